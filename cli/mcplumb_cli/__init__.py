@@ -1,0 +1,1 @@
+"""The `mcp` command: parse, call the library, show the result."""

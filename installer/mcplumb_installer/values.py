@@ -1,0 +1,76 @@
+"""A config value: literal text and references, parsed once and resolved only to start a server."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Literal
+
+Kind = Literal[
+    "env",  # An environment variable, or the secret stored under its name.
+    "project",  # The project's root folder.
+    "input",  # Something that VS Code asks the user for.
+    "editor",  # Something else that only an editor knows, such as VS Code's `config:key`.
+    "file",  # The trimmed content of a file.
+    "command",  # The trimmed output of a shell command.
+]
+
+
+@dataclass(frozen=True)
+class Ref:
+    name: str
+    kind: Kind = "env"
+    default: "Value | None" = None
+    prompt: str = field(default="", compare=False)  # What to ask for an input.
+    password: bool = field(default=False, compare=False)
+
+    @property
+    def variable(self) -> str:
+        """The variable that stands for this reference wherever only variables can be written."""
+        if self.kind == "env":
+            return self.name
+        if self.kind in ("input", "editor"):
+            return variable_name(self.name)
+        if self.kind == "project":
+            return "MCPLUMB_PROJECT"
+        stem = PurePath(self.name).name if self.kind == "file" else "command"
+        return f"{variable_name(stem)}_{zlib.crc32(self.name.encode()):08X}"
+
+
+Value = tuple[str | Ref, ...]
+
+HOME = Ref("HOME")
+PROJECT = Ref("", "project")
+
+
+def value(*parts: str | Ref) -> Value:
+    """Join parts into normal form, so that equal values compare equal. Strings are always literal."""
+    joined: list[str | Ref] = []
+    for part in parts:
+        if isinstance(part, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += part
+        elif part != "":
+            joined.append(part)
+    return tuple(joined)
+
+
+def literal(text: Value) -> str | None:
+    """The text of a value that has no references."""
+    words = [part for part in text if isinstance(part, str)]
+    return "".join(words) if len(words) == len(text) else None
+
+
+def references(text: Value) -> Iterator[Ref]:
+    """Every reference, those inside defaults included."""
+    for part in text:
+        if isinstance(part, Ref):
+            yield part
+            yield from references(part.default or ())
+
+
+def variable_name(label: str) -> str:
+    """`apiKey`, `api-key` and `api.key` all give `API_KEY`."""
+    words = re.findall(r"[A-Za-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", label))
+    name = "_".join(words).upper()
+    return name if name[:1].isalpha() else f"VAR_{name}"

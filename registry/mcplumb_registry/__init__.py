@@ -1,0 +1,1 @@
+"""Find servers, and turn a listing and its settings into an entry."""

@@ -1,0 +1,26 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# The verifier gives the first three; the others are for servers that its caller did not start.
+Status = Literal["ok", "needs-login", "failed", "disabled", "untrusted", "unchecked"]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Text in a report may come from the server: escape and mask it before showing it."""
+
+    status: Status
+    detail: str = ""  # The cause in one line, unless the status is "ok".
+    hint: str = ""  # The next step.
+    cause: str = ""  # A stable code for programs, such as "command-not-found".
+    stderr: tuple[str, ...] = ()  # The useful lines of a failed server's log.
+    warnings: tuple[str, ...] = ()
+    server_name: str = ""
+    server_version: str = ""
+    protocol: str = ""
+    transport: Literal["stdio", "http", "sse", ""] = ""  # The one that answered.
+    tools: tuple[str, ...] = ()
+    signed_in: bool = False  # The server took a stored OAuth token.
+    seconds: float = 0.0

@@ -1,0 +1,25 @@
+"""Config syntaxes as pure text functions that change one member and leave every other byte alone.
+
+Text is as decoded from UTF-8: it may begin with a byte-order mark and have any line ends.
+"""
+
+from typing import Any, Protocol
+
+Keys = tuple[str | int, ...]
+"""A path from the top of a document: a string names a member, an integer indexes a list."""
+
+
+class Syntax(Protocol):
+    """What the modules `jsonc`, `toml` and `yaml` each provide. Only text that parses may be edited."""
+
+    def parse(self, text: str) -> dict[str, Any]:
+        """The document's data, `{}` if it has none. Raises `BadSyntax`, which never quotes a value."""
+
+    def put(self, text: str, keys: Keys, value: Any) -> str:
+        """Set a value, replacing an old one whole and creating missing parents. A list's length appends to it.
+
+        Raises `Error` where that cannot be done without changing something else.
+        """
+
+    def drop(self, text: str, keys: Keys) -> str:
+        """Remove a member or list item if it is there. Undoes, byte for byte, a `put` that added only that."""

@@ -1,0 +1,56 @@
+"""From an id to a listing that is ready to configure.
+
+Registries and bundles are imported where they are used, so that a built-in listing loads no HTTP client.
+"""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_registry.builtin import builtins
+from mcplumb_registry.listing import Listing
+
+Key = Callable[[], str | None]  # Gives the Smithery key, and is called only when Smithery is asked.
+
+
+def find(id: str, *, key: Key) -> Listing:
+    """The listing for `builtin:NAME`, `smithery:NAME` or a bare name, where a built-in wins."""
+    registry, _, name = id.rpartition(":")
+    if registry not in ("", "builtin", "smithery"):
+        raise UsageError(f"{id} is not a listing's id.", "Use builtin:NAME or smithery:NAMESPACE/NAME.")
+    known = {} if registry == "smithery" else {listing.name: listing for listing in builtins()}
+    if name.lower() in known:
+        return known[name.lower()]
+
+    suggestion = "".join(f"Did you mean builtin:{near}? " for near in get_close_matches(name.lower(), known, n=1))
+    if registry == "builtin":
+        hint = f"{suggestion}There are {', '.join(known)}. Find more with `mcp smithery-search`."
+        raise Error(f"No built-in listing is called {name}.", hint)
+
+    from mcplumb_registry.smithery.detail import detail
+
+    try:
+        return detail(name, key=key())
+    except Error as error:
+        error.hint = suggestion + error.hint
+        raise
+
+
+def fetch(listing: Listing, *, key: Key, on_progress: Callable[[int, int | None], None]) -> Listing:
+    """Download a bundle to the cache and take its settings from its manifest. Progress is in bytes, of a total."""
+    if listing.bundle is None:
+        return listing
+
+    from mcplumb_registry.bundle.manifest import with_manifest
+    from mcplumb_registry.bundle.store import save
+    from mcplumb_registry.smithery.detail import download
+
+    return with_manifest(listing, save(listing.bundle, download(listing.bundle.url, key=key, on_progress=on_progress)))
+
+
+def unpack(listing: Listing) -> None:
+    """Put a fetched bundle where its entry expects it."""
+    if listing.bundle is not None:
+        from mcplumb_registry.bundle.store import install
+
+        install(listing.bundle)

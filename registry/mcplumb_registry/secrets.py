@@ -1,0 +1,52 @@
+"""Keep secret answers out of an entry, which gets a reference to each."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from mcplumb_installer.secrecy import looks_secret
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import HOME, Ref, Value, literal, references, variable_name
+from mcplumb_registry.setting import Setting
+
+
+class Secrets:
+    """The secrets among one listing's answers."""
+
+    def __init__(self, listing_id: str, answers: Mapping[str, Sequence[Value]]) -> None:
+        # With the whole id in it, a stranger's "github" listing cannot come to read a team-mate's GITHUB_TOKEN.
+        self._prefix = f"mcp {listing_id.removeprefix('builtin:')}"
+        self._texts: dict[str, str] = {}
+        self._taken = {HOME.name, *(ref.name for given in answers.values() for a in given for ref in references(a))}
+
+    def withhold(self, setting: Setting, accepted: dict[str, list[Value]]) -> dict[str, list[Value]]:
+        """Swap each literal secret for a reference. A leaf of a JSON answer can be one by its own name."""
+        return {
+            key: [self._refer(key, answer) for answer in answers]
+            if setting.secret or (key != setting.key and looks_secret(key))
+            else answers
+            for key, answers in accepted.items()
+        }
+
+    def rename_to_env(self, server: Server) -> Server:
+        """Give a secret that is the whole of an environment variable that variable's name."""
+        renamed: dict[str | Ref, Ref] = {}
+        ours: dict[Value, str] = {(Ref(name),): name for name in self._texts}
+        for variable, content in server.env.items():
+            if content in ours and variable not in self._taken and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
+                self._texts[variable] = self._texts[ours.pop(content)]
+                renamed[content[0]] = Ref(variable)
+        return server.map_values(lambda text: tuple(renamed.get(part, part) for part in text))
+
+    def used_by(self, server: Server) -> dict[str, str]:
+        return {ref.name: self._texts[ref.name] for ref in server.references() if ref.name in self._texts}
+
+    def _refer(self, key: str, answer: Value) -> Value:
+        if (text := literal(answer)) is None:
+            return answer
+        stem = variable_name(f"{self._prefix} {key}")
+        candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+        name = next(name for name in candidates if name not in self._taken)
+        self._taken.add(name)
+        self._texts[name] = text
+        return (Ref(name),)

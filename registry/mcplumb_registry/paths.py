@@ -11,6 +11,12 @@ def absolute(text: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
 
 
+def with_home(path: Value) -> Value:
+    """`~` in a path that has references, and so cannot be made absolute yet."""
+    first, *rest = path
+    return value(HOME, first[1:], *rest) if isinstance(first, str) and first.startswith("~/") else path
+
+
 def portable(path: Path, project: Path | None, *, relative: bool = False) -> Value:
     """For a project's file, spell a path so that it also holds on a team-mate's machine."""
     if project and relative and path.is_relative_to(project):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from mcplumb_installer.secrecy import looks_secret
+from mcplumb_installer.secrecy import find_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, Ref, Value, literal, references, variable_name
 from mcplumb_registry.setting import Setting
@@ -20,13 +20,8 @@ class Secrets:
         self._taken = {HOME.name, *(ref.name for given in answers.values() for a in given for ref in references(a))}
 
     def withhold(self, setting: Setting, accepted: dict[str, list[Value]]) -> dict[str, list[Value]]:
-        """Swap each literal secret for a reference. A leaf of a JSON answer can be one by its own name."""
-        return {
-            key: [self._refer(key, answer) for answer in answers]
-            if setting.secret or (key != setting.key and looks_secret(key))
-            else answers
-            for key, answers in accepted.items()
-        }
+        """Swap each literal secret for a reference."""
+        return {key: [self._refer(setting, key, answer) for answer in answers] for key, answers in accepted.items()}
 
     def rename_to_env(self, server: Server) -> Server:
         """Give a secret that is the whole of an environment variable that variable's name."""
@@ -41,8 +36,10 @@ class Secrets:
     def used_by(self, server: Server) -> dict[str, str]:
         return {ref.name: self._texts[ref.name] for ref in server.references() if ref.name in self._texts}
 
-    def _refer(self, key: str, answer: Value) -> Value:
-        if (text := literal(answer)) is None:
+    def _refer(self, setting: Setting, key: str, answer: Value) -> Value:
+        text = literal(answer)
+        # An ordinary setting can hold one too: a password in a URL, or a leaf of JSON that is called "token".
+        if text is None or not (setting.secret or find_secrets(text, key.removeprefix(setting.key))):
             return answer
         stem = variable_name(f"{self._prefix} {key}")
         candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))

@@ -62,7 +62,7 @@ class Setting:
 
     def _normalize(self, answer: Value, project: Path | None) -> Value:
         if (text := literal(answer)) is None:
-            return answer
+            return paths.with_home(answer) if self.kind == "path" else answer
         return self._place(text, project) if self.kind == "path" else value(as_text(self._parse(text)))
 
     def _place(self, text: str, project: Path | None) -> Value:

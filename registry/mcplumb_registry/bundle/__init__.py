@@ -1,0 +1,1 @@
+"""MCPB bundles: a ZIP of a server and its dependencies, with a manifest."""

@@ -1,0 +1,76 @@
+"""Read and extract a ZIP that a stranger made."""
+
+import os.path
+import shutil
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from mcplumb_installer.errors import Error
+
+MAX_MEMBERS = 100_000
+MAX_UNPACKED = 2**30
+MAX_LINK = 4096
+
+
+class BadBundle(Error):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"The bundle {fault}.", "Tell its author, or find another with `mcp smithery-search`.")
+
+
+@contextmanager
+def checked(archive: Path) -> Iterator[ZipFile]:
+    """Open an archive whose members are within our limits and stay inside its folder."""
+    try:
+        # A signature follows the ZIP's data, where zipfile skips it as it would a comment.
+        with ZipFile(archive) as opened:
+            _check(opened.infolist())
+            yield opened
+    except (BadZipFile, EOFError, NotImplementedError, UnicodeDecodeError, zlib.error) as error:
+        raise BadBundle(f"is not a sound ZIP archive ({error})") from error
+
+
+def path_of(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/"))  # Some Windows tools write backslashes.
+
+
+def extract(opened: ZipFile, folder: Path) -> None:
+    links: dict[Path, ZipInfo] = {}
+    for member in opened.infolist():
+        path, mode = folder / path_of(member.filename), member.external_attr >> 16
+        if member.filename.endswith(("/", "\\")):
+            path.mkdir(parents=True, exist_ok=True)
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if stat.S_ISLNK(mode):
+            links[path] = member
+            continue
+        with opened.open(member) as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        path.chmod(0o755 if mode & 0o111 else 0o644)  # Never set-uid, never writable by others.
+
+    # Links come last, so that nothing is written through one, and are judged together, as one may lead to another.
+    for path, member in links.items():
+        with opened.open(member) as source:
+            path.symlink_to(source.read(MAX_LINK).partition(b"\0")[0].decode())
+    for path, member in links.items():
+        if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+            raise BadBundle(f"has a link that leads out of its folder: {member.filename}")
+
+
+def _check(members: list[ZipInfo]) -> None:
+    if len(members) > MAX_MEMBERS:
+        raise BadBundle(f"has more than the limit of {MAX_MEMBERS:,} files")
+    # A size cannot lie to get past this: zipfile reads no more of a member than it declares.
+    if sum(member.file_size for member in members) > MAX_UNPACKED:
+        raise BadBundle(f"unpacks to more than the limit of {MAX_UNPACKED // 2**20:,} MiB")
+    for member in members:
+        path = path_of(member.filename)
+        if path.is_absolute() or ".." in path.parts or any(PureWindowsPath(part).drive for part in path.parts):
+            raise BadBundle(f"has a path that leads out of its folder: {member.filename}")
+        # zipfile unpacks the other methods without a bound on memory.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
+            raise BadBundle(f"has an encrypted or unusually compressed file: {member.filename}")

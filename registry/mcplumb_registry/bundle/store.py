@@ -1,0 +1,47 @@
+"""Where bundles are kept. Both places are named by content, so a new version never disturbs a working entry."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from platformdirs import user_cache_path, user_data_path
+
+from mcplumb_installer.errors import Error
+from mcplumb_registry.bundle.archive import checked, extract
+from mcplumb_registry.listing import Bundle
+
+
+def save(bundle: Bundle, content: bytes) -> Bundle:
+    digest = sha256(content).hexdigest()[:32]
+    archive = user_cache_path("mcplumb", appauthor=False) / "bundles" / f"{digest}.mcpb"
+    with _staged(archive) as draft:
+        draft.write_bytes(content)
+    return replace(bundle, archive=archive, folder=user_data_path("mcplumb", appauthor=False) / "bundles" / digest)
+
+
+def install(bundle: Bundle) -> None:
+    assert bundle.archive and bundle.folder, "a bundle is fetched before it is unpacked"
+    if bundle.folder.is_dir():
+        return
+    with _staged(bundle.folder) as draft, checked(bundle.archive) as opened:
+        extract(opened, draft)
+        if bundle.program:  # An archive made on Windows has no mode bits.
+            (draft / bundle.program).chmod(0o755)
+
+
+@contextmanager
+def _staged(destination: Path) -> Iterator[Path]:
+    """A path beside the destination, which takes its place once the block has filled it."""
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
+            # The name is random, so that no link in a bundle can lead out of it and back in.
+            draft = Path(scratch, Path(scratch).name)
+            yield draft
+            draft.replace(destination)
+    except OSError as error:
+        if not destination.exists():  # Otherwise another process has just put the same content there.
+            raise Error(f"Could not write {destination}: {error.strerror}.") from error

@@ -1,0 +1,85 @@
+"""One server's listing, from Smithery's detail body."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import quote
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_registry import loose
+from mcplumb_registry.listing import Bundle, Listing, Tool, entry_name
+from mcplumb_registry.smithery import command, hosted, schema
+from mcplumb_registry.smithery.api import NotFound, Refused, Session, api_url, qualified_name
+from mcplumb_registry.transfer import Progress
+from mcplumb_verifier.urls import require_safe, shown
+
+MAX_BUNDLE = 128 * 2**20  # Smithery's CLI uploads at most 25 MiB.
+
+
+def detail(name: str, *, key: str | None) -> Listing:
+    hint = "Look for it with `mcp smithery-search`."
+    if (qualified := qualified_name(name)) is None:
+        raise UsageError(f"{name!r} is not a server's name.", hint)
+    try:
+        with Session(key) as session:
+            return read(qualified, session.get(_url(qualified)))
+    except NotFound:
+        raise Error(f"Smithery has no server called {qualified}.", hint) from None
+
+
+def download(url: str, *, key: Callable[[], str | None], on_progress: Progress) -> bytes:
+    from_api = url.startswith(api_url("/servers/"))
+    try:
+        with Session(key() if from_api else None) as session:
+            return session.download(url, MAX_BUNDLE, on_progress)
+    except (NotFound, Refused) as error:
+        if from_api and isinstance(error, Refused):
+            raise
+        hint = "Tell its author, or find another with `mcp smithery-search`."
+        raise Error(f"The bundle at {shown(url)} is missing or not public.", hint) from error
+
+
+def read(name: str, body: loose.Json) -> Listing:
+    """The listing with its first usable connection, or else with the problem of its first."""
+    base = Listing(
+        id=f"smithery:{name}",
+        name=entry_name(name),
+        kind="hosted" if body.get("remote") else "command",
+        title=loose.text(body, "displayName") or name,
+        description=loose.text(body, "description"),
+        homepage=loose.text(body, "homepage") or f"https://smithery.ai/server/{name}",
+        tools=tuple(
+            Tool(loose.text(tool, "name"), loose.text(tool, "description"))
+            for tool in loose.tables(body, "tools")
+            if loose.text(tool, "name")
+        ),
+    )
+    options = [_connect(base, connection, body) for connection in loose.tables(body, "connections")]
+    unconnected = replace(base, problem="its listing gives no way to run it.")
+    return min(options, key=lambda option: bool(option.problem), default=unconnected)
+
+
+def _connect(base: Listing, connection: loose.Json, body: loose.Json) -> Listing:
+    listing = replace(base, settings=schema.settings(loose.table(connection, "configSchema")))
+    try:
+        match connection:
+            case {"type": "http"}:
+                listing = replace(listing, kind="hosted")
+                url = loose.text(connection, "deploymentUrl") or loose.text(body, "deploymentUrl")
+                return replace(listing, recipe=hosted.recipe(url, listing.settings))
+            case {"type": "stdio"} if loose.text(connection, "command") or loose.text(connection, "stdioFunction"):
+                listing = replace(listing, kind="command")
+                return replace(listing, recipe=command.recipe(connection, listing.settings))
+            case {"type": "stdio", "bundleUrl": str(url)} if url:
+                listing = replace(listing, kind="bundle")
+                url = url if ":" in url else f"{_url(base.id.removeprefix('smithery:'))}/download"
+                require_safe(url)
+                return replace(listing, bundle=Bundle(url))
+            case {"type": "stdio"}:
+                raise Error("its listing has neither a command nor a bundle.")
+        raise Error(f"its connection is of the unknown type {loose.text(connection, 'type')!r}.")
+    except Error as error:
+        return replace(listing, problem=error.message)
+
+
+def _url(name: str) -> str:
+    return api_url(f"/servers/{quote(name, safe='')}")

@@ -1,6 +1,6 @@
 """The plain data that every syntax reads and writes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcplumb_installer.errors import Error
@@ -44,6 +44,10 @@ def is_collection(value: Any) -> bool:
 
 def is_flat_list(value: Any) -> bool:
     return isinstance(value, list | tuple) and not any(map(is_collection, value))
+
+
+def members(collection: Any) -> Iterable[tuple[str | int, Any]]:
+    return collection.items() if isinstance(collection, Mapping) else enumerate(collection)
 
 
 def nest(keys: Keys, value: Any) -> Any:

@@ -15,7 +15,6 @@ BACKSLASH = "unescaped backslash in a string; in a Windows path, write each one 
 OPEN_STRING = "a string has no closing quote"
 CONTROL_CHARACTER = "a control character, which must be written as an escape"
 LONG_NUMBER = "a number has too many digits"
-MERGE_CONFLICT = "an unresolved merge conflict"
 
 
 def bad_syntax(text: str, at: int, cause: str) -> BadSyntax:
@@ -29,7 +28,7 @@ def stray_character(text: str, at: int) -> str | None:
     if text.startswith(("\N{NO-BREAK SPACE}", "\N{ZERO WIDTH SPACE}", "\N{IDEOGRAPHIC SPACE}", "\ufeff"), at):
         return "a non-breaking or invisible space; use an ordinary one"
     if text.startswith("<<<<<<<", at):
-        return MERGE_CONFLICT
+        return "an unresolved merge conflict"
     if text.startswith("```", at):
         return "a Markdown code fence"
     return None

@@ -8,6 +8,7 @@ import json
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from mcplumb_installer.errors import Error
@@ -18,6 +19,7 @@ from mcplumb_installer.syntax.data import (
     check_new_key,
     is_collection,
     is_flat_list,
+    members,
     nest,
     no_place_for,
     spelled_float,
@@ -101,6 +103,9 @@ def move(text: str, source: Keys, target: Keys) -> str:
 
 def leniencies(text: str) -> dict[str, int]:
     """The first line with a "comment" and the first with a "trailing comma", for those that the text has."""
+    with suppress(json.JSONDecodeError):
+        json.loads(text.removeprefix(BOM))
+        return {}
     found = {
         "comment": _search(_COMMENTS, text),
         "trailing comma": _search(_TRAILING_COMMAS, _blank(_COMMENTS, text)),
@@ -247,14 +252,15 @@ def _render(value: Any, style: Style, indent: str | None) -> str:
     if not is_collection(value):
         # Only lone surrogates fail to encode, and Python's escape for them is also JSON's.
         return json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace").decode()
-    (opening, closing), members = ("{}", value.items()) if isinstance(value, Mapping) else ("[]", enumerate(value))
+    brackets = "{}" if isinstance(value, Mapping) else "[]"
     if indent is None or not value:
-        return opening + f",{style.space}".join(_render_item(*member, style, None) for member in members) + closing
+        items = (_render_item(key, child, style, None) for key, child in members(value))
+        return brackets[0] + f",{style.space}".join(items) + brackets[1]
     if is_flat_list(value) and len(line := _render(value, style, None)) <= SHORT_LIST:
         return line
     inner = indent + style.unit
-    body = ",\n".join(inner + _render_item(*member, style, inner) for member in members)
-    return f"{opening}\n{body}{style.last_comma}\n{indent}{closing}"
+    body = ",\n".join(inner + _render_item(key, child, style, inner) for key, child in members(value))
+    return f"{brackets[0]}\n{body}{style.last_comma}\n{indent}{brackets[1]}"
 
 
 def _render_item(key: str | int, value: Any, style: Style, indent: str | None) -> str:

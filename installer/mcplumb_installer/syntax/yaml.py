@@ -1,0 +1,254 @@
+"""YAML 1.2. Keys are read as text, dates stay text, and of a repeated key the last counts."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.syntax import Keys, lines
+from mcplumb_installer.syntax.brackets import Brackets, Style, append, remove
+from mcplumb_installer.syntax.data import (
+    SHORT_LIST,
+    check_new_key,
+    is_collection,
+    is_flat_list,
+    members,
+    nest,
+    no_place_for,
+)
+from mcplumb_installer.syntax.lines import skip, splice
+from mcplumb_installer.syntax.yaml_tree import Node, read
+
+# Text that every parser of either version reads as text: it starts like no number, date or indicator.
+_PLAIN = re.compile(r"(?:[^\W\d_]|[/$])(?:[\w./@+=$-]|[ :](?=[\w/]))*")
+_KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null", "inf", "infinity", "nan"}
+# JSON allows these in a string, but YAML forbids them or takes them for line breaks.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_WHITESPACE = re.compile(r"[ \t\r\n]*")
+_ANCHOR_AND_TAG = re.compile(r"(?:\s+[&!]\S*)*")
+
+_BY_HAND = "Make this change by hand."
+
+
+class _Indents(NamedTuple):
+    """How far right of their key a mapping's keys stand, and a list's dashes."""
+
+    mapping: int
+    dash: int
+
+
+def parse(text: str) -> dict[str, Any]:
+    return read(text).data or {}
+
+
+def put(text: str, keys: Keys, value: Any) -> str:
+    root = read(text)
+    indents = _indents(text, root)
+    if root.data is None:
+        block = _render_block(nest(keys, value), 0, indents)
+        return lines.add_at_bottom(text[: root.start], block) + text[root.start :]
+    trail = _trail(root, keys)
+    parent, key, missing = trail[-1], keys[len(trail) - 1], keys[len(trail) :]
+    value = nest(missing, value)
+    if found := _find(parent, key):
+        if missing and parent.children[found[-1]].data is not None:
+            raise no_place_for(missing[0])
+        return _replace(text, parent, found[-1], value, indents)
+    check_new_key(key, in_list=isinstance(parent.data, list), length=len(parent.items))
+    if not parent.flow:
+        return _append(text, parent, key, value, indents)
+    if len(trail) > 1 and _stands_for_empty_block(text, trail[-2], parent):
+        return _replace(text, trail[-2], trail[-2].children.index(parent), nest((key,), value), indents)
+    return append(text, _brackets(parent), Style(), lambda _: _render_flow_item(key, value))
+
+
+def drop(text: str, keys: Keys) -> str:
+    # A key may be there more than once, and removing only the last would bring the one before it to life.
+    while (root := read(text)).data and len(trail := _trail(root, keys)) == len(keys):
+        parent = trail[-1]
+        if keys[-1] in parent.merged_keys:
+            raise Error(f"cannot remove {keys[-1]!r}: it is merged in with <<", _BY_HAND)
+        found = _find(parent, keys[-1])
+        if found:
+            text = _remove(text, trail, found[-1])
+        if len(found) < 2:
+            break
+    return text
+
+
+# Locating
+
+
+def _trail(root: Node, keys: Keys) -> list[Node]:
+    """The top-level mapping and each collection on the way to the last key, as far as they exist."""
+    trail = [root]
+    for key in keys[:-1]:
+        found = _find(trail[-1], key)
+        child = trail[-1].children[found[-1]] if found else None
+        if (child.is_alias or child.aliased_at) if child else key in trail[-1].merged_keys:
+            raise Error(f"cannot edit inside {key!r}: an alias shares it with another place", _BY_HAND)
+        if not child or not is_collection(child.data):
+            break
+        trail.append(child)
+    return trail
+
+
+def _find(parent: Node, key: str | int) -> list[int]:
+    return [index for index, item in enumerate(parent.items) if item.keys == (key,)]
+
+
+def _brackets(node: Node) -> Brackets:
+    if node.opening is None:
+        raise Error("cannot edit a mapping that has no braces inside [ ]", _BY_HAND)
+    return Brackets(node.opening, node.end - 1, node.items)
+
+
+def _column(text: str, block: Node) -> int:
+    start = block.items[0].start
+    return start - lines.line_start(text, start)
+
+
+def _indents(text: str, root: Node) -> _Indents:
+    steps: dict[type, int] = {}
+    for node in root.walk():
+        for child in node.children:
+            if isinstance(node.data, dict) and child.items and not child.flow:
+                steps.setdefault(type(child.data), _column(text, child) - _column(text, node))
+    mapping = steps.get(dict) or 2
+    return _Indents(mapping, steps.get(list, mapping))
+
+
+def _stands_for_empty_block(text: str, holder: Node, node: Node) -> bool:
+    """Whether this is `key: {}` or `key: []`, exactly as removing a block's last item leaves it."""
+    item = holder.items[holder.children.index(node)]
+    return not holder.flow and isinstance(holder.data, dict) and text[item.value : item.end] in (" {}", " []")
+
+
+# Editing
+
+
+def _append(text: str, parent: Node, key: str | int, value: Any, indents: _Indents) -> str:
+    column = _column(text, parent)
+    new = " " * column + _render_block_item(key, value, column, indents)
+    deeper_comments = re.compile(rf"(?:(?:{lines.BREAK.pattern}) {{{column + 1},}}#[^\r\n]*)*")
+    edited = lines.add_below(text, skip(deeper_comments, text, lines.line_end(text, parent.end)), new)
+    if _alters_block_scalar(parent, edited):
+        raise Error("cannot add below the block of text that ends the file", "End the file with a line break.")
+    return edited
+
+
+def _replace(text: str, parent: Node, index: int, value: Any, indents: _Indents) -> str:
+    item, old = parent.items[index], parent.children[index]
+    _check_unshared(old)
+    in_list = isinstance(parent.data, list)
+    if not in_list and text[item.value - 1] != ":":
+        raise Error(f"cannot set {item.keys[0]!r}: its key has no colon", _BY_HAND)
+    if parent.flow:
+        return splice(text, item.value, item.end, ("" if in_list else " ") + _render_flow(value))
+    new = _render_after_indicator(value, _column(text, parent), indents, in_list=in_list)
+    if new.startswith("\n") and item.end <= lines.line_end(text, item.value):
+        # A comment beside the key stays beside it.
+        return lines.add_below(splice(text, item.value, item.end), item.value, new[1:])
+    return splice(text, item.value, item.end, new)
+
+
+def _remove(text: str, trail: list[Node], index: int) -> str:
+    parent = trail[-1]
+    item = parent.items[index]
+    _check_unshared(parent.children[index])
+    if parent.flow:
+        return remove(text, _brackets(parent), item)
+    if len(parent.items) == 1 and len(trail) > 1:
+        return _empty(text, trail[-2], parent)
+    if len(parent.items) == 1 and _needs_content(text, parent):
+        return splice(text, item.start, item.end, "{}")
+    if not lines.begins_line(text, item.start):
+        # The next item moves up beside the dash.
+        return splice(text, item.start, skip(_WHITESPACE, text, item.end))
+    edited = lines.cut(text, item.start, item.end)
+    if index == 0 or not _alters_block_scalar(parent.children[index - 1], edited):
+        return edited
+    if lines.line_end(text, item.end) == len(text):
+        return text[: lines.line_start(text, item.start)]
+    raise Error(f"cannot remove {item.keys[0]!r}: the lines below it would join the block of text above", _BY_HAND)
+
+
+def _needs_content(text: str, root: Node) -> bool:
+    """A document may be empty, but not under an anchor or a tag, nor before `...` with no `---`."""
+    markers = re.findall(r"^\ufeff?(---|\.\.\.)(?!\S)", text, re.MULTILINE)
+    return root.start < root.items[0].start or markers[:1] == ["..."]
+
+
+def _empty(text: str, holder: Node, block: Node) -> str:
+    """Remove a block's only item. With nothing in its place, the block would read as null."""
+    (item,) = block.items
+    empty = _render_flow(type(block.data)())
+    if not lines.begins_line(text, item.start):
+        return splice(text, item.start, item.end, empty)
+    text = lines.cut(text, item.start, item.end)
+    at = holder.items[holder.children.index(block)].value
+    if block.start < item.start:
+        at = skip(_ANCHOR_AND_TAG, text[: item.start], max(at, block.start - 1))
+    return splice(text, at, at, " " + empty)
+
+
+def _alters_block_scalar(above: Node, edited: str) -> bool:
+    """A block scalar has no closing mark, so it takes in the breaks and indented comments that come to follow it."""
+    *_, last = above.walk()
+    return last.is_block_scalar and any(
+        node.start == last.start and node.data != last.data for node in read(edited).walk()
+    )
+
+
+def _check_unshared(doomed: Node) -> None:
+    if any(at >= doomed.end for node in doomed.walk() for at in node.aliased_at):
+        raise Error("cannot change a value whose anchor is used by an alias further down", _BY_HAND)
+
+
+# Writing
+
+
+def _render_block(collection: Any, column: int, indents: _Indents) -> str:
+    items = (_render_block_item(key, value, column, indents) for key, value in members(collection))
+    return "\n".join(" " * column + item for item in items)
+
+
+def _render_block_item(key: str | int, value: Any, column: int, indents: _Indents) -> str:
+    indicator = "-" if isinstance(key, int) else _render_scalar(key) + ":"
+    return indicator + _render_after_indicator(value, column, indents, in_list=isinstance(key, int))
+
+
+def _render_after_indicator(value: Any, column: int, indents: _Indents, *, in_list: bool) -> str:
+    """What follows the dash, or the colon, of an item in this column."""
+    if not is_collection(value):
+        return " " + _render_scalar(value)
+    if not value or (is_flat_list(value) and len(_render_flow(value)) <= SHORT_LIST):
+        return " " + _render_flow(value)
+    if in_list:
+        return " " + _render_block(value, column + 2, indents).lstrip(" ")
+    step = indents.mapping if isinstance(value, Mapping) else indents.dash
+    return "\n" + _render_block(value, column + step, indents)
+
+
+def _render_flow(value: Any) -> str:
+    if not is_collection(value):
+        return _render_scalar(value, in_flow=True)
+    items = ", ".join(_render_flow_item(key, child) for key, child in members(value))
+    return f"{{{items}}}" if isinstance(value, Mapping) else f"[{items}]"
+
+
+def _render_flow_item(key: str | int, value: Any) -> str:
+    return ("" if isinstance(key, int) else _render_flow(key) + ": ") + _render_flow(value)
+
+
+def _render_scalar(value: Any, *, in_flow: bool = False) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        # Between brackets, some 1.1 parsers stop at any colon.
+        is_ambiguous = value.lower() in _KEYWORDS or (in_flow and ":" in value)
+        if not is_ambiguous:
+            return value
+    written = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    if isinstance(value, float) and "." not in written:
+        return written.replace("e", ".0e")  # Without a point, 1.1 reads it as text.
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)

@@ -7,9 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from platformdirs import user_cache_path, user_data_path
+from platformdirs import user_cache_path
 
 from mcplumb_installer.errors import Error
+from mcplumb_installer.host import data_folder
 from mcplumb_registry.bundle.archive import checked, extract
 from mcplumb_registry.listing import Bundle
 
@@ -19,7 +20,7 @@ def save(bundle: Bundle, content: bytes) -> Bundle:
     archive = user_cache_path("mcplumb", appauthor=False) / "bundles" / f"{digest}.mcpb"
     with _staged(archive) as draft:
         draft.write_bytes(content)
-    return replace(bundle, archive=archive, folder=user_data_path("mcplumb", appauthor=False) / "bundles" / digest)
+    return replace(bundle, archive=archive, folder=data_folder() / "bundles" / digest)
 
 
 def install(bundle: Bundle) -> None:

@@ -1,0 +1,67 @@
+"""Made-up registry replies and bundles."""
+
+import io
+import json
+import stat
+import zipfile
+
+from mcplumb_installer.values import Ref, value
+from mcplumb_registry.smithery import keys
+from mcplumb_registry.smithery.detail import read
+
+API = "http://127.0.0.1:4001"
+SITE = "http://127.0.0.1:4002"
+FILES = "http://127.0.0.1:4003"
+HOSTED = "http://127.0.0.1:4004/mcp"
+
+
+def schema(required=(), **properties):
+    fields = {key: {"type": field} if isinstance(field, str) else field for key, field in properties.items()}
+    return {"type": "object", "properties": fields, "required": list(required)}
+
+
+def hosted(config=None, url=HOSTED):
+    return read("acme/notes", {"connections": [{"type": "http", "deploymentUrl": url, "configSchema": config}]})
+
+
+def local(function, config=None):
+    return read("acme/notes", {"connections": [{"type": "stdio", "stdioFunction": function, "configSchema": config}]})
+
+
+def given(**answers):
+    """Answers from text, a reference, or a list of those."""
+    return {key: [value(a) for a in (each if isinstance(each, list) else [each])] for key, each in answers.items()}
+
+
+def spell(text):
+    """A value with its references as `<NAME>`, which literal text in these tests never looks like."""
+    return "".join(f"<{part.name}>" if isinstance(part, Ref) else part for part in text)
+
+
+def argv(server):
+    return [spell(word) for word in (server.command, *server.args)]
+
+
+def environment(server):
+    return {name: spell(text) for name, text in server.env.items()}
+
+
+def save_cli_key(key):
+    keys.cli_file().parent.mkdir(parents=True, exist_ok=True)
+    keys.cli_file().write_text(json.dumps({"apiKey": key}))
+
+
+def link(target):
+    return target, stat.S_IFLNK | 0o777
+
+
+def archive(manifest, members=None):
+    """A member is its text, or its text and its mode."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as opened:
+        for name, member in {"manifest.json": json.dumps(manifest), **(members or {})}.items():
+            text, mode = member if isinstance(member, tuple) else (member, 0o644)
+            info = zipfile.ZipInfo(name)
+            info.external_attr = mode << 16
+            opened.writestr(info, text, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -15,6 +15,7 @@ NEW = ("mcp_servers", "new")
         ("\na = hunter2", 2, "needs quotes"),
         ('\na = "hunter2\nb = 1', 2, "closing quote"),
         ('\na = ["hunter2" "b"]', 2, "missing comma"),
+        ("a = 1\rb = 2", 1, "CR alone"),
         ("[a]\n[a]", 2, "defined twice"),
         ("\na = " + "9" * 5000, 2, "digits"),
         ("\na = " + "[" * 100 + "]" * 100, 2, "100 levels"),

@@ -29,6 +29,7 @@ def test_text_with_no_data_is_empty_and_can_be_added_to(text):
         ("\na: \x00", 2, "control character"),
         ('\na: "\\UFFFFFFFF"', 2, "backslash"),
         ("\n%YAML 1.9\n---\na: 1", 2, "version"),
+        ("a:\xa0hunter2\nb: 1", 1, "non-breaking"),
         ("a: 1\n---\nb: 2", 3, "more than one"),
         ("\n- hunter2", 2, "top level"),
         ("\na: &a [*a]", 2, "no anchor"),
@@ -74,6 +75,12 @@ def test_new_text_follows_the_style_of_the_file(before, keys, after):
 @pytest.mark.parametrize("null", ["", " null", " ~"])
 def test_a_null_parent_becomes_a_mapping(null):
     assert yaml.put(f"s:{null} # none\nz: 1\n", ("s", "a"), 1) == "s: # none\n  a: 1\nz: 1\n"
+
+
+def test_tabs_that_indent_nothing_are_read_and_kept():
+    text = "a:\tb\t# on a\n\t\n\t# on c\nc: 'd\te'\t\n"
+    assert yaml.parse(text) == {"a": "b", "c": "d\te"}
+    assert yaml.put(text, ("f",), 1) == text + "f: 1\n"
 
 
 def test_any_string_can_be_saved_as_utf8():

@@ -28,7 +28,8 @@ def line_number(text: str, at: int) -> int:
 
 
 def line_start(text: str, at: int) -> int:
-    return max(text.rfind("\n", 0, at) + 1, text.rfind("\r", 0, at) + 1, int(text.startswith(BOM)))
+    after_feed = text.rfind("\n", 0, at) + 1
+    return max(after_feed, text.rfind("\r", after_feed, at) + 1, int(text.startswith(BOM)))
 
 
 def line_end(text: str, at: int) -> int:

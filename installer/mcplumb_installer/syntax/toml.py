@@ -114,6 +114,8 @@ def _diagnose(text: str, message: str) -> BadSyntax:
     at = len(text.rstrip())
     if place := re.search(r"line (\d+), column (\d+)\)$", message):
         at = sum(len(line) + 1 for line in text.split("\n")[: int(place[1]) - 1]) + int(place[2]) - 1
+    if re.match(r"\r(?!\n)", text[at : at + 2]):
+        return faults.bad_syntax(text, at, "a line ends in CR alone; TOML needs LF or CRLF")
     known = (cause for clue, cause in _CAUSES.items() if clue in message)
     return faults.bad_syntax(text, at, faults.stray_character(text, at) or next(known, "not valid TOML"))
 

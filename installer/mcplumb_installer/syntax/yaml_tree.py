@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner
 
 from mcplumb_installer.errors import BadSyntax
 from mcplumb_installer.syntax import faults, lines
@@ -20,6 +21,7 @@ from mcplumb_installer.syntax.lines import skip
 MAX_ALIASED_VALUES = 100_000
 
 _GAP = re.compile(r"(?:[ \t\r\n]+|#[^\r\n]*)*")
+_OPENINGS = re.compile(r"^ *|:", re.MULTILINE)
 
 # The core schema. ruamel.yaml's own resolver also takes 1.1's dates, binary numbers and underscores.
 _WORDS = {"": None, "~": None} | {
@@ -93,13 +95,34 @@ def _diagnose(text: str, error: MarkedYAMLError) -> BadSyntax:
     # These show only further down, or at the end of the file.
     began_earlier = cause == faults.OPEN_STRING or "simple key" in message
     at = min((error.context_mark if began_earlier else error.problem_mark).index, len(text.rstrip()))
-    return faults.bad_syntax(text, at, faults.stray_character(text, lines.line_start(text, at)) or cause)
+    # A stray character makes its line plain text, which may be no fault until the line below.
+    line_above = lines.line_start(text, lines.previous_line_end(text, at))
+    for opening in _OPENINGS.finditer(text, line_above, lines.line_end(text, at)):
+        if stray := faults.stray_character(text, opening.end()):
+            return faults.bad_syntax(text, opening.end(), stray)
+    return faults.bad_syntax(text, at, cause)
+
+
+class _TabScanner(Scanner):
+    """Takes a tab wherever it does not indent content, as YAML does and ruamel.yaml does not."""
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()
+        while self.reader.peek() == "\t":
+            text, at = self.reader.buffer, self.reader.pointer
+            after = lines.skip_spaces(text, at)
+            if lines.begins_line(text, at) and text[after] not in "#\r\n\0":
+                break
+            self.reader.forward(after - at)
+            super().scan_to_next_token()
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        loader = YAML(typ="safe", pure=True)
+        loader.Scanner = _TabScanner
+        self.events: Iterator[Any] = loader.parse(text)
         self.anchors: dict[str, Node] = {}
         self.aliased_values = 0
 

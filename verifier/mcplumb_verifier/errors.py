@@ -17,3 +17,15 @@ class Failure(Error):
         super().__init__(message, hint)
         self.cause = cause
         self.stderr = stderr
+
+
+class NeedsLogin(Failure):
+    """The server is well, but wants an OAuth sign-in that we do not have."""
+
+    def __init__(self, message: str, challenge: str = "") -> None:
+        super().__init__("needs-login", message, "Run `mcp login NAME`.")
+        self.challenge = challenge  # Its WWW-Authenticate header.
+
+
+class Mismatch(Failure):
+    """The server turned a message down in a way that another protocol era or transport may not meet."""

@@ -8,7 +8,7 @@ from typing import Any
 # httpx imports its own command line, and with it rich and click, unless that import fails.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
-import httpx
+import httpx  # noqa: E402
 
 __all__ = ["async_client", "client", "httpx"]
 

@@ -1,0 +1,1 @@
+"""The ways that JSON-RPC messages travel: a child process, streamable HTTP and legacy SSE."""

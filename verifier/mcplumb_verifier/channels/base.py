@@ -1,0 +1,124 @@
+"""What every transport shares: matching replies to requests, and handing the rest to a listener."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import Literal
+
+from mcplumb_verifier import protocol
+from mcplumb_verifier.errors import Error
+from mcplumb_verifier.protocol import Id, Json
+from mcplumb_verifier.tasks import Tasks
+
+_DRAIN_SECONDS = 1.0
+
+
+class Listener:
+    """Hears all that a server says besides replies. This one offers the server nothing."""
+
+    wants_notifications = False  # Whether to open the stream on which an HTTP server speaks unasked.
+
+    async def answer(self, request: Json) -> Json:
+        if request["method"] == "ping":
+            return protocol.success(request["id"], {})
+        return protocol.error(request["id"], protocol.METHOD_NOT_FOUND, "Method not found")
+
+    def on_notification(self, notification: Json) -> None: ...
+
+    def on_sent(self, data: bytes) -> None: ...
+
+    def on_received(self, data: bytes) -> None:
+        """A line, event or body, be it a message or not. Raising a `Failure` ends the channel."""
+
+    def on_noise(self, line: bytes) -> None:
+        """A line on a child's stdout that is not a message."""
+
+    def on_stderr(self, chunk: bytes) -> None:
+        """Raising a `Failure` ends the channel."""
+
+
+class Channel(ABC):
+    transport: Literal["stdio", "http", "sse"]
+
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+        self.has_replied = False
+        self.broken: asyncio.Future[Error] = asyncio.Future()
+        self._waiting: dict[Id, asyncio.Future[Json]] = {}
+        self._tasks = Tasks()
+
+    @property
+    def signed_in(self) -> bool:
+        return False
+
+    @abstractmethod
+    async def _write(self, message: Json) -> None: ...
+
+    async def send(self, message: Json) -> None:
+        if self.broken.done():
+            raise self.broken.result()
+        self.listener.on_sent(protocol.encode(message))
+        await self._write(message)
+
+    async def request(self, message: Json) -> Json:
+        """The reply to `message`, be it a result or an error."""
+        reply: asyncio.Future[Json] = asyncio.Future()
+        # A server of the other era may not get as far as the id of an opening request.
+        ids = {message["id"], None} if message["method"] in ("initialize", "server/discover") else {message["id"]}
+        self._waiting |= dict.fromkeys(ids, reply)
+        sending = self._tasks.spawn(self._send_for(reply, message))
+        try:
+            return await reply | {"id": message["id"]}
+        finally:
+            for id in ids:
+                self._waiting.pop(id, None)
+            # Closing an HTTP response cancels its request; reading it to the end keeps the connection for the next.
+            asyncio.get_running_loop().call_later(0 if reply.cancelled() else _DRAIN_SECONDS, sending.cancel)
+
+    async def close(self) -> None:
+        self._break(Error("the connection to the server was closed"))
+        await self._tasks.cancel()
+
+    def log(self) -> tuple[str, ...]:
+        """The useful lines of the server's stderr."""
+        return ()
+
+    async def _send_for(self, reply: asyncio.Future[Json], message: Json) -> None:
+        try:
+            await self.send(message)
+        except Exception as error:
+            if not reply.done():
+                reply.set_exception(error)
+
+    def _awaits_reply(self, message: Json) -> bool:
+        return (
+            protocol.is_request(message) and message["id"] in self._waiting and not self._waiting[message["id"]].done()
+        )
+
+    def _receive(self, data: bytes) -> bool:
+        """Take in a message or a batch, and say whether it was one."""
+        self.listener.on_received(data)
+        value = protocol.decode(data)
+        messages = [item for item in (value if isinstance(value, list) else [value]) if protocol.is_message(item)]
+        for message in messages:
+            # The server numbers its requests as it likes, so only a message without a method can be a reply.
+            if "method" in message:
+                self._tasks.spawn(self._deliver(message))
+            elif (reply := self._waiting.get(message.get("id"))) and not reply.done():
+                self.has_replied = True
+                reply.set_result(message)
+        return bool(messages)
+
+    async def _deliver(self, message: Json) -> None:
+        if not protocol.is_request(message):
+            self.listener.on_notification(message)
+            return
+        with suppress(Error):  # Nobody waits for this, and our next request will meet the same failure.
+            await self.send(await self.listener.answer(message))
+
+    def _break(self, error: Error) -> None:
+        if not self.broken.done():
+            self.broken.set_result(error)
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_exception(error)

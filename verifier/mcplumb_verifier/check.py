@@ -1,0 +1,174 @@
+"""Proving by a real handshake that servers work."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from mcplumb_verifier import limits, signals
+from mcplumb_verifier.channels.base import Listener
+from mcplumb_verifier.diagnosis import commands, logs
+from mcplumb_verifier.errors import Error, Failure, NeedsLogin
+from mcplumb_verifier.launch import Launch
+from mcplumb_verifier.protocol import dig, excerpt
+from mcplumb_verifier.report import Report
+from mcplumb_verifier.session import Rejected, Session
+from mcplumb_verifier.tokens import TokenStore
+
+K = TypeVar("K")
+
+_QUIET_SECONDS = 3.0
+
+
+def check(
+    launch: Launch,
+    *,
+    timeout: float | None = None,
+    tokens: TokenStore | None = None,
+    on_progress: Callable[[str], None] | None = None,
+    trace: Callable[[str], None] | None = None,
+) -> Report:
+    """Start or contact a server, shake hands and list its tools. The server's faults are reported, never raised."""
+    return signals.run(_check(launch, timeout, tokens, _Observer(launch, on_progress, trace), None))
+
+
+def check_all(
+    launches: Mapping[K, Launch],
+    *,
+    timeout: float | None = None,
+    tokens: TokenStore | None = None,
+    on_report: Callable[[K, Report], None] | None = None,
+    on_progress: Callable[[K, str], None] | None = None,
+    trace: Callable[[K, str], None] | None = None,
+) -> dict[K, Report]:
+    """`check` every server at once. `on_report` hears of each as it finishes; the result keeps the given order."""
+
+    async def check_one(key: K, launch: Launch) -> Report:
+        observer = _Observer(launch, on_progress and partial(on_progress, key), trace and partial(trace, key))
+        return await _check(launch, timeout, tokens, observer, on_report and partial(on_report, key))
+
+    async def check_each() -> dict[K, Report]:
+        try:
+            async with asyncio.TaskGroup() as group:
+                tasks = {key: group.create_task(check_one(key, launch)) for key, launch in launches.items()}
+        except ExceptionGroup as errors:  # From a callback, such as one that met a closed pipe.
+            raise errors.exceptions[0] from None
+        return {key: task.result() for key, task in tasks.items()}
+
+    return signals.run(check_each())
+
+
+async def examine(session: Session) -> tuple[str, ...]:
+    """Shake hands and name the tools."""
+    await session.open()
+    try:
+        return tuple(tool["name"] for tool in await session.list_tools())
+    except Rejected:
+        # It is asked even so, since some servers have tools that they do not declare.
+        if dig(session.greeting, "capabilities", "tools") is None:
+            return ()
+        raise
+
+
+class _Observer(Listener):
+    """Shows the caller what a server says, and cuts off one that says too much."""
+
+    def __init__(
+        self, launch: Launch, on_progress: Callable[[str], None] | None, trace: Callable[[str], None] | None
+    ) -> None:
+        self._downloader = commands.downloader(launch)
+        self._on_progress = on_progress if self._downloader else None
+        self._trace = trace
+        self._bytes = self._messages = self._stray_lines = 0
+        self._first_stray_line = b""
+
+    def on_sent(self, data: bytes) -> None:
+        if self._trace:
+            self._trace(f"-> {data.decode()}")
+
+    def on_received(self, data: bytes) -> None:
+        self._messages += 1
+        self._count(data)
+        if self._trace:
+            self._trace(f"<- {data.decode(errors='replace')}")
+
+    def on_noise(self, line: bytes) -> None:
+        self._stray_lines += 1
+        self._first_stray_line = self._first_stray_line or line
+
+    def on_stderr(self, chunk: bytes) -> None:
+        self._count(chunk)
+        if self._on_progress:
+            for line in logs.plain_lines(chunk)[-20:]:
+                self._on_progress(excerpt(line))
+
+    def on_quiet(self) -> None:
+        if self._on_progress and not self._bytes:
+            self._on_progress(f"{self._downloader} may be downloading the server, which can take minutes")
+
+    def warnings(self) -> list[str]:
+        if not self._stray_lines:
+            return []
+        first = excerpt(self._first_stray_line.decode(errors="replace"))
+        return [
+            f"{self._stray_lines} line(s) on stdout are not JSON-RPC, which breaks some clients; the first: {first}"
+        ]
+
+    def _count(self, data: bytes) -> None:
+        self._bytes += len(data)
+        if self._bytes > limits.CHECK_BYTES or self._messages > limits.CHECK_MESSAGES:
+            raise Failure(
+                "too-much-output",
+                f"the server wrote more than {limits.CHECK_BYTES // limits.MIB} MiB or {limits.CHECK_MESSAGES} messages",
+                "Check that this is an MCP server, and turn its logging down.",
+            )
+
+
+async def _check(
+    launch: Launch,
+    timeout: float | None,
+    tokens: TokenStore | None,
+    observer: _Observer,
+    on_report: Callable[[Report], None] | None,
+) -> Report:
+    started = time.monotonic()
+    seconds = commands.default_timeout(launch) if timeout is None else timeout
+    async with Session(launch, observer, tokens) as session:
+        quiet = asyncio.get_running_loop().call_later(_QUIET_SECONDS, observer.on_quiet)
+        try:
+            async with asyncio.timeout(seconds):
+                report = _success(session, await examine(session))
+        except TimeoutError:
+            report = _failure(session, session.timed_out(seconds))
+        except Error as error:
+            report = _failure(session, error)
+        quiet.cancel()
+        report = replace(
+            report,
+            warnings=(*observer.warnings(), *session.warnings),
+            server_name=excerpt(dig(session.greeting, "serverInfo", "name") or ""),
+            server_version=excerpt(dig(session.greeting, "serverInfo", "version") or ""),
+            protocol=excerpt(session.greeting.get("protocolVersion", "")),
+            seconds=time.monotonic() - started,
+        )
+        if on_report:
+            on_report(report)  # Now, rather than after the server has wound down.
+    return report
+
+
+def _success(session: Session, tools: tuple[str, ...]) -> Report:
+    assert session.channel
+    return Report("ok", tools=tools, transport=session.channel.transport, signed_in=session.channel.signed_in)
+
+
+def _failure(session: Session, error: Error) -> Report:
+    failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
+    return Report(
+        "needs-login" if isinstance(failure, NeedsLogin) else "failed",
+        detail=failure.message,
+        hint=failure.hint,
+        cause=failure.cause,
+        stderr=failure.stderr or (session.channel.log() if session.channel else ()),
+    )

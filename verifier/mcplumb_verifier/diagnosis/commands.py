@@ -1,0 +1,134 @@
+"""Finding the program that a launch names, or the reason why it cannot start."""
+
+import errno
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from mcplumb_verifier import limits
+from mcplumb_verifier.errors import Failure
+from mcplumb_verifier.launch import Launch, Stdio
+
+_RUNTIMES = {
+    "bun": "Bun",
+    "bunx": "Bun",
+    "deno": "Deno",
+    "dnx": "the .NET SDK",
+    "docker": "Docker",
+    "dotnet": "the .NET SDK",
+    "go": "Go",
+    "java": "a Java runtime",
+    "node": "Node.js",
+    "npm": "Node.js",
+    "npx": "Node.js",
+    "pipx": "pipx",
+    "pnpm": "pnpm",
+    "podman": "Podman",
+    "python3": "Python",
+    "uv": "uv",
+    "uvx": "uv",
+    "yarn": "Yarn",
+}
+_DOWNLOADERS = {
+    "bun",
+    "bunx",
+    "deno",
+    "dnx",
+    "docker",
+    "go",
+    "npm",
+    "npx",
+    "pipx",
+    "pnpm",
+    "podman",
+    "uv",
+    "uvx",
+    "yarn",
+}
+
+
+def downloader(launch: Launch) -> str | None:
+    """The program in `launch`, if any, that fetches the server on its first run."""
+    if not isinstance(launch, Stdio):
+        return None
+    words = [launch.command]
+    for wrapper_end in ("/c", "--"):  # As in `cmd /c npx` and `mcplumb exec -- npx`.
+        if wrapper_end in launch.args[:-1]:
+            words.append(launch.args[launch.args.index(wrapper_end) + 1])
+    return next((name for word in words if (name := Path(word).stem.lower()) in _DOWNLOADERS), None)
+
+
+def default_timeout(launch: Launch) -> float:
+    return limits.DOWNLOAD_SECONDS if downloader(launch) else limits.START_SECONDS
+
+
+def locate(launch: Stdio) -> str:
+    """The program's path, by the launch's own PATH and directory. On Windows this finds `.cmd` shims too."""
+    cwd = Path(launch.cwd or "").absolute()
+    if not cwd.is_dir():
+        raise Failure(
+            "missing-cwd",
+            f"the working directory {launch.cwd} does not exist",
+            "Create it, or correct the entry's cwd.",
+        )
+    if Path(launch.command).name != launch.command:
+        return _at_path(cwd / launch.command)
+    folders = [cwd / folder for folder in os.get_exec_path(launch.env)]
+    if found := shutil.which(launch.command, path=os.pathsep.join(map(str, folders))):
+        return found
+    raise Failure("command-not-found", f"command not found: {launch.command}", _advice(launch.command, cwd, folders))
+
+
+def cannot_start(launch: Stdio, error: OSError | ValueError) -> Failure:
+    if isinstance(error, ValueError):
+        return Failure(
+            "invalid-launch",
+            "the command, an argument or a variable holds a character that no process can be given",
+            "Remove any NUL character, and any `=` from the name of a variable.",
+        )
+    if error.errno in (errno.ENOENT, errno.ENOEXEC):
+        return Failure(
+            "cannot-start",
+            f"{launch.command} exists, but its interpreter is missing or it was built for another system",
+            "Check its `#!` line, or name the interpreter as the command.",
+        )
+    return Failure(
+        "cannot-start", f"cannot start {launch.command}: {error.strerror}", "Run the command in a terminal to see more."
+    )
+
+
+def _at_path(path: Path) -> str:
+    if found := shutil.which(path.name, path=path.parent):
+        return found
+    if path.exists():
+        raise Failure(
+            "not-executable",
+            f"{path} is not an executable file",
+            "Make it one with `chmod +x`, or name its interpreter as the command.",
+        )
+    hint = _near_miss(path.name, [path.parent]) or "Correct the path."
+    raise Failure("command-not-found", f"command not found: {path}", hint)
+
+
+def _advice(command: str, cwd: Path, folders: list[Path]) -> str:
+    if runtime := _RUNTIMES.get(command):
+        return f"Install {runtime}, which provides `{command}`, or add its folder to PATH."
+    if " " in command.strip():
+        return "Give the program alone as the command, and the rest as its arguments."
+    if (cwd / command).is_file():
+        return f"Did you mean `./{command}`?"
+    return _near_miss(command, folders, *_RUNTIMES) or "Install it, or give its full path."
+
+
+def _near_miss(command: str, folders: list[Path], *known: str) -> str:
+    import difflib  # Here, as a check that succeeds has no use for it.
+
+    names = set(known)
+    for folder in folders:
+        with suppress(OSError):
+            names.update(path.name for path in folder.iterdir())
+    # Swapped letters leave a short name with too little in common for difflib.
+    swapped = [name for name in sorted(names) if sorted(name) == sorted(command) and name != command]
+    matches = swapped or difflib.get_close_matches(command, names - {command}, n=1, cutoff=0.75)
+    return f"Did you mean `{matches[0]}`?" if matches else ""

@@ -1,0 +1,68 @@
+"""Getting, refreshing and revoking tokens (RFC 6749, RFC 7009)."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import quote
+
+from mcplumb_verifier.errors import Failure
+from mcplumb_verifier.oauth.fetch import complaint, fetch
+from mcplumb_verifier.oauth.store import SignIn
+from mcplumb_verifier.protocol import Json
+
+
+class GrantRefused(Failure):
+    """The issuer said no, as opposed to being out of order."""
+
+
+def redeem(client: SignIn, code: str, verifier: str, redirect_uri: str) -> SignIn:
+    return _grant(client, grant_type="authorization_code", code=code, code_verifier=verifier, redirect_uri=redirect_uri)
+
+
+def refresh(sign_in: SignIn) -> SignIn:
+    return _grant(sign_in, grant_type="refresh_token", refresh_token=sign_in.refresh_token)
+
+
+def revoke(sign_in: SignIn) -> None:
+    """As far as the issuer allows: being offline must not keep anyone signed in."""
+    for kind, token in [("refresh_token", sign_in.refresh_token), ("access_token", sign_in.access_token)]:
+        if token and sign_in.revocation_endpoint:
+            with suppress(Failure):
+                _post(sign_in, sign_in.revocation_endpoint, {"token": token, "token_type_hint": kind})
+
+
+def _grant(sign_in: SignIn, **form: str) -> SignIn:
+    asked_at = time.time()
+    status, document = _post(sign_in, sign_in.token_endpoint, form | {"resource": sign_in.resource})
+    token = document.get("access_token")
+    if status == 200 and isinstance(token, str) and re.fullmatch(r"[!-~]+", token):
+        return replace(
+            sign_in,
+            access_token=token,
+            refresh_token=str(document.get("refresh_token") or sign_in.refresh_token),
+            renew_at=_renewal_time(asked_at, document.get("expires_in")),
+        )
+    secrets = [sign_in.client_secret, sign_in.access_token, sign_in.refresh_token, form.get("code")]
+    said = {key: str(value) for key, value in document.items() if value}
+    for secret in filter(None, secrets):  # An issuer may quote what it refuses.
+        said = {key: value.replace(secret, "***") for key, value in said.items()}
+    message = f"the issuer gave no token (HTTP {status}){complaint(said)}"
+    if status == 429 or status >= 500:
+        raise Failure("oauth", message, "Try again later.")
+    raise GrantRefused("oauth", message, "Check the client id and secret, if you gave any, and run `mcp login NAME`.")
+
+
+def _renewal_time(now: float, expires_in: object) -> float | None:
+    try:
+        life = float(str(expires_in))
+    except ValueError:
+        return None
+    return now + life - min(life / 10, 30)
+
+
+def _post(client: SignIn, url: str, form: dict[str, str]) -> tuple[int, Json]:
+    if client.auth_method == "client_secret_basic":
+        return fetch("POST", url, data=form, auth=(quote(client.client_id, ""), quote(client.client_secret, "")))
+    secret = {"client_secret": client.client_secret} if client.auth_method == "client_secret_post" else {}
+    return fetch("POST", url, data=form | {"client_id": client.client_id} | secret)

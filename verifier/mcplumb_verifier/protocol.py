@@ -1,0 +1,105 @@
+"""The shapes of JSON-RPC and MCP messages, with no I/O."""
+
+import json
+from typing import Any
+
+Json = dict[str, Any]
+Id = str | int | float | None
+
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+STATELESS_VERSION = "2026-07-28"
+META = "io.modelcontextprotocol/"
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+HEADER_MISMATCH = -32020
+CAPABILITY_NEEDED = -32021
+UNSUPPORTED_VERSION = -32022
+STATELESS_ERRORS = (HEADER_MISMATCH, CAPABILITY_NEEDED, UNSUPPORTED_VERSION)
+
+CLIENT_INFO = {"name": "mcplumb", "version": "0.1.0"}
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def decode(data: bytes | str) -> Any:
+    """The JSON value in `data`, or None."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dig(value: object, *keys: str) -> Any:
+    """`value[key][key]...`, or None where a peer sent another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def strings(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def is_message(value: object) -> bool:
+    if not isinstance(value, dict) or value.get("jsonrpc") != "2.0" or not isinstance(value.get("id"), Id):
+        return False
+    if "method" in value:
+        return isinstance(value["method"], str) and isinstance(value.get("params"), dict | None)
+    return "result" in value or "error" in value
+
+
+def is_request(message: Json) -> bool:
+    return "method" in message and "id" in message
+
+
+def request(id: Id, method: str, params: Json) -> Json:
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def notification(method: str) -> Json:
+    return {"jsonrpc": "2.0", "method": method}
+
+
+def success(id: Id, result: Json) -> Json:
+    return {"jsonrpc": "2.0", "id": id, "result": result}
+
+
+def error(id: Id, code: int, text: str) -> Json:
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": text}}
+
+
+def error_text(reply: Json) -> str:
+    return f"{excerpt(dig(reply, 'error', 'message'))} (code {excerpt(dig(reply, 'error', 'code'))})"
+
+
+def excerpt(value: object) -> str:
+    """A peer's words, as one short line."""
+    text = " ".join(str(value).split())
+    return text if len(text) <= 300 else f"{text[:300]}..."
+
+
+def with_params(message: Json, **params: Any) -> Json:
+    return message | {"params": (message.get("params") or {}) | params}
+
+
+def stateless_version(message: Json) -> str | None:
+    """The version that a message of the stateless era declares."""
+    version = dig(message, "params", "_meta", f"{META}protocolVersion")
+    return version if isinstance(version, str) else None
+
+
+def as_stateless(message: Json, hello: Json) -> Json:
+    """`message` with what the handshake era says once, in the `hello` that is the params of `initialize`."""
+    meta = dig(message, "params", "_meta")
+    introduction = {
+        f"{META}protocolVersion": STATELESS_VERSION,
+        f"{META}clientCapabilities": hello.get("capabilities", {}),
+        f"{META}clientInfo": hello.get("clientInfo", CLIENT_INFO),
+    }
+    return with_params(message, _meta=(meta if isinstance(meta, dict) else {}) | introduction)

@@ -1,8 +1,10 @@
 """Failures of reading, planning and writing."""
 
+from collections.abc import Iterable
+
 from mcplumb_verifier.errors import Error
 
-__all__ = ["BadEntry", "BadSyntax", "Error", "UsageError"]
+__all__ = ["BadEntry", "BadSyntax", "Error", "NotAServer", "UsageError", "near_miss"]
 
 
 class UsageError(Error):
@@ -19,3 +21,14 @@ class BadSyntax(Error):
 
 class BadEntry(Error):
     """One entry is not a usable server. The others in its file are unaffected."""
+
+
+class NotAServer(BadEntry):
+    """An entry that is valid for its client but defines no server, such as a built-in extension."""
+
+
+def near_miss(word: str, choices: Iterable[str]) -> str:
+    """The opening sentence of a hint, if one of the choices is close."""
+    import difflib
+
+    return "".join(f"Did you mean {match}? " for match in difflib.get_close_matches(word, list(choices), 1))

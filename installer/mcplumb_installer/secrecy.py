@@ -1,12 +1,131 @@
-"""Tell which text is a secret."""
+"""Tell which text is a secret, so that it can be stored apart and masked."""
 
+import json
 import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
-_SECRET_WORDS = frozenset(
-    ["apikey", "auth", "authorization", "bearer", "cookie", "credential", "credentials", "dsn", "jwt", "key", "passphrase", "passwd", "password", "pat", "pwd", "secret", "sig", "signature", "token"]
+MASK = "***"
+
+_SECRET_WORD = (
+    r"\w*(?:token|secret|password|passwd|passphrase|apikey|accesskey|privatekey|licensekey)"
+    r"|auth|authorization|bearer|cookie|credentials?|dsn|jwt|key|pass|pat|pwd|sig|signature"
 )
+# The last word of `TOKEN_FILE` or `AUTH_MODE` says that the value is about a secret and not the secret itself.
+_ABOUT_A_SECRET = (
+    r"cache|dir|directory|domain|enabled|endpoint|env|file|host|id|limit|method|mode|name|path|port|prefix|provider"
+    r"|region|scopes?|timeout|ttl|type|ur[il]|user|username|vars?"
+)
+_NOT_A_SECRET = (
+    r"(?is)\s*|true|false|none|null|yes|no|on|off|0|1|bearer|basic|oauth|\*+"
+    r"|(?:~|\.\.?)?/[\w. -]+/.*\.\w+|(?:~|\.\.?|/(?:home|users|etc|var|run|opt|tmp))/.*|[a-z]:\\.*|\w+://.*"  # A place.
+    r"|\$(?-i:[A-Z_][A-Z0-9_]*)|\$?\{env:.*|\{file:.*|[$@]\{.*"  # A reference.
+    r"|.*\$\(.*|`.*`"  # A script, which whoever approves an entry must see.
+)
+_SCHEME = r"(?i:bearer|basic|token) +"
+_TOKEN_SHAPES = (
+    r"(?<![\w-])(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{16,}"
+    r"|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|(?:hf|npm|sbp|ntn|lin_api|dop_v1)_[A-Za-z0-9]{24,}"
+    r"|tvly-[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"
+)
+_URL_PASSWORD = r"://[^\s/:@]*+:([^\s/]+)@"
+# `NAME=value`, `--name=value`, `Name: value` and `"name": "value"`, as found in arguments, queries and logs.
+_LABEL = rf"""(?<![\w.-])([\w.-]++)\\?["']? *(?::-|=|(:)) *(\\?["'])?({_SCHEME})?"""
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    label: str
 
 
 def looks_secret(name: str) -> bool:
     """Whether a setting, variable, header or flag of this name is likely to hold a secret."""
-    return bool(_SECRET_WORDS.intersection(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())))
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    if not words or name in ("PWD", "SSH_AUTH_SOCK") or "public" in words or re.fullmatch(_ABOUT_A_SECRET, words[-1]):
+        return False
+    return any(re.fullmatch(_SECRET_WORD, word) for word in words)
+
+
+def find_secrets(text: str, label: str = "") -> list[Found]:
+    """The secrets in literal text, in order. `label` is the key or flag that the whole text stands under."""
+    start = scheme.end() if (scheme := re.match(_SCHEME, text)) else 0
+    if (scheme or looks_secret(label)) and _could_be_secret(text[start:]) and (label or " " not in text[start:]):
+        return [Found(start, len(text), label or "token")]
+
+    found: list[Found] = []
+    for candidate in sorted(_embedded_secrets(text, label), key=lambda span: (span.start, -span.end)):
+        apart = not found or candidate.start >= found[-1].end
+        if apart and _could_be_secret(text[candidate.start : candidate.end]):
+            found.append(candidate)
+    return found
+
+
+def _could_be_secret(text: str) -> bool:
+    return not re.fullmatch(_NOT_A_SECRET, text)
+
+
+def _embedded_secrets(text: str, label: str) -> Iterator[Found]:
+    for match in re.finditer(_TOKEN_SHAPES, text):
+        yield Found(*match.span(), label or "token")
+    for match in re.finditer(_URL_PASSWORD, text):
+        yield Found(*match.span(1), f"{label} password")
+    end = 0
+    for match in re.finditer(_LABEL, text):
+        name, colon, quoted, scheme = match.groups()
+        if match.end() < end or not looks_secret(name):
+            continue
+        whole_argument = match.start() == 0 and not quoted and not re.search(r"[&;\s]", text[match.end() :])
+        closer = "$" if whole_argument else r"""["'\\\n]|$""" if quoted else r"""[\s"'\\&#;,\[{}]|$"""
+        end = next(re.compile(closer).finditer(text, match.end())).start()
+        is_prose = colon and not (quoted or scheme or whole_argument or re.search(r"\d", text[match.end() : end]))
+        if not is_prose:  # Such as "bad token: expired".
+            yield Found(match.end(), end, name)
+
+
+def flag_of(previous: object) -> str:
+    """The label that an argument gets from the one before it."""
+    return previous if isinstance(previous, str) and re.fullmatch(r"--?\w[\w-]*", previous) else ""
+
+
+def secrets_in(data: Any, label: str = "") -> Iterator[str]:
+    """Every secret in parsed config data."""
+    if isinstance(data, dict):
+        for key, member in data.items():
+            yield from secrets_in(member, str(key))
+    elif isinstance(data, list):
+        for previous, item in zip([None, *data], data, strict=False):
+            yield from secrets_in(item, "" if flag_of(item) else flag_of(previous))
+    elif isinstance(data, str | int) and not isinstance(data, bool):
+        yield from (str(data)[start:end] for start, end, _ in find_secrets(str(data), label))
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """Hide the `known` secrets, however they are quoted, and anything else that looks like one."""
+    spellings = {
+        spelling
+        for secret in known
+        for spelling in (*secret.splitlines(), json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"))
+        if len(spelling) >= 4  # Hiding less would garble the text and give the secret away by doing so.
+    }
+    for spelling in sorted(spellings, key=len, reverse=True):
+        text = text.replace(spelling, MASK)
+    return _masked(text, "")
+
+
+def mask_data(data: Any, label: str = "") -> Any:
+    if isinstance(data, dict):
+        return {key: mask_data(member, str(key)) for key, member in data.items()}
+    if isinstance(data, list):
+        pairs = zip([None, *data], data, strict=False)
+        return [mask_data(item, "" if flag_of(item) else flag_of(previous)) for previous, item in pairs]
+    return _masked(data, label) if isinstance(data, str) else data
+
+
+def _masked(text: str, label: str) -> str:
+    pieces, position = [], 0
+    for start, end, _ in find_secrets(text, label):
+        pieces += text[position:start], MASK
+        position = end
+    return "".join(pieces) + text[position:]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from mcplumb_installer.values import Ref, Value, references
+from mcplumb_installer.values import Ref, Value, map_references, references
 
 Transport = Literal["stdio", "http", "sse", "auto"]  # "auto" is streamable HTTP, then legacy SSE.
 Exposure = Literal["codemode", "deferred", "direct", "hidden"]
@@ -66,6 +66,9 @@ class Server:
             client_id=change(self.client_id),
             client_secret=change(self.client_secret),
         )
+
+    def map_references(self, change: Callable[[Ref], Ref]) -> Self:
+        return self.map_values(lambda text: map_references(text, change))
 
     @property
     def hides_tools(self) -> bool:

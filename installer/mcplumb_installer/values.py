@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal
+from typing import Any, Literal
 
 Kind = Literal[
     "env",  # An environment variable, or the secret stored under its name.
@@ -22,20 +22,28 @@ class Ref:
     name: str
     kind: Kind = "env"
     default: "Value | None" = None
-    prompt: str = field(default="", compare=False)  # What to ask for an input.
-    password: bool = field(default=False, compare=False)
+    question: Mapping[str, Any] = field(default_factory=dict, compare=False)  # An input, as VS Code defines it.
 
     @property
     def variable(self) -> str:
         """The variable that stands for this reference wherever only variables can be written."""
         if self.kind == "env":
             return self.name
-        if self.kind in ("input", "editor"):
+        if self.asked:
             return variable_name(self.name)
         if self.kind == "project":
             return "MCPLUMB_PROJECT"
         stem = PurePath(self.name).name if self.kind == "file" else "command"
         return f"{variable_name(stem)}_{zlib.crc32(self.name.encode()):08X}"
+
+    @property
+    def asked(self) -> bool:
+        """Outside the editor that defines it, only the user can say what this is."""
+        return self.kind in ("input", "editor")
+
+    def as_variable(self) -> "Ref":
+        suggestion = self.question.get("default")
+        return Ref(self.variable, default=value(suggestion) if isinstance(suggestion, str) else self.default)
 
 
 Value = tuple[str | Ref, ...]
@@ -67,6 +75,10 @@ def references(text: Value) -> Iterator[Ref]:
         if isinstance(part, Ref):
             yield part
             yield from references(part.default or ())
+
+
+def map_references(text: Value, change: Callable[[Ref], Ref]) -> Value:
+    return tuple(change(part) if isinstance(part, Ref) else part for part in text)
 
 
 def variable_name(label: str) -> str:

@@ -1,0 +1,210 @@
+"""Shake hands with servers on behalf of a plan or a listing. What comes back has its secrets masked."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mcplumb_installer import trust, vault
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error, NotAServer
+from mcplumb_installer.host import Host
+from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.plan import Plan, Step, Trial
+from mcplumb_installer.planning import conditions
+from mcplumb_installer.resolve import Resolver, UnsetVariables
+from mcplumb_installer.secrecy import looks_secret, mask, secrets_in
+from mcplumb_verifier.launch import Launch, Remote, Stdio
+from mcplumb_verifier.report import Report
+
+
+class Watcher(NamedTuple):
+    """Each is called with the server's name."""
+
+    on_progress: Callable[[str, str], None] = lambda name, line: None
+    trace: Callable[[str, str], None] | None = None
+
+
+class Prepared(NamedTuple):
+    launch: Launch
+    sensitive: set[str]
+
+
+def prepare(host: Host, trial: Trial) -> Prepared:
+    resolver = Resolver(trial.root, host.env, trial.secrets)
+    launch = resolver.launch(trial.server, trial.inherited)
+    sensitive = resolver.sensitive | set(lift_secrets(trial.name, trial.server)[1].values())
+    sensitive |= {host.env.get(ref.name, "") for ref in trial.server.references() if looks_secret(ref.name)}
+    if isinstance(launch, Stdio):
+        sensitive.update(secrets_in([dict(launch.env or {}), list(launch.args)]))
+    else:
+        sensitive.update(secrets_in([dict(launch.headers), launch.url]))
+    return Prepared(launch, sensitive)
+
+
+def run_trials(
+    host: Host,
+    trials: Sequence[Trial],
+    *,
+    timeout: float | None = None,
+    watcher: Watcher = Watcher(),
+    on_report: Callable[[int, Report], None] = lambda index, report: None,
+) -> list[Report]:
+    """All servers at once, but never two variants of one, which might both want its port or its database."""
+    reports: dict[int, Report] = {}
+    variants: dict[str, list[tuple[Prepared, list[int]]]] = {}
+
+    def finish(indexes: list[int], report: Report, sensitive: set[str]) -> None:
+        for index in indexes:
+            reports[index] = _presentable(host, trials[index], report, sensitive)
+            on_report(index, reports[index])
+
+    for index, trial in enumerate(trials):
+        try:
+            prepared = prepare(host, trial)
+        except Error as error:
+            unset = isinstance(error, UnsetVariables)
+            cause = "unset-variable" if unset else "bad-reference"
+            finish(
+                [index],
+                Report(
+                    "unchecked" if unset and trial.may_lack_variables else "failed", error.message, error.hint, cause
+                ),
+                set(),
+            )
+            continue
+        known = variants.setdefault(trial.name, [])
+        if same := [indexes for other, indexes in known if other.launch == prepared.launch]:
+            same[0].append(index)
+        else:
+            known.append((prepared, [index]))
+
+    while wave := {name: waiting.pop(0) for name, waiting in variants.items() if waiting}:
+        from mcplumb_verifier.check import check_all
+
+        def masked(tell: Callable[[str, str], None]) -> Callable[[str, str], None]:
+            return lambda name, line: tell(name, mask(line, wave[name][0].sensitive))
+
+        check_all(
+            {name: prepared.launch for name, (prepared, _) in wave.items()},
+            timeout=timeout,
+            tokens=vault.Tokens(),
+            on_report=lambda name, report: finish(wave[name][1], report, wave[name][0].sensitive),
+            on_progress=masked(watcher.on_progress),
+            trace=watcher.trace and masked(watcher.trace),
+        )
+    return [reports[index] for index in range(len(trials))]
+
+
+def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:
+    detail, hint = report.detail, report.hint.replace(" NAME", f" {shlex.quote(trial.name)}")
+    if trial.client and report.status == "failed":
+        log = "\n".join(report.stderr)
+        needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]
+        detail += f" (started as {trial.client} would, with few of your variables)"
+        hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".' if needed else hint
+    return replace(
+        report,
+        detail=mask(detail, sensitive),
+        hint=mask(hint, sensitive),
+        stderr=tuple(mask(line, sensitive) for line in report.stderr),
+        warnings=tuple(mask(line, sensitive) for line in report.warnings),
+        server_name=mask(report.server_name, sensitive),
+        server_version=mask(report.server_version, sensitive),
+        tools=tuple(mask(tool, sensitive) for tool in report.tools if not trial.server.hides(tool)),
+    )
+
+
+def trial_of(host: Host, entry: Entry) -> Trial:
+    """As the entry's own client would start it."""
+    assert entry.server
+    client, owner = entry.client, entry.owner
+    saved = vault.secrets_of(host, owner._replace(realm=vault.SAVED_ENVIRONMENT)) if owner and entry.launcher else {}
+    secrets = {key: text for key, text in saved.items() if key not in host.env}
+    return Trial(
+        entry.name,
+        entry.server,
+        conditions.root_of(host, owner),
+        conditions.inherited(host, client),
+        secrets | vault.secrets_of(host, owner) if owner else {},
+        client.title if client.passes != ".*" and not entry.server.remote else "",
+        may_lack_variables=not owner and any(ref.asked for ref in entry.server.references()),
+    )
+
+
+def remote_of(host: Host, entry: Entry) -> Remote:
+    """The address to sign in to."""
+    if (report := standing(host, entry)) and report.status != "disabled":
+        raise Error(f"{entry.name}: {report.detail}.", report.hint)
+    if not trust.is_trusted(host, entry):
+        raise Error(f"{entry.name}: {trust.untrusted().message}.", trust.untrusted().hint)
+    if (
+        entry.server
+        and entry.server.remote
+        and isinstance(launch := prepare(host, trial_of(host, entry)).launch, Remote)
+    ):
+        return launch
+    raise Error(f"{entry.name} runs on this machine and has no sign-in.", "Give it a key with `mcp secret set`.")
+
+
+def standing(host: Host, entry: Entry) -> Report | None:
+    """Why an entry is not to be started, if it is not."""
+    if entry.server is None:
+        hint = f"Fix it in {host.show(entry.place.path)}, or remove it."
+        status = "unchecked" if isinstance(entry.problem, NotAServer) else "failed"
+        return Report(status, mask(str(entry.problem)), "" if status == "unchecked" else hint, "bad-entry")
+    if not entry.server.enabled:
+        return Report("disabled")
+    if not trust.is_trusted(host, entry):
+        return Report("untrusted", trust.untrusted().message, trust.untrusted().hint, "untrusted")
+    return None
+
+
+def check_entries(
+    host: Host,
+    entries: Sequence[Entry],
+    *,
+    connect: bool = True,
+    timeout: float | None = None,
+    watcher: Watcher = Watcher(),
+    on_report: Callable[[Entry, Report], None] = lambda entry, report: None,
+) -> list[Report]:
+    reports = [standing(host, entry) or (None if connect else Report("unchecked")) for entry in entries]
+    for entry, report in zip(entries, reports, strict=True):
+        if report:
+            on_report(entry, report)
+    started = [entry for entry, report in zip(entries, reports, strict=True) if report is None]
+    trials = [trial_of(host, entry) for entry in started]
+    results = iter(
+        run_trials(host, trials, timeout=timeout, watcher=watcher, on_report=lambda i, r: on_report(started[i], r))
+    )
+    return [report or next(results) for report in reports]
+
+
+class Verdict(NamedTuple):
+    step: Step
+    trial: Trial
+    report: Report  # The worst of the step's handshakes.
+
+
+def verify(
+    host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = Watcher()
+) -> tuple[Plan, list[Verdict]]:
+    """The plan without the steps whose server failed, and what each step's server said."""
+    pairs = [(step, trial) for step in plan.ready for trial in step.trials]
+    reports = run_trials(host, [trial for _, trial in pairs], timeout=timeout, watcher=watcher)
+    worst: dict[Step, Verdict] = {}
+    for (step, trial), report in zip(pairs, reports, strict=True):
+        if step not in worst or _SEVERITY.index(report.status) > _SEVERITY.index(worst[step].report.status):
+            worst[step] = Verdict(step, trial, report)
+
+    def after(step: Step) -> Step:
+        report = worst[step].report if step in worst else Report("unchecked")
+        if report.status == "failed":
+            return replace(step, problem=Error(report.detail, report.hint))
+        return step.settle(report.transport) if step.settle and report.transport in ("http", "sse") else step
+
+    return plan._replace(steps=list(map(after, plan.steps))), list(worst.values())
+
+
+_SEVERITY = ("ok", "needs-login", "unchecked", "failed")

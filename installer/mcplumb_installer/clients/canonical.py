@@ -1,0 +1,188 @@
+"""Our own two files: the `mcpServers` JSON that most clients share, with our bookkeeping under `mcplumb`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, get_args
+
+from mcplumb_installer.clients.client import Client, Entry, Place, effective
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, expect, take_key, texts
+from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.host import Host, config_folder
+from mcplumb_installer.meaning import exposure_of
+from mcplumb_installer.notation import CANONICAL as NOTATION
+from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Kind, Ref
+
+DISABLED: Keys = ("mcplumb", "disabled")
+DETAILS: Keys = ("mcplumb", "servers")
+
+CLAUDE_KEYS = BASIC | {
+    "headers_helper": "headersHelper",
+    "timeout": "timeout",
+    "client_id": "oauth.clientId",
+    "callback_port": "oauth.callbackPort",
+    "scopes": "oauth.scopes",
+}
+
+
+class CanonicalDialect(Dialect):
+    def take(self, raw: Raw) -> Server:
+        # Entries are often pasted from other clients, and to ignore one of their tool lists would widen access.
+        allow = [texts(key, raw.pop(key)) for key in ("tools", "includeTools") if isinstance(raw.get(key), list)]
+        deny = [tool for key in ("excludeTools", "disabledTools") for tool in texts(key, raw.pop(key, []))]
+        server = super().take(raw)
+        exposure, tool_exposure = exposure_of(allow[0] if allow else None, deny)
+        tool_exposure = {**tool_exposure, **server.tool_exposure, **dict.fromkeys(deny, "hidden")}
+        return replace(server, exposure=exposure or server.exposure, tool_exposure=tool_exposure)
+
+
+# Claude Code reads these entries as they stand, so a key that we do not know is taken to be one of its own.
+DIALECT = CanonicalDialect(
+    "claude-code",
+    CLAUDE_KEYS
+    | {
+        "cwd": "cwd",
+        "client_secret": "oauth.clientSecret",
+        "client_metadata_url": "oauth.clientMetadataUrl",
+        "description": "description",
+        "protocol": "protocol",
+        "exposure": "exposure",
+        "tool_exposure": "toolExposure",
+    },
+    TYPED,
+    notation=NOTATION,
+    scopes_as_text=True,
+)
+
+
+def details_of(server: Server) -> Raw:
+    """What the entry itself has no portable place for."""
+    sources = {
+        ref.variable: {ref.kind: ref.name} | ({"question": dict(ref.question)} if ref.question else {})
+        for ref in server.references()
+        if ref.kind not in ("env", "project")
+    }
+    details = {
+        "origin": server.origin,
+        "clients": list(server.only_clients),
+        "eitherTransport": server.transport == "auto",
+        "envFile": canonical_text(server.env_file),
+        "startupTimeout": server.startup_timeout,
+        "variables": sources,
+        "extras": {client: dict(fields) for client, fields in server.extras.items() if client != DIALECT.id},
+    }
+    return {key: detail for key, detail in details.items() if detail}
+
+
+def _with_details(server: Server, found: Mapping[str, Any]) -> Server:
+    details = dict(found)
+    sources = take_key(details, "variables", dict) or {}
+    extras = take_key(details, "extras", dict) or {}
+    startup_timeout = details.get("startupTimeout")
+    server = replace(
+        server,
+        origin=take_key(details, "origin", str) or "",
+        only_clients=tuple(texts("clients", details.get("clients", []))),
+        transport="auto" if server.remote and details.get("eitherTransport") else server.transport,
+        env_file=NOTATION.parse(take_key(details, "envFile", str) or ""),
+        startup_timeout=startup_timeout if isinstance(startup_timeout, int) else None,
+        extras={**{client: expect("extras", fields, dict) for client, fields in extras.items()}, **server.extras},
+    )
+    return server.map_references(lambda ref: _source(sources[ref.name]) if ref.name in sources else ref)
+
+
+def _source(source: Any) -> Ref:
+    for kind in get_args(Kind):
+        if kind in expect("each of variables", source, dict):
+            question = expect("question", source.get("question", {}), dict)
+            return Ref(expect(kind, source[kind], str), kind, question=question)
+    raise BadEntry("each of variables should name an input, a file or a command")
+
+
+class Canonical(Client):
+    def names_at(self, host: Host, place: Place) -> list[str]:
+        names = [*super().names_at(host, place), *self.container_at(host, place.path, DISABLED)]
+        return list(dict.fromkeys(names))
+
+    def keys_of(self, host: Host, place: Place, name: str) -> Keys:
+        active = name in self.container_at(host, place.path, place.keys)
+        return (*DISABLED, name) if not active and host.read(place.path).get((*DISABLED, name)) else (*place.keys, name)
+
+    def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
+        entry = super().entry_at(host, place, name)
+        return entry and entry._replace(owner=entry.owner or host.owner(place.scope, name))
+
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        details = expect("its details", host.read(entry.place.path).get((*DETAILS, entry.name)) or {}, dict)
+        server = DIALECT.read(entry.raw)
+        server = _with_details(server, details) if details else server
+        return replace(server, enabled=False) if entry.keys[:-1] == DISABLED else server
+
+    @property
+    def can_disable(self) -> bool:
+        return True
+
+    def put(self, host: Host, place: Place, name: str, raw: Raw, server: Server) -> list[Edit]:
+        document = host.read(place.path)
+        if "servers" in document.data and "mcpServers" not in document.data:
+            raise Error(f'{place.path} has its servers under "servers".', 'Rename that key to "mcpServers".')
+        # Claude Code rejects a file without the container, even if every server in it is disabled.
+        needs_container = not server.enabled and document.get(place.keys) is None
+        return [
+            *(edit(document, place.keys, {}) if needs_container else []),
+            *edit(document, (*place.keys, name), raw if server.enabled else None),
+            *edit(document, (*DISABLED, name), None if server.enabled else raw, tidy=True),
+            *edit(document, (*DETAILS, name), details_of(server) or None, tidy=True),
+        ]
+
+    def drop(self, host: Host, entry: Entry) -> list[Edit]:
+        document = host.read(entry.place.path)
+        return [
+            Edit(document.path, entry.keys, entry.raw, None, tidy=entry.keys[:-1] == DISABLED),
+            *edit(document, (*DETAILS, entry.name), None, tidy=True),
+        ]
+
+    def switch(self, host: Host, entry: Entry, *, on: bool) -> list[Edit]:
+        """Claude Code starts an entry whatever its `enabled` says, so a disabled one moves out of its sight."""
+        document = host.read(entry.place.path)
+        target = (*(entry.place.keys if on else DISABLED), entry.name)
+        edits = []
+        if target != entry.keys:
+            edits += edit(document, target, None)
+            edits.append(Edit(document.path, target, None, entry.raw, tidy=on, moved_from=entry.keys))
+        flags = [flag for flag in ("enabled", "disabled") if entry.raw.get(flag) == (flag == "disabled")]
+        return edits + [Edit(document.path, (*target, flag), entry.raw[flag], None) for flag in flags]
+
+
+CANONICAL = Canonical(
+    "canonical",
+    "mcplumb",
+    DIALECT,
+    user=lambda host: [config_folder() / "mcp.json"],
+    project=[".mcp.json"],
+    names=".+",
+)
+
+
+def off_here(host: Host, name: str) -> Keys:
+    """Where the user file notes that one of its servers is off in this project."""
+    return ("mcplumb", "offIn", str(host.root), Item("", name))
+
+
+def active_entries(host: Host) -> list[Entry]:
+    """Both scopes as they apply in this folder."""
+    entries = CANONICAL.entries(host)
+    # A project entry with nothing but a switch is meant for the user entry of its name.
+    fragments = {e.name for e in entries if e.scope == "project" and e.raw in ({"enabled": False}, {"disabled": True})}
+    fragments &= {entry.name for entry in entries if entry.scope == "user"}
+
+    def as_here(entry: Entry) -> Entry:
+        off = entry.name in fragments or host.read(entry.place.path).get(off_here(host, entry.name))
+        if entry.scope == "user" and entry.server and off:
+            return entry._replace(server=replace(entry.server, enabled=False))
+        return entry
+
+    return effective([as_here(e) for e in entries if not (e.scope == "project" and e.name in fragments)])

@@ -1,0 +1,118 @@
+"""Claude Code and Claude Desktop."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.canonical import CANONICAL, CLAUDE_KEYS
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place
+from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
+from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import DEFAULTS
+from mcplumb_installer.values import Value, references
+
+# Claude Code expands these to nothing in a URL or a header.
+_WITHHELD = r"(?i)NPM_TOKEN|(ANTHROPIC|CLAUDE_CODE|AWS)_\w+|\w+_PROXY"
+
+
+class ClaudeDialect(Dialect):
+    def spell(self, name: str, text: Value) -> str | None:
+        if name in ("url", "headers") and any(re.fullmatch(_WITHHELD, ref.name) for ref in references(text)):
+            return None
+        return super().spell(name, text)
+
+
+DIALECT = ClaudeDialect(
+    "claude-code",
+    CLAUDE_KEYS,
+    TYPED,
+    notation=DEFAULTS,
+    expands=tuple(BASIC),
+    timeout_range=(1000, 2**31 - 1),
+    scopes_as_text=True,
+)
+
+
+def state_file(host: Host) -> Path:
+    return host.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+
+
+def project_keys(host: Host) -> Keys:
+    """Claude Code files a project under its repository's root, even from a subfolder or a linked worktree."""
+    root = host.find_upward(".git") or host.root
+    if (root / ".git").is_file():
+        link = re.fullmatch(r"gitdir: (.+)/\.git/worktrees/[^/]+\s*", (root / ".git").read_text(errors="replace"))
+        root = (root / link[1]).resolve() if link else root
+    return ("projects", root.as_posix())
+
+
+def off_in_project(host: Host, name: str) -> Keys:
+    return (*project_keys(host), "disabledMcpServers", Item("", name))
+
+
+def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
+    lists = [(state_file(host), (*project_keys(host), "disabledMcpServers"))]
+    if place.scope == "project":
+        settings = (host.root / ".claude" / name for name in ("settings.json", "settings.local.json"))
+        lists += [(path, ("disabledMcpjsonServers",)) for path in settings]
+    return lists
+
+
+class ClaudeCode(Client):
+    """Its project file is our own."""
+
+    def places(self, host: Host) -> list[Place]:
+        local = Place("local", state_file(host), (*project_keys(host), "mcpServers"), DIALECT)
+        project = [place for place in CANONICAL.places(host) if place.scope == "project"]
+        return [*super().places(host), *project, *([local] if project else [])]
+
+    def installed(self, host: Host) -> bool:
+        return super().installed(host) or (host.home / ".claude").is_dir()
+
+    def names_at(self, host: Host, place: Place) -> list[str]:
+        return CANONICAL.names_at(host, place) if place.scope == "project" else super().names_at(host, place)
+
+    def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
+        if place.scope != "project":
+            return super().entry_at(host, place, name)
+        entry = CANONICAL.entry_at(host, place, name)
+        if entry and entry.server and self.switched_off(host, place, name):
+            return entry._replace(server=replace(entry.server, enabled=False))
+        return entry
+
+
+CLAUDE_CODE = ClaudeCode(
+    "claude-code",
+    "Claude Code",
+    DIALECT,
+    user=lambda host: [state_file(host)],
+    program="claude",
+    checked="starts servers",
+    names=r"(?!workspace$)[\w-]+",
+    off_lists=_off_lists,
+    folder_trust=FolderTrust(
+        lambda host: bool(host.read(state_file(host)).get((*project_keys(host), "hasTrustDialogAccepted"))),
+        ("user", "project"),
+    ),
+    also_reads={("canonical", "project"): DIALECT},
+)
+
+
+def _desktop_file(host: Host) -> list[Path]:
+    # The packaged Windows build reads a private copy of the usual folder.
+    packages = host.folder("LOCALAPPDATA", "AppData/Local") / "Packages"
+    packaged = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if host.platform == "win32" else []
+    return [(packaged[0] if packaged else host.app_config / "Claude") / "claude_desktop_config.json"]
+
+
+CLAUDE_DESKTOP = Client(
+    "claude-desktop",
+    "Claude Desktop",
+    Dialect("claude-desktop", STDIO, {"stdio": ""}),
+    user=_desktop_file,
+    names=r"[\w. -]+",
+    refuses=("comment", "trailing comma", "byte-order mark"),
+    passes="HOME|LOGNAME|PATH|SHELL|TERM|USER",
+    has_shell_variables=False,
+)

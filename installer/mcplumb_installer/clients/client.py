@@ -1,0 +1,184 @@
+"""A client's files: where they are, which entries they hold, and the edits that put or drop one."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcplumb_installer.clients.dialect import Dialect, Raw, merged
+from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.launcher.entry import unwrap
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import literal
+
+
+class Place(NamedTuple):
+    """A container of entries in a file."""
+
+    scope: Scope
+    path: Path
+    keys: Keys
+    dialect: Dialect
+    legacy: bool = False  # Read, but never given a new entry.
+
+
+class Entry(NamedTuple):
+    client: "Client"
+    place: Place
+    name: str
+    keys: Keys
+    raw: Any
+    server: Server | None = None
+    problem: BadEntry | None = None
+    owner: Owner | None = None  # Whose stored secrets reach it. None do where the client starts it natively.
+    launcher: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return self.place.scope
+
+    @property
+    def stale_launcher(self) -> bool:
+        """It names the launcher by a path where there no longer is one."""
+        program = Path(literal(self.place.dialect.read(self.raw).command) or "") if self.launcher else Path()
+        return program.is_absolute() and not program.exists()
+
+
+class FolderTrust(NamedTuple):
+    """A client that ignores servers until the user has trusted the folder."""
+
+    granted: Callable[[Host], bool]
+    scopes: tuple[Scope, ...] = ("project",)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Client:
+    id: str
+    title: str
+    dialect: Dialect
+    user: Callable[[Host], Sequence[Path]] = lambda host: ()  # In rising precedence, like `project`.
+    project: Sequence[str] = ()
+    container: Keys = ("mcpServers",)
+    program: str = ""
+    checked: str = ""  # What the tests do with the real program.
+    names: str = r"[\w.-]+"
+    refuses: tuple[str, ...] = ("comment", "trailing comma")  # What its JSON parser will not take.
+    preamble: Mapping[str, Any] = field(default_factory=dict)  # What a new file starts with.
+    merges: bool = False  # A project entry is laid over the user entry key by key.
+    passes: str = ".*"  # The variables of its own that a server inherits.
+    has_shell_variables: bool = True
+    corrupts: str = "(?!)"  # Values of variables that its expansion damages.
+    # Lists of names, apart from the entries, that turn servers off. We write to the first if `writes_off_list`.
+    off_lists: Callable[[Host, Place], Sequence[tuple[Path, Keys]]] = lambda host, place: ()
+    writes_off_list: bool = False
+    folder_trust: FolderTrust | None = None
+    # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
+    also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)
+    prefers_others: bool = False  # Their entry wins over its own, so a copy would change nothing.
+
+    def places(self, host: Host) -> list[Place]:
+        """All that it reads, in rising precedence."""
+        user = [Place("user", path, self.container, self.dialect) for path in self.user(host)]
+        project = [Place("project", host.root / path, self.container, self.dialect) for path in self.project]
+        return [place for place in user + project if place.scope in host.scopes]
+
+    def place(self, host: Host, scope: Scope) -> Place:
+        """Where a new entry goes: to a file that is in use rather than a rival, and in its only scope if it has one."""
+        places = [place for place in self.places(host) if not place.legacy]
+        if not places:
+            raise Error(f"{self.title} keeps its servers in a project's folder.", "Change to that folder.")
+        places = [place for place in places if place.scope == scope] or places
+        existing = [place for place in places if place.path.exists()]
+        in_use = [place for place in existing if host.read(place.path).get(place.keys)]
+        return (in_use or existing or places[:1])[-1]
+
+    def installed(self, host: Host) -> bool:
+        folders = (path if path.parent == host.home else path.parent for path in self.user(host))
+        return any(map(Path.exists, folders)) or bool(shutil.which(self.program, path=host.env.get("PATH")))
+
+    def entries(self, host: Host, scope: Scope | None = None) -> list[Entry]:
+        """One for each scope and name."""
+        places = [place for place in self.places(host) if scope in (None, place.scope)]
+        return list({(e.scope, e.name): e for place in places for e in self.entries_at(host, place)}.values())
+
+    def entries_at(self, host: Host, place: Place) -> Iterator[Entry]:
+        for name in self.names_at(host, place):
+            if entry := self.entry_at(host, place, name):
+                yield entry
+
+    def names_at(self, host: Host, place: Place) -> list[str]:
+        return [str(name) for name in self.container_at(host, place.path, place.keys)]
+
+    def container_at(self, host: Host, path: Path, keys: Keys) -> Mapping[str, Any]:
+        container = host.read(path).get(keys)
+        if not isinstance(container, dict | None):
+            raise Error(f"{path}: {'.'.join(map(str, keys))} should be an object of servers by name.")
+        return container or {}
+
+    def keys_of(self, host: Host, place: Place, name: str) -> Keys:
+        return (*place.keys, name)
+
+    def find(self, host: Host, scope: Scope, name: str) -> Entry | None:
+        places = (place for place in reversed(self.places(host)) if place.scope == scope)
+        return next(filter(None, (self.entry_at(host, place, name) for place in places)), None)
+
+    def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
+        keys = self.keys_of(host, place, name)
+        raw = host.read(place.path).get(keys)
+        if raw is None and name not in self.names_at(host, place):
+            return None
+        entry = Entry(self, place, name, keys, raw)
+        try:
+            server, owner = unwrap(host, self.interpret(host, entry))
+        except BadEntry as problem:
+            return entry._replace(problem=problem)
+        if self.switched_off(host, place, name):
+            server = replace(server, enabled=False)
+        return entry._replace(server=server, owner=owner, launcher=owner is not None)
+
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        """What an entry means, given the rest of the client's settings."""
+        beneath = self.find(host, "user", entry.name) if self.merges and entry.scope == "project" else None
+        if beneath and isinstance(beneath.raw, dict) and isinstance(entry.raw, dict):
+            return entry.place.dialect.read(merged(beneath.raw, entry.raw))
+        return entry.place.dialect.read(entry.raw)
+
+    def switched_off(self, host: Host, place: Place, name: str) -> bool:
+        return any(host.read(path).get((*keys, Item("", name))) for path, keys in self.off_lists(host, place))
+
+    @property
+    def can_disable(self) -> bool:
+        return self.writes_off_list or not {"enabled", "disabled"}.isdisjoint(self.dialect.keys)
+
+    def accepts(self, name: str) -> bool:
+        return bool(re.fullmatch(self.names, name, re.ASCII))
+
+    def named(self, name: str, raw: Raw) -> Raw:
+        """The entry as it is stored under a name."""
+        return raw
+
+    def put(self, host: Host, place: Place, name: str, raw: Raw, server: Server) -> list[Edit]:
+        document = host.read(place.path)
+        preamble = {} if document.data else self.preamble
+        edits = [change for key, content in preamble.items() for change in edit(document, (key,), content)]
+        edits += edit(document, self.keys_of(host, place, name), raw)
+        return edits + self._set_off(host, place, name, off=not server.enabled)
+
+    def drop(self, host: Host, entry: Entry) -> list[Edit]:
+        return [Edit(entry.place.path, entry.keys, entry.raw, None), *self._set_off(host, entry.place, entry.name)]
+
+    def _set_off(self, host: Host, place: Place, name: str, *, off: bool = False) -> list[Edit]:
+        if not self.writes_off_list:
+            return []
+        path, keys = self.off_lists(host, place)[0]
+        return edit(host.read(path), (*keys, Item("", name)), name if off else None, tidy=True)
+
+
+def effective(entries: Sequence[Entry]) -> list[Entry]:
+    """Those that no entry of a narrower scope replaces."""
+    return list({entry.name: entry for entry in entries}.values())

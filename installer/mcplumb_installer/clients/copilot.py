@@ -1,0 +1,72 @@
+"""GitHub Copilot CLI."""
+
+from pathlib import Path
+
+from mcplumb_installer.clients.client import Client, FolderTrust
+from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, EVERYWHERE, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import SHELL
+from mcplumb_installer.server import Server
+
+
+class CopilotDialect(Dialect):
+    def take(self, raw: Raw) -> Server:
+        if client_id := take_key(raw, "oauth.clientId"):
+            raw.setdefault("oauthClientId", client_id)
+        if port := take_key(raw, "oauth.callbackPort"):
+            raw.setdefault("auth", {"redirectPort": port})
+        return super().take(raw)
+
+    def write(self, server: Server) -> Raw:
+        # Its own edits add `tools` and `args` to every entry, which `sync` would take for the user's.
+        raw = super().write(server)
+        return raw and raw | {"tools": raw.get("tools", ["*"])}
+
+
+DIALECT = CopilotDialect(
+    "copilot",
+    BASIC
+    | {
+        "cwd": "cwd",
+        "client_id": "oauthClientId",
+        "scopes": "oauthScopes",
+        "callback_port": "auth.redirectPort",
+        "timeout": "timeout",
+        "allow": "tools",
+        "deny": "excludeTools",
+    },
+    TYPED,
+    bare_url="http",
+    notation=SHELL,
+    expands=ENV_AND_HEADERS,
+    may_expand=EVERYWHERE,
+    stdio_defaults={"args": []},
+)
+
+
+def _folder(host: Host) -> Path:
+    return host.folder("COPILOT_HOME", ".copilot")
+
+
+def _trusts(host: Host) -> bool:
+    folders = host.read(_folder(host) / "config.json").get(("trustedFolders",))
+    return isinstance(folders, list) and any(host.root.is_relative_to(str(folder)) for folder in folders)
+
+
+COPILOT = Client(
+    "copilot",
+    "Copilot CLI",
+    DIALECT,
+    user=lambda host: [_folder(host) / "mcp-config.json"],
+    project=[".github/mcp.json"],
+    program="copilot",
+    checked="parses entries",
+    names=r"[\w.@/ -]+",
+    refuses=(),
+    passes="HOME|LOGNAME|PATH|SHELL|TERM|USER|LANG|TMPDIR",
+    # Never written: VS Code reads the same entries but not this list, and would start a server that is on it.
+    off_lists=lambda host, place: [(_folder(host) / "settings.json", ("disabledMcpServers",))],
+    folder_trust=FolderTrust(_trusts),
+    also_reads={("canonical", "project"): DIALECT},
+    prefers_others=True,
+)

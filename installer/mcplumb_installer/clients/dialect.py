@@ -1,0 +1,249 @@
+"""One entry, between a client's spelling and the model. A dialect is data; an odd one overrides `take` or `write`.
+
+`write` leaves out what the client cannot say, and `read` gives what the client would make of an entry. Reading back
+what was written therefore shows exactly what did not carry over.
+"""
+
+import copy
+import json
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, get_args
+
+from mcplumb_installer.documents import dig
+from mcplumb_installer.errors import BadEntry, NotAServer
+from mcplumb_installer.meaning import exposure_of, tool_lists
+from mcplumb_installer.notation import PLAIN, Notation
+from mcplumb_installer.server import Exposure, Server, Transport
+from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
+
+Raw = dict[str, Any]
+
+STDIO = {"command": "command", "args": "args", "env": "env"}
+BASIC = STDIO | {"url": "url", "headers": "headers"}
+EVERYWHERE = ("command", "args", "env", "env_file", "cwd", "url", "headers", "client_id", "client_secret")
+ENV_AND_HEADERS = ("env", "headers")
+TYPED: Mapping[Transport, str] = {"stdio": "stdio", "http": "http", "sse": "sse"}
+
+_STDIO_ONLY = ("command", "args", "env", "env_file", "cwd")
+_REMOTE_ONLY = ("url", "headers", "headers_helper", "client_id", "client_secret", "client_metadata_url", "scopes")
+_TRANSPORTS: Mapping[str, Transport] = {
+    **dict.fromkeys(("stdio", "local"), "stdio"),
+    **dict.fromkeys(("http", "streamable-http", "streamable_http", "streamableHttp"), "http"),
+    "sse": "sse",
+    "remote": "auto",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dialect:
+    id: str
+    keys: Mapping[str, str]  # The native key, dotted where nested, for each field that the client has.
+    types: Mapping[Transport, str]  # The type to write for each transport that it speaks; "" writes none.
+    bare_url: Transport = "auto"
+    notation: Notation = PLAIN
+    expands: Collection[str] = EVERYWHERE
+    may_expand: Collection[str] = ()  # Unconfirmed: references are read there but never written.
+    unconfirmed: Collection[str] = ()  # Fields that are read but never written.
+    tilde: Collection[str] = ()  # Where a leading `~/` is the home folder.
+    timeout_unit: int = 1  # In milliseconds.
+    timeout_range: tuple[float, float] = (1, math.inf)
+    scopes_as_text: bool = False
+    stdio_defaults: Mapping[str, Any] = field(default_factory=dict)  # Keys that it wants even when empty.
+
+    def read(self, entry: Any) -> Server:
+        if not isinstance(entry, dict):
+            raise BadEntry("the entry is not an object")
+        raw = copy.deepcopy(entry)
+        server = self.take(raw)
+        extras = {key: left for key, left in raw.items() if left not in (None, "", [], {}, ["*"])}
+        # Through JSON, because TOML and YAML have dates and the canonical file does not.
+        return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))}) if extras else server
+
+    def take(self, raw: Raw) -> Server:
+        """Remove from `raw` what the model has a place for."""
+        # Even in a client that ignores these, they say what the user wants.
+        switches = [take_key(raw, "enabled", bool), _negate(take_key(raw, "disabled", bool))]
+        transport = self._take_transport(raw)
+        fields = {
+            name: self._decode(name, key, found)
+            for name, key in (BASIC | dict(self.keys)).items()
+            if self._applies(name, transport) and (found := take_key(raw, key)) is not None
+        }
+        if not fields.get("url" if transport != "stdio" else "command"):
+            raise BadEntry(f"it has no {self.keys.get('url', 'url') if transport != 'stdio' else 'command'}")
+        allow, deny = fields.pop("allow", None), fields.pop("deny", [])
+        if allow is not None or deny:
+            fields["exposure"], fields["tool_exposure"] = exposure_of(allow, deny)
+        if "cwd" in fields:
+            fields["cwd"] = _relative_to_project(fields["cwd"])
+        return Server(transport, **fields, enabled=False not in switches)
+
+    def write(self, server: Server) -> Raw:
+        transport = self._spoken(server)
+        if transport not in self.types:
+            return {}
+        raw: Raw = {self.keys.get("type", "type"): self.types[transport]} if self.types[transport] else {}
+        for name, key in self.keys.items():
+            if name not in ("type", *self.unconfirmed) and (encoded := self._encode(name, server)) is not None:
+                put_key(raw, key, encoded)
+        if transport == "stdio":
+            raw |= {key: default for key, default in self.stdio_defaults.items() if key not in raw}
+        return merged(server.extras.get(self.id, {}), raw)
+
+    def parse(self, name: str, text: str) -> Value:
+        parsed = self.notation.parse(text) if name in self.expands or name in self.may_expand else value(text)
+        if name in self.tilde and (text == "~" or text.startswith(("~/", "~\\"))):
+            return value(HOME, str(parsed[0])[1:], *parsed[1:])
+        return parsed
+
+    def spell(self, name: str, text: Value) -> str | None:
+        if name in self.expands or (name in self.may_expand and literal(text) is not None):
+            return self.notation.spell(text)
+        if name in self.tilde and text[:1] == (HOME,) and (rest := literal(text[1:])) and rest.startswith("/"):
+            return f"~{rest}"
+        return literal(text)
+
+    def _take_transport(self, raw: Raw) -> Transport:
+        type_key, url_key = self.keys.get("type", "type"), self.keys.get("url", "url")
+        declared = take_key(raw, type_key, str)
+        if "httpUrl" in raw:
+            declared, raw[url_key] = "http", raw.pop("httpUrl")
+        for alias in ("url", "serverUrl"):
+            if alias in raw:
+                raw.setdefault(url_key, raw.pop(alias))
+        if declared in _TRANSPORTS:
+            return _TRANSPORTS[declared]
+        if declared:
+            raise BadEntry(f"its type, {declared!r}, is not stdio, http or sse")
+        if self.keys["command"] in raw:
+            return "stdio"
+        if url_key in raw:
+            return self.bare_url
+        if set(raw) <= {"exposure", "toolExposure"}:
+            raise NotAServer("it only adjusts a server that is defined elsewhere")
+        raise BadEntry("it has neither a command nor a url")
+
+    def _spoken(self, server: Server) -> Transport:
+        if server.transport != "auto" or "auto" in self.types:
+            return server.transport
+        return likely_transport(server)
+
+    def _applies(self, name: str, transport: Transport) -> bool:
+        others = _REMOTE_ONLY if transport == "stdio" else _STDIO_ONLY
+        return name not in (*others, "type", "enabled", "disabled")
+
+    def _decode(self, name: str, key: str, found: Any) -> Any:
+        match name:
+            case "args":
+                return tuple(self.parse(name, text) for text in texts(key, found))
+            case "env" | "headers":
+                members = expect(key, found, dict).items()
+                return {str(k): self.parse(name, _text(f"{key}.{k}", text)) for k, text in members}
+            case "allow" | "deny":
+                return texts(key, found)
+            case "scopes":
+                return tuple(found.split() if isinstance(found, str) else texts(key, found))
+            case "timeout" | "startup_timeout" | "callback_port":
+                if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
+                    raise BadEntry(f"{key} should be a number")
+                return round(found * (1 if name == "callback_port" else self.timeout_unit)) or None
+            case "exposure":
+                return _exposure(key, found)
+            case "tool_exposure":
+                return {str(tool): _exposure(key, mode) for tool, mode in expect(key, found, dict).items()}
+        return self.parse(name, _text(key, found)) if name in EVERYWHERE else _text(key, found)
+
+    def _encode(self, name: str, server: Server) -> Any:
+        allow, deny = tool_lists(server) or (None, [])
+        match name:
+            case "enabled" | "disabled":
+                return None if server.enabled else name == "disabled"
+            case "allow":
+                return allow
+            case "deny":
+                return deny or None
+        if not (content := getattr(server, name)):
+            return None
+        match name:
+            case "args":
+                words = [self.spell(name, word) for word in content]
+                return None if None in words else words
+            case "env" | "headers":
+                spelled = {key: self.spell(name, text) for key, text in content.items()}
+                return {key: text for key, text in spelled.items() if text is not None} or None
+            case "scopes":
+                return " ".join(content) if self.scopes_as_text else list(content)
+            case "timeout" | "startup_timeout":
+                least, most = self.timeout_range
+                return int(min(max(math.ceil(content / self.timeout_unit), least), most))
+        return self.spell(name, content) if name in EVERYWHERE else content
+
+
+def likely_transport(server: Server) -> Transport:
+    """For an entry that takes either remote transport, until a handshake shows which the server speaks."""
+    address = "".join(part for part in server.url if isinstance(part, str))
+    return "sse" if address.partition("?")[0].rstrip("/").endswith("/sse") else "http"
+
+
+def take_key(raw: Raw, dotted: str, kind: type = object) -> Any:
+    *parents, key = dotted.split(".")
+    parent = dig(raw, tuple(parents))
+    found = parent.pop(key, None) if isinstance(parent, dict) else None
+    return None if found is None else expect(dotted, found, kind)
+
+
+def put_key(raw: Raw, dotted: str, content: Any) -> None:
+    *parents, key = dotted.split(".")
+    for parent in parents:
+        raw = raw.setdefault(parent, {})
+    raw[key] = content
+
+
+def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Raw:
+    """Key by key at every depth, with the keys of `over` first."""
+    result = {**over, **{key: member for key, member in base.items() if key not in over}}
+    for key in base.keys() & over.keys():
+        if isinstance(base[key], dict) and isinstance(over[key], dict):
+            result[key] = merged(base[key], over[key])
+    return result
+
+
+def expect(key: str, found: Any, kind: type) -> Any:
+    if not isinstance(found, kind):
+        names = {dict: "an object", list: "a list", bool: "true or false", str: "a string"}
+        raise BadEntry(f"{key} should be {names[kind]}")
+    return found
+
+
+def texts(key: str, found: Any) -> list[str]:
+    return [_text(f"each item of {key}", item) for item in expect(key, found, list)]
+
+
+def _text(key: str, found: Any) -> str:
+    if isinstance(found, bool):
+        return str(found).lower()
+    if found is None or isinstance(found, dict | list):
+        raise BadEntry(f"{key} should be a string")
+    return str(found)
+
+
+def _exposure(key: str, found: Any) -> Any:
+    mode = "codemode" if found == "codemode-deferred" else found
+    if mode not in get_args(Exposure):
+        raise BadEntry(f"{key} should be one of {', '.join(get_args(Exposure))}")
+    return mode
+
+
+def _negate(switch: bool | None) -> bool | None:
+    return None if switch is None else not switch
+
+
+def _relative_to_project(cwd: Value) -> Value:
+    match cwd:
+        case (ref,) if ref in (PROJECT, "."):
+            return ()
+        case (ref, str(path), *rest) if ref == PROJECT and path.startswith("/"):
+            return value(path[1:], *rest)
+    return cwd

@@ -1,0 +1,88 @@
+"""Goose. A variable reaches an extension only if `env_keys` names it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.dialect import Dialect, Raw, take_key, texts
+from mcplumb_installer.errors import NotAServer
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import SHELL, template
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, Value, value
+
+_REFUSED = r"(?i)PATH|PATHEXT|PYTHON(PATH|HOME)|NODE_OPTIONS|(LD|DYLD)_\w+|TE?MP|RUBYOPT|CLASSPATH"
+
+
+class GooseDialect(Dialect):
+    def take(self, raw: Raw) -> Server:
+        if raw.get("type") in ("builtin", "platform", "frontend", "inline_python"):
+            raise NotAServer("it is one of Goose's own extensions")
+        for bookkeeping in ("name", "bundled"):
+            raw.pop(bookkeeping, None)
+        if not raw.get("available_tools"):  # Here an empty list allows every tool.
+            raw.pop("available_tools", None)
+        forwarded = texts("env_keys", raw.pop("env_keys", None) or [])
+        server = super().take(raw)
+        if not server.remote:
+            return replace(server, env={name: value(Ref(name)) for name in forwarded} | dict(server.env))
+
+        defined = take_key(raw, "envs", dict) or {}
+
+        def filled(text: Value) -> Value:
+            return value(*(str(defined[p.name]) if isinstance(p, Ref) and p.name in defined else p for p in text))
+
+        return server.map_values(filled)
+
+    def write(self, server: Server) -> Raw:
+        env = {key: text for key, text in server.env.items() if not re.fullmatch(_REFUSED, key)}
+        raw = super().write(replace(server, env=env))
+        if not raw:
+            return raw
+        forwarded = [key for key, text in env.items() if text == (Ref(key),)]
+        if names := [ref.name for ref in server.references()] if server.remote else forwarded:
+            raw["env_keys"] = names
+        return {"description": "", "enabled": True} | raw
+
+
+class Goose(Client):
+    def named(self, name: str, raw: Raw) -> Raw:
+        return {"name": name} | raw
+
+
+def _user_file(host: Host) -> Path:
+    return (
+        host.app_config / "Block/goose/config" if host.platform == "win32" else host.xdg_config / "goose"
+    ) / "config.yaml"
+
+
+GOOSE = Goose(
+    "goose",
+    "Goose",
+    GooseDialect(
+        "goose",
+        {
+            "command": "cmd",
+            "args": "args",
+            "env": "envs",
+            "url": "uri",
+            "headers": "headers",
+            "client_id": "client_id",
+            "scopes": "scopes",
+            "description": "description",
+            "enabled": "enabled",
+            "timeout": "timeout",
+            "allow": "available_tools",
+        },
+        {"stdio": "stdio", "http": "streamable_http"},
+        notation=SHELL._replace(write=template("${%s}")),
+        expands=("url", "headers"),
+        timeout_unit=1000,
+        stdio_defaults={"args": []},
+    ),
+    user=lambda host: [_user_file(host)],
+    container=("extensions",),
+    program="goose",
+    names=r"[\w-]+",
+)

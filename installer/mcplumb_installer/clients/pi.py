@@ -1,0 +1,117 @@
+"""Pi, and oh-my-pi with its fork SNS-MyAgent. Both run a value that starts with `!` as a shell command."""
+
+import os
+import re
+from pathlib import Path
+
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust
+from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import DEFAULTS, NAME, Notation, template
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, Value, value
+
+_OAUTH = {
+    "client_id": "oauth.clientId",
+    "client_secret": "oauth.clientSecret",
+    "scopes": "oauth.scope",
+    "callback_port": "oauth.callbackPort",
+}
+
+
+class CommandDialect(Dialect):
+    def parse(self, name: str, text: str) -> Value:
+        if name in ENV_AND_HEADERS and text.startswith("!"):
+            return value(Ref(text[1:], "command"))
+        return super().parse(name, text)
+
+    def spell(self, name: str, text: Value) -> str | None:
+        match text:
+            case (Ref(command, "command"),) if name in ENV_AND_HEADERS:
+                return f"!{command}"
+        return super().spell(name, text)
+
+
+class PiClient(Client):
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        adjusts = isinstance(entry.raw, dict) and {"command", "url", "type"}.isdisjoint(entry.raw)
+        beneath = self.find(host, "user", entry.name) if adjusts and entry.scope == "project" else None
+        return self.dialect.read(beneath.raw | entry.raw if beneath and beneath.server else entry.raw)
+
+
+def _pi_folder(host: Host) -> Path:
+    return host.folder("PI_CODING_AGENT_DIR", ".pi/agent")
+
+
+def _pi_trusts(host: Host) -> bool:
+    decisions = host.read(_pi_folder(host) / "trust.json").data
+    return bool(next((decisions[str(p)] for p in (host.root, *host.root.parents) if str(p) in decisions), False))
+
+
+PI = PiClient(
+    "pi",
+    "Pi",
+    CommandDialect(
+        "pi",
+        BASIC
+        | _OAUTH
+        | {key: key for key in ("cwd", "enabled", "description", "timeout", "protocol", "exposure")}
+        | {"tool_exposure": "toolExposure"},
+        {"stdio": "stdio", "http": "http"},
+        bare_url="http",
+        notation=Notation(
+            rf"\$(?:(?P<escaped>[$!])|\{{(?P<braced>{NAME})\}}|(?P<bare>{NAME}))",
+            lambda match: match["escaped"] or Ref(match["braced"] or match["bare"]),
+            template("${%s}"),
+            lambda text: re.sub(r"\$|^!", r"$\g<0>", text),
+        ),
+        expands=(*ENV_AND_HEADERS, "client_secret"),
+        tilde=("command", "args", "cwd"),
+        timeout_unit=1000,
+        scopes_as_text=True,
+    ),
+    user=lambda host: [_pi_folder(host) / "mcp.json"],
+    project=[".pi/mcp.json"],
+    program="pi",
+    checked="starts servers",
+    names=r"[\w-]+",
+    folder_trust=FolderTrust(_pi_trusts),
+)
+
+
+class OmpDialect(CommandDialect):
+    def take(self, raw: Raw) -> Server:
+        take_key(raw, "auth.credentialId")  # A sign-in on this machine, which does not migrate.
+        return super().take(raw)
+
+    def parse(self, name: str, text: str) -> Value:
+        # A value that is the name of a set variable stands for that variable.
+        return value(Ref(text)) if name in ENV_AND_HEADERS and text in os.environ else super().parse(name, text)
+
+
+_OMP_DIALECT = OmpDialect(
+    "omp",
+    BASIC | _OAUTH | {key: key for key in ("cwd", "enabled", "timeout")},
+    TYPED,
+    bare_url="http",
+    notation=DEFAULTS,
+    scopes_as_text=True,
+)
+
+
+def _omp_folder(host: Host) -> Path:
+    profile = host.env.get("OMP_PROFILE")
+    return host.folder("PI_CODING_AGENT_DIR", f".omp/profiles/{profile}/agent" if profile else ".omp/agent")
+
+
+OMP = Client(
+    "omp",
+    "oh-my-pi",
+    _OMP_DIALECT,
+    user=lambda host: [_omp_folder(host) / "mcp.json", _omp_folder(host) / ".mcp.json"],
+    project=[".omp/mcp.json", ".omp/.mcp.json"],
+    program="omp",
+    names=r"[\w.:-]{1,100}",
+    off_lists=lambda host, place: [(_omp_folder(host) / "mcp.json", ("disabledServers",))],
+    also_reads={("canonical", "project"): _OMP_DIALECT},
+)

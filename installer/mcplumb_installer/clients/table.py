@@ -1,0 +1,39 @@
+"""Every client, by id."""
+
+from collections.abc import Iterable
+
+from mcplumb_installer.clients.claude import CLAUDE_CODE, CLAUDE_DESKTOP
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.cline import CLINE, ROO
+from mcplumb_installer.clients.codex import CODEX
+from mcplumb_installer.clients.continue_dev import CONTINUE
+from mcplumb_installer.clients.copilot import COPILOT
+from mcplumb_installer.clients.gemini import GEMINI
+from mcplumb_installer.clients.goose import GOOSE
+from mcplumb_installer.clients.opencode import OPENCODE
+from mcplumb_installer.clients.pi import OMP, PI
+from mcplumb_installer.clients.plain import DROID, KIRO, WINDSURF
+from mcplumb_installer.clients.vscode import CURSOR, VSCODE
+from mcplumb_installer.clients.zed import ZED
+from mcplumb_installer.errors import UsageError, near_miss
+
+CLIENTS = {
+    client.id: client
+    for client in (
+        *(CLAUDE_CODE, CLAUDE_DESKTOP, CODEX, OPENCODE, VSCODE),
+        *(CLINE, CONTINUE, COPILOT, CURSOR, DROID, GEMINI, GOOSE, KIRO, OMP, PI, ROO, WINDSURF, ZED),
+    )
+}
+
+
+def client_named(name: str) -> Client:
+    client = CLIENTS.get({"sns-myagent": "omp", "oh-my-pi": "omp"}.get(name.lower(), name.lower()))
+    if client is None:
+        hint = f"{near_miss(name, CLIENTS)}The clients are {', '.join(CLIENTS)}."
+        raise UsageError(f"There is no client called {name}.", hint)
+    return client
+
+
+def clients_named(names: Iterable[str]) -> list[Client]:
+    """Each name may be several, with commas between."""
+    return list(dict.fromkeys(client_named(name) for several in names for name in several.split(",")))

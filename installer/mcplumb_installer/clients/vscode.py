@@ -1,0 +1,154 @@
+"""VS Code, and Cursor, which shares its variables."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport
+from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import DEFAULTS, ENV_PREFIX, NAME, Notation
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import HOME, PROJECT, Ref, Value, literal, value
+
+_CONSTANTS: dict[str, str | Ref] = {
+    "workspaceFolder": PROJECT,
+    "workspaceRoot": PROJECT,
+    "userHome": HOME,
+    "pathSeparator": os.sep,
+    "/": os.sep,
+}
+_COMMON = rf"\$\{{(?:env:(?P<name>{NAME})|(?P<constant>{'|'.join(_CONSTANTS)})|(?P<editor>workspaceFolderBasename"
+
+
+def _read(match: re.Match[str]) -> str | Ref:
+    found = match.groupdict()
+    if found["editor"]:
+        kind, _, name = found["editor"].partition(":")
+        return Ref(name, "input") if kind == "input" else Ref(found["editor"], "editor")
+    return _CONSTANTS[found["constant"]] if found["constant"] else Ref(found["name"] or found["plain"])
+
+
+def _write(ref: Ref) -> str | None:
+    if ref.asked:
+        return f"${{input:{ref.name}}}" if ref.kind == "input" else f"${{{ref.name}}}"
+    return {PROJECT: "${workspaceFolder}", HOME: "${userHome}"}.get(ref) or ENV_PREFIX.write(ref)
+
+
+NOTATION = Notation(_COMMON + r"|(?:input|config|command|workspaceFolder):[^${}]++))\}", _read, _write, hazard=r"\$\{")
+CURSOR_NOTATION = NOTATION._replace(pattern=_COMMON + rf")|(?P<plain>{NAME}))\}}")
+
+
+class VSCodeDialect(Dialect):
+    """VS Code appends `env.PATH` to the PATH that it has, and takes null as a variable to unset."""
+
+    _INHERITED_PATH = value(Ref("PATH"), os.pathsep)
+
+    def take(self, raw: Raw) -> Server:
+        env = raw["env"] if isinstance(raw.get("env"), dict) else {}
+        unset = {key: env.pop(key) for key in list(env) if env[key] is None}
+        server = super().take(raw)
+        if unset:
+            raw["env"] = unset
+        if "PATH" in server.env:
+            return replace(server, env={**server.env, "PATH": value(*self._INHERITED_PATH, *server.env["PATH"])})
+        # It falls back to SSE whatever the type says.
+        return replace(server, transport="auto") if server.remote and likely_transport(server) == "sse" else server
+
+    def write(self, server: Server) -> Raw:
+        match server.env.get("PATH"):
+            case (Ref("PATH", "env", None), str(start), *rest) if start.startswith(os.pathsep):
+                server = replace(server, env={**server.env, "PATH": value(start[1:], *rest)})
+        return super().write(server)
+
+    def spell(self, name: str, text: Value) -> str | None:
+        relative = name == "cwd" and (path := literal(text)) and not re.match(r"[/\\~]|\w:", path)
+        return super().spell(name, value(PROJECT, "/", *text) if relative else text)
+
+
+DIALECT = VSCodeDialect(
+    "vscode",
+    BASIC | {"cwd": "cwd", "env_file": "envFile", "client_id": "oauth.clientId"},
+    TYPED,
+    notation=NOTATION,
+    tilde=("command", "args", "cwd"),
+)
+_SHARED_FILES = Dialect("vscode", BASIC, TYPED, notation=DEFAULTS)
+
+
+def _user_file(host: Host) -> Path:
+    stable, insiders = (host.app_config / name for name in ("Code", "Code - Insiders"))
+    return (insiders if insiders.is_dir() and not stable.is_dir() else stable) / "User/mcp.json"
+
+
+def _input_keys(place: Place, name: str) -> Keys:
+    return (*place.keys[:-1], "inputs", Item("id", name))
+
+
+class VSCode(Client):
+    def places(self, host: Host) -> list[Place]:
+        return [
+            variant
+            for place in super().places(host)
+            for variant in (
+                place._replace(path=place.path.with_name("settings.json"), keys=("mcp", "servers"), legacy=True),
+                place,
+            )
+        ]
+
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        def defined(ref: Ref) -> Ref:
+            question = host.read(entry.place.path).get(_input_keys(entry.place, ref.name))
+            return replace(ref, question=question) if ref.kind == "input" and isinstance(question, dict) else ref
+
+        return super().interpret(host, entry).map_references(defined)
+
+    def put(self, host: Host, place: Place, name: str, raw: Raw, server: Server) -> list[Edit]:
+        edits = super().put(host, place, name, raw, server)
+        document = host.read(place.path)
+        for ref in server.references():
+            # Inputs belong to the whole file, so one that is there already stays as it is.
+            if ref.kind == "input" and document.get(keys := _input_keys(place, ref.name)) is None:
+                question = ref.question or {"type": "promptString", "description": ref.name, "password": True}
+                edits += edit(document, keys, {**question, "id": ref.name})
+        return edits
+
+
+VSCODE = VSCode(
+    "vscode",
+    "VS Code",
+    DIALECT,
+    user=lambda host: [_user_file(host)],
+    project=[".vscode/mcp.json"],
+    container=("servers",),
+    program="code",
+    names=".+",
+    refuses=(),
+    also_reads={("canonical", "project"): _SHARED_FILES, ("copilot", "user"): _SHARED_FILES},
+)
+
+CURSOR = Client(
+    "cursor",
+    "Cursor",
+    Dialect(
+        "cursor",
+        BASIC
+        | {
+            "env_file": "envFile",
+            "client_id": "auth.CLIENT_ID",
+            "client_secret": "auth.CLIENT_SECRET",
+            "scopes": "auth.scopes",
+        },
+        {"stdio": "stdio", "http": "", "sse": "", "auto": ""},
+        notation=CURSOR_NOTATION,
+        expands=(*BASIC, "env_file"),
+        may_expand=("client_id", "client_secret"),
+    ),
+    user=lambda host: [host.home / ".cursor/mcp.json"],
+    project=[".cursor/mcp.json"],
+    program="cursor",
+    names=r"[\w. -]+",
+)

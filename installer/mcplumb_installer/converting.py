@@ -1,0 +1,63 @@
+"""Write entries as a new file for another client, without starting, storing or changing anything."""
+
+from collections.abc import Sequence
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.documents import Document
+from mcplumb_installer.edits import apply, edit
+from mcplumb_installer.errors import NotAServer
+from mcplumb_installer.host import Host
+from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.plan import Step
+from mcplumb_installer.planning import remarks
+from mcplumb_installer.planning.planner import name_for, problems_on
+from mcplumb_installer.server import Server
+from mcplumb_installer.translation import Translator
+from mcplumb_installer.wrappers import unwrapped
+
+
+def convert(
+    host: Host, entries: Sequence[Entry], client: Client, *, native_only: bool = False
+) -> tuple[str, list[Step]]:
+    """The file's text, and what there is to say of each entry."""
+    blank = Host(host.cwd, home=host.cwd / "no-home" / "home", env={"PATH": host.env.get("PATH", "")})
+    place = client.place(blank, "project" if client.project else "user")
+    place = place._replace(path=blank.home / place.path.name, keys=client.container, dialect=client.dialect)
+    blank.documents[place.path] = document = Document(place.path, None, {})
+    translator = Translator(host, client, place, stores_secrets=False, native_only=native_only)
+
+    names = [entry.name for entry in entries]
+    steps = []
+    for entry in {entry.name: entry for entry in entries}.values():
+        steps.append(step := Step(entry.name, target=client.title))
+        if isinstance(entry.problem, NotAServer):
+            step.note(f"Passed over: {entry.problem}.")
+        elif entry.server is None:
+            step.problem = entry.problem
+        elif not entry.server.enabled and not client.can_disable:
+            step.note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
+        else:
+            with problems_on(step):
+                name = name_for(client, entry.name, names)
+                _convert(step, blank, translator, place, name, unwrapped(entry.server, host.platform))
+    edits = [change for step in steps if not step.problem for change in step.edits]
+    return apply(document, edits or edit(document, place.keys, {})), steps
+
+
+def _convert(step: Step, blank: Host, translator: Translator, place: Place, name: str, source: Server) -> None:
+    client = translator.client
+    server, secrets = lift_secrets(step.name, source)
+    if secrets:
+        step.note(f"A secret became a reference. Set {', '.join(secrets)}.")
+    if name != step.name:
+        step.note(f"In {client.title} it is called {name}.")
+    if client is CANONICAL:
+        raw = DIALECT.write(server)
+        step.notes += remarks.on_omissions("the canonical form", source, server)
+    else:
+        translation = translator.translate(translator.host.owner(place.scope, step.name), server, {})
+        raw, server = client.named(name, translation.raw), translation.runs
+        step.notes += remarks.on_translation(client, place, translation._replace(source=source))
+        step.notes += remarks.on_replacement(client, None, server)
+    step.edits += client.put(blank, place, name, raw, server)

@@ -1,0 +1,1 @@
+"""`mcplumb exec`: the entry that supplies, at start, what a client cannot say."""

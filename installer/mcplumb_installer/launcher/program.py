@@ -1,0 +1,33 @@
+"""How a client's file should name the `mcplumb` program."""
+
+import shutil
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+
+# Where `uvx` and `pipx run` build environments that they later delete.
+_THROWAWAY = ("/archive-v0/", "/environments-v", "/.cache/", "/Caches/", "/Cache/")
+
+
+def launcher_program(host: Host, *, shared: bool) -> str:
+    """The bare name in a file that team-mates share, else a lasting path, since desktop apps lack the shell's PATH."""
+    on_path = shutil.which("mcplumb", path=host.env.get("PATH"))
+    candidates = (on_path, shutil.which("mcplumb", path=sysconfig.get_path("scripts")))
+    for candidate in (Path(found).absolute() for found in candidates if found):
+        if _lasts(host, candidate):
+            return "mcplumb" if shared and on_path else str(candidate)
+    raise Error(
+        "this needs the launcher, but mcplumb is running from a temporary environment",
+        "Install mcplumb with pipx or `uv tool install`, or pass --native-only.",
+    )
+
+
+def _lasts(host: Host, program: Path) -> bool:
+    temporary = Path(tempfile.gettempdir()).resolve()
+    # In a home folder that is temporary itself, the entry will not outlive the program.
+    if program.resolve().is_relative_to(temporary) and not host.home.resolve().is_relative_to(temporary):
+        return False
+    return not any(marker in program.resolve().as_posix() for marker in _THROWAWAY)

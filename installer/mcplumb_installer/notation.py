@@ -1,0 +1,96 @@
+"""The ways in which clients spell references inside a string."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
+
+NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+# `${...}` has no escape in Claude Code. A default that yields the dollar sign serves as one, in every reader.
+_DOLLAR = "${MCPLUMB_DOLLAR:-$}"
+_PROJECT = f"${{{PROJECT.variable}:-.}}"
+
+
+class Notation(NamedTuple):
+    pattern: str = "(?!)"  # Matches a reference or an escape.
+    read: Callable[[re.Match[str]], str | Ref] = re.Match.group
+    write: Callable[[Ref], str | None] = lambda ref: None
+    escape: Callable[[str], str] = str
+    hazard: str = "(?!)"  # Literal text that the client might act on. A NUL stands for each reference.
+
+    def parse(self, text: str) -> Value:
+        parts: list[str | Ref] = []
+        position = 0
+        for match in re.finditer(self.pattern, text):
+            parts += text[position : match.start()], self.read(match)
+            position = match.end()
+        return value(*parts, text[position:])
+
+    def spell(self, text: Value) -> str | None:
+        """None if the value cannot be written in this notation."""
+        if re.search(self.hazard, "".join(part if isinstance(part, str) else "\0" for part in text)):
+            return None
+        parts = [self.escape(part) if isinstance(part, str) else self.write(part) for part in text]
+        return None if None in parts else "".join(filter(None, parts))
+
+
+def template(form: str) -> Callable[[Ref], str | None]:
+    """Write plain variables as `form`, with the name in place of `%s`, and no other reference."""
+    return lambda ref: form % ref.name if ref.kind == "env" and ref.default is None else None
+
+
+def _read_flat(match: re.Match[str]) -> str | Ref:
+    found = match.groupdict()
+    default = found.get("default")
+    ref = Ref(found["name"] or found["bare"], default=None if default is None else value(default))
+    return "$" if match[0] == _DOLLAR else ref
+
+
+def _write_flat(ref: Ref) -> str | None:
+    default = literal(ref.default or ())
+    if ref.kind != "env" or default is None:
+        return None
+    return f"${{{ref.name}}}" if ref.default is None else f"${{{ref.name}:-{default}}}"
+
+
+def _read_nested(match: re.Match[str]) -> str | Ref:
+    specials: dict[str, str | Ref] = {_DOLLAR: "$", _PROJECT: PROJECT}
+    default = None if match["default"] is None else CANONICAL.parse(match["default"])
+    return specials.get(match[0]) or Ref(match["name"], default=default)
+
+
+def _write_nested(ref: Ref) -> str:
+    if ref == PROJECT:
+        return _PROJECT
+    ref = ref.as_variable()
+    return f"${{{ref.name}}}" if ref.default is None else f"${{{ref.name}:-{canonical_text(ref.default)}}}"
+
+
+def _escape_braces(text: str) -> str:
+    return text.replace("${", _DOLLAR + "{")
+
+
+def _balanced(depth: int) -> str:
+    return rf"(?:[^{{}}]|\{{{_balanced(depth - 1)}\}})*+" if depth else "[^{}]*+"
+
+
+_BRACED = rf"\$\{{(?P<name>{NAME})(?::-(?P<default>[^{{}}]*+))?\}}"
+
+PLAIN = Notation()
+CANONICAL = Notation(
+    rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_balanced(4)}))?\}}", _read_nested, _write_nested, _escape_braces
+)
+# `${V}` and `${V:-text}`, expanded once.
+DEFAULTS = Notation(_BRACED, _read_flat, _write_flat, _escape_braces)
+# `$V` as well. Gemini CLI expands twice, so that no dollar sign is safe.
+SHELL = Notation(rf"{_BRACED}|\$(?P<bare>{NAME})", _read_flat, _write_flat, hazard=r"\$|\\\0")
+# `${V}` alone.
+BRACES = Notation(rf"\$\{{(?P<name>{NAME})\}}", _read_flat, template("${%s}"), hazard=r"\$[\w{]")
+# `${env:V}`. Whether these clients expand `${V}` is unconfirmed, so it is read as a reference and never written.
+ENV_PREFIX = Notation(rf"\$\{{(?:env:)?(?P<name>{NAME})\}}", _read_flat, template("${env:%s}"), hazard=r"\$\{")
+
+
+def canonical_text(text: Value) -> str:
+    return CANONICAL.spell(text) or ""

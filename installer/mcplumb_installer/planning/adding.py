@@ -1,0 +1,117 @@
+"""Put a server in the canonical config, and in the clients that follow it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mcplumb_installer import trust, vault
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files import is_private
+from mcplumb_installer.host import Scope
+from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.meaning import differences, equivalent
+from mcplumb_installer.plan import Plan, Step, Trial
+from mcplumb_installer.planning import remarks
+from mcplumb_installer.planning.copies import Copy, followers
+from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import PROJECT
+
+
+class Addition(NamedTuple):
+    scope: Scope
+    name: str
+    server: Server
+    secrets: Mapping[str, str] = {}  # By variable.
+    clients: Sequence[Client] = ()
+    migrated: bool = False  # It comes from another file, where it may rightly be disabled or lack its variables.
+    reaches_copies: bool = True
+
+
+def plan_add(planner: Planner, addition: Addition) -> Plan:
+    name = addition.name
+    if not re.fullmatch(r"\w[\w-]{0,63}", name, re.ASCII):
+        hint = f"Use letters, digits, - and _, as in {simple_name(name)}."
+        raise UsageError(f"Not every client accepts the name {name!r}.", hint)
+    if name == "workspace":
+        raise UsageError("Claude Code reserves the name workspace.", "Choose another.")
+    return Plan(f"add {name}", [add_step(planner, addition)])
+
+
+def add_step(planner: Planner, addition: Addition) -> Step:
+    step = Step(addition.name, "add", f"{addition.scope} scope", addition.server)
+    with problems_on(step):
+        _add(planner, step, addition)
+    if addition.server.transport == "auto":
+        step.settle = lambda spoken: add_step(planner, addition._replace(server=settled(addition.server, spoken)))
+    return step
+
+
+def _add(planner: Planner, step: Step, addition: Addition) -> None:
+    host, scope, name, source = planner.host, addition.scope, addition.name, addition.server
+    place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
+    stored = vault.secrets_of(host, owner) | dict(addition.secrets)
+    stays_literal = addition.migrated and scope == "user" and is_private(place.path)
+    server, lifted = (source, {}) if stays_literal else lift_secrets(name, source, addition.secrets)
+    referred = {ref.variable for ref in server.references()}
+    given = {**addition.secrets, **lifted}
+    secrets = {variable: secret for variable, secret in (stored | given).items() if variable in referred}
+
+    existing = CANONICAL.find(host, scope, name)
+    same = existing and existing.server and equivalent(server, existing.server)
+    if same and (addition.migrated or addition.clients) and given.items() <= vault.secrets_of(host, owner).items():
+        step.action = ""
+        step.note("It is there already.")
+    elif existing and not planner.force:
+        hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
+        raise Error(f"{host.show(place.path)} already has a server called {name}", hint)
+    else:
+        if existing:
+            step.action = "replace"
+            step.notes += remarks.on_replacement(CANONICAL, existing.server, server)
+        _put(planner, step, addition._replace(server=server, secrets=secrets))
+        step.notes += remarks.on_omissions(place.path.name, source, server)
+
+    step.server = server
+    following = followers(host, scope, name) if addition.reaches_copies else []
+    clients = [client for client in CLIENTS.values() if client in (*addition.clients, *following)]
+    for client in clients:
+        asked = client in addition.clients
+        copy = Copy(planner, scope, name, client).follow(server, secrets, asked=asked, own_file=asked)
+        if copy.problem and asked:
+            raise copy.problem
+        step.absorb(copy)
+    if server.enabled and step.action:
+        step.notes += remarks.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, clients)
+        if scope == "user" and not clients and not addition.migrated:
+            step.note(f"No client reads this file. Copy the server to one with `mcp sync {name} --to CLIENT`.")
+    step.action = step.action or ("copy" if step.readers else "")
+
+
+def _put(planner: Planner, step: Step, addition: Addition) -> None:
+    host, scope, name, server = planner.host, addition.scope, addition.name, addition.server
+    place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
+    raw = DIALECT.write(server)
+    spelled = replace(server, env_file=()).map_references(lambda ref: ref if ref == PROJECT else ref.as_variable())
+    if garbled := differences(spelled, DIALECT.read(raw)):
+        raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
+
+    step.edits += CANONICAL.put(host, place, name, raw, server)
+    planner.touch(step, CANONICAL, place)
+    planner.store(step, owner, addition.secrets)
+    # What the entry no longer refers to must not wait there for some later server of this name.
+    for variable in vault.items_of(host, owner).keys() - addition.secrets.keys():
+        step.edits += vault.assign(host, owner, variable, None)
+    if scope == "project":
+        step.approvals.append(trust.fingerprint(host, name, server))
+        step.notes += remarks.on_file(host, CLIENTS["claude-code"], place)
+    if server.enabled:
+        direct = "Each client that reads .mcp.json" if scope == "project" and not addition.secrets else ""
+        trial = Trial(name, server, host.root, host.env, addition.secrets, "", direct, addition.migrated)
+        step.trials.append(trial)
+    else:
+        step.note("It is disabled, and was not started.")

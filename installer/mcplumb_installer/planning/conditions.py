@@ -1,0 +1,62 @@
+"""The conditions under which a client starts a server, where they differ from a terminal in the project."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.server import Server
+from mcplumb_installer.translation import Translation
+from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
+
+DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+
+
+def root_of(host: Host, owner: Owner | None) -> Path:
+    return Path(owner.realm) if owner and owner.realm != "user" else host.root
+
+
+def inherited(host: Host, client: Client, forwarded: Collection[str] = ()) -> dict[str, str]:
+    if host.platform == "win32":  # What each client passes on there is unconfirmed.
+        return dict(host.env)
+    env = {key: text for key, text in host.env.items() if key in forwarded or re.fullmatch(client.passes, key)}
+    return env if client.has_shell_variables else env | {"PATH": DESKTOP_PATH}
+
+
+def out_of_reach(host: Host, client: Client, translation: Translation, stored: Collection[str]) -> dict[str, str]:
+    """The variables that are set here and that the client will not hand to the launcher."""
+    reachable = {*inherited(host, client, translation.forwarded), *stored}
+    names = (ref.name for ref in translation.runs.references() if ref.kind == "env")
+    return {name: host.env[name] for name in names if name in host.env and name not in reachable}
+
+
+def pinned_to(root: Path, server: Server) -> Server:
+    """A project's server, for a client that knows nothing of projects."""
+
+    def absolute(path: Value) -> Value:
+        anchored = path[:1] == (HOME,) or (path and isinstance(path[0], str) and PurePath(path[0]).is_absolute())
+        return path if anchored else value(f"{root}{os.sep}", *path) if path else value(str(root))
+
+    server = server.map_values(lambda text: value(*(str(root) if part == PROJECT else part for part in text)))
+    return server if server.remote else replace(server, cwd=absolute(server.cwd))
+
+
+def without_shell_path(host: Host, server: Server) -> Server:
+    """Name in full a program that a desktop app would not find, or would take for another."""
+    command = literal(server.command) or ""
+    found = shutil.which(command, path=host.env.get("PATH")) if command == PurePath(command).name else None
+    if (
+        not found
+        or host.platform == "win32"
+        or "PATH" in server.env
+        or found == shutil.which(command, path=DESKTOP_PATH)
+    ):
+        return server
+    with Path(found).open("rb") as program:
+        interpreter_beside_it = program.read(14) == b"#!/usr/bin/env"  # As with npx and node.
+    path = {"PATH": value(f"{PurePath(found).parent}:{DESKTOP_PATH}")} if interpreter_beside_it else {}
+    return replace(server, command=value(found), env={**server.env, **path})

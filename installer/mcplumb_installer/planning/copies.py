@@ -1,0 +1,204 @@
+"""Keep a canonical entry's copies in step with it, and touch nothing that we did not put there.
+
+A ledger holds the digest of each copy as we left it. It lives in the canonical file, so that it reaches team-mates
+together with the copies, unless the copy is in another scope and so on this machine alone.
+"""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.claude import CLAUDE_CODE
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.documents import Document, Keys
+from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Scope, state_folder
+from mcplumb_installer.meaning import equivalent
+from mcplumb_installer.plan import Step
+from mcplumb_installer.planning.planner import Planner, name_for, problems_on
+from mcplumb_installer.server import Server
+from mcplumb_installer.translation import Translation, missed_by
+
+NO_COPY = "none"  # The client follows this entry but has no copy of ours: it needs none, or cannot hold one disabled.
+
+
+def _ledgers(host: Host, scope: Scope) -> tuple[tuple[Path, Keys], tuple[Path, Keys]]:
+    beside_the_entries = CANONICAL.place(host, scope).path, ("mcplumb", "copies")
+    return beside_the_entries, (state_folder() / "copies.json", (str(host.root), scope))
+
+
+def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
+    """The clients that follow a scope, each with the names that it follows."""
+    found: dict[Client, list[str]] = {}
+    for path, keys in _ledgers(host, scope):
+        for client in CANONICAL.container_at(host, path, keys).keys() & CLIENTS.keys():
+            found.setdefault(CLIENTS[client], []).extend(CANONICAL.container_at(host, path, (*keys, client)))
+    return {client: found[client] for client in CLIENTS.values() if client in found}
+
+
+def followers(host: Host, scope: Scope, name: str) -> list[Client]:
+    clients = [client for client, names in remembered(host, scope).items() if name in names]
+    overrides = scope == "project" and CLAUDE_CODE not in clients and CLAUDE_CODE.installed(host)
+    return [*clients, CLAUDE_CODE] if overrides else clients
+
+
+class Copy:
+    """One canonical entry's copy in one client, which may not exist yet."""
+
+    def __init__(self, planner: Planner, scope: Scope, name: str, client: Client) -> None:
+        self.planner, self.scope, self.name, self.client = planner, scope, name, client
+        self.host = planner.host
+        self.step = Step(name, target=client.title)
+        # Claude Code reads the project's file. Its local scope overrides that where it falls short.
+        self.is_override = client is CLAUDE_CODE and scope == "project"
+
+    def follow(
+        self, server: Server | None, stored: dict[str, str], *, asked: bool = False, own_file: bool = False
+    ) -> Step:
+        """Make the copy match `server`, or with None remove it.
+
+        An `asked` client is remembered. With `own_file`, it gets a copy even if it already sees the entry elsewhere.
+        """
+        with problems_on(self.step):
+            place = self._place()
+            ledger, keys = self._ledger(place)
+            recorded = ledger.get(keys)
+            if server and server.only_clients and self.client.id not in server.only_clients:
+                server = None
+            has_copy = recorded not in (None, NO_COPY)
+            if server and self._needs_copy(server, stored, place, insist=own_file or has_copy):
+                digest = self._write(place, server, stored, recorded)
+            else:
+                if has_copy or (server and not self.is_override):
+                    self._withdraw(place, server, recorded)
+                digest = server and NO_COPY
+            if digest == NO_COPY and self.is_override and not asked and recorded != NO_COPY:
+                digest = None
+            self.step.edits += edit(ledger, keys, digest, tidy=True)
+            if place.scope == self.scope == "project":
+                self.step.project_files.add(ledger.path)
+        return self.step
+
+    def forget(self, removed_from: Scope) -> list[Edit]:
+        """Stop following, now that the user has removed the client's entry of this name."""
+        if self.client not in remembered(self.host, self.scope) or self._place().scope != removed_from:
+            return []
+        return edit(*self._ledger(self._place()), None, tidy=True)
+
+    def _ledger(self, place: Place) -> tuple[Document, Keys]:
+        path, keys = _ledgers(self.host, self.scope)[place.scope != self.scope]
+        return self.host.read(path), (*keys, self.client.id, self.name)
+
+    def _place(self) -> Place:
+        if self.is_override:
+            return next(place for place in self.client.places(self.host) if place.scope == "local")
+        return self.client.place(self.host, self.scope)
+
+    def _find(self, place: Place) -> tuple[str, Entry | None]:
+        name = self.name
+        if not self.client.accepts(name) and not self.is_override:
+            name = name_for(self.client, name, CANONICAL.names_at(self.host, CANONICAL.place(self.host, self.scope)))
+        return name, self.client.find(self.host, place.scope, name)
+
+    def _needs_copy(self, server: Server, stored: dict[str, str], place: Place, *, insist: bool) -> bool:
+        title = self.client.title
+        shared = self._seen_elsewhere(server, stored, place)
+        if not server.enabled:
+            if not self.client.can_disable and not shared:
+                self.step.note(f"{title} cannot hold a disabled server, so it has no entry until you enable this one.")
+            return self.client.can_disable and (insist or not shared)
+        if shared is None:
+            return True
+        path, misses = shared
+        if self.is_override and misses and self.planner.native_only:
+            self.step.note(f"Without the launcher, {title} will miss: {', '.join(misses)}.", "loss")
+            return False
+        if self.is_override:
+            return bool(misses)
+        if self.client.prefers_others or path.resolve() == place.path.resolve() or not (misses or insist):
+            self.step.note(f"{title} reads {path.name} itself, so it needs no copy.")
+            if misses:
+                self.step.note(f"{title} will miss: {', '.join(misses)}.", "loss")
+            return False
+        if misses:
+            self.step.note(f"{title} also sees this entry in {path.name}, without: {', '.join(misses)}.")
+        return True
+
+    def _seen_elsewhere(self, server: Server, stored: dict[str, str], place: Place) -> tuple[Path, list[str]] | None:
+        """The other file in which the client finds this entry, and what it misses there."""
+        canonical = CANONICAL.place(self.host, self.scope).path
+        readers = {
+            source: dialect for (source, scope), dialect in self.client.also_reads.items() if scope == self.scope
+        }
+        if place.path.resolve() == canonical.resolve():
+            readers[CANONICAL.id] = place.dialect
+        for source, dialect in readers.items():
+            if source == CANONICAL.id:
+                return canonical, missed_by(self.host, dialect, DIALECT.write(server), server, stored)
+            existing = CLIENTS[source].find(self.host, self.scope, self.name)
+            _, raw = self.planner.planned.get((source, self.scope, self.name), (None, existing and existing.raw))
+            if isinstance(raw, dict):
+                return CLIENTS[source].place(self.host, self.scope).path, missed_by(
+                    self.host, dialect, raw, server, stored
+                )
+        return None
+
+    def _write(self, place: Place, server: Server, stored: dict[str, str], recorded: Any) -> Any:
+        name, found = self._find(place)
+        place = found.place if found else place
+        owner = self.host.owner(self.scope, self.name)
+        translation = self.planner.translate(self.client, place, owner, server, stored)
+        if found:
+            ours = recorded == _digest(found.raw, self.client.switched_off(self.host, place, name))
+            if self._is_current(found, translation, ours=ours):
+                return recorded or NO_COPY
+            if not ours and not self.planner.force:
+                raise self._not_ours(found, recorded)
+        self.step.action, self.step.server = "update" if found else "add", server
+        raw = self.planner.put(self.step, self.client, place, name, owner, translation, stored, found)
+        off = not server.enabled if self.client.writes_off_list else self.client.switched_off(self.host, place, name)
+        return _digest(raw, off)
+
+    def _is_current(self, found: Entry, translation: Translation, *, ours: bool) -> bool:
+        if found.server is None:
+            return False
+        # A switch of the client's own that we do not write is the user's choice, and no drift.
+        users_choice = not self.client.writes_off_list and self.client.switched_off(self.host, found.place, found.name)
+        server = replace(found.server, enabled=translation.runs.enabled) if users_choice else found.server
+        if not equivalent(translation.runs, server):
+            return False
+        if not ours:
+            return not self.planner.force or found.launcher == bool(translation.launcher_for)
+        if found.scope != "project":
+            return bool(found.raw == self.client.named(found.name, translation.raw))
+        # A team-mate may need the launcher for a stored secret although we do not.
+        suits = not self.planner.native_only if found.launcher else not translation.launcher_for
+        return suits and server.extras == translation.runs.extras and not found.stale_launcher
+
+    def _withdraw(self, place: Place, server: Server | None, recorded: Any) -> None:
+        name, found = self._find(place)
+        if found is None:
+            return
+        ours = recorded == _digest(found.raw, self.client.switched_off(self.host, found.place, name))
+        if ours or self.planner.force:
+            self.step.action = "remove"
+            self.step.edits += self.client.drop(self.host, found)
+            self.planner.touch(self.step, self.client, found.place)
+            self.planner.planned[self.client.id, place.scope, name] = self.host.owner(self.scope, self.name), None
+        elif not (server and found.server and equivalent(server, found.server, details=False)):
+            raise self._not_ours(found, recorded)
+
+    def _not_ours(self, found: Entry, recorded: Any) -> Error:
+        where = f"{found.name} in {self.host.show(found.place.path)}"
+        cause = f"{where} was not put there by mcplumb" if recorded in (None, NO_COPY) else f"{where} has been edited"
+        hint = f"`mcp sync {self.name} --to {self.client.id} --force` overrules it."
+        return Error(f"{cause}, so it stays as it is", hint)
+
+
+def _digest(raw: Any, switched_off: bool) -> str:
+    return hashlib.sha256(json.dumps([raw, switched_off], sort_keys=True, default=str).encode()).hexdigest()[:16]

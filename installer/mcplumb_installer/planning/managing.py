@@ -1,0 +1,142 @@
+"""Remove, enable and disable a server, and change its secrets. Each change reaches the server's copies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mcplumb_installer import trust, vault
+from mcplumb_installer.clients.canonical import CANONICAL, off_here
+from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.edits import edit
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Owner, Scope
+from mcplumb_installer.plan import Plan, Step, Trial
+from mcplumb_installer.planning.copies import Copy, followers
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.selection import no_such_server, select
+from mcplumb_installer.server import Server
+
+
+def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients: Sequence[Client] = ()) -> Plan:
+    """With `clients`, remove it from their own files alone."""
+    host = planner.host
+    steps = []
+    for client in clients:
+        (entry,) = select(host, [name], scope=scope, client=client)
+        steps.append(_remove(planner, entry) if entry.client is CANONICAL else _remove_copy(planner, entry))
+    return Plan(f"remove {name}", steps or [_remove(planner, _find(planner, name, scope))])
+
+
+def _remove(planner: Planner, entry: Entry) -> Step:
+    host = planner.host
+    step = Step(entry.name, "remove", f"{entry.scope} scope", edits=CANONICAL.drop(host, entry))
+    planner.touch(step, CANONICAL, entry.place)
+    for owner in (host.owner(entry.scope, entry.name), Owner(vault.SAVED_ENVIRONMENT, entry.name)):
+        for variable in vault.items_of(host, owner):
+            step.edits += vault.assign(host, owner, variable, None)
+    if entry.scope == "user":
+        step.edits += edit(host.read(entry.place.path), off_here(host, entry.name), None, tidy=True)
+    _reach_copies(planner, step, entry, None, {})
+    return step
+
+
+def _remove_copy(planner: Planner, entry: Entry) -> Step:
+    step = Step(entry.name, "remove", entry.client.title, edits=entry.client.drop(planner.host, entry))
+    planner.touch(step, entry.client, entry.place)
+    for scope in planner.host.scopes[:2]:
+        step.edits += Copy(planner, scope, entry.name, entry.client).forget(entry.scope)
+    return step
+
+
+def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: bool) -> Plan:
+    host, action = planner.host, "enable" if on else "disable"
+    user_entry = CANONICAL.find(host, "user", name)
+    if user_entry and not ("project" in host.scopes and CANONICAL.find(host, "project", name)):
+        is_off_here = host.read(user_entry.place.path).get(off_here(host, name))
+        if scope == "project" or (on and not scope and is_off_here and user_entry.server and user_entry.server.enabled):
+            return Plan(f"{action} {name} in this project", [_switch_here(planner, user_entry, on=on)])
+
+    entry = _find(planner, name, scope)
+    if entry.server is None:
+        raise Error(f"{name} is not a usable server: {entry.problem}.", f"Fix it in {entry.place.path}, or remove it.")
+    if on and not trust.is_trusted(host, entry):
+        raise Error(f"Cannot enable {name}: {trust.untrusted().message}.", trust.untrusted().hint)
+    step = Step(name, action, f"{entry.scope} scope", edits=CANONICAL.switch(host, entry, on=on))
+    secrets = vault.secrets_of(host, host.owner(entry.scope, name))
+    if step.edits:
+        planner.touch(step, CANONICAL, entry.place)
+        step.trials += [Trial(name, entry.server, host.root, host.env, secrets)] if on else []
+    else:
+        step.note(f"It is already {action}d.")
+    _reach_copies(planner, step, entry, replace(entry.server, enabled=on), secrets)
+    step.notes = [note for note in step.notes if not on or "will be on" not in note.text]
+    return Plan(f"{action} {name}", [step])
+
+
+def _switch_here(planner: Planner, entry: Entry, *, on: bool) -> Step:
+    """Turn a user server off, or back on, for this project alone."""
+    host, name = planner.host, entry.name
+    host.scope("project")
+    step = Step(name, "enable" if on else "disable", "this project")
+    mark = None if on else name
+    step.edits += edit(host.read(entry.place.path), off_here(host, name), mark, tidy=True)
+    if not step.edits:
+        step.note(f"It is {'not' if on else 'already'} disabled for this project.")
+        return step
+    step.readers[entry.place.path] = []
+    for client in followers(host, "user", name):
+        if client is CLAUDE_CODE:
+            step.edits += edit(host.read(state_file(host)), off_in_project(host, name), mark)
+            step.readers[state_file(host)] = [client.title]
+        elif not on:
+            step.note(f"{client.title} still starts its user entry here: turn it off there too.", "loss")
+    return step
+
+
+def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
+    """Store a secret, or with None erase it."""
+    host = planner.host
+    scopes = [host.scope(scope)] if scope else list(reversed(host.scopes[:2]))
+    entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
+    # A migrated server has secrets and no canonical entry.
+    holders = [owner for each in scopes if vault.items_of(host, owner := host.owner(each, name))]
+    owner = host.owner(entry.scope, name) if entry else holders[0] if holders else host.owner(host.scope(scope), name)
+    step = Step(name, f"{'erase' if secret is None else 'store'} {variable} for", "the secret store")
+    secrets = vault.secrets_of(host, owner)
+    if secret is not None:
+        planner.store(step, owner, {variable: secret})
+        secrets[variable] = secret
+    else:
+        for holder in (owner, Owner(vault.SAVED_ENVIRONMENT, name)):
+            if item := vault.items_of(host, holder).get(variable):
+                step.erased.append(item)
+                step.edits += vault.assign(host, holder, variable, None)
+        if not step.erased:
+            raise Error(f"{name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
+        secrets.pop(variable, None)
+
+    if entry and entry.server:
+        if all(ref.variable != variable for ref in entry.server.references()):
+            step.note(f"Its entry does not refer to ${{{variable}}}.")
+        _reach_copies(planner, step, entry, entry.server, secrets)
+        step.trials.clear()
+    elif secret is not None:
+        step.note(f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries.")
+    return Plan(f"secret {'remove' if secret is None else 'set'} {name} {variable}", [step])
+
+
+def _find(planner: Planner, name: str, scope: Scope | None) -> Entry:
+    entries = CANONICAL.entries(planner.host, scope)
+    if found := [entry for entry in entries if entry.name == name]:
+        return found[-1]
+    raise no_such_server(name, [entry.name for entry in entries], f" in {scope} scope" if scope else "")
+
+
+def _reach_copies(planner: Planner, step: Step, entry: Entry, server: Server | None, secrets: dict[str, str]) -> None:
+    trusted = trust.is_trusted(planner.host, entry)
+    if server and server.enabled and not trusted:
+        return
+    for client in followers(planner.host, entry.scope, entry.name):
+        # An unapproved entry is not copied even disabled, so its old copies are withdrawn.
+        copy = Copy(planner, entry.scope, entry.name, client).follow(server if trusted else None, secrets)
+        step.absorb(copy)

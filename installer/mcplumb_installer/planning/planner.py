@@ -1,0 +1,144 @@
+"""What all planning shares: putting one server into one client's file, with all that follows from it."""
+
+import contextlib
+import re
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer import trust, vault
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.dialect import Raw, merged
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files import is_private
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.plan import Step, Trial
+from mcplumb_installer.planning import conditions, remarks
+from mcplumb_installer.server import Server
+from mcplumb_installer.translation import Translation, Translator, reading
+
+
+class Planner:
+    def __init__(self, host: Host, *, force: bool = False, native_only: bool = False) -> None:
+        self.host = host
+        self.force = force
+        self.native_only = native_only
+        self.planned: dict[tuple[str, str, str], tuple[Owner, Raw | None]] = {}  # By client, scope and name.
+        self._items: dict[tuple[Owner, str, str], str] = {}
+
+    def store(self, step: Step, owner: Owner, secrets: Mapping[str, str]) -> None:
+        stored = vault.secrets_of(self.host, owner) if secrets else {}
+        for variable, secret in secrets.items():
+            if stored.get(variable) != secret:
+                # Steps that store the same secret share an item, so that any of them can go through alone.
+                item = self._items.setdefault((owner, variable, secret), vault.new_item())
+                step.secrets[item] = secret
+                step.edits += vault.assign(self.host, owner, variable, item)
+
+    def translate(
+        self, client: Client, place: Place, owner: Owner, server: Server, stored: dict[str, str]
+    ) -> Translation:
+        if place.scope == "user" and owner.realm != "user":
+            server = conditions.pinned_to(Path(owner.realm), server)
+        if not client.has_shell_variables:
+            server = conditions.without_shell_path(self.host, server)
+        private = place.scope != "project" and is_private(place.path)
+        return Translator(self.host, client, place, private, native_only=self.native_only).translate(
+            owner, server, stored
+        )
+
+    def put(
+        self,
+        step: Step,
+        client: Client,
+        place: Place,
+        name: str,
+        owner: Owner,
+        translation: Translation,
+        stored: Mapping[str, str],
+        replaced: Entry | None,
+    ) -> Raw:
+        """Add to a step all that writing an entry takes. Returns the entry as it will be stored."""
+        host, runs = self.host, translation.runs
+        raw = client.named(name, translation.raw)
+        if self.planned.setdefault((client.id, place.scope, name), (owner, raw))[0] != owner:
+            raise Error(f"another server in this plan takes the name {name} in {client.title}", "Rename one of them.")
+        self.planned[client.id, place.scope, name] = owner, raw
+        if client.merges:
+            self._check_merge(client, place, name, raw, runs)
+
+        step.edits += client.put(host, place, name, raw, runs)
+        self.touch(step, client, place)
+        if place.scope == "project":
+            step.approvals.append(trust.fingerprint(host, name, runs, owner if translation.launcher_for else None))
+        secrets = {**stored, **translation.lifted} if translation.launcher_for else {}
+        self.store(step, owner, secrets)
+        if translation.launcher_for and (saved := conditions.out_of_reach(host, client, translation, secrets)):
+            self.store(step, Owner(vault.SAVED_ENVIRONMENT, owner.name), saved)
+            step.note(f"{client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store.")
+        step.notes += remarks.on_entry(host, client, place, name, owner, translation, replaced)
+        if runs.enabled:
+            step.trials.append(self._trial(client, owner, translation, secrets))
+        return raw
+
+    def touch(self, step: Step, client: Client, place: Place) -> None:
+        step.readers[place.path] = remarks.readers(self.host, client, place)
+        if place.scope == "project":
+            step.project_files.add(place.path)
+
+    def _trial(self, client: Client, owner: Owner, translation: Translation, secrets: Mapping[str, str]) -> Trial:
+        server = translation.runs
+        return Trial(
+            owner.name,
+            server,
+            conditions.root_of(self.host, owner),
+            conditions.inherited(self.host, client, translation.forwarded),
+            secrets,
+            client.title if client.passes != ".*" and not server.remote else "",
+            client.title if server.remote and not translation.launcher_for else "",
+            may_lack_variables=True,
+        )
+
+    def _check_merge(self, client: Client, place: Place, name: str, raw: Raw, server: Server) -> None:
+        other_scope = "user" if place.scope == "project" else "project"
+        existing = client.find(self.host, "user" if place.scope == "project" else "project", name)
+        _, other = self.planned.get((client.id, other_scope, name), (None, existing and existing.raw))
+        if not isinstance(other, dict):
+            return
+        both = merged(other, raw) if place.scope == "project" else merged(raw, other)
+        runs, misses = reading(self.host, place.dialect, both, server)
+        if runs is None or (place.scope == "project" and (misses or runs.enabled != server.enabled)):
+            raise Error(
+                f"{client.title} would merge it with its {other_scope} entry of that name, and run neither as written",
+                f"Rename it, or `mcp remove {name} --client {client.id} --scope {other_scope}`.",
+            )
+
+
+def name_for(client: Client, name: str, others: Collection[str] = ()) -> str:
+    """A name that the client accepts and that none of the `others` can turn into."""
+    if client.accepts(name):
+        return name
+    simple = simple_name(name)
+    if client.accepts(simple) and all(other == name or simple_name(other) != simple for other in others):
+        return simple
+    return f"{simple}-{zlib.crc32(name.encode(errors='replace')) % 0x10000:04x}"
+
+
+def simple_name(name: str) -> str:
+    return "-".join(re.findall(r"\w+", name, re.ASCII))[:64] or "server"
+
+
+@contextlib.contextmanager
+def problems_on(step: Step) -> Iterator[None]:
+    """A failure in planning one step leaves that step out, and the others go on."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except Error as problem:
+        step.problem = problem
+
+
+def settled(server: Server, transport: str) -> Server:
+    return replace(server, transport="sse" if transport == "sse" else "http")

@@ -1,0 +1,116 @@
+"""What the user should know about an entry before it is written."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.dialect import Dialect, Raw
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.documents import syntax_name
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.meaning import TOOL_FILTER, omissions, restricts, waives_approval
+from mcplumb_installer.plan import Note
+from mcplumb_installer.server import Server
+from mcplumb_installer.syntax import jsonc
+from mcplumb_installer.translation import Translation, missed_by
+
+
+def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
+    for other in CLIENTS.values():
+        if dialect := other.also_reads.get((client.id, place.scope)):
+            yield other, dialect
+
+
+def readers(host: Host, client: Client, place: Place) -> list[str]:
+    own = [client.title] if client.id in CLIENTS else []
+    return own + [other.title for other, _ in other_readers(client, place) if not own or other.installed(host)]
+
+
+def on_entry(
+    host: Host, client: Client, place: Place, name: str, owner: Owner, translation: Translation, replaced: Entry | None
+) -> Iterator[Note]:
+    if name != owner.name:
+        yield Note(f"In {client.title} it is called {name}.")
+    if (place.scope == "user") != (owner.realm == "user"):
+        yield Note(f"{client.title} has only a {place.scope} scope, so it goes there.")
+    yield from on_translation(client, place, translation)
+    yield from on_replacement(client, replaced and replaced.server, translation.runs)
+    yield from on_other_readers(host, client, place, translation.raw, translation.runs)
+    yield from on_file(host, client, place)
+    with contextlib.suppress(Error):  # `doctor` reports the client's other files.
+        if awaits_folder_trust(host, client, place):
+            yield Note(f"{client.title} will not start it until you trust this folder there.")
+
+
+def on_translation(client: Client, place: Place, translation: Translation) -> Iterator[Note]:
+    title = client.title
+    if translation.launcher_for:
+        yield Note(f"{title} starts it through `mcplumb exec`, which supplies: {', '.join(translation.launcher_for)}.")
+        if place.scope == "project":
+            yield Note(f"Team-mates who share {place.path.name} need mcplumb installed.")
+    elif translation.lifted:
+        yield Note(f"A secret became a reference. Set {', '.join(translation.lifted)} where {title} runs.")
+    for field in translation.lost:
+        if field == TOOL_FILTER:
+            yield Note(f"{title} cannot express the tool filter: hidden tools become reachable.", "widens")
+        else:
+            yield Note(f"Not carried to {title}: {field}.", "loss")
+    yield from on_omissions(title, translation.source, translation.runs)
+
+
+def on_omissions(title: str, source: Server, written: Server) -> Iterator[Note]:
+    omitted = list(omissions(source, written))
+    limits = [k for fields in source.extras.values() for k, v in fields.items() if k in omitted and restricts(k, v)]
+    if limits:
+        yield Note(f"{title} has no {', '.join(limits)}: that restriction is lifted there.", "widens")
+    if others := [field for field in omitted if field not in limits]:
+        yield Note(f"Not carried to {title}: {', '.join(others)}.", "loss")
+
+
+def on_replacement(client: Client, old: Server | None, new: Server) -> Iterator[Note]:
+    own, own_before = new.extras.get(client.id, {}), old.extras.get(client.id, {}) if old else {}
+    if waivers := [key for key in waives_approval(own) if own[key] != own_before.get(key)]:
+        yield Note(f"{client.title} will run tools without asking: {', '.join(waivers)}.", "widens")
+    if old is None:
+        return
+    if new.enabled and not old.enabled:
+        yield Note(f"It was disabled in {client.title} and will be on.", "widens")
+    # The empty name stands for every tool that neither entry mentions.
+    if any(old.hides(tool) and not new.hides(tool) for tool in ("", *old.tool_exposure, *new.tool_exposure)):
+        yield Note(f"Tools that were hidden in {client.title} become reachable.", "widens")
+
+
+def on_other_readers(
+    host: Host,
+    client: Client,
+    place: Place,
+    raw: Raw,
+    server: Server,
+    stored: Collection[str] = (),
+    but: Collection[Client] = (),
+) -> Iterator[Note]:
+    for other, dialect in other_readers(client, place):
+        if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
+            text = f"{other.title} reads {place.path.name} too, and will miss: {', '.join(misses)}."
+            yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
+
+
+def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:
+    for fault, line in refused_syntax(host, client, place).items():
+        yield Note(f"{client.title} may reject {place.path.name} for the {fault} on line {line}.", "loss")
+
+
+def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:
+    """What we can read in a file and the client cannot, with the line."""
+    text = host.read(place.path).text
+    if not text or not client.refuses or syntax_name(place.path) != "jsonc":
+        return {}
+    found = jsonc.leniencies(text) | ({"byte-order mark": 1} if text.startswith("\ufeff") else {})
+    return {fault: line for fault, line in found.items() if fault in client.refuses}
+
+
+def awaits_folder_trust(host: Host, client: Client, place: Place) -> bool:
+    rule = client.folder_trust
+    in_a_project = bool(host.project) or place.scope == "project"
+    return bool(rule and in_a_project and place.scope in rule.scopes and not rule.granted(host))

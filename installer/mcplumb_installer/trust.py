@@ -1,0 +1,45 @@
+"""Which project entries this user wrote or approved. Any other may have come with a cloned repository."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.canonical import DIALECT, details_of
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner, state_folder
+from mcplumb_installer.server import Server
+
+
+def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
+    """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
+    server = replace(server, origin="", only_clients=())
+    facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
+    # The order of tool patterns matters, unlike that of other keys.
+    return hashlib.sha256(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True).encode()).hexdigest()
+
+
+def is_trusted(host: Host, entry: Entry) -> bool:
+    if entry.scope != "project" or entry.server is None:
+        return True
+    return (_folder() / fingerprint(host, entry.name, entry.server, entry.owner)).exists()
+
+
+def untrusted() -> Error:
+    return Error("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
+
+
+def approve(fingerprints: Iterable[str]) -> None:
+    for mark in fingerprints:
+        _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        (_folder() / mark).touch(mode=0o600)
+
+
+def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
+    approve(fingerprint(host, entry.name, entry.server, entry.owner) for entry in entries if entry.server)
+
+
+def _folder() -> Path:
+    return state_folder() / "trusted"

@@ -1,0 +1,134 @@
+"""The secret store: the OS keyring, or owner-only files where there is none.
+
+Each secret is an item with a random id. An index, which holds no secret, says which server's variable each item
+fills. Plans edit the index like any other file, so `undo` brings back a removed server's secrets although the
+history never holds one.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files import replace_file
+from mcplumb_installer.host import Host, Owner, data_folder
+
+_SERVICE = "mcplumb"
+
+# The realm of variables saved for a client that cannot pass them on. The environment beats these, unlike the others.
+SAVED_ENVIRONMENT = "environment"
+
+
+def folder() -> Path:
+    return data_folder() / "secrets"
+
+
+def index_path() -> Path:
+    return folder() / "index.json"
+
+
+def new_item() -> str:
+    return f"secret-{os.urandom(12).hex()}"
+
+
+def items_of(host: Host, owner: Owner) -> dict[str, str]:
+    """Item ids by variable."""
+    items = host.read(index_path()).get(owner) or {}
+    return {variable: item for variable, item in items.items() if (folder() / item).exists()}
+
+
+def secrets_of(host: Host, owner: Owner) -> dict[str, str]:
+    loaded = {variable: load(item) for variable, item in items_of(host, owner).items()}
+    return {variable: secret for variable, secret in loaded.items() if secret is not None}
+
+
+def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
+    """Each secret's owner, its variable and where it is kept."""
+    for realm, servers in host.read(index_path()).data.items():
+        for owner in (Owner(realm, name) for name in servers):
+            for variable, item in items_of(host, owner).items():
+                yield owner, variable, "keyring" if _record(item).get("keyring") else "file"
+
+
+def assign(host: Host, owner: Owner, variable: str, item: str | None) -> list[Edit]:
+    return edit(host.read(index_path()), (*owner, variable), item, tidy=True)
+
+
+def load(item: str) -> str | None:
+    record = _record(item)
+    if not record.get("keyring"):
+        return record.get("value")
+    with _keyring_errors():
+        import keyring
+
+        return keyring.get_password(_SERVICE, item)
+
+
+def save(item: str, secret: str) -> bool:
+    """Returns whether the OS keyring took it."""
+    import keyring.errors
+
+    with _keyring_errors():
+        try:
+            keyring.set_password(_SERVICE, item, secret)
+            # The null backend takes anything and keeps nothing.
+            in_keyring = keyring.get_password(_SERVICE, item) == secret
+        except keyring.errors.NoKeyringError:
+            in_keyring = False
+    replace_file(folder() / item, json.dumps({"keyring": "yes"} if in_keyring else {"value": secret}))
+    return in_keyring
+
+
+def erase(item: str) -> None:
+    if _record(item).get("keyring"):
+        import keyring.errors
+
+        with _keyring_errors(), contextlib.suppress(keyring.errors.PasswordDeleteError):
+            keyring.delete_password(_SERVICE, item)
+    replace_file(folder() / item, None)
+
+
+def unassigned_items() -> Iterable[str]:
+    index = index_path().read_text(encoding="utf-8") if index_path().exists() else ""
+    return [path.name for path in folder().glob("secret-*") if path.name not in index]
+
+
+def _record(item: str) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder() / item).read_bytes()))
+    except FileNotFoundError:
+        return {}
+
+
+@contextlib.contextmanager
+def _keyring_errors() -> Iterator[None]:
+    import keyring.errors
+
+    try:
+        yield
+    except keyring.errors.KeyringError as error:
+        raise Error(f"The OS keyring cannot be used: {error}", "Unlock it and try again.") from None
+
+
+class Tokens:
+    """Sign-ins and account keys. They bypass the index, and so the history."""
+
+    def load(self, key: str) -> str | None:
+        return load(self._item(key))
+
+    def save(self, key: str, value: str) -> None:
+        save(self._item(key), value)
+
+    def delete(self, key: str) -> None:
+        erase(self._item(key))
+
+    def lock_path(self, key: str) -> Path:
+        folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        return folder() / f"{self._item(key)}.lock"
+
+    def _item(self, key: str) -> str:
+        return f"token-{hashlib.sha256(key.encode()).hexdigest()[:32]}"

@@ -111,7 +111,11 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         warnings=tuple(mask(line, sensitive) for line in report.warnings),
         server_name=mask(report.server_name, sensitive),
         server_version=mask(report.server_version, sensitive),
-        tools=tuple(mask(tool, sensitive) for tool in report.tools if not trial.server.hides(tool)),
+        definitions=tuple(
+            tool | {"name": mask(tool["name"], sensitive)}
+            for tool in report.definitions
+            if not trial.server.hides(tool["name"])
+        ),
     )
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mcplumb_verifier import limits, signals
 from mcplumb_verifier.channels.base import Listener
@@ -60,11 +60,11 @@ def check_all(
     return signals.run(check_each())
 
 
-async def examine(session: Session) -> tuple[str, ...]:
-    """Shake hands and name the tools."""
+async def examine(session: Session) -> tuple[dict[str, Any], ...]:
+    """Shake hands and fetch the tools' definitions."""
     await session.open()
     try:
-        return tuple(tool["name"] for tool in await session.list_tools())
+        return tuple(await session.list_tools())
     except Rejected:
         # It is asked even so, since some servers have tools that they do not declare.
         if dig(session.greeting, "capabilities", "tools") is None:
@@ -158,9 +158,9 @@ async def _check(
     return report
 
 
-def _success(session: Session, tools: tuple[str, ...]) -> Report:
+def _success(session: Session, tools: tuple[dict[str, Any], ...]) -> Report:
     assert session.channel
-    return Report("ok", tools=tools, transport=session.channel.transport, signed_in=session.channel.signed_in)
+    return Report("ok", definitions=tools, transport=session.channel.transport, signed_in=session.channel.signed_in)
 
 
 def _failure(session: Session, error: Error) -> Report:

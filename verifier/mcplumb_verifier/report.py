@@ -1,7 +1,7 @@
 """What a check found."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 # The verifier gives the first three; the others are for servers that its caller did not start.
 Status = Literal["ok", "needs-login", "failed", "disabled", "untrusted", "unchecked"]
@@ -21,6 +21,10 @@ class Report:
     server_version: str = ""
     protocol: str = ""
     transport: Literal["stdio", "http", "sse", ""] = ""  # The one that answered.
-    tools: tuple[str, ...] = ()
+    definitions: tuple[dict[str, Any], ...] = ()  # Of its tools, as the server gave them.
     signed_in: bool = False  # The server took a stored OAuth token.
     seconds: float = 0.0
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return tuple(tool["name"] for tool in self.definitions)

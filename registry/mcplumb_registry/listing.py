@@ -29,6 +29,10 @@ class Hit:
     verified: bool = False
     remote: bool = False
     homepage: str = ""
+    deprecated: bool = False
+    repository: str = ""  # The URL of its source. With the next two, it tells which hits are one server.
+    packages: tuple[str, ...] = ()  # Such as `npm:@acme/notes`, without a version.
+    urls: tuple[str, ...] = ()  # Where it is hosted.
 
 
 @dataclass(frozen=True)

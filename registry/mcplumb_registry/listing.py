@@ -10,29 +10,13 @@ from typing import Literal, NoReturn
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value
+from mcplumb_registry.hit import Hit
 from mcplumb_registry.secrets import Secrets
 from mcplumb_registry.setting import Setting
 
 __all__ = ["Answers", "Bundle", "Config", "Configured", "Hit", "Listing", "Setting", "Tool", "entry_name"]
 
 Answers = Mapping[str, Sequence[Value]]
-
-
-@dataclass(frozen=True)
-class Hit:
-    """One search result."""
-
-    id: str
-    name: str
-    description: str = ""
-    uses: int = 0
-    verified: bool = False
-    remote: bool = False
-    homepage: str = ""
-    deprecated: bool = False
-    repository: str = ""  # The URL of its source. With the next two, it tells which hits are one server.
-    packages: tuple[str, ...] = ()  # Such as `npm:@acme/notes`, without a version.
-    urls: tuple[str, ...] = ()  # Where it is hosted.
 
 
 @dataclass(frozen=True)

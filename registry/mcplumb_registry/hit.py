@@ -13,6 +13,9 @@ class Hit:
     remote: bool = False
     homepage: str = ""
     deprecated: bool = False
+    repository: str = ""  # The URL of its source.
+    packages: tuple[str, ...] = ()  # Such as `npm:@acme/notes`, without a version.
+    urls: tuple[str, ...] = ()  # Where it is hosted.
     mirrors: tuple[str, ...] = ()  # The same server's ids in other registries.
 
     @property

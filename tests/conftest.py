@@ -4,8 +4,15 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.user import User
+
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path.resolve())
 
 
 @pytest.fixture(scope="session")

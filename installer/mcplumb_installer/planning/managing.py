@@ -1,5 +1,6 @@
 """Remove, enable and disable a server, and change its secrets. Each change reaches the server's copies."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from mcplumb_installer.clients.canonical import CANONICAL, off_here
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.edits import edit
-from mcplumb_installer.errors import Error
+from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Owner, Scope
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning.copies import Copy, followers
@@ -96,12 +97,16 @@ def _switch_here(planner: Planner, entry: Entry, *, on: bool) -> Step:
 def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
     """Store a secret, or with None erase it."""
     host = planner.host
+    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
+        raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
+    if secret == "":
+        raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
     scopes = [host.scope(scope)] if scope else list(reversed(host.scopes[:2]))
     entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
     # A migrated server has secrets and no canonical entry.
     holders = [owner for each in scopes if vault.items_of(host, owner := host.owner(each, name))]
     owner = host.owner(entry.scope, name) if entry else holders[0] if holders else host.owner(host.scope(scope), name)
-    step = Step(name, f"{'erase' if secret is None else 'store'} {variable} for", "the secret store")
+    step = Step(name, "erase" if secret is None else "store", variable)
     secrets = vault.secrets_of(host, owner)
     if secret is not None:
         planner.store(step, owner, {variable: secret})

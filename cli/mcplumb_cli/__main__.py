@@ -1,0 +1,3 @@
+from mcplumb_cli.main import main
+
+main()

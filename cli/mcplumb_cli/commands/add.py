@@ -1,0 +1,68 @@
+"""`add`: a server that the user types out."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
+from mcplumb_installer.clients.table import clients_named
+from mcplumb_installer.planning.adding import Addition, plan_add
+from mcplumb_installer.server import Exposure
+from mcplumb_installer.typed import header_pair, typed_server
+
+
+@takes_flags(*EVERY_FLAG)
+def add(
+    flags: Flags,
+    name: Annotated[str, Argument(metavar="NAME", help="What to call the server.")],
+    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="What starts it.")] = None,
+    env: Annotated[list[str] | None, Option("--env", "-e", metavar="KEY=VALUE", help="Set a variable for it.")] = None,
+    cwd: Annotated[str | None, Option(metavar="FOLDER", help="Where it starts.")] = None,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="Where a remote server answers.")] = None,
+    header: Annotated[list[str] | None, Option("--header", "-H", metavar="KEY=VALUE", help="Send a header.")] = None,
+    bearer_token_env_var: Annotated[str | None, Option(metavar="VARIABLE", help="Send this as its token.")] = None,
+    transport: Annotated[Literal["stdio", "http", "sse"] | None, Option(help="By default, what answers.")] = None,
+    client_id: Annotated[str | None, Option(metavar="ID", help="A pre-registered OAuth client.")] = None,
+    client_secret: Annotated[str | None, Option(metavar="SECRET", help="That client's secret.")] = None,
+    client_metadata_url: Annotated[str | None, Option(metavar="URL", help="Your OAuth client's document.")] = None,
+    oauth_scope: Annotated[list[str] | None, Option(metavar="SCOPE", help="An OAuth scope to ask for.")] = None,
+    callback_port: Annotated[int | None, Option(metavar="PORT", help="Where the sign-in returns to.")] = None,
+    description: Annotated[str | None, Option(metavar="TEXT", help="What it is for.")] = None,
+    exposure: Annotated[Exposure | None, Option(help="How the gateway offers its tools.")] = None,
+    tool_exposure: Annotated[list[str] | None, Option(metavar="PATTERN=MODE", help="The same, by tool.")] = None,
+    client: Annotated[list[str] | None, client_option("--client", "Also write it to this client.")] = None,
+) -> None:
+    """Add a server by its command or URL, once it has answered.
+
+    Write ${VAR} or ${VAR:-default}, in single quotes, to refer to a variable. A secret that you type out goes to the
+    secret store, and the entry refers to it.
+
+    \b
+    Examples:
+      mcp add time -- uvx mcp-server-time
+      mcp add db --env 'DSN=${DATABASE_URL}' --client codex -- ./db-server
+      mcp add docs --url https://example.com/mcp --bearer-token-env-var TOKEN
+    """
+    planner = planner_for(flags)
+    scope = planner.host.scope(flags.scope)
+    entry = {
+        "type": transport,
+        "env": dict(pairs("--env", env)),
+        "cwd": cwd,
+        "url": url,
+        "headers": dict(map(header_pair, header or ())),
+        "oauth": {
+            "clientId": client_id,
+            "clientSecret": client_secret,
+            "clientMetadataUrl": client_metadata_url,
+            "scopes": " ".join(oauth_scope or ()),
+            "callbackPort": callback_port,
+        },
+        "description": description,
+        "exposure": exposure,
+        "toolExposure": dict(pairs("--tool-exposure", tool_exposure)),
+    }
+    server = typed_server(planner.host, scope, command or [], entry, bearer_token_env_var)
+    addition = Addition(scope, name, server, clients=clients_named(client or ()))
+    carry_out(planner.host, plan_add(planner, addition), flags)

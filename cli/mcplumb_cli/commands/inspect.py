@@ -1,0 +1,116 @@
+"""`list`, `test` and `get`: which servers there are, and whether they answer."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
+from mcplumb_cli.output import Span, counted, escaped, print_json, result, say
+from mcplumb_cli.reports import greeting_of, report_json, show_causes, show_fact, show_server, status_of, watching
+from mcplumb_installer.checking import check_entries
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.describing import masked_entry
+from mcplumb_installer.host import Host
+from mcplumb_installer.selection import select
+from mcplumb_verifier.report import Report
+
+OwnFile = Annotated[str | None, client_option("--client", "Look at this client's own files.")]
+
+
+@takes_flags(*CONNECTING)
+def list_servers(
+    flags: Flags,
+    no_connect: Annotated[bool, Option("--no-connect", help="Only read the files.")] = False,
+    client: OwnFile = None,
+) -> None:
+    """Show every server, and whether it answers.
+
+    Exits with status 1 if an enabled server is not connected.
+
+    \b
+    Examples:
+      mcp list
+      mcp list --client codex --no-connect
+    """
+    host = Host()
+    entries = _selected(host, [], flags, client)
+    width = max((len(escaped(entry.name)) for entry in entries), default=0)
+
+    def show(entry: Entry, report: Report) -> None:
+        name = Span(escaped(entry.name).ljust(width), "bold")
+        tools = f"  {counted(len(report.tools), 'tool')}" if report.status == "ok" else ""
+        result(name, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
+        show_causes(report, is_result=True)
+
+    reports = _check(host, entries, flags, show, connect=not no_connect)
+    unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted")
+    raise Exit(any(report.status in unwell for report in reports))
+
+
+@takes_flags(*CONNECTING)
+def test(flags: Flags, names: Names = None, client: OwnFile = None) -> None:
+    """Shake hands with servers, and show their tools.
+
+    \b
+    Examples:
+      mcp test github
+      mcp test github --client codex --debug
+    """
+    host = Host()
+
+    def show(entry: Entry, report: Report) -> None:
+        greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
+        result(Span(entry.name, "bold"), ": ", status_of(report), greeting)
+        if report.tools:
+            show_fact("tools", ", ".join(report.tools), is_result=True)
+        show_causes(report, is_result=True)
+
+    reports = _check(host, _selected(host, names or [], flags, client), flags, show)
+    well = ("ok",) if names else ("ok", "disabled", "unchecked")
+    raise Exit(any(report.status not in well for report in reports))
+
+
+@takes_flags("scope", "json")
+def get(flags: Flags, name: Name, client: OwnFile = None) -> None:
+    """Show one server's entry, with its secrets masked."""
+    host = Host()
+    (entry,) = _selected(host, [name], flags, client)
+    (report,) = check_entries(host, [entry], connect=False)
+    if flags.json:
+        return print_json(_json(entry, report) | {"entry": masked_entry(entry)})
+    result(Span(entry.name, "bold"), f" ({entry.scope} scope): ", status_of(report))
+    show_fact("file", host.show(entry.place.path), is_result=True)
+    if entry.server:
+        show_server(entry.server, is_result=True)
+    return show_causes(report, is_result=True)
+
+
+def _selected(host: Host, names: Sequence[str], flags: Flags, client: str | None) -> list[Entry]:
+    return select(host, names, scope=flags.scope, client=client_named(client) if client else None)
+
+
+def _check(
+    host: Host, entries: Sequence[Entry], flags: Flags, show: Callable[[Entry, Report], None], *, connect: bool = True
+) -> list[Report]:
+    show = (lambda entry, report: None) if flags.json else show
+    if connect and entries:
+        with watching(flags, f"Checking {counted(len(entries), 'server')}") as watcher:
+            reports = check_entries(host, entries, timeout=flags.timeout, watcher=watcher, on_report=show)
+    else:
+        reports = check_entries(host, entries, connect=False, on_report=show)
+    if flags.json:
+        print_json({"servers": list(map(_json, entries, reports))})
+    elif not entries:
+        say("There are no servers here yet. `mcp install` finds one; `mcp import` takes a client's.")
+    return reports
+
+
+def _transport(entry: Entry, report: Report) -> str:
+    return report.transport or (entry.server.transport.replace("auto", "http") if entry.server else "")
+
+
+def _json(entry: Entry, report: Report) -> dict[str, Any]:
+    place = {"name": entry.name, "scope": entry.scope, "transport": _transport(entry, report), "file": entry.place.path}
+    return place | report_json(report)

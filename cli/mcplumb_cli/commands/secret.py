@@ -1,0 +1,58 @@
+"""`secret`: the store of servers' secrets."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.options import WRITING, Flags, Json, Name, takes_flags
+from mcplumb_cli.output import interactive, print_json, say, table
+from mcplumb_installer import vault
+from mcplumb_installer.documents import decode
+from mcplumb_installer.host import Host
+from mcplumb_installer.planning.managing import plan_secret
+
+Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its entry refers to.")]
+
+secret = Typer(help="Set, list and remove stored secrets.")
+
+
+@secret.command("set")
+@takes_flags(*WRITING)
+def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
+    """Store a secret for one server, from a hidden prompt or stdin.
+
+    \b
+    Examples:
+      mcp secret set github GITHUB_TOKEN
+      pass show github | mcp secret set github GITHUB_TOKEN
+    """
+    if interactive():
+        from mcplumb_cli import prompts
+
+        text = prompts.secret(f"{variable} for {name}:")
+    else:
+        text = decode(sys.stdin.buffer.read(), "stdin").removeprefix("\ufeff").rstrip("\r\n")
+    planner = planner_for(flags)
+    carry_out(planner.host, plan_secret(planner, name, variable, text, flags.scope), flags)
+
+
+@secret.command("list")
+def list_secrets(json: Json = False) -> None:
+    """Show which secrets are stored, and never their values."""
+    rows = [(owner.name, variable, owner.realm, where) for owner, variable, where in vault.listing(Host())]
+    if json:
+        print_json({"secrets": [dict(zip(("server", "variable", "scope", "store"), row, strict=True)) for row in rows]})
+    elif rows:
+        table(rows)
+    else:
+        say("No secrets are stored.")
+
+
+@secret.command("remove")
+@takes_flags(*WRITING)
+def remove_secret(flags: Flags, name: Name, variable: Variable) -> None:
+    """Erase a stored secret for good."""
+    planner = planner_for(flags)
+    carry_out(planner.host, plan_secret(planner, name, variable, None, flags.scope), flags)

@@ -1,0 +1,40 @@
+"""Asking the user to trust the entries that came with a project."""
+
+from collections.abc import Sequence
+
+from mcplumb_cli.options import Flags
+from mcplumb_cli.output import Span, interactive, say
+from mcplumb_cli.reports import show_server
+from mcplumb_installer import trust
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.host import Host
+
+
+def review(host: Host, entries: Sequence[Entry], flags: Flags) -> list[Entry]:
+    """Show what each entry will do, and approve those that the user agrees to."""
+    approved = []
+    for entry in entries:
+        assert entry.server
+        say(Span(entry.name, "bold"), f" ({host.show(entry.place.path)})")
+        show_server(entry.server)
+        if entry.owner and entry.owner != host.owner("project", entry.name):
+            say(Span(f"  It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "yellow"))
+        if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):
+            approved.append(entry)
+    if entries and not (flags.dry_run or flags.yes or interactive()):
+        raise UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
+    trust.approve_entries(host, approved)
+    return approved
+
+
+def offer_trust(host: Host, entries: Sequence[Entry], flags: Flags) -> None:
+    """On the way to something else. The --yes given for that does not stretch to a stranger's entries."""
+    if interactive() and not (flags.yes or flags.dry_run):
+        review(host, [entry for entry in entries if not trust.is_trusted(host, entry)], flags)
+
+
+def _agrees(entry: Entry) -> bool:
+    from mcplumb_cli import prompts
+
+    return prompts.confirm(f"Trust {entry.name}?", default=False)

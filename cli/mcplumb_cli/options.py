@@ -1,0 +1,97 @@
+"""The arguments and options that several commands share."""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal, NamedTuple
+
+from typer import Argument, Option
+
+from mcplumb_installer.errors import Error, UsageError
+
+
+def server_names() -> list[str]:
+    from mcplumb_installer.host import Host
+    from mcplumb_installer.selection import select
+
+    with contextlib.suppress(Error):
+        # Shells evaluate what completion offers, and a cloned project's names could be anything.
+        return [entry.name for entry in select(Host()) if entry.name.replace("-", "_").isidentifier()]
+    return []
+
+
+def client_ids() -> list[str]:
+    from mcplumb_installer.clients.table import CLIENTS
+
+    return list(CLIENTS)
+
+
+def client_option(flag: str, help: str) -> Any:
+    return Option(flag, metavar="CLIENT", help=help, autocompletion=client_ids, show_default=False)
+
+
+Name = Annotated[str, Argument(metavar="NAME", help="The server's name.", autocompletion=server_names)]
+Names = Annotated[
+    list[str] | None, Argument(metavar="[NAME]...", help="Only these servers.", autocompletion=server_names)
+]
+Scope = Annotated[Literal["project", "user"] | None, Option("--scope", "-s", help="This project, or all of yours.")]
+Local = Annotated[bool, Option("-l", help="Short for --scope project.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes; start and write nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
+NoVerify = Annotated[bool, Option("--no-verify", help="Write without a handshake.")]
+NativeOnly = Annotated[bool, Option("--native-only", help="Never use the launcher; say what that loses.")]
+Force = Annotated[bool, Option("--force", help="Replace an entry that is in the way.")]
+Timeout = Annotated[
+    float | None, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for a server.")
+]
+Debug = Annotated[bool, Option("--debug", help="Show the JSON-RPC exchange, with secrets masked.")]
+
+
+class Flags(NamedTuple):
+    scope: Scope = None
+    json: Json = False
+    dry_run: DryRun = False
+    yes: Yes = False
+    no_verify: NoVerify = False
+    native_only: NativeOnly = False
+    force: Force = False
+    timeout: Timeout = None
+    debug: Debug = False
+
+
+CONNECTING = ("scope", "json", "timeout", "debug")
+WRITING = ("scope", "json", "dry_run", "yes", "force")
+EVERY_FLAG = Flags._fields
+
+
+def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Offer these fields of `Flags` as options, and pass them to the command as its `flags` argument."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    shared = [inspect.Parameter("local", keyword, default=False, annotation=Local)] if "scope" in names else []
+    shared += [inspect.signature(Flags).parameters[name] for name in names]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command, assigned=("__name__", "__doc__"))
+        def run(*, local: bool = False, **given: Any) -> None:
+            flags = Flags(**{name: given.pop(name) for name in names})
+            if local and flags.scope == "user":
+                raise UsageError("-l and --scope user contradict each other.")
+            command(flags=flags._replace(scope="project") if local else flags, **given)
+
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "flags"]
+        parameters = [parameter.replace(kind=keyword) for parameter in own + shared]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def pairs(flag: str, items: Iterable[str] | None) -> list[tuple[str, str]]:
+    """Each `KEY=VALUE` of a repeated option."""
+    parts = [item.partition("=") for item in items or ()]
+    if not all(key and equals for key, equals, _ in parts):
+        raise UsageError(f"{flag} takes KEY=VALUE.")  # What was typed instead may be a secret.
+    return [(key, text) for key, _, text in parts]

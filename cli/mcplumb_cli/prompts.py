@@ -1,0 +1,56 @@
+"""Questions to the user, on stderr. Ctrl-C raises KeyboardInterrupt."""
+
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeVar
+
+import questionary
+from prompt_toolkit.output import create_output
+
+from mcplumb_cli.output import escaped
+
+T = TypeVar("T")
+
+Check = Callable[[str], bool | str]  # True, or what is wrong.
+
+
+def confirm(question: str, *, default: bool = True) -> bool:
+    return bool(_ask(questionary.confirm, question, default=default, auto_enter=False))
+
+
+def text(question: str, *, default: str = "", check: Check | None = None) -> str:
+    return str(_ask(questionary.text, question, default=escaped(default), validate=check))
+
+
+def secret(question: str, *, check: Check | None = None) -> str:
+    return str(_ask(questionary.password, question, validate=check))
+
+
+def path(question: str, *, default: str = "", check: Check | None = None) -> str:
+    return str(_ask(questionary.path, question, default=escaped(default), validate=check))
+
+
+def choose(
+    question: str, options: Sequence[tuple[str, T]], *, default: T | None = None, notes: Sequence[str] = ()
+) -> T:
+    """One of the labelled options. Each one's note shows while it is pointed at."""
+    choices = [
+        questionary.Choice(escaped(label), index, description=escaped(notes[index]) if notes else None)
+        for index, (label, _) in enumerate(options)
+    ]
+    start = next((choice for choice, (_, value) in zip(choices, options, strict=True) if value == default), None)
+    index: int = _ask(questionary.select, question, choices=choices, default=start, instruction="(arrows, enter)")
+    return options[index][1]
+
+
+def tick(question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] = ()) -> list[T]:
+    choices = [
+        questionary.Choice(escaped(label), index, checked=value in ticked)
+        for index, (label, value) in enumerate(options)
+    ]
+    indexes = _ask(questionary.checkbox, question, choices=choices, instruction="(space ticks, enter goes on)")
+    return [options[index][1] for index in indexes]
+
+
+def _ask(kind: Callable[..., questionary.Question], question: str, **settings: Any) -> Any:
+    return kind(escaped(question), output=create_output(sys.stderr), **settings).unsafe_ask()

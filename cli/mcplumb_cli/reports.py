@@ -1,0 +1,70 @@
+"""Showing servers and what their handshakes found."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from mcplumb_cli.options import Flags
+from mcplumb_cli.output import Span, Style, counted, paragraph, say
+from mcplumb_cli.progress import working
+from mcplumb_installer.checking import Watcher
+from mcplumb_installer.describing import describe
+from mcplumb_installer.server import Server
+from mcplumb_verifier.report import Report, Status
+
+_STYLES: dict[Status, Style] = {"ok": "green", "failed": "red", "needs-login": "yellow", "untrusted": "yellow"}
+
+
+@contextlib.contextmanager
+def watching(flags: Flags, title: str) -> Iterator[Watcher]:
+    def trace(name: str, line: str) -> None:
+        say(Span(f"{name} {line.rstrip()}", "dim"))
+
+    with working(title) as tell:
+        yield Watcher(tell, trace if flags.debug else None)
+
+
+def status_of(report: Report, width: int = 0) -> Span:
+    return Span(report.status.ljust(width), _STYLES.get(report.status, "dim"))
+
+
+def greeting_of(report: Report) -> str:
+    """What a server that works said of itself."""
+    identity = f"{report.server_name} {report.server_version}".strip()
+    facts = counted(len(report.tools), "tool"), identity, f"protocol {report.protocol}", f"{report.seconds:.1f} s"
+    return ", ".join(filter(None, facts))
+
+
+def show_causes(report: Report, *, is_result: bool = False) -> None:
+    """Beneath a server's line: what went wrong, and what to do."""
+    if report.detail:
+        paragraph(report.detail, "  ", is_result=is_result)
+    for line in report.stderr:
+        paragraph(line, Span("  | ", "dim"), style="dim", is_result=is_result)
+    if report.hint:
+        paragraph(report.hint, "  ", is_result=is_result)
+    for warning in report.warnings:
+        paragraph(warning, Span("  warning: ", "yellow"), is_result=is_result)
+
+
+def show_fact(label: str, text: str, *, is_result: bool = False) -> None:
+    paragraph(text, Span(f"  {label:<10}", "dim"), is_result=is_result)
+
+
+def show_server(server: Server, *, is_result: bool = False) -> None:
+    for label, text in describe(server):
+        show_fact(label, text, is_result=is_result)
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    return {
+        "status": report.status,
+        "detail": report.detail,
+        "tools": report.tools,
+        "cause": report.cause,
+        "hint": report.hint,
+        "stderr": report.stderr,
+        "warnings": report.warnings,
+        "server": {"name": report.server_name, "version": report.server_version, "protocol": report.protocol},
+        "seconds": round(report.seconds, 3),
+    }

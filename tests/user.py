@@ -1,0 +1,78 @@
+"""A user with a scratch home and a project, who runs whole commands."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+SERVER = [sys.executable, str(FIXTURES / "servers" / "stdio_server.py")]
+NOWHERE = "http://127.0.0.1:9"  # The discard port, where nothing listens.
+
+
+class Run(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def output(self):
+        return self.stdout + self.stderr
+
+
+class User:
+    def __init__(self, folder):
+        self.home = folder / "home"
+        self.project = self.home / "project"
+        (self.project / ".git").mkdir(parents=True)
+        self.env = {
+            "HOME": str(self.home),
+            # Without this machine's PATH, so that none of its clients is found.
+            "PATH": f"{BIN}{os.pathsep}/usr/bin{os.pathsep}/bin",
+            "LANG": "C.UTF-8",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+            "BROWSER": "true",
+            **{f"XDG_{kind}_HOME": str(self.home / path) for kind, path in _XDG.items()},
+            **dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), NOWHERE),
+        }
+
+    def run(self, *args, status=0, stdin="", cwd=None, env=None, timeout=120):
+        """Run `mcp` in the project and check its exit status, unless that is None."""
+        done = subprocess.run(
+            [BIN / "mcp", *map(str, args)],
+            cwd=cwd or self.project,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+        run = Run(done.args, done.returncode, done.stdout, done.stderr)
+        assert "Traceback (most recent call last)" not in run.stderr.replace("| Traceback", ""), run.stderr
+        assert status in (None, run.returncode), run.output
+        return run
+
+    def path(self, name):
+        """`~/` is the home folder. Any other name is in the project."""
+        return self.home / name[2:] if name.startswith("~/") else self.project / name
+
+    def write(self, name, content):
+        path = self.path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes((content if isinstance(content, str) else json.dumps(content, indent=2) + "\n").encode())
+        return path
+
+    def read(self, name):
+        return self.path(name).read_bytes().decode()
+
+    def json(self, name):
+        return json.loads(self.read(name))
+
+    def files(self):
+        """Every file in the home folder, with its content."""
+        return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
+
+
+_XDG = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache"}

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -196,7 +197,10 @@ def verify(
 ) -> tuple[Plan, list[Verdict]]:
     """The plan without the steps whose server failed, and what each step's server said."""
     pairs = [(step, trial) for step in plan.ready for trial in step.trials]
-    reports = run_trials(host, [trial for _, trial in pairs], timeout=timeout, watcher=watcher)
+    with ExitStack() as staged:
+        for stage in (step.stage for step in plan.ready if step.stage):
+            staged.callback(stage())
+        reports = run_trials(host, [trial for _, trial in pairs], timeout=timeout, watcher=watcher)
     worst: dict[Step, Verdict] = {}
     for (step, trial), report in zip(pairs, reports, strict=True):
         if step not in worst or _SEVERITY.index(report.status) > _SEVERITY.index(worst[step].report.status):

@@ -36,6 +36,8 @@ def commit(host: Host, plan: Plan) -> Committed:
     secrets = {item: secret for step in plan.ready for item, secret in step.secrets.items()}
     shared = {path for step in plan.ready for path in step.project_files}
     with contextlib.ExitStack() as on_failure:
+        for stage in (step.stage for step in plan.ready if step.stage):
+            on_failure.callback(stage())
         with locked_history() as history:
             # The keyring may prompt, so it comes before we read what we are about to replace.
             for item in secrets:

@@ -48,6 +48,8 @@ class Step:
     left_behind: list[Error] = field(default_factory=list)  # Copies that it should reach and cannot.
     # Plans it again, once a handshake has shown which transport the server speaks.
     settle: Callable[[Transport], "Step"] | None = None
+    # Puts in place the files that the server runs from, and returns what takes them away again.
+    stage: Callable[[], Callable[[], None]] | None = None
 
     def note(self, text: str, kind: Literal["info", "loss", "widens"] = "info") -> None:
         self.notes.append(Note(text, kind))

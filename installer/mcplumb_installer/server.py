@@ -39,6 +39,7 @@ class Server:
     tool_exposure: Mapping[str, Exposure] = field(default_factory=dict)  # By name or `*` pattern; order matters.
 
     origin: str = ""  # The listing that it was installed from.
+    receipt: Mapping[str, Any] = field(default_factory=dict)  # What an update from that listing needs to know.
     only_clients: tuple[str, ...] = ()  # `sync` copies it to no others.
     extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By client: the fields only it has.
 

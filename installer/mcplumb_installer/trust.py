@@ -15,7 +15,7 @@ from mcplumb_installer.server import Server
 
 def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
     """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
-    server = replace(server, origin="", only_clients=())
+    server = replace(server, origin="", receipt={}, only_clients=())
     facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
     # The order of tool patterns matters, unlike that of other keys.
     return hashlib.sha256(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True).encode()).hexdigest()

@@ -15,6 +15,10 @@ def builtins() -> list[Listing]:
     return [_listing(name, table) for name, table in tables.items()]
 
 
+def _version(table: dict[str, Any]) -> str:
+    return next((word.rpartition("@")[2] for word in table.get("run", ()) if "@" in word), "")
+
+
 def _listing(name: str, table: dict[str, Any]) -> Listing:
     settings = tuple(
         Setting(
@@ -40,6 +44,7 @@ def _listing(name: str, table: dict[str, Any]) -> Listing:
         title=table["title"],
         description=table["description"],
         homepage=table["homepage"],
+        version=_version(table),
         settings=settings,
         recipe=recipe,
     )

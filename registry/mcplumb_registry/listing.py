@@ -11,6 +11,7 @@ from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value
 from mcplumb_registry.hit import Hit
+from mcplumb_registry.receipt import Marks, Receipt
 from mcplumb_registry.secrets import Secrets
 from mcplumb_registry.setting import Setting
 
@@ -28,6 +29,7 @@ class Tool:
 @dataclass(frozen=True)
 class Bundle:
     url: str
+    sha256: str = ""  # Where its listing gives one.
     archive: Path | None = None  # The download, once fetched.
     folder: Path | None = None  # Where it runs from, once unpacked.
     program: str = ""  # The member that is the command, if one is.
@@ -61,6 +63,10 @@ class Listing:
     homepage: str = ""
     tools: tuple[Tool, ...] = ()
     settings: tuple[Setting, ...] = ()  # Required ones first.
+    version: str = ""
+    way: str = ""  # Which of its `ways` this is.
+    ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
+    warnings: tuple[str, ...] = ()
     problem: str = ""  # Why it cannot be installed.
     bundle: Bundle | None = None
     recipe: Callable[[Config], Server] = field(default=_not_fetched, repr=False, compare=False)
@@ -88,26 +94,38 @@ class Listing:
         """The required settings that have neither an answer nor a default."""
         return [s for s in self.settings if s.required and not s.default and not any(answers.get(s.key, ()))]
 
-    def configure(self, answers: Answers, project: Path | None = None) -> Configured:
-        """Make the entry. Pass `project` when it is for that project's file, so that its paths are portable."""
+    def configure(self, answers: Answers, project: Path | None = None, *, kept: Answers = {}) -> Configured:
+        """Make the entry. Pass `project` when it is for that project's file, so that its paths are portable.
+
+        `kept` are the answers from an earlier version's receipt, which count where there is no new one.
+        """
         if self.problem:
-            raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp smithery-search`.")
+            raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp search`.")
         self._reject_unknown(answers)
-        if missing := self.missing(answers):
+        earlier = {s.key: s.own(kept) for s in self.settings if s.key not in answers}
+        if missing := [setting for setting in self.missing(answers) if not earlier.get(setting.key)]:
             raise UsageError(
                 f"{self.id} needs {', '.join(setting.key for setting in missing)}.",
                 " ".join([f"Pass {' '.join(setting.flag for setting in missing)}.", missing[0].description]).strip(),
             )
 
-        secrets = Secrets(self.id, answers)
+        secrets = Secrets(self.id, {**kept, **answers})
         values: dict[str, list[Value]] = {}
+        defaults: set[str] = set()
         for setting in self.settings:
             if given := [answer for answer in answers.get(setting.key, ()) if answer]:
                 values |= secrets.withhold(setting, setting.accept(given, project))
+            elif earlier.get(setting.key):
+                values |= earlier[setting.key]
             elif setting.default and (setting.required or self.kind != "hosted"):  # A host knows its own defaults.
-                values |= setting.defaults(project)
-        server = secrets.rename_to_env(self.recipe(Config(values, project)))
-        return Configured(replace(server, origin=self.id), secrets.used_by(server))
+                values |= (filled := setting.defaults(project))
+                defaults.update(filled)
+        server = self.recipe(Config(values, project))
+        rename = secrets.rename_to_env(server)
+        server = server.map_values(rename)
+        answered = {key: [*map(rename, given)] for key, given in values.items() if key not in defaults}
+        receipt = Receipt(self.version, self.way, answered, Marks.of(server))
+        return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
     def _reject_unknown(self, keys: Iterable[str]) -> None:
         known = {setting.key.lower(): setting.key for setting in self.settings}

@@ -48,9 +48,11 @@ def fetch(listing: Listing, *, key: Key, on_progress: Callable[[int, int | None]
     return with_manifest(listing, save(listing.bundle, download(listing.bundle.url, key=key, on_progress=on_progress)))
 
 
-def unpack(listing: Listing) -> None:
-    """Put a fetched bundle where its entry expects it."""
-    if listing.bundle is not None:
-        from mcplumb_registry.bundle.store import install
+def unpack(listing: Listing) -> Callable[[], None]:
+    """Put a fetched bundle where its entry expects it. Returns what takes it away again."""
+    if listing.bundle is None:
+        return lambda: None
 
-        install(listing.bundle)
+    from mcplumb_registry.bundle.store import install
+
+    return install(listing.bundle)

@@ -1,7 +1,7 @@
 """Keep secret answers out of an entry, which gets a reference to each."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 from mcplumb_installer.secrecy import find_secrets
@@ -23,15 +23,15 @@ class Secrets:
         """Swap each literal secret for a reference."""
         return {key: [self._refer(setting, key, answer) for answer in answers] for key, answers in accepted.items()}
 
-    def rename_to_env(self, server: Server) -> Server:
-        """Give a secret that is the whole of an environment variable that variable's name."""
+    def rename_to_env(self, server: Server) -> Callable[[Value], Value]:
+        """Give a secret that is the whole of an environment variable that variable's name. Returns the renaming."""
         renamed: dict[str | Ref, Ref] = {}
         ours: dict[Value, str] = {(Ref(name),): name for name in self._texts}
         for variable, content in server.env.items():
             if content in ours and variable not in self._taken and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
                 self._texts[variable] = self._texts[ours.pop(content)]
                 renamed[content[0]] = Ref(variable)
-        return server.map_values(lambda text: tuple(renamed.get(part, part) for part in text))
+        return lambda text: tuple(renamed.get(part, part) for part in text)
 
     def used_by(self, server: Server) -> dict[str, str]:
         return {ref.name: self._texts[ref.name] for ref in server.references() if ref.name in self._texts}

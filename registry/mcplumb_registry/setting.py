@@ -54,6 +54,14 @@ class Setting:
             return _leaves(self.key, parsed[0])
         return {self.key: [self._normalize(answer, project) for answer in answers]}
 
+    def own(self, accepted: Mapping[str, Sequence[Value]]) -> dict[str, list[Value]]:
+        """This setting's share of what `accept` once gave."""
+        return {
+            key: list(answers)
+            for key, answers in accepted.items()
+            if key == self.key or (self.kind == "json" and key.startswith(f"{self.key}."))
+        }
+
     def defaults(self, project: Path | None) -> dict[str, list[Value]]:
         """As `accept`, but unchecked: a default that breaks its own rules is not the user's mistake."""
         if self.kind == "json":

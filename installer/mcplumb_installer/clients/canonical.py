@@ -67,6 +67,7 @@ def details_of(server: Server) -> Raw:
     }
     details = {
         "origin": server.origin,
+        "receipt": dict(server.receipt),
         "clients": list(server.only_clients),
         "eitherTransport": server.transport == "auto",
         "envFile": canonical_text(server.env_file),
@@ -85,6 +86,7 @@ def _with_details(server: Server, found: Mapping[str, Any]) -> Server:
     server = replace(
         server,
         origin=take_key(details, "origin", str) or "",
+        receipt=take_key(details, "receipt", dict) or {},
         only_clients=tuple(texts("clients", details.get("clients", []))),
         transport="auto" if server.remote and details.get("eitherTransport") else server.transport,
         env_file=NOTATION.parse(take_key(details, "envFile", str) or ""),

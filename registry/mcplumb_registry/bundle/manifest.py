@@ -60,6 +60,7 @@ class _Compatibility(_Model):
 
 
 class _Manifest(_Model):
+    version: str = ""
     server: _Server
     user_config: dict[str, _Option] = {}
     compatibility: _Compatibility = _Compatibility()
@@ -95,6 +96,7 @@ def with_manifest(listing: Listing, bundle: Bundle) -> Listing:
     program = str(path_of(launch.command.removeprefix("${__dirname}").replace("${/}", "/").lstrip("/")))
     return replace(
         listing,
+        version=listing.version or manifest.version,
         settings=tuple(settings),
         recipe=recipe,
         problem=_problem(manifest, launch),

@@ -1,10 +1,12 @@
 """Where bundles are kept. Both places are named by content, so a new version never disturbs a working entry."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from shutil import rmtree
 from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
@@ -23,14 +25,16 @@ def save(bundle: Bundle, content: bytes) -> Bundle:
     return replace(bundle, archive=archive, folder=data_folder() / "bundles" / digest)
 
 
-def install(bundle: Bundle) -> None:
+def install(bundle: Bundle) -> Callable[[], None]:
+    """Returns what takes it back, unless it was there before."""
     assert bundle.archive and bundle.folder, "a bundle is fetched before it is unpacked"
     if bundle.folder.is_dir():
-        return
+        return lambda: None
     with _staged(bundle.folder) as draft, checked(bundle.archive) as opened:
         extract(opened, draft)
         if bundle.program:  # An archive made on Windows has no mode bits.
             (draft / bundle.program).chmod(0o755)
+    return partial(rmtree, bundle.folder, ignore_errors=True)
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import re
 
 from mcplumb_registry import loose
-from mcplumb_registry.listing import entry_name
 
 _FILLER = {"mcp", "server", "servers", "remote", "official", "www"}
 
@@ -23,8 +22,8 @@ def default_name(name: str) -> str:
     labels = namespace.split(".")
     for words in (re.split(r"[._-]+", own), labels[1:] or labels):
         if telling := [word for word in words if word and word.lower() not in _FILLER]:
-            return entry_name("-".join(telling).lower())[:64]
-    return entry_name(name)
+            return "-".join(telling).strip("-").lower()[:64]
+    return "server"
 
 
 def package_name(package: loose.Json) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
 from mcplumb_registry import loose
-from mcplumb_registry.listing import Hit
+from mcplumb_registry.hit import Hit
 from mcplumb_registry.official import names
 from mcplumb_registry.official.api import Session, standing
 

@@ -1,0 +1,23 @@
+"""What planning and `doctor` need to know of the gateway, `mcplumb serve`."""
+
+from pathlib import Path, PureWindowsPath
+
+from mcplumb_installer.host import state_folder
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import literal
+
+NAME = "mcplumb"  # Of its entry in a client's file.
+
+
+def log_path() -> Path:
+    return state_folder() / "gateway.log"
+
+
+def is_gateway(server: Server) -> bool:
+    """Whether an entry starts the gateway, under either name of the program or through a runner such as `uvx`."""
+    words = [literal(word) or "" for word in (server.command, *server.args)]
+    if "serve" not in words[1:]:
+        return False
+    position = words.index("serve", 1) - 1
+    program = PureWindowsPath(words[position]).stem.partition("@")[0]
+    return program == "mcplumb" or (program == "mcp" and position == 0)  # `claude mcp serve` is another program.

@@ -6,17 +6,41 @@ from typing import Any
 
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import value
+from mcplumb_registry.hit import Hit
 from mcplumb_registry.listing import Config, Listing, Setting
 from mcplumb_registry.template import Template
 
+_INDEXES = {"npx": "npm", "uvx": "pypi"}
+
 
 def builtins() -> list[Listing]:
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return [_listing(name, table) for name, table in tables.items()]
+    return [_listing(name, table) for name, table in _tables().items()]
 
 
-def _version(table: dict[str, Any]) -> str:
-    return next((word.rpartition("@")[2] for word in table.get("run", ()) if "@" in word), "")
+def hits() -> list[Hit]:
+    return [
+        Hit(
+            f"builtin:{name}",
+            table["title"],
+            table["description"],
+            remote="url" in table,
+            homepage=table["homepage"],
+            repository=table["homepage"] if table["homepage"].startswith("https://github.com/") else "",
+            packages=(f"{_INDEXES[table['run'][0]]}:{_pin(table)[0]}",) if "run" in table else (),
+            urls=(table["url"],) if "url" in table else (),
+        )
+        for name, table in _tables().items()
+    ]
+
+
+def _tables() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def _pin(table: dict[str, Any]) -> tuple[str, str]:
+    """The package and its version."""
+    package, _, version = next((word for word in table.get("run", ()) if "@" in word), "").rpartition("@")
+    return package, version
 
 
 def _listing(name: str, table: dict[str, Any]) -> Listing:
@@ -44,7 +68,7 @@ def _listing(name: str, table: dict[str, Any]) -> Listing:
         title=table["title"],
         description=table["description"],
         homepage=table["homepage"],
-        version=_version(table),
+        version=_pin(table)[1],
         settings=settings,
         recipe=recipe,
     )

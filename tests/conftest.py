@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from fixtures.real_clients import RealClients, loopback_only
 from tests.user import User
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
@@ -13,6 +14,15 @@ settings.load_profile("quick")
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path.resolve())
+
+
+@pytest.fixture
+def real_clients(user, tools):
+    """The user's real clients, which trust the project. For the whole test, the only network is loopback."""
+    with loopback_only():
+        clients = RealClients(tools, user.home, user.project, user.env)
+        clients.trust_project()
+        yield clients
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 Registries and bundles are imported where they are used, so that a built-in listing loads no HTTP client.
 """
 
+import re
 from collections.abc import Callable
 from difflib import get_close_matches
 
@@ -14,17 +15,20 @@ Key = Callable[[], str | None]  # Gives the Smithery key, and is called only whe
 
 
 def find(id: str, *, key: Key) -> Listing:
-    """The listing for `builtin:NAME`, `smithery:NAME` or a bare name, where a built-in wins."""
+    """The listing for an id. Without a prefix, a dotted namespace is the official registry's, and a built-in wins."""
     registry, _, name = id.rpartition(":")
-    if registry not in ("", "builtin", "smithery"):
-        raise UsageError(f"{id} is not a listing's id.", "Use builtin:NAME or smithery:NAMESPACE/NAME.")
+    if registry not in ("", "builtin", "smithery", "official"):
+        hint = "Use builtin:NAME, smithery:NAMESPACE/NAME or official:NAMESPACE/NAME."
+        raise UsageError(f"{id} is not a listing's id.", hint)
+    if registry == "official" or (not registry and re.match(r"[\w-]+\.[\w.-]+/", name)):
+        return _official(name, prefixed=bool(registry))
     known = {} if registry == "smithery" else {listing.name: listing for listing in builtins()}
     if name.lower() in known:
         return known[name.lower()]
 
     suggestion = "".join(f"Did you mean builtin:{near}? " for near in get_close_matches(name.lower(), known, n=1))
     if registry == "builtin":
-        hint = f"{suggestion}There are {', '.join(known)}. Find more with `mcp smithery-search`."
+        hint = f"{suggestion}There are {', '.join(known)}. Find more with `mcp search`."
         raise Error(f"No built-in listing is called {name}.", hint)
 
     from mcplumb_registry.smithery.detail import detail
@@ -36,6 +40,18 @@ def find(id: str, *, key: Key) -> Listing:
         raise
 
 
+def _official(name: str, *, prefixed: bool) -> Listing:
+    from mcplumb_registry.official.detail import detail
+
+    try:
+        return detail(name)
+    except Error as error:
+        # Smithery is not tried unasked: a stranger could hold the name of a company's private server there.
+        if not prefixed:
+            error.hint += f" If it is on Smithery, write smithery:{name}."
+        raise
+
+
 def fetch(listing: Listing, *, key: Key, on_progress: Callable[[int, int | None], None]) -> Listing:
     """Download a bundle to the cache and take its settings from its manifest. Progress is in bytes, of a total."""
     if listing.bundle is None:
@@ -43,9 +59,14 @@ def fetch(listing: Listing, *, key: Key, on_progress: Callable[[int, int | None]
 
     from mcplumb_registry.bundle.manifest import with_manifest
     from mcplumb_registry.bundle.store import save
-    from mcplumb_registry.smithery.detail import download
+    from mcplumb_registry.official import bundles
+    from mcplumb_registry.smithery import detail
 
-    return with_manifest(listing, save(listing.bundle, download(listing.bundle.url, key=key, on_progress=on_progress)))
+    if listing.id.startswith("smithery:"):
+        content = detail.download(listing.bundle.url, key=key, on_progress=on_progress)
+    else:
+        content = bundles.download(listing.bundle.url, on_progress)
+    return with_manifest(listing, save(listing.bundle, content))
 
 
 def unpack(listing: Listing) -> Callable[[], None]:

@@ -15,6 +15,7 @@ RETRIES = 2
 MAX_REDIRECTS = 5
 MAX_WAIT = 30  # Seconds. Asked to wait longer, we say so and stop.
 MAX_REPLY = 16 * 2**20
+MAX_BUNDLE = 128 * 2**20  # Smithery's CLI uploads at most 25 MiB.
 
 Progress = Callable[[int, int | None], None]
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_registry import transfer
 from mcplumb_registry.bundle import archive as limits
 from mcplumb_registry.lookup import fetch, unpack
 from mcplumb_registry.smithery import detail
@@ -152,7 +153,7 @@ def test_an_absolute_member_is_refused(fetched, home):
     [
         (limits, "MAX_MEMBERS", "2 files"),
         (limits, "MAX_UNPACKED", "unpacks to more"),
-        (detail, "MAX_BUNDLE", "sends more"),
+        (transfer, "MAX_BUNDLE", "sends more"),
     ],
 )
 def test_limits(fetched, monkeypatch, module, limit, message):

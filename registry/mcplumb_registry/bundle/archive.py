@@ -18,7 +18,7 @@ MAX_LINK = 4096
 
 class BadBundle(Error):
     def __init__(self, fault: str) -> None:
-        super().__init__(f"The bundle {fault}.", "Tell its author, or find another with `mcp smithery-search`.")
+        super().__init__(f"The bundle {fault}.", "Tell its author, or find another with `mcp search`.")
 
 
 @contextmanager

@@ -13,12 +13,15 @@ from platformdirs import user_cache_path
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import data_folder
-from mcplumb_registry.bundle.archive import checked, extract
+from mcplumb_registry.bundle.archive import BadBundle, checked, extract
 from mcplumb_registry.listing import Bundle
 
 
 def save(bundle: Bundle, content: bytes) -> Bundle:
-    digest = sha256(content).hexdigest()[:32]
+    checksum = sha256(content).hexdigest()
+    if bundle.sha256 and checksum != bundle.sha256:
+        raise BadBundle(f"is not the one that was listed: its SHA-256 is {checksum}, not {bundle.sha256}")
+    digest = checksum[:32]
     archive = user_cache_path("mcplumb", appauthor=False) / "bundles" / f"{digest}.mcpb"
     with _staged(archive) as draft:
         draft.write_bytes(content)

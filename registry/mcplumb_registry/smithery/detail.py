@@ -5,14 +5,11 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import loose
+from mcplumb_registry import loose, transfer
 from mcplumb_registry.listing import Bundle, Listing, Tool, entry_name
 from mcplumb_registry.smithery import command, hosted, schema
 from mcplumb_registry.smithery.api import NotFound, Refused, Session, api_url, qualified_name
-from mcplumb_registry.transfer import Progress
 from mcplumb_verifier.urls import require_safe, shown
-
-MAX_BUNDLE = 128 * 2**20  # Smithery's CLI uploads at most 25 MiB.
 
 
 def detail(name: str, *, key: str | None) -> Listing:
@@ -26,11 +23,11 @@ def detail(name: str, *, key: str | None) -> Listing:
         raise Error(f"Smithery has no server called {qualified}.", hint) from None
 
 
-def download(url: str, *, key: Callable[[], str | None], on_progress: Progress) -> bytes:
+def download(url: str, *, key: Callable[[], str | None], on_progress: transfer.Progress) -> bytes:
     from_api = url.startswith(api_url("/servers/"))
     try:
         with Session(key() if from_api else None) as session:
-            return session.download(url, MAX_BUNDLE, on_progress)
+            return session.download(url, transfer.MAX_BUNDLE, on_progress)
     except (NotFound, Refused) as error:
         if from_api and isinstance(error, Refused):
             raise

@@ -46,3 +46,20 @@ def measuring(title: str) -> Iterator[Callable[[int, int | None], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(escaped(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextlib.contextmanager
+def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+    """One bar after another. Gives a function to call with a stage's title, and how much of it is done."""
+    bars: dict[str, Callable[[int, int | None], None]] = {}
+
+    def advance(title: str, done: int, total: int | None) -> None:
+        if title not in bars:
+            showing.close()
+            bars[title] = showing.enter_context(measuring(title))
+            if not sys.stderr.isatty():
+                say(f"{title}...")
+        bars[title](done, total)
+
+    with contextlib.ExitStack() as showing:
+        yield advance

@@ -123,4 +123,6 @@ class Ranking:
     def search(self, query: str, limit: int) -> list[int]:
         """The positions of the best entries, with an exact name first."""
         scores, name = self._keywords.scores(query), squashed(query)
-        return nlargest(limit, scores, key=lambda position: (self._names[position] == name, scores[position], -position))
+        return nlargest(
+            limit, scores, key=lambda position: (self._names[position] == name, scores[position], -position)
+        )

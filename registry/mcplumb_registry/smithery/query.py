@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry import loose
-from mcplumb_registry.listing import Hit
+from mcplumb_registry.hit import Hit
 from mcplumb_registry.smithery.api import Session, api_url, qualified_name
 
 DEPTH = 500  # Smithery ranks no more rows than this.
@@ -57,21 +57,25 @@ def _gather(session: Session, text: str, filters: dict[str, str], wanted: int) -
     params = filters | ({"q": text, "topK": str(DEPTH)} if text else {})
 
     def read(number: int) -> loose.Json:
-        page = session.get(api_url(f"/servers?{urlencode(params | {'page': number, 'pageSize': size})}"))
-        if not isinstance(page.get("servers"), list):
-            raise Error("Smithery's answer has no list of servers.", "Check SMITHERY_BASE_URL.")
-        return page
+        return read_page(session, params, number, size)
 
     pages = [read(1)]
     last = min(loose.count(loose.table(pages[0], "pagination"), "totalPages") or DEPTH, ceil(DEPTH / size))
     with ThreadPoolExecutor() as pool:
-        while len(hits := _distinct(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
+        while len(hits := distinct_hits(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
             until = min(last, len(pages) + ceil((wanted - len(hits)) / size))
             pages += pool.map(read, range(len(pages) + 1, until + 1))
     return hits
 
 
-def _distinct(pages: list[loose.Json]) -> list[Hit]:
+def read_page(session: Session, params: dict[str, str], number: int, size: int) -> loose.Json:
+    page = session.get(api_url(f"/servers?{urlencode(params | {'page': number, 'pageSize': size})}"))
+    if not isinstance(page.get("servers"), list):
+        raise Error("Smithery's answer has no list of servers.", "Check SMITHERY_BASE_URL.")
+    return page
+
+
+def distinct_hits(pages: list[loose.Json]) -> list[Hit]:
     hits: dict[str, Hit] = {}
     for row in (row for page in pages for row in loose.tables(page, "servers")):
         if (name := qualified_name(loose.text(row, "qualifiedName"))) and name not in hits:

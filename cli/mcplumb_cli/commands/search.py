@@ -1,0 +1,126 @@
+"""`search`, `smithery-search` and `catalog update`."""
+
+import sys
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+from mcplumb_cli.hits import as_json, print_hits
+from mcplumb_cli.options import Flags, Json, takes_flags
+from mcplumb_cli.output import counted, interactive, paragraph, print_json, result, say, show_error
+from mcplumb_cli.progress import stages
+from mcplumb_installer.errors import Error
+from mcplumb_registry.hit import Hit
+
+Query = Annotated[list[str], Argument(metavar="QUERY...", help="A server's name, or what it should do.")]
+Semantic = Annotated[bool, Option("--semantic", help="Match by meaning, not by words.")]
+Limit = Annotated[int, Option("--limit", "-n", metavar="N", min=1, help="How many results to show.")]
+
+catalog = Typer(help="Keep a local index, to search at once and offline.")
+
+
+@takes_flags("scope", "json")
+def search(
+    flags: Flags,
+    query: Query,
+    semantic: Semantic = False,
+    limit: Limit = 10,
+    registry: Annotated[
+        Literal["smithery", "official", "builtin"] | None, Option("--registry", help="Search only this one.")
+    ] = None,
+    offline: Annotated[bool, Option("--offline", help="Never use the network.")] = False,
+) -> None:
+    """Search every registry at once.
+
+    Covers Smithery, the official registry and the built-in listings. On a terminal, pick a result to install it.
+
+    \b
+    Examples:
+      mcp search postgres
+      mcp search --semantic "remind me of my chores"
+      mcp search notion --registry official --json
+    """
+    from mcplumb_registry.search import search
+
+    with stages() as progress:
+        hits, notices = search(
+            " ".join(query),
+            semantic=semantic,
+            limit=limit,
+            registry=registry,
+            offline=offline,
+            key=_smithery_key,
+            on_progress=progress,
+        )
+    for notice in notices:
+        paragraph(notice, "note: ")
+    _present(hits, flags, semantic, notices=notices)
+
+
+@takes_flags("scope", "json")
+def smithery_search(flags: Flags, query: Query, semantic: Semantic = False, limit: Limit = 10) -> None:
+    """Search Smithery alone.
+
+    Narrow it with owner:NAME, repo:NAME, is:verified, is:deployed, is:remote or is:local. On a terminal, pick a
+    result to install it.
+
+    \b
+    Examples:
+      mcp smithery-search github is:verified
+      mcp smithery-search --semantic "read text aloud" --limit 5
+    """
+    from mcplumb_registry import smithery
+
+    _present(smithery.search(" ".join(query), semantic=semantic, limit=limit, key=_smithery_key()), flags, semantic)
+
+
+@catalog.command("update")
+def catalog_update(
+    registry: Annotated[
+        Literal["smithery", "official"] | None, Option("--registry", help="Copy only this one.")
+    ] = None,
+    no_semantic: Annotated[
+        bool, Option("--no-semantic", help="Leave the model and its vectors until a search needs them.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Copy the registries' listings to the local index."""
+    from mcplumb_registry.catalog.registries import TITLES
+    from mcplumb_registry.catalog.update import prepare_semantic, update
+
+    with stages() as progress:
+        outcomes = update(registry=registry, key=_smithery_key, on_progress=progress)
+        notice = "" if no_semantic or all(outcome.error for outcome in outcomes) else prepare_semantic(progress)
+
+    for name, listings, added, changed, removed, error in outcomes:
+        if error:
+            kept = f"Its {counted(listings, 'listing')} from before are kept. " if listings else ""
+            show_error(Error(error.message, kept + error.hint), f"Could not copy {TITLES[name]}")
+        elif not json:
+            result(f"{name}: {counted(listings, 'listing')} ({added:,} new, {changed:,} changed, {removed:,} removed)")
+    if notice:
+        paragraph(notice, "note: ")
+    if json:
+        print_json({"registries": [row._asdict() | {"error": row.error and row.error.message} for row in outcomes]})
+    if any(outcome.error for outcome in outcomes):
+        raise Exit(1)
+
+
+def _smithery_key() -> str | None:
+    from mcplumb_installer.vault import Tokens
+    from mcplumb_registry.smithery.account import api_key
+
+    return api_key(Tokens())
+
+
+def _present(hits: list[Hit], flags: Flags, semantic: bool, **more: object) -> None:
+    if flags.json:
+        print_json({"results": [as_json(hit) for hit in hits], **more})
+    elif not hits:
+        say("Nothing found. Try other words", "." if semantic else ", or --semantic.")
+    elif interactive() and sys.stdout.isatty():
+        from mcplumb_cli.wizard import install_from
+
+        install_from(hits, flags.scope)
+    else:
+        print_hits(hits)

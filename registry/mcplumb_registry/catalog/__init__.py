@@ -1,0 +1,1 @@
+"""A local copy of the registries' listings, and how it is ranked."""

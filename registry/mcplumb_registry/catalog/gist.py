@@ -1,0 +1,5 @@
+from mcplumb_registry.hit import Hit
+
+
+def gist(hit: Hit) -> str:
+    return f"{hit.name}. {hit.description}"

@@ -1,0 +1,80 @@
+"""The catalog on disk: an index, and where and when each registry's part of it was copied."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+
+from mcplumb_installer.errors import Error
+from mcplumb_registry.catalog.index import Index
+from mcplumb_registry.hit import Hit
+
+_FORMAT = 1  # In the file's name, so that another version of mcplumb never reads it.
+
+
+class Copy(NamedTuple):
+    """One registry's part of the catalog."""
+
+    registry: str
+    address: str  # The variable that pointed it elsewhere, as it then was.
+    time: float
+    changed: str = ""  # The newest change in it, by the registry's clock.
+
+
+@dataclass(frozen=True)
+class Catalog:
+    index: Index
+    copies: dict[str, Copy]
+    edition: str  # Differs after each update, and names the vectors that go with it.
+
+
+class Damaged(Error):
+    pass
+
+
+def folder() -> Path:
+    return user_cache_path("mcplumb", appauthor=False) / "catalog"
+
+
+def _file() -> Path:
+    return folder() / f"listings-{_FORMAT}.sqlite"
+
+
+@contextmanager
+def opened() -> Iterator[Catalog | None]:
+    if not _file().exists():
+        yield None
+        return
+    try:
+        # The file is only ever replaced whole, so a reader needs no lock.
+        with closing(sqlite3.connect(f"{_file().absolute().as_uri()}?immutable=1", uri=True)) as db:
+            copies = {row[0]: Copy(*row) for row in db.execute("SELECT * FROM copies")}
+            yield Catalog(Index(db), copies, db.execute("SELECT * FROM edition").fetchone()[0])
+    except sqlite3.DatabaseError as error:
+        raise Damaged(f"The local index cannot be read ({error}).", "Run `mcp catalog update`.") from None
+
+
+def save(hits: Iterable[Hit], copies: Iterable[Copy]) -> None:
+    with replacing(_file()) as draft, closing(sqlite3.connect(draft)) as db, db:
+        Index.build(hits, db)
+        db.execute("CREATE TABLE copies (registry, address, time, changed)")
+        db.executemany("INSERT INTO copies VALUES (?, ?, ?, ?)", copies)
+        db.execute("CREATE TABLE edition AS SELECT hex(randomblob(8))")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the path's place if the block ends well."""
+    from tempfile import TemporaryDirectory
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            yield Path(scratch, path.name)
+            Path(scratch, path.name).replace(path)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise Error(f"Could not write {path}: {getattr(error, 'strerror', error)}.") from None

@@ -1,0 +1,154 @@
+"""One search of every registry: from the local catalog if there is one, and otherwise live.
+
+The HTTP client and the embedding model are imported where they are used, since most searches need neither.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_registry.catalog import registries, store
+from mcplumb_registry.catalog.index import Index
+from mcplumb_registry.catalog.registries import Key, Progress
+from mcplumb_registry.hit import Hit
+from mcplumb_registry.words import query_words
+
+OLD_AFTER_DAYS = 7
+MAX_QUERY = 2000  # Characters.
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    notices: list[str]  # One line each.
+
+
+def search(
+    query: str,
+    *,
+    semantic: bool = False,
+    limit: int = 10,
+    registry: str | None = None,
+    offline: bool = False,
+    key: Key = lambda: None,
+    on_progress: Progress = lambda *_: None,
+) -> Found:
+    """`key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors."""
+    query = query.encode(errors="replace").decode()  # A shell can pass bytes that are not text.
+    if not query.strip():
+        raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
+    if len(query) > MAX_QUERY:
+        raise UsageError(f"The query is longer than {MAX_QUERY} characters.")
+    if limit < 1:
+        raise UsageError("--limit must be at least 1.")
+    registries.chosen(registry)
+    job = _Search(query, limit, registry, offline, key, on_progress, notices=[])
+    return Found(job.run(semantic), job.notices)
+
+
+class _Search(NamedTuple):
+    query: str
+    limit: int
+    registry: str | None
+    offline: bool
+    key: Key
+    on_progress: Progress
+    notices: list[str]
+
+    def run(self, semantic: bool) -> list[Hit]:
+        try:
+            with store.opened() as catalog:
+                if catalog and self.registry in (None, "builtin", *catalog.copies):
+                    return self._from_catalog(catalog, semantic)
+        except store.Damaged as error:
+            self._note(error.message, error.hint)
+        if semantic and (hits := self._by_smithery("There is no local index", "Run `mcp catalog update` for one.")):
+            return hits
+        return self._live()
+
+    def _from_catalog(self, catalog: store.Catalog, semantic: bool) -> list[Hit]:
+        ranked = None
+        if semantic:
+            from mcplumb_registry.catalog import model
+
+            try:
+                embed = model.load(download=not self.offline, on_progress=self.on_progress)
+                from mcplumb_registry.catalog.meaning import by_meaning
+
+                ranked = by_meaning(catalog, self.query, embed, self.on_progress)
+            except model.Missing as error:
+                if hits := self._by_smithery(error.message.rstrip("."), error.hint):
+                    return hits
+        self.notices.extend(_shortcomings(catalog, self.registry))
+        ranked = catalog.index.by_keyword(self.query) if ranked is None else ranked
+        return catalog.index.results(self.query, ranked, self.limit, self.registry)
+
+    def _by_smithery(self, reason: str, hint: str) -> list[Hit]:
+        """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
+        hits: list[Hit] = []
+        if not self.offline and self.registry in (None, "smithery"):
+            try:
+                hits = self._ask_smithery(self.limit)
+            except Error as error:
+                self._note(f"Left out Smithery's semantic search: {error.message}")
+        self._note(f"{reason}, so this is", "Smithery's semantic search." if hits else "a keyword search.", hint)
+        return hits
+
+    def _live(self) -> list[Hit]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        asked = registries.chosen(self.registry)
+        if self.offline and asked != ["builtin"]:
+            if self.registry:
+                title = registries.TITLES[self.registry]
+                raise Error(f"There is no local copy of {title}.", "Run `mcp catalog update`, or leave out --offline.")
+            self._note("Without a local index, only the built-in listings were searched. Run `mcp catalog update`.")
+            asked = ["builtin"]
+
+        candidates: list[Hit] = []
+        with ThreadPoolExecutor() as pool:
+            for registry, answer in [(registry, pool.submit(self._candidates, registry)) for registry in asked]:
+                try:
+                    candidates += answer.result()
+                except Error as error:
+                    if self.registry or isinstance(error, UsageError):
+                        raise
+                    self._note(f"Left out {registries.TITLES[registry]}: {error.message}")
+        with closing(sqlite3.connect(":memory:")) as db:
+            index = Index.build(candidates, db)
+            return index.results(self.query, index.by_keyword(self.query), self.limit)
+
+    def _candidates(self, registry: str) -> list[Hit]:
+        wanted = max(self.limit, 100)
+        if registry == "smithery":
+            return self._ask_smithery(wanted)
+        if registry == "official":
+            from mcplumb_registry import official
+
+            return official.search(" ".join(query_words(self.query)), limit=wanted)
+        from mcplumb_registry import builtin
+
+        return builtin.hits()
+
+    def _ask_smithery(self, limit: int) -> list[Hit]:
+        from mcplumb_registry import smithery
+
+        return smithery.search(self.query, semantic=True, limit=limit, key=self.key())
+
+    def _note(self, *sentences: str) -> None:
+        self.notices.append(" ".join(" ".join(sentences).split()))
+
+
+def _shortcomings(catalog: store.Catalog, registry: str | None) -> Iterator[str]:
+    days = 0
+    for name in sorted(registries.VARIABLES.keys() & registries.chosen(registry)):
+        if (copy := catalog.copies.get(name)) is None:
+            yield f"The local index lacks {registries.TITLES[name]}. Run `mcp catalog update`."
+        elif copy.address != registries.address(name):
+            yield f"{registries.VARIABLES[name]} has changed since the index was made. Run `mcp catalog update`."
+        else:
+            days = max(days, int(time.time() - copy.time) // 86400)
+    if days >= OLD_AFTER_DAYS:
+        yield f"The local index is {days} days old. Run `mcp catalog update`."

@@ -1,15 +1,49 @@
-"""Signing in to a server from a terminal."""
+"""Signing in from a terminal."""
 
-from mcplumb_cli.output import interactive, say
-from mcplumb_installer.vault import Tokens
+import shlex
+from functools import partial
+from urllib.parse import parse_qsl, urlsplit
+
+from mcplumb_cli.output import Span, interactive, paragraph, say
+from mcplumb_installer import vault
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrecy import mask, secrets_in
 from mcplumb_verifier.launch import Remote
-from mcplumb_verifier.oauth.login import login
-from mcplumb_verifier.report import Report
+from mcplumb_verifier.limits import LOGIN_SECONDS
 
 
-def sign_in(name: str, remote: Remote, timeout: float | None = None) -> Report:
+def sign_in(name: str, remote: Remote, timeout: float = LOGIN_SECONDS) -> None:
+    from mcplumb_verifier.oauth.login import login  # Here, as it brings asyncio and httpx, and `--help` imports us.
+
     def show(url: str) -> None:
-        say(f"Sign in to {name} in your browser. If it does not open, go to:")
-        say(url)
+        show_page(name, url)
+        if interactive():
+            paragraph("If the browser is on another machine, paste here the address at which it ends up.", style="dim")
 
-    return login(remote, Tokens(), show=show, paste=interactive(), timeout=timeout or 300)
+    tokens = vault.Tokens()
+    complain = partial(paragraph, "That is not this sign-in's address. Paste all of the one that has /callback? in it.")
+    try:
+        login(remote, tokens, show=show, paste=interactive(), on_bad_paste=complain, timeout=timeout)
+    except Error as error:
+        hint = error.hint.replace(" NAME", f" {shlex.quote(name)}")
+        raise Error(f"{name}: {mask(error.message, _quotable(remote))}.", hint) from None
+    say_where_kept(tokens, "the sign-in")
+
+
+def show_page(service: str, url: str) -> None:
+    paragraph(f"Sign in to {service} in your browser. If it does not open, go to:")
+    say(Span(url, "bold"))  # Unwrapped, so that it can be copied.
+
+
+def say_where_kept(tokens: vault.Tokens, what: str) -> None:
+    if tokens.used_files:
+        paragraph(
+            f"There is no OS keyring here, so {what} went to {Host().show(vault.folder())}, which only you can read."
+        )
+
+
+def _quotable(remote: Remote) -> list[str]:
+    """What we send that a server's error should not bring to the screen."""
+    query = [value for _, value in parse_qsl(urlsplit(remote.url).query)]
+    return [*remote.headers.values(), *query, *secrets_in(remote.url)]

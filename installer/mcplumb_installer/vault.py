@@ -117,11 +117,13 @@ def _keyring_errors() -> Iterator[None]:
 class Tokens:
     """Sign-ins and account keys. They bypass the index, and so the history."""
 
+    used_files = False  # Whether the last save found no keyring.
+
     def load(self, key: str) -> str | None:
         return load(self._item(key))
 
     def save(self, key: str, value: str) -> None:
-        save(self._item(key), value)
+        self.used_files = not save(self._item(key), value)
 
     def delete(self, key: str) -> None:
         erase(self._item(key))

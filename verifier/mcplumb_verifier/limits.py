@@ -7,10 +7,12 @@ CHECK_BYTES = 64 * MIB  # All that a server writes during a check, its log inclu
 CHECK_MESSAGES = 20_000  # Stray lines count too.
 PAGES = 1000
 INPUT_ROUNDS = 10  # How often one request may come back as `input_required`.
+LOGIN_ROUNDS = 3  # How often one login may go back to the browser.
 REDIRECTS = 5
 OAUTH_BYTES = MIB
 
 START_SECONDS = 30.0
 DOWNLOAD_SECONDS = 180.0
+LOGIN_SECONDS = 300.0
 CONNECT_SECONDS = 10.0
 PROBE_SECONDS = 5.0  # A second guess at the era or transport, which a server may meet with silence.

@@ -5,6 +5,7 @@ import secrets
 import select
 import sys
 import time
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -34,16 +35,19 @@ class Callback(ThreadingTCPServer):
         self.state = secrets.token_urlsafe(24)
         self.redirect: dict[str, str] = {}
 
-    def wait(self, seconds: float, *, paste: bool) -> dict[str, str]:
-        """The parameters of the redirect."""
+    def wait(self, seconds: float, on_bad_paste: Callable[[], None] | None) -> dict[str, str]:
+        """The parameters of the redirect. Stdin is read only if there is an `on_bad_paste` to hear of other lines."""
         deadline = time.monotonic() + seconds
         typed = Lines()
         while not self.redirect:
             if time.monotonic() > deadline:
                 raise Failure("timeout", f"nobody signed in within {seconds:g} s", "Run `mcp login NAME` again.")
             self.handle_request()
-            for line in typed.feed(_typed_so_far()) if paste else ():
-                self.redirect = self.redirect or self.parameters(line.decode(errors="replace"))
+            if on_bad_paste:
+                for line in filter(bytes.strip, typed.feed(_typed_so_far())):
+                    self.redirect = self.redirect or self.parameters(line.decode(errors="replace"))
+                    if not self.redirect:
+                        on_bad_paste()
         return self.redirect
 
     def parameters(self, url: str) -> dict[str, str]:

@@ -5,7 +5,6 @@ import hashlib
 import secrets
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
-from dataclasses import replace
 
 from mcplumb_verifier import limits, signals
 from mcplumb_verifier.browser import open_url
@@ -20,49 +19,65 @@ from mcplumb_verifier.oauth.challenge import bearer_challenge
 from mcplumb_verifier.oauth.discovery import Authority, advertises_oauth, discover
 from mcplumb_verifier.oauth.fetch import complaint
 from mcplumb_verifier.oauth.registration import identify
-from mcplumb_verifier.oauth.store import SignIn, Slot
+from mcplumb_verifier.oauth.store import Draft, SignIn, Slot
 from mcplumb_verifier.report import Report
 from mcplumb_verifier.session import Session
 from mcplumb_verifier.tokens import TokenStore
 from mcplumb_verifier.urls import require_safe
 
+_REFUSALS = ("needs-login", "rejected-token", "forbidden")
+
 
 def login(
-    remote: Remote, tokens: TokenStore, *, show: Callable[[str], None], paste: bool = False, timeout: float = 300
+    remote: Remote,
+    tokens: TokenStore,
+    *,
+    show: Callable[[str], None],
+    paste: bool = False,
+    on_bad_paste: Callable[[], None] = lambda: None,
+    timeout: float = limits.LOGIN_SECONDS,
 ) -> Report:
-    """Sign in through the browser, and check the server with the new token. Any failure keeps the earlier sign-in.
+    """Sign in through the browser, and give the check of the server with the new token.
 
-    `show` gets the URL that is being opened. With `paste`, the redirect's URL is also accepted on stdin.
+    `show` gets each URL that is being opened. With `paste`, the redirect's URL is also accepted on stdin.
+    If there is no token, or the server refuses it, this raises and any earlier sign-in stays.
     """
     if has_own_credentials(remote):
         raise Failure(
             "oauth", "the entry has credentials of its own", "To sign in instead, take them out of the entry first."
         )
     require_safe(remote.url)
-    challenge = bearer_challenge(signals.run(_provoke(remote)))
-    authority = discover(remote.url, challenge)
-    slot = Slot(remote.url, tokens)
-    earlier = slot.load()
-    if earlier.issuer not in ("", authority.issuer):
-        if earlier.client_id == remote.oauth.client_id:
-            raise Failure(
-                "oauth",
-                "the server has moved to another issuer than the one that knows the entry's client id",
-                "If you expected that, run `mcp logout NAME`, update the client id and sign in again.",
-            )
-        earlier = SignIn()
+    slot, draft = Slot(remote.url, tokens), Draft(tokens)
+    drafted = Slot(remote.url, draft)
+    drafted.save(slot.load())
 
-    with Callback(remote.oauth.callback_port) as callback:
-        client = identify(
-            authority, remote.oauth, callback.redirect_uri, _scopes(remote, authority, challenge, earlier)
-        )
-        verifier = secrets.token_urlsafe(48)
-        url = _authorization_url(authority, client, callback, verifier)
-        show(url)
-        open_url(url)
-        code = _code(authority, callback.wait(timeout, paste=paste))
-    sign_in = grants.redeem(client, code, verifier, callback.redirect_uri)
-    return _keep_if_accepted(remote, tokens, sign_in)
+    # The server may meet the new token by asking for more scope, or by naming another issuer.
+    tried: list[tuple[str, set[str]]] = []
+    for _ in range(limits.LOGIN_ROUNDS):
+        challenge = bearer_challenge(signals.run(_provoke(remote)))
+        authority = discover(remote.url, challenge)
+        scopes = _scopes(remote, authority, challenge, _carried_over(drafted.load(), remote, authority))
+        if (authority.issuer, set(scopes)) in tried:
+            break
+        tried.append((authority.issuer, set(scopes)))
+        with Callback(remote.oauth.callback_port) as callback:
+            client = identify(authority, remote.oauth, callback.redirect_uri, scopes)
+            verifier = secrets.token_urlsafe(48)
+            url = _authorization_url(authority, client, callback, verifier)
+            show(url)
+            open_url(url)
+            code = _code(authority, callback.wait(timeout, on_bad_paste if paste else None))
+        drafted.save(grants.redeem(client, code, verifier, callback.redirect_uri))
+        report = check(remote, tokens=draft)
+        if report.cause not in _REFUSALS:
+            with slot.locked():
+                slot.save(drafted.load())
+            return report
+    raise Failure(
+        "rejected-token",
+        f"the server did not accept the new sign-in ({report.detail})",
+        "Check that this account may use the server.",
+    )
 
 
 def logout(url: str, tokens: TokenStore) -> bool:
@@ -92,6 +107,19 @@ async def _provoke(remote: Remote) -> str:
     if not advertises_oauth(remote.url):
         raise Failure("oauth", "the server answers without a sign-in, and offers none", "Use it as it is.")
     return ""
+
+
+def _carried_over(earlier: SignIn, remote: Remote, authority: Authority) -> SignIn:
+    """What one issuer knew of us is never shown to another."""
+    if earlier.issuer in ("", authority.issuer):
+        return earlier
+    if earlier.client_id == remote.oauth.client_id:
+        raise Failure(
+            "oauth",
+            "the server has moved to another issuer than the one that knows the entry's client id",
+            "If you expected that, run `mcp logout NAME`, update the client id and sign in again.",
+        )
+    return SignIn()
 
 
 def _scopes(remote: Remote, authority: Authority, challenge: dict[str, str], earlier: SignIn) -> list[str]:
@@ -124,17 +152,3 @@ def _code(authority: Authority, redirect: dict[str, str]) -> str:
     if "code" not in redirect or "error" in redirect:
         raise Failure("denied", f"the sign-in was refused{complaint(redirect)}", "Run `mcp login NAME` to try again.")
     return redirect["code"]
-
-
-def _keep_if_accepted(remote: Remote, tokens: TokenStore, sign_in: SignIn) -> Report:
-    slot = Slot(remote.url, tokens)
-    with slot.locked():
-        earlier = slot.load()
-        slot.save(sign_in)
-    report = check(remote, tokens=tokens)
-    if report.status == "ok":
-        return report
-    if earlier.access_token:
-        with slot.locked():
-            slot.save(replace(earlier, scopes=slot.load().scopes))
-    raise Failure(report.cause, f"the issuer gave a token, but {report.detail}", report.hint)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.tokens import TokenStore
@@ -33,6 +34,26 @@ class SignIn:
     @property
     def fresh(self) -> bool:
         return bool(self.access_token) and (self.renew_at is None or time.time() < self.renew_at)
+
+
+class Draft:
+    """A token store in memory, which keeps a sign-in from other processes until the server has accepted it."""
+
+    def __init__(self, tokens: TokenStore) -> None:
+        self._tokens = tokens
+        self._values: dict[str, str] = {}
+
+    def load(self, key: str) -> str | None:
+        return self._values.get(key)
+
+    def save(self, key: str, value: str) -> None:
+        self._values[key] = value
+
+    def delete(self, key: str) -> None:
+        del self._values[key]
+
+    def lock_path(self, key: str) -> Path:
+        return self._tokens.lock_path(key)
 
 
 class Slot:

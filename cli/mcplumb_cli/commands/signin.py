@@ -1,0 +1,137 @@
+"""`login`, `logout` and `reauth` for servers, and their like for a Smithery account."""
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from mcplumb_cli.options import Flags, Name, client_option, takes_flags
+from mcplumb_cli.output import Span, interactive, paragraph, result
+from mcplumb_cli.reports import greeting_of, show_causes, status_of, watching
+from mcplumb_cli.signin import say_where_kept, show_page, sign_in
+from mcplumb_installer.checking import check_entries, remote_of
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.host import Host
+from mcplumb_installer.selection import select
+from mcplumb_installer.vault import Tokens
+from mcplumb_verifier.limits import LOGIN_SECONDS
+
+if TYPE_CHECKING:
+    from mcplumb_registry.smithery.account import Organization
+
+OwnFile = Annotated[str | None, client_option("--client", "Take the entry from this client's own files.")]
+Patience = Annotated[float, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for you.")]
+
+
+@takes_flags("scope", "debug")
+def login(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience = LOGIN_SECONDS) -> None:
+    """Sign in to a remote server in the browser.
+
+    The sign-in is kept in the secret store and renewed as needed. Over SSH, open the printed address on your own
+    machine, and paste back the one at which the browser ends up.
+    """
+    host = Host()
+    entry = _entry(host, name, flags, client)
+    sign_in(name, remote_of(host, entry), timeout)
+    _show_check(host, entry, flags)
+
+
+@takes_flags("scope", "debug")
+def reauth(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience = LOGIN_SECONDS) -> None:
+    """Sign out of a server, and in again from scratch."""
+    host = Host()
+    entry = _entry(host, name, flags, client)
+    remote = remote_of(host, entry)
+    _sign_out(remote.url)
+    sign_in(name, remote, timeout)
+    _show_check(host, entry, flags)
+
+
+@takes_flags("scope")
+def logout(flags: Flags, name: Name, client: OwnFile = None) -> None:
+    """Forget a server's sign-in, and revoke it.
+
+    For a server that you have already removed, give its URL as NAME.
+    """
+    if "://" in name:
+        url, name = name, "that server"
+    else:
+        host = Host()
+        url = remote_of(host, _entry(host, name, flags, client)).url
+    result(f"Signed out of {name}." if _sign_out(url) else f"You were not signed in to {name}.")
+
+
+def smithery_login(
+    key_stdin: Annotated[bool, Option("--key-stdin", help="Read a key, and open no browser.")] = False,
+    timeout: Patience = LOGIN_SECONDS,
+) -> None:
+    """Sign in to Smithery, in the browser or with a key.
+
+    \b
+    Examples:
+      mcp smithery-login
+      pass show smithery | mcp smithery-login --key-stdin
+    """
+    from mcplumb_registry.smithery import account, keys
+
+    tokens = Tokens()
+    if key_stdin:
+        account.save_key(tokens, _read_key())
+    else:
+        account.browser_login(tokens, show=partial(show_page, "Smithery"), choose=_choose, timeout=timeout)
+    say_where_kept(tokens, "the key")
+    result("Signed in to Smithery.")
+    if keys.variable_key():
+        paragraph(f"{keys.VARIABLE} is set, and is used instead until you unset it.")
+
+
+def smithery_logout() -> None:
+    """Forget the stored Smithery key."""
+    from mcplumb_registry.smithery import account
+
+    outcome = account.logout(Tokens())
+    result("Signed out of Smithery." if outcome.removed else "No Smithery key was stored.")
+    if outcome.variable:
+        paragraph(f"{outcome.variable} still supplies a key.")
+    if outcome.cli_file:
+        paragraph(f"The key that Smithery's own CLI keeps in {Host().show(outcome.cli_file)} is still used.")
+
+
+def _entry(host: Host, name: str, flags: Flags, client: str | None) -> Entry:
+    (entry,) = select(host, [name], scope=flags.scope, client=client_named(client) if client else None)
+    return entry
+
+
+def _sign_out(url: str) -> bool:
+    from mcplumb_verifier.oauth.login import logout
+
+    return logout(url, Tokens())
+
+
+def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
+    result(f"Signed in to {entry.name}.")
+    with watching(flags, f"Shaking hands with {entry.name}") as watcher:
+        (report,) = check_entries(host, [entry], watcher=watcher)
+    greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
+    result(Span(entry.name, "bold"), ": ", status_of(report), greeting)
+    show_causes(report, is_result=True)
+    raise Exit(report.status not in ("ok", "disabled"))
+
+
+def _read_key() -> str:
+    if not interactive():
+        return sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    from mcplumb_cli import prompts
+
+    return prompts.secret("Smithery key:")
+
+
+def _choose(organizations: "list[Organization]") -> "Organization":
+    if not interactive():
+        raise UsageError("Your account has several organizations.", "Choose in a terminal, or use --key-stdin.")
+    from mcplumb_cli import prompts
+
+    return prompts.choose("Which organization?", [(organization.name, organization) for organization in organizations])

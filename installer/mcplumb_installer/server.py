@@ -76,12 +76,15 @@ class Server:
         return self.exposure == "hidden" or "hidden" in self.tool_exposure.values()
 
     def hides(self, tool: str) -> bool:
+        return self.exposure_of(tool) == "hidden"
+
+    def exposure_of(self, tool: str) -> Exposure | None:
         """An exact name decides, then the first pattern that matches, then the server's own exposure."""
-        matches = (mode for pattern, mode in self.tool_exposure.items() if _matches(pattern, tool))
-        return (self.tool_exposure.get(tool) or next(matches, self.exposure)) == "hidden"
+        modes = (mode for pattern, mode in self.tool_exposure.items() if matches(pattern, tool))
+        return self.tool_exposure.get(tool) or next(modes, self.exposure)
 
 
-def _matches(pattern: str, tool: str) -> bool:
+def matches(pattern: str, tool: str) -> bool:
     # Only `*` is special. An atomic group takes each piece at its first place, which rules out backtracking.
     first, *pieces = map(re.escape, pattern.split("*"))
     middle = "".join(f"(?>.*?{piece})" for piece in pieces[:-1])

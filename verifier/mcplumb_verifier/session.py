@@ -103,23 +103,26 @@ class Session:
         return _result(method, await self.exchange(protocol.request(next(self._ids), method, params or {})))
 
     async def list_tools(self, meta: Json | None = None) -> list[Json]:
-        """The tools on every page. `meta` is that of a relayed client, in whose name we then ask."""
-        tools: dict[str, Json] = {}
+        return await self.list_all("tools/list", "tools", meta=meta)
+
+    async def list_all(self, method: str, kind: str, key: str = "name", meta: Json | None = None) -> list[Json]:
+        """The items on every page. `meta` is that of a relayed client, in whose name we then ask."""
+        items: dict[str, Json] = {}
         cursors: set[str] = set()
         params: Json = {"_meta": meta} if meta else {}
         for _ in range(limits.PAGES):
-            request = protocol.request(self._aside_id() if meta else next(self._ids), "tools/list", params)
-            page = _result("tools/list", await self.exchange(request))
-            listed = page.get("tools")
-            if not isinstance(listed, list) or not all(isinstance(dig(tool, "name"), str) for tool in listed):
-                raise _bad_reply("tools/list")
-            tools |= {tool["name"]: tool for tool in listed}
+            request = protocol.request(self._aside_id() if meta else next(self._ids), method, params)
+            page = _result(method, await self.exchange(request))
+            listed = page.get(kind)
+            if not isinstance(listed, list) or not all(isinstance(dig(item, key), str) for item in listed):
+                raise _bad_reply(method)
+            items |= {item[key]: item for item in listed}
             cursor = page.get("nextCursor")
             if not isinstance(cursor, str):
-                return list(tools.values())
+                return list(items.values())
             if cursor in cursors:
                 self.warnings.append("the server repeats a page of its tool list, so some clients may never finish it")
-                return list(tools.values())
+                return list(items.values())
             cursors.add(cursor)
             params = params | {"cursor": cursor}
         raise Failure("too-many-pages", f"the tool list goes on past {limits.PAGES} pages", "Tell the server's maker.")

@@ -7,11 +7,11 @@ from typer import Exit
 
 from mcplumb_cli import plans
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, counted, diff, interactive, paragraph, print_json, say, show_error
+from mcplumb_cli.output import Span, counted, diff, interactive, paragraph, print_json, say, show_error, warn
 from mcplumb_cli.reports import greeting_of, show_causes, status_of, watching
 from mcplumb_installer import checking, vault
 from mcplumb_installer.checking import Verdict
-from mcplumb_installer.commit import Change, changes_of, commit
+from mcplumb_installer.commit import Change, changes_of, commit, recover
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.plan import Plan
@@ -20,6 +20,8 @@ from mcplumb_verifier.launch import Remote
 
 
 def planner_for(flags: Flags) -> Planner:
+    if not flags.dry_run and (news := recover()):
+        warn(news)
     return Planner(Host(), force=flags.force, native_only=flags.native_only)
 
 

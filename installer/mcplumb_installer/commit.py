@@ -1,18 +1,21 @@
 """Carry out a plan, or take one back. Every write to a config file happens here."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.documents import Document, parse_document, read_text
-from mcplumb_installer.edits import Conflict, apply
+from mcplumb_installer.documents import read_document
+from mcplumb_installer.edits import Conflict, Edit, apply
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files import replace_file
-from mcplumb_installer.history import FileRecord, History, Record, locked_history
+from mcplumb_installer.files import holds, remove_drafts
+from mcplumb_installer.history import History, Record, history_path, locked_history
 from mcplumb_installer.host import Host
 from mcplumb_installer.plan import Plan, by_file
+from mcplumb_installer.rewrites import Batch, Revision, Rewrite, backward, forward, put_back, reversal
 
 
 class Change(NamedTuple):
@@ -27,34 +30,25 @@ class Committed(NamedTuple):
 
 
 def changes_of(host: Host, plan: Plan) -> list[Change]:
-    edits = by_file(change for step in plan.ready for change in step.edits)
-    return [Change(path, host.read(path).text, apply(host.read(path), changes)) for path, changes in edits.items()]
+    return [Change(path, host.read(path).text, apply(host.read(path), edits)) for path, edits in _edits(plan).items()]
 
 
 def commit(host: Host, plan: Plan) -> Committed:
-    edits = by_file(change for step in plan.ready for change in step.edits)
     secrets = {item: secret for step in plan.ready for item, secret in step.secrets.items()}
-    shared = {path for step in plan.ready for path in step.project_files}
-    with contextlib.ExitStack() as on_failure:
+    with locked_history() as history, contextlib.ExitStack() as on_failure:
+        if (record := history.interrupted()) and (news := _recover(history, record)):
+            raise Conflict(news, "This command saw its files as it left them. Run it again.")
         for stage in (step.stage for step in plan.ready if step.stage):
             on_failure.callback(stage())
-        with locked_history() as history:
-            # The keyring may prompt, so it comes before we read what we are about to replace.
-            for item in secrets:
-                on_failure.callback(vault.erase, item)
-            in_keyring = sum(vault.save(item, secret) for item, secret in secrets.items())
-
-            changes, records = [], []
-            for path, file_edits in edits.items():
-                document = _reread(host, path)
-                changes.append(Change(path, document.text, after := apply(document, file_edits)))
-                records.append(FileRecord.of(path, file_edits, document.text, after))
-            on_failure.enter_context(_written(changes, shared))
-            trust.approve(fingerprint for step in plan.ready for fingerprint in step.approvals)
-            in_project = shared or any(str(host.root) in e.keys for file in records for e in file.edits)
-            history.add(plan.summary, str(host.root) if in_project else "", records)
-            _erase_forgotten_secrets(history)
+        # The keyring may prompt, so it comes before we read what we are about to replace.
+        on_failure.callback(_erase_forgotten_secrets, history)
+        in_keyring = sum(vault.save(item, secret) for item, secret in secrets.items())
+        trust.approve(fingerprint for step in plan.ready for fingerprint in step.approvals)
+        _write(host, history, plan)
         on_failure.pop_all()
+
+        history.trim()
+        _erase_forgotten_secrets(history)
     for item in (item for step in plan.ready for item in step.erased):
         vault.erase(item)
     host.documents.clear()
@@ -62,71 +56,120 @@ def commit(host: Host, plan: Plan) -> Committed:
 
 
 def records() -> list[Record]:
+    """Newest first."""
     with locked_history() as history:
-        return history.records()
+        return [record if record.state == "done" else _marked(record) for record in history.records()]
 
 
 def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
     """Take back a numbered change, or else the last one in this project or the user scope."""
-    with contextlib.ExitStack() as on_failure:
-        with locked_history() as history:
-            here = ("", str(host.root))
-            record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
-            if record is None:
-                problem = f"There is no change {number}." if number else "There is nothing to undo here."
-                raise Error(problem, "`mcp history` lists the changes in every project.")
-            changes = [_reverted(file) for file in record.files]
+    with locked_history() as history:
+        here = ("", str(host.root))
+        record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
+        if record is None:
+            problem = f"There is no change {number}." if number else "There is nothing to undo here."
+            raise Error(problem, "`mcp history` lists the changes in every project.")
+        try:
+            batch = reversal(record.files)
             if not dry_run:
-                on_failure.enter_context(_written(changes))
-                history.forget(record)
-                _erase_forgotten_secrets(history)
-                _remove_new_folders(record)
-        on_failure.pop_all()
+                _take_back(history, record, batch)
+        except Conflict as conflict:
+            hint = "Undoing would destroy that edit, so nothing was changed."
+            raise Error(f"Cannot undo: {conflict.message}", hint) from None
     host.documents.clear()
-    return record, changes
+    return record, [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
 
 
-def _reread(host: Host, path: Path) -> Document:
-    text, seen = read_text(path), host.documents.get(path)
-    return seen if seen and seen.text == text else parse_document(path, text)
+def recover() -> str:
+    """Before planning: make whole what a killed command left half done. Returns what there is to tell the user."""
+    if not history_path().exists():
+        return ""
+    with locked_history() as history:
+        return _recover(history, record) if (record := history.interrupted()) else ""
 
 
-def _reverted(file: FileRecord) -> Change:
-    text = read_text(file.path)
-    if text is not None and file.left(text):
-        return Change(file.path, text, file.restore(text))
+def _edits(plan: Plan) -> dict[Path, list[Edit]]:
+    return by_file(change for step in plan.ready for change in step.edits)
+
+
+def _write(host: Host, history: History, plan: Plan) -> None:
+    def rewrite(path: Path, edits: list[Edit]) -> Rewrite:
+        seen = host.documents.get(path)
+        return forward(seen if seen and holds(path, seen.text) else read_document(path), edits)
+
+    shared = {path for step in plan.ready for path in step.project_files}
+    batch = Batch({path: partial(rewrite, path, edits) for path, edits in _edits(plan).items()}, shared)
+    if not batch.rewrites:
+        return
+    in_project = shared or any(str(host.root) in change.keys for file in batch.revisions for change in file.edits)
+    record = history.begin(plan.summary, str(host.root) if in_project else "", batch.revisions)
     try:
-        reversal = [change.reversed() for change in reversed(file.edits)]
-        return Change(file.path, text, apply(parse_document(file.path, text), reversal) or None)
-    except Conflict as conflict:
-        raise Error(
-            f"Cannot undo: {conflict.message}", "Undoing would destroy that edit, so nothing was changed."
-        ) from None
-
-
-@contextlib.contextmanager
-def _written(changes: list[Change], shared: Collection[Path] = ()) -> Iterator[None]:
-    """Write all of the files, and put them back if one of them, or what follows, fails."""
-    done = []
-    try:
-        for change in changes:
-            replace_file(change.path, change.after, private=change.path not in shared)
-            done.append(change)
-        yield
-    except (Error, OSError, KeyboardInterrupt):
-        for change in reversed(done):
-            replace_file(change.path, change.before)
+        batch.write()
+        history.save(record._replace(files=batch.revisions), "done")
+    except BaseException as failure:
+        if stuck := _abandon(history, record, batch.written):
+            raise Error(f"{failure} {stuck}".strip(), "`mcp undo` tries again.") from None
         raise
 
 
-def _erase_forgotten_secrets(history: History) -> None:
-    for item in vault.unassigned_items():
-        if not history.mentions(item):
-            vault.erase(item)
+def _take_back(history: History, record: Record, batch: Batch) -> None:
+    _remove_drafts(record)
+    history.save(record, "undoing")
+    try:
+        batch.write()
+    except BaseException:
+        history.save(_marked(record) if put_back(batch.written) else record, record.state)
+        raise
+    _forget(history, record)
 
 
-def _remove_new_folders(record: Record) -> None:
+def _recover(history: History, record: Record) -> str:
+    """A write that reached every file counts as done. Otherwise, and if it was being undone, it is taken back."""
+    _remove_drafts(record)
+    if record.state == "writing" and all(map(_has_landed, record.files)):
+        history.save(record, "done")
+        return ""
+    stuck = _abandon(history, record, record.files)
+    command = f"The undoing of `{record.summary}`" if record.state == "undoing" else f"`{record.summary}`"
+    return f"{command} was interrupted. {stuck or 'Its files are back as they were before that change.'}"
+
+
+def _has_landed(file: Revision) -> bool:
+    try:
+        return bool(backward(file).revision.edits)
+    except Error:
+        return False
+
+
+def _abandon(history: History, record: Record, written: Iterable[Revision]) -> str:
+    """Put files back. Any that cannot be stay on record, and the result names them."""
+    if stuck := put_back(written):
+        history.save(_marked(record._replace(files=stuck)), "done")
+        return f"{', '.join(str(file.path) for file in stuck)} could not be put back."
+    _forget(history, record)
+    return ""
+
+
+def _marked(record: Record) -> Record:
+    return record._replace(summary=record.summary.removesuffix(" (interrupted)") + " (interrupted)")
+
+
+def _forget(history: History, record: Record) -> None:
+    history.forget(record)
+    _erase_forgotten_secrets(history)
     for file in record.files:
         for folder in file.path.parents[: file.new_folders]:
             with contextlib.suppress(OSError):  # It has gained other files.
                 folder.rmdir()
+
+
+def _remove_drafts(record: Record) -> None:
+    for target in (Path(os.path.realpath(file.path)) for file in record.files):
+        remove_drafts(target.parent, target.name)
+
+
+def _erase_forgotten_secrets(history: History) -> None:
+    remove_drafts(vault.folder(), "secret-")
+    for item in vault.unassigned_items():
+        if not history.mentions(item):
+            vault.erase(item)

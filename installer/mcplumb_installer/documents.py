@@ -1,6 +1,7 @@
 """Read a config file, keeping its exact text beside its data."""
 
 import importlib
+import time
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -8,6 +9,7 @@ from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.syntax import Syntax
 
 MAX_BYTES = 64 * 2**20
+SETTLE_SECONDS = 0.2
 
 
 class Item(NamedTuple):
@@ -54,7 +56,25 @@ def syntax_of(path: Path) -> Syntax:
 
 
 def read_document(path: Path) -> Document:
-    return parse_document(path, read_text(path))
+    """Some clients write in place, so a file that is empty or broken, and has only just changed, is read again."""
+    deadline = time.monotonic() + 5 * SETTLE_SECONDS
+    while True:
+        is_last_try = time.monotonic() > deadline
+        try:
+            document = parse_document(path, read_text(path))
+            if document.text != "" or is_last_try or _is_settled(path):
+                return document
+        except Error:
+            if is_last_try or _is_settled(path):
+                raise
+        time.sleep(SETTLE_SECONDS / 10)
+
+
+def _is_settled(path: Path) -> bool:
+    try:
+        return abs(time.time() - path.stat().st_mtime) > SETTLE_SECONDS
+    except OSError:
+        return True
 
 
 def parse_document(path: Path, text: str | None) -> Document:

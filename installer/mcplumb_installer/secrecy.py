@@ -124,7 +124,8 @@ def mask_data(data: Any, label: str = "") -> Any:
 
 
 def _masked(text: str, label: str) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, _ in find_secrets(text, label):
         pieces += text[position:start], MASK
         position = end

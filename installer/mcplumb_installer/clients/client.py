@@ -165,7 +165,7 @@ class Client:
     def put(self, host: Host, place: Place, name: str, raw: Raw, server: Server) -> list[Edit]:
         document = host.read(place.path)
         preamble = {} if document.data else self.preamble
-        edits = [change for key, content in preamble.items() for change in edit(document, (key,), content)]
+        edits = [change for key, content in preamble.items() for change in edit(document, (key,), content, stays=True)]
         edits += edit(document, self.keys_of(host, place, name), raw)
         return edits + self._set_off(host, place, name, off=not server.enabled)
 

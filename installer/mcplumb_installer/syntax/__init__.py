@@ -3,6 +3,7 @@
 Text is as decoded from UTF-8: it may begin with a byte-order mark and have any line ends.
 """
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 Keys = tuple[str | int, ...]
@@ -20,6 +21,9 @@ class Syntax(Protocol):
 
         Raises `Error` where that cannot be done without changing something else.
         """
+
+    def extend(self, text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
+        """Add new members to a collection that has some, as a `put` of each would, reading the text once."""
 
     def drop(self, text: str, keys: Keys) -> str:
         """Remove a member or list item if it is there. Undoes, byte for byte, a `put` that added only that."""

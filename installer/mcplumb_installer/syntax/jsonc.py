@@ -82,6 +82,16 @@ def put(text: str, keys: Keys, value: Any) -> str:
     return append(text, parent, style, lambda indent: _render_item(key, value, style, indent))
 
 
+def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
+    def render(indent: str | None) -> str:
+        separator = f",{style.space}" if indent is None else f",\n{indent}"
+        return separator.join(_render_item(key, value, style, indent) for key, value in new.items())
+
+    trail = _trail(text, (*keys, next(iter(new))))
+    style = _style(text, trail)
+    return append(text, trail[-1], style, render)
+
+
 def drop(text: str, keys: Keys) -> str:
     # A name may be there more than once, and removing only the last would bring the one before it to life.
     while found := _locate(text, keys):

@@ -102,6 +102,16 @@ def put(text: str, keys: Keys, value: Any) -> str:
     return splice(_cut_runs(text, runs[1:]), first.start, end, new)
 
 
+def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
+    statements = _statements(text, keys)
+    is_inline = any(statement.pair and _within(keys, statement.path) for statement in statements)
+    if not is_inline and all(isinstance(value, Mapping) for value in new.values()):
+        return _add_tables(text, statements, keys, new)
+    for key, value in new.items():
+        text = put(text, (*keys, key), value)
+    return text
+
+
 def drop(text: str, keys: Keys) -> str:
     statements = _statements(text, keys)
     for statement in statements:
@@ -238,9 +248,9 @@ def _add(text: str, statements: list[_Statement], keys: Keys, value: Any) -> str
     parent = keys[:-1]
     siblings = [statement for statement in statements if _within(statement.path, parent)]
     if isinstance(value, Mapping):
-        return _add_table(text, statements, keys, value)
+        return _add_tables(text, statements, parent, {keys[-1]: value})
     if parent and not siblings:
-        return _add_table(text, statements, parent, nest(keys[-1:], value))
+        return _add_tables(text, statements, parent[:-1], {parent[-1]: nest(keys[-1:], value)})
     # The innermost table with a header holds the pair, under a dotted key if that is not the parent.
     table = max((other.table for other in statements if _within(parent, other.table)), key=len, default=())
     section = [statement for statement in statements if statement.table == table]
@@ -250,20 +260,23 @@ def _add(text: str, statements: list[_Statement], keys: Keys, value: Any) -> str
     return lines.add_at_top(text, new) if statements else lines.add_at_bottom(text, new)
 
 
-def _add_table(text: str, statements: list[_Statement], keys: Keys, table: Mapping[str, Any]) -> str:
+def _add_tables(text: str, statements: list[_Statement], parent: Keys, tables: Mapping[str | int, Any]) -> str:
+    def render(*indents: str) -> str:
+        return "\n\n".join(_render_table((*parent, key), table, *indents) for key, table in tables.items())
+
     sections = [list(section) for _, section in groupby(statements, lambda statement: statement.table)]
-    related = [section for section in sections if any(_within(other.path, keys[:-1]) for other in section)]
-    if len(keys) == 1 or not related:
-        return lines.add_at_bottom(text, _render_table(keys, table, "", ""), gap="\n")
+    related = [section for section in sections if any(_within(other.path, parent) for other in section)]
+    if not parent or not related:
+        return lines.add_at_bottom(text, render("", ""), gap="\n")
     last = related[-1]
     # A sub-table may be indented further than the sibling that it belongs to.
-    model = next((section for section in reversed(related) if len(section[0].table) == len(keys)), last)
+    model = next((section for section in reversed(related) if len(section[0].table) == len(parent) + 1), last)
     end = lines.line_end(text, last[-1].end)
     below_comments = skip(_COMMENTS_BELOW, text, end)
     # Comments directly below a table are its own, unless a header follows directly: then they are that one's.
     if lines.ends_line(text, skip(lines.BREAK, text, below_comments)):
         end = below_comments
-    return lines.add_below(text, end, "\n" + _render_table(keys, table, *_indents(text, model)))
+    return lines.add_below(text, end, "\n" + render(*_indents(text, model)))
 
 
 # Writing

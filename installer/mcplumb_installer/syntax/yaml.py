@@ -56,11 +56,14 @@ def put(text: str, keys: Keys, value: Any) -> str:
             raise no_place_for(missing[0])
         return _replace(text, parent, found[-1], value, indents)
     check_new_key(key, in_list=isinstance(parent.data, list), length=len(parent.items))
-    if not parent.flow:
-        return _append(text, parent, key, value, indents)
-    if len(trail) > 1 and _stands_for_empty_block(text, trail[-2], parent):
+    if parent.flow and len(trail) > 1 and _stands_for_empty_block(text, trail[-2], parent):
         return _replace(text, trail[-2], trail[-2].children.index(parent), nest((key,), value), indents)
-    return append(text, _brackets(parent), Style(), lambda _: _render_flow_item(key, value))
+    return _append(text, parent, {key: value}, indents)
+
+
+def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
+    root = read(text)
+    return _append(text, _trail(root, (*keys, next(iter(new))))[-1], new, _indents(text, root))
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -128,9 +131,14 @@ def _stands_for_empty_block(text: str, holder: Node, node: Node) -> bool:
 # Editing
 
 
-def _append(text: str, parent: Node, key: str | int, value: Any, indents: _Indents) -> str:
+def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: _Indents) -> str:
+    if parent.flow:
+        items = [_render_flow_item(key, value) for key, value in added.items()]
+        return append(
+            text, _brackets(parent), Style(), lambda indent: (", " if indent is None else f",\n{indent}").join(items)
+        )
     column = _column(text, parent)
-    new = " " * column + _render_block_item(key, value, column, indents)
+    new = _render_block(added, column, indents)
     deeper_comments = re.compile(rf"(?:(?:{lines.BREAK.pattern}) {{{column + 1},}}#[^\r\n]*)*")
     edited = lines.add_below(text, skip(deeper_comments, text, lines.line_end(text, parent.end)), new)
     if _alters_block_scalar(parent, edited):

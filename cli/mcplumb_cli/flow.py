@@ -71,8 +71,10 @@ def shake_hands(host: Host, plan: Plan, flags: Flags) -> tuple[Plan, list[Verdic
     return checked, verdicts
 
 
-def conclude(host: Host, plan: Plan, verdicts: Sequence[Verdict], flags: Flags, *, previewed: bool) -> None:
-    """Write what is left of a plan, or on a dry run show the changes, and say how it went."""
+def conclude(
+    host: Host, plan: Plan, verdicts: Sequence[Verdict], flags: Flags, *, previewed: bool, **more: Any
+) -> None:
+    """Write what is left of a plan, or on a dry run show the changes, and say how it went. `more` joins the JSON."""
     outcome: dict[str, Any] = {
         "written": bool(plan.ready) and not flags.dry_run,
         "steps": plans.plan_json(plan, verdicts),
@@ -93,7 +95,7 @@ def conclude(host: Host, plan: Plan, verdicts: Sequence[Verdict], flags: Flags, 
             Error(f"{names} failed the handshake, and {'is left out' if plan.ready else 'nothing was written'}.")
         )
     if flags.json:
-        print_json(outcome)
+        print_json(outcome | more)
     elif plan.complete and not plan.ready:
         say("Nothing to change.")
     if not plan.complete:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from mcplumb_installer import trust, vault
+from mcplumb_installer import toolset, trust, vault
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
@@ -26,16 +26,24 @@ class Watcher(NamedTuple):
     trace: Callable[[str, str], None] | None = None
 
 
+UNWATCHED = Watcher()
+
+
 class Prepared(NamedTuple):
     launch: Launch
     sensitive: set[str]
 
 
+def secrets_for(host: Host, trial: Trial) -> set[str]:
+    """Those that are known without reading a file or running a command."""
+    variables = {host.env.get(ref.name, "") for ref in trial.server.references() if looks_secret(ref.name)}
+    return {*trial.secrets.values(), *lift_secrets(trial.name, trial.server)[1].values(), *variables}
+
+
 def prepare(host: Host, trial: Trial) -> Prepared:
     resolver = Resolver(trial.root, host.env, trial.secrets)
     launch = resolver.launch(trial.server, trial.inherited)
-    sensitive = resolver.sensitive | set(lift_secrets(trial.name, trial.server)[1].values())
-    sensitive |= {host.env.get(ref.name, "") for ref in trial.server.references() if looks_secret(ref.name)}
+    sensitive = resolver.sensitive | secrets_for(host, trial)
     if isinstance(launch, Stdio):
         sensitive.update(secrets_in([dict(launch.env or {}), list(launch.args)]))
     else:
@@ -48,7 +56,7 @@ def run_trials(
     trials: Sequence[Trial],
     *,
     timeout: float | None = None,
-    watcher: Watcher = Watcher(),
+    watcher: Watcher = UNWATCHED,
     on_report: Callable[[int, Report], None] = lambda index, report: None,
 ) -> list[Report]:
     """All servers at once, but never two variants of one, which might both want its port or its database."""
@@ -64,15 +72,7 @@ def run_trials(
         try:
             prepared = prepare(host, trial)
         except Error as error:
-            unset = isinstance(error, UnsetVariables)
-            cause = "unset-variable" if unset else "bad-reference"
-            finish(
-                [index],
-                Report(
-                    "unchecked" if unset and trial.may_lack_variables else "failed", error.message, error.hint, cause
-                ),
-                set(),
-            )
+            finish([index], _unresolved(trial, error), set())
             continue
         known = variants.setdefault(trial.name, [])
         if same := [indexes for other, indexes in known if other.launch == prepared.launch]:
@@ -80,7 +80,7 @@ def run_trials(
         else:
             known.append((prepared, [index]))
 
-    while wave := {name: waiting.pop(0) for name, waiting in variants.items() if waiting}:
+    def run(wave: dict[str, tuple[Prepared, list[int]]]) -> None:
         from mcplumb_verifier.check import check_all
 
         def masked(tell: Callable[[str, str], None]) -> Callable[[str, str], None]:
@@ -94,7 +94,16 @@ def run_trials(
             on_progress=masked(watcher.on_progress),
             trace=watcher.trace and masked(watcher.trace),
         )
+
+    while any(variants.values()):
+        run({name: waiting.pop(0) for name, waiting in variants.items() if waiting})
     return [reports[index] for index in range(len(trials))]
+
+
+def _unresolved(trial: Trial, error: Error) -> Report:
+    if not isinstance(error, UnsetVariables):
+        return Report("failed", error.message, error.hint, "bad-reference")
+    return Report("unchecked" if trial.may_lack_variables else "failed", error.message, error.hint, "unset-variable")
 
 
 def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:
@@ -155,9 +164,10 @@ def remote_of(host: Host, entry: Entry) -> Remote:
 def standing(host: Host, entry: Entry) -> Report | None:
     """Why an entry is not to be started, if it is not."""
     if entry.server is None:
+        if isinstance(entry.problem, NotAServer):
+            return Report("unchecked", mask(str(entry.problem)), cause="bad-entry")
         hint = f"Fix it in {host.show(entry.place.path)}, or remove it."
-        status = "unchecked" if isinstance(entry.problem, NotAServer) else "failed"
-        return Report(status, mask(str(entry.problem)), "" if status == "unchecked" else hint, "bad-entry")
+        return Report("failed", mask(str(entry.problem)), hint, "bad-entry")
     if not entry.server.enabled:
         return Report("disabled")
     if not trust.is_trusted(host, entry):
@@ -171,7 +181,7 @@ def check_entries(
     *,
     connect: bool = True,
     timeout: float | None = None,
-    watcher: Watcher = Watcher(),
+    watcher: Watcher = UNWATCHED,
     on_report: Callable[[Entry, Report], None] = lambda entry, report: None,
 ) -> list[Report]:
     reports = [standing(host, entry) or (None if connect else Report("unchecked")) for entry in entries]
@@ -186,6 +196,17 @@ def check_entries(
     return [report or next(results) for report in reports]
 
 
+def known_tools(
+    host: Host, entry: Entry, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
+) -> toolset.Definitions | None:
+    """The approved definitions, or where a team-mate installed the server, those that it gives now."""
+    assert entry.owner and entry.server
+    if (approved := toolset.approved(entry.owner, entry.server)) is not None:
+        return approved
+    (report,) = check_entries(host, [entry], timeout=timeout, watcher=watcher)
+    return report.definitions if report.status == "ok" else None
+
+
 class Verdict(NamedTuple):
     step: Step
     trial: Trial
@@ -193,7 +214,7 @@ class Verdict(NamedTuple):
 
 
 def verify(
-    host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = Watcher()
+    host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
 ) -> tuple[Plan, list[Verdict]]:
     """The plan without the steps whose server failed, and what each step's server said."""
     pairs = [(step, trial) for step in plan.ready for trial in step.trials]
@@ -210,7 +231,9 @@ def verify(
         report = worst[step].report if step in worst else Report("unchecked")
         if report.status == "failed":
             return replace(step, problem=Error(report.detail, report.hint))
-        return step.settle(report.transport) if step.settle and report.transport in ("http", "sse") else step
+        settled = step.settle(report.transport) if step.settle and report.transport in ("http", "sse") else step
+        settled.definitions = report.definitions if report.status == "ok" else None
+        return settled
 
     return plan._replace(steps=list(map(after, plan.steps))), list(worst.values())
 

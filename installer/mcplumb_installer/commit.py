@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mcplumb_installer import trust, vault
+from mcplumb_installer import toolset, trust, vault
 from mcplumb_installer.documents import read_document
 from mcplumb_installer.edits import Conflict, Edit, apply
 from mcplumb_installer.errors import Error
@@ -47,6 +47,9 @@ def commit(host: Host, plan: Plan) -> Committed:
         _write(host, history, plan)
         on_failure.pop_all()
 
+        for step in plan.ready:
+            if step.owner and step.server:
+                toolset.approve(step.owner, step.server, step.definitions)
         history.trim()
         _erase_forgotten_secrets(history)
     for item in (item for step in plan.ready for item in step.erased):

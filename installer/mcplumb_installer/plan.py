@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mcplumb_installer.edits import Edit
 from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Owner
 from mcplumb_installer.server import Server, Transport
 
 
@@ -46,6 +47,8 @@ class Step:
     notes: list[Note] = field(default_factory=list)
     problem: Error | None = None  # Why it is left out.
     left_behind: list[Error] = field(default_factory=list)  # Copies that it should reach and cannot.
+    owner: Owner | None = None  # Of the canonical entry that it writes, whose tools the user thereby approves.
+    definitions: tuple[dict[str, Any], ...] | None = None  # Of those tools, once a handshake has shown them.
     # Plans it again, once a handshake has shown which transport the server speaks.
     settle: Callable[[Transport], "Step"] | None = None
     # Puts in place the files that the server runs from, and returns what takes them away again.

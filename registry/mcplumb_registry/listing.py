@@ -9,7 +9,7 @@ from typing import Literal, NoReturn
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Value
+from mcplumb_installer.values import Value, value
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.receipt import Marks, Receipt
 from mcplumb_registry.secrets import Secrets
@@ -18,6 +18,8 @@ from mcplumb_registry.setting import Setting
 __all__ = ["Answers", "Bundle", "Config", "Configured", "Hit", "Listing", "Setting", "Tool", "entry_name"]
 
 Answers = Mapping[str, Sequence[Value]]
+
+_NONE: Answers = {}
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Listing:
         """The required settings that have neither an answer nor a default."""
         return [s for s in self.settings if s.required and not s.default and not any(answers.get(s.key, ()))]
 
-    def configure(self, answers: Answers, project: Path | None = None, *, kept: Answers = {}) -> Configured:
+    def configure(self, answers: Answers, project: Path | None = None, *, kept: Answers = _NONE) -> Configured:
         """Make the entry. Pass `project` when it is for that project's file, so that its paths are portable.
 
         `kept` are the answers from an earlier version's receipt, which count where there is no new one.
@@ -117,8 +119,8 @@ class Listing:
                 values |= secrets.withhold(setting, setting.accept(given, project))
             elif earlier.get(setting.key):
                 values |= earlier[setting.key]
-            elif setting.default and (setting.required or self.kind != "hosted"):  # A host knows its own defaults.
-                values |= (filled := setting.defaults(project))
+            else:
+                values |= (filled := self._defaults(setting, project))
                 defaults.update(filled)
         server = self.recipe(Config(values, project))
         rename = secrets.rename_to_env(server)
@@ -126,6 +128,17 @@ class Listing:
         answered = {key: [*map(rename, given)] for key, given in values.items() if key not in defaults}
         receipt = Receipt(self.version, self.way, answered, Marks.of(server))
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
+
+    def outline(self) -> Server:
+        """The entry as it would be with no optional answers, and `<key>` for each that it needs."""
+        values: dict[str, list[Value]] = {setting.key: [value(f"<{setting.key}>")] for setting in self.missing({})}
+        for setting in self.settings:
+            values |= self._defaults(setting, None)
+        return self.recipe(Config(values))
+
+    def _defaults(self, setting: Setting, project: Path | None) -> dict[str, list[Value]]:
+        # A host knows its own defaults.
+        return setting.defaults(project) if setting.default and (setting.required or self.kind != "hosted") else {}
 
     def _reject_unknown(self, keys: Iterable[str]) -> None:
         known = {setting.key.lower(): setting.key for setting in self.settings}

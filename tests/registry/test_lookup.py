@@ -40,7 +40,7 @@ def test_an_unknown_name_suggests_a_builtin_and_a_search(web, id):
     web.get(f"{API}/servers/filesytem").respond(404)
     with pytest.raises(Error, match="called filesytem") as raised:
         find(id, key=lambda: None)
-    assert re.search(r"builtin:filesystem.*mcp smithery-search", raised.value.hint)
+    assert re.search(r"builtin:filesystem.*mcp (smithery-)?search", raised.value.hint)
 
 
 @pytest.mark.parametrize("id", ["other:notes", "..", "a/b/c", "a b", ""])

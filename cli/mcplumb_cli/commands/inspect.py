@@ -8,6 +8,7 @@ from typer import Exit, Option
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
 from mcplumb_cli.output import Span, counted, escaped, print_json, result, say
 from mcplumb_cli.reports import greeting_of, report_json, show_causes, show_fact, show_server, status_of, watching
+from mcplumb_cli.toolsets import ToolReview
 from mcplumb_installer.checking import check_entries
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
@@ -50,8 +51,15 @@ def list_servers(
 
 
 @takes_flags(*CONNECTING)
-def test(flags: Flags, names: Names = None, client: OwnFile = None) -> None:
+def test(
+    flags: Flags,
+    names: Names = None,
+    client: OwnFile = None,
+    accept: Annotated[bool, Option("--accept", help="Approve the tools as they are now.")] = False,
+) -> None:
     """Shake hands with servers, and show their tools.
+
+    Says what the tools cost in context, and whether they have changed since you approved them.
 
     \b
     Examples:
@@ -59,15 +67,17 @@ def test(flags: Flags, names: Names = None, client: OwnFile = None) -> None:
       mcp test github --client codex --debug
     """
     host = Host()
+    review = ToolReview(host, accept=accept)
 
     def show(entry: Entry, report: Report) -> None:
         greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
         result(Span(entry.name, "bold"), ": ", status_of(report), greeting)
         if report.tools:
             show_fact("tools", ", ".join(report.tools), is_result=True)
+        review.show(entry, report)
         show_causes(report, is_result=True)
 
-    reports = _check(host, _selected(host, names or [], flags, client), flags, show)
+    reports = _check(host, _selected(host, names or [], flags, client), flags, show, more=review.json)
     well = ("ok",) if names else ("ok", "disabled", "unchecked")
     raise Exit(any(report.status not in well for report in reports))
 
@@ -92,7 +102,13 @@ def _selected(host: Host, names: Sequence[str], flags: Flags, client: str | None
 
 
 def _check(
-    host: Host, entries: Sequence[Entry], flags: Flags, show: Callable[[Entry, Report], None], *, connect: bool = True
+    host: Host,
+    entries: Sequence[Entry],
+    flags: Flags,
+    show: Callable[[Entry, Report], None],
+    *,
+    connect: bool = True,
+    more: Callable[[Entry, Report], dict[str, Any]] = lambda entry, report: {},
 ) -> list[Report]:
     show = (lambda entry, report: None) if flags.json else show
     if connect and entries:
@@ -101,7 +117,7 @@ def _check(
     else:
         reports = check_entries(host, entries, connect=False, on_report=show)
     if flags.json:
-        print_json({"servers": list(map(_json, entries, reports))})
+        print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
     elif not entries:
         say("There are no servers here yet. `mcp install` finds one; `mcp import` takes a client's.")
     return reports

@@ -30,6 +30,7 @@ class Addition(NamedTuple):
     clients: Sequence[Client] = ()
     migrated: bool = False  # It comes from another file, where it may rightly be disabled or lack its variables.
     reaches_copies: bool = True
+    updates: bool = False  # It is the next version of the entry of its name.
 
 
 def plan_add(planner: Planner, addition: Addition) -> Plan:
@@ -55,7 +56,7 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
     host, scope, name, source = planner.host, addition.scope, addition.name, addition.server
     place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
     stored = vault.secrets_of(host, owner) | dict(addition.secrets)
-    stays_literal = addition.migrated and scope == "user" and is_private(place.path)
+    stays_literal = addition.updates or (addition.migrated and scope == "user" and is_private(place.path))
     server, lifted = (source, {}) if stays_literal else lift_secrets(name, source, addition.secrets)
     referred = {ref.variable for ref in server.references()}
     given = {**addition.secrets, **lifted}
@@ -66,12 +67,12 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
     if same and (addition.migrated or addition.clients) and given.items() <= vault.secrets_of(host, owner).items():
         step.action = ""
         step.note("It is there already.")
-    elif existing and not planner.force:
+    elif existing and not (planner.force or addition.updates):
         hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
         raise Error(f"{host.show(place.path)} already has a server called {name}", hint)
     else:
         if existing:
-            step.action = "replace"
+            step.action = "update" if addition.updates else "replace"
             step.notes += remarks.on_replacement(CANONICAL, existing.server, server)
         _put(planner, step, addition._replace(server=server, secrets=secrets))
         step.notes += remarks.on_omissions(place.path.name, source, server)
@@ -101,6 +102,7 @@ def _put(planner: Planner, step: Step, addition: Addition) -> None:
         raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
 
     step.edits += CANONICAL.put(host, place, name, raw, server)
+    step.owner = owner
     planner.touch(step, CANONICAL, place)
     planner.store(step, owner, addition.secrets)
     # What the entry no longer refers to must not wait there for some later server of this name.

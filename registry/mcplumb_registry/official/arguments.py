@@ -32,7 +32,9 @@ class Layout(NamedTuple):
 
 def arrange(package: loose.Json, runner: Runner, is_package: Callable[[str], bool]) -> Layout:
     """Only the runner's own options may precede the package, for it would take any other word as what to run."""
-    before, after, mention, has_source = [], [], "", False
+    before: list[loose.Json] = []
+    after: list[loose.Json] = []
+    mention, has_source = "", False
     specs = _paired(loose.tables(package, "runtimeArguments"), runner, is_package)
     for spec in specs:
         flag, word = flag_of(spec), fixed_text(spec) or loose.text(spec, "default")

@@ -37,7 +37,7 @@ class Inputs:
 
         variables = loose.table(spec, "variables")
         names = set(_PART.findall(fixed))
-        inherited = {key: spec[key] for key in ("description", "isRequired", "isSecret") if key in spec}
+        inherited: loose.Json = {key: spec[key] for key in ("description", "isRequired", "isSecret") if key in spec}
         inherited["isRepeated"] = spec.get("isRepeated") is True and len(names) == 1
 
         def part(match: re.Match[str]) -> str | Ref:

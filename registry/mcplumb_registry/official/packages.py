@@ -20,7 +20,7 @@ from mcplumb_verifier.urls import require_safe
 class Package(NamedTuple):
     name: str
     version: str
-    index: str  # The address of its registry, unless that is the usual one.
+    source: str  # The address of its registry, unless that is the usual one.
     layout: Layout
 
 
@@ -35,27 +35,27 @@ class Kind(NamedTuple):
 
 def _npx(package: Package) -> tuple[list[str], list[str]]:
     pinned = f"{package.name}@{package.version}"
-    start = ["-y", f"--registry={package.index}"] if package.index else ["-y"]
+    start = ["-y", f"--registry={package.source}"] if package.source else ["-y"]
     return start, [f"--package={pinned}" if package.layout.names_program else pinned]
 
 
 def _uvx(package: Package) -> tuple[list[str], list[str]]:
     extras = "".join(re.findall(r"\[[\w,-]+\]", package.layout.mention)[:1]) if "[" not in package.name else ""
     pinned = package.name + extras + ("" if package.version == "latest" else f"=={package.version}")
-    index = package.index if urlsplit(package.index).path else f"{package.index}/simple"
-    start = ["--default-index", index] if package.index else []
+    index = package.source if urlsplit(package.source).path else f"{package.source}/simple"
+    start = ["--default-index", index] if package.source else []
     return start, ["--from", pinned] if package.layout.names_program else [pinned]
 
 
 def _dnx(package: Package) -> tuple[list[str], list[str]]:
     pinned = package.name if package.version == "latest" else f"{package.name}@{package.version}"
-    return ["--source", package.index] if package.index else [], [pinned, "--yes"]
+    return ["--source", package.source] if package.source else [], [pinned, "--yes"]
 
 
 def _docker(package: Package) -> tuple[list[str], list[str]]:
     image = package.name if package.name != untagged(package.name) else f"{package.name}:{package.version}"
-    if package.index and not re.match(r"[^/]*[.:][^/]*/", image):
-        image = f"{urlsplit(package.index).netloc}/{image}"
+    if package.source and not re.match(r"[^/]*[.:][^/]*/", image):
+        image = f"{urlsplit(package.source).netloc}/{image}"
     return ["run", "-i", "--rm"], [image]
 
 

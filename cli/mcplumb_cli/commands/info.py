@@ -1,0 +1,105 @@
+"""`info`: what a listing offers and asks for."""
+
+import shlex
+from typing import Annotated, Any
+
+from typer import Argument
+
+from mcplumb_cli.listings import smithery_key
+from mcplumb_cli.options import Flags, takes_flags
+from mcplumb_cli.output import Span, paragraph, print_json, result
+from mcplumb_cli.reports import show_fact
+from mcplumb_installer.describing import describe
+from mcplumb_registry import lookup
+from mcplumb_registry.listing import Listing, Setting
+from mcplumb_verifier.urls import shown
+
+
+@takes_flags("json")
+def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing, as `mcp search` shows it.")]) -> None:
+    """Show what a listing runs, its settings and its tools.
+
+    Downloads and starts nothing.
+
+    \b
+    Examples:
+      mcp info github
+      mcp info official:io.github.acme/notes#oci
+    """
+    listing = lookup.find(id, key=smithery_key)
+    if flags.json:
+        return print_json(_json(listing))
+
+    result(Span(listing.title, "bold"), f" ({listing.id})")
+    if listing.description:
+        paragraph(_one_line(listing.description), "  ", is_result=True)
+    result()
+    others = ", ".join(f"#{way}" for way in listing.ways if way != listing.way)
+    facts = [("version", listing.version), ("homepage", listing.homepage), *_launch(listing)]
+    for label, text in [*facts, ("also as", others and f"{others} (add one to the id)")]:
+        if text:
+            show_fact(label, text, is_result=True)
+    for warning in listing.warnings:
+        paragraph(warning, Span("  warning: ", "yellow"), is_result=True)
+    _section("Settings", [(setting.key, _traits(setting), setting.description) for setting in listing.settings])
+    _section("Tools", [(tool.name, "", _gist(tool.description)) for tool in listing.tools])
+    result()
+    if listing.problem:
+        return paragraph(f"It cannot be installed: {listing.problem}", style="red", is_result=True)
+    return result("mcp install ", " ".join([shlex.quote(id), *(setting.flag for setting in listing.missing({}))]))
+
+
+def _launch(listing: Listing) -> list[tuple[str, str]]:
+    if listing.bundle:
+        return [("bundle", shown(listing.bundle.url)), ("sha256", listing.bundle.sha256)]
+    return [] if listing.problem else list(describe(listing.outline()))
+
+
+def _section(title: str, items: list[tuple[str, str, str]]) -> None:
+    if items:
+        result()
+        result(Span(title, "bold"))
+    for name, traits, description in items:
+        result(f"  {name}", Span(f" ({traits})" if traits else "", "dim"))
+        if description:
+            paragraph(_one_line(description), "      ", is_result=True)
+
+
+def _traits(setting: Setting) -> str:
+    traits = (
+        setting.required and not setting.default and "required",
+        setting.secret and "secret",
+        setting.kind != "string" and setting.kind,
+        setting.multiple and "repeatable",
+        setting.choices and f"one of {', '.join(setting.choices)}",
+        setting.default and f"default {', '.join(setting.default)}",
+    )
+    return "; ".join(trait for trait in traits if trait)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _gist(description: str) -> str:
+    return description.strip().partition("\n")[0]
+
+
+def _json(listing: Listing) -> dict[str, Any]:
+    fields = ("key", "description", "kind", "required", "secret", "multiple", "choices", "default")
+    return {
+        "id": listing.id,
+        "name": listing.name,
+        "title": listing.title,
+        "description": listing.description,
+        "version": listing.version,
+        "homepage": listing.homepage,
+        "kind": listing.kind,
+        "way": listing.way,
+        "ways": listing.ways,
+        "launch": [{"label": label, "text": text} for label, text in _launch(listing) if text],
+        "settings": [{field: getattr(setting, field) for field in fields} for setting in listing.settings],
+        "tools": [{"name": tool.name, "description": tool.description} for tool in listing.tools],
+        "warnings": listing.warnings,
+        "problem": listing.problem,
+    }

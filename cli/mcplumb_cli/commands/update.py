@@ -1,0 +1,147 @@
+"""`outdated` and `update`: keep installed servers in step with their listings."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from mcplumb_cli import flow, plans
+from mcplumb_cli.listings import smithery_key
+from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
+from mcplumb_cli.output import Span, Style, counted, paragraph, print_json, say, show_error, table, warn
+from mcplumb_cli.progress import working
+from mcplumb_cli.reports import watching
+from mcplumb_cli.toolsets import show_tool_changes, tool_changes_json
+from mcplumb_installer import checking, toolset
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.plan import Plan
+from mcplumb_installer.secrecy import mask
+from mcplumb_registry import updating
+from mcplumb_registry.updating import Settings, Standing
+
+_STYLES: dict[str, Style] = {"current": "green", "failed": "red"}
+
+
+@takes_flags("scope", "json")
+def outdated(flags: Flags, names: Names = None) -> None:
+    """Compare installed servers with their listings.
+
+    Starts no server. Exits with status 1 if one could not be compared.
+    """
+    standings = _survey(Host(), names, flags)
+    if flags.json:
+        print_json({"servers": list(map(_json, standings))})
+    elif standings:
+        heading = [Span(title, "dim") for title in ("name", "scope", "installed", "latest", "status", "listing")]
+        table([heading, *map(_row, standings)])
+        _show_warnings(standings)
+        for standing in standings:
+            if standing.problem:
+                show_error(standing.problem, standing.entry.name)
+        if any(standing.status == "outdated" for standing in standings):
+            say("`mcp update` tries each new version before it writes it.")
+    raise Exit(any(standing.status in ("failed", "untrusted") for standing in standings))
+
+
+@takes_flags(*EVERY_FLAG)
+def update(
+    flags: Flags,
+    names: Names = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A new or changed setting.")
+    ] = None,
+) -> None:
+    """Move servers to their latest versions, once those have answered.
+
+    Shows which tools are added, removed or reworded. Keeps your settings, secrets and edits, and reaches every
+    synced client.
+
+    \b
+    Examples:
+      mcp update
+      mcp update notes --set region=eu
+    """
+    if settings and len(names or ()) != 1:
+        raise UsageError("--set is for one server.", "Name it, as in `mcp update NAME --set KEY=VALUE`.")
+    planner = flow.planner_for(flags)
+    host = planner.host
+    standings = _survey(host, names, flags, [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)])
+    _show_warnings([standing for standing in standings if standing.status == "current"])
+    plan = updating.plan_update(planner, standings, verified=not flags.no_verify)
+    plans.show_plan(host, plan)
+    verdicts: list[checking.Verdict] = []
+    changes = []
+    if plan.ready and not flags.dry_run:
+        flow.agree(flags)
+        plan, verdicts = flow.shake_hands(host, plan, flags)
+        changes = _review_tools(host, plan, standings, flags)
+    flow.conclude(host, plan, verdicts, flags, previewed=True, servers=list(map(_json, standings)), toolChanges=changes)
+
+
+def _survey(host: Host, names: list[str] | None, flags: Flags, settings: Settings = ()) -> list[Standing]:
+    entries = updating.installed(host, names or [], flags.scope)
+    if not entries:
+        say("No server here came from a listing. `mcp install` finds one.")
+        return []
+    with working(f"Looking up {counted(len(entries), 'listing')}"):
+        return updating.survey(host, entries, key=smithery_key, settings=settings)
+
+
+def _review_tools(host: Host, plan: Plan, standings: Sequence[Standing], flags: Flags) -> list[dict[str, Any]]:
+    """Show what the new versions change for a model, and if they change anything, ask again."""
+    entries = {standing.entry.owner: standing.entry for standing in standings}
+    found = []
+    for step in plan.ready:
+        if step.definitions is None:
+            continue
+        entry = entries[step.owner]
+        with watching(flags, f"Asking the installed {step.name} for its tools") as watcher:
+            before = checking.known_tools(host, entry, timeout=flags.timeout, watcher=watcher)
+        changes = toolset.compare(before or (), step.definitions)
+        cost = f"about {toolset.token_cost(step.definitions):,} tokens"
+        if before is None:
+            news = "its earlier tools are unknown, so all count as new"
+        else:
+            news = "its tools change" if changes else "its tools stay the same"
+        paragraph(f"{news} ({cost})", Span(f"{step.name}: ", "bold"))
+        if changes:
+            secrets = checking.secrets_for(host, step.trials[0])
+            show_tool_changes(changes, secrets)
+            found.append({"name": step.name, "scope": entry.scope} | tool_changes_json(changes, secrets))
+    if found:
+        flow.agree(flags, "Accept these tools?")
+    return found
+
+
+def _show_warnings(standings: Sequence[Standing]) -> None:
+    for standing in standings:
+        for warning in standing.listing.warnings if standing.listing else ():
+            warn(f"{standing.entry.name}: {warning}")
+
+
+def _row(standing: Standing) -> list[str | Span]:
+    name, status = Span(standing.entry.name, "bold"), Span(standing.status, _STYLES.get(standing.status, "yellow"))
+    return [
+        name,
+        standing.entry.scope,
+        standing.installed or "-",
+        standing.latest or "-",
+        status,
+        standing.server.origin,
+    ]
+
+
+def _json(standing: Standing) -> dict[str, Any]:
+    return {
+        "name": standing.entry.name,
+        "scope": standing.entry.scope,
+        "id": standing.server.origin,
+        "installed": standing.installed,
+        "latest": standing.latest,
+        "status": standing.status,
+        "detail": mask(standing.problem.message) if standing.problem else "",
+        "hint": mask(standing.problem.hint) if standing.problem else "",
+        "warnings": standing.listing.warnings if standing.listing else (),
+    }

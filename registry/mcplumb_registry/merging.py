@@ -1,0 +1,91 @@
+"""Carry a listing's changes into an entry that the user may have edited. Where both changed a part, the user wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import NamedTuple, cast
+
+from mcplumb_installer.server import Server, Transport
+from mcplumb_installer.values import Value, literal, value
+from mcplumb_registry.receipt import Marks, fields_of, mark
+
+
+class Overruled(NamedTuple):
+    """A change of the listing's that gave way to the user's."""
+
+    part: str
+    listed: Value | None
+
+
+class _Version(NamedTuple):
+    """A list of arguments, told as what became of each one that was first listed."""
+
+    inserted: list[list[Value]]  # Before each, and after the last.
+    became: list[Value | None]
+
+
+def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Overruled]]:
+    """`base` is what the listing said when the entry was made, and `listed` what it says now."""
+    overruled: list[Overruled] = []
+
+    def choose(part: str, was: str | None, own: Value | None, new: Value | None) -> Value | None:
+        if _mark(own) == was:
+            return new
+        if _mark(new) != was and new != own:
+            overruled.append(Overruled(part, new))
+        return own
+
+    own_args, new_args = _aligned(base.args, entry.args), _aligned(base.args, listed.args)
+    args: list[Value] = []
+    for index, (own, new) in enumerate(zip(own_args.inserted, new_args.inserted, strict=True)):
+        # The user may have added by hand what the listing now has too.
+        args += own if _contains(own, new) else new if _contains(new, own) else new + own
+        if index < len(base.args):
+            word = choose("an argument", base.args[index], own_args.became[index], new_args.became[index])
+            args += [] if word is None else [word]
+
+    own_fields, new_fields = fields_of(entry), fields_of(listed)
+    fields = {
+        name: text
+        for name in own_fields | new_fields
+        if (text := choose(name, base.fields.get(mark(value(name))), own_fields.get(name), new_fields.get(name)))
+        is not None
+    }
+    merged = replace(
+        entry,
+        transport=cast(Transport, literal(fields["type"])),
+        command=fields.get("command", ()),
+        args=tuple(args),
+        cwd=fields.get("cwd", ()),
+        url=fields.get("url", ()),
+        env=_under("env.", fields),
+        headers=_under("headers.", fields),
+        receipt=listed.receipt,
+    )
+    return merged, overruled
+
+
+def _aligned(base: Sequence[str], args: Sequence[Value]) -> _Version:
+    version = _Version([[] for _ in range(len(base) + 1)], [None] * len(base))
+    matcher = SequenceMatcher(None, base, [mark(word) for word in args], autojunk=False)
+    for _, start, end, first, last in matcher.get_opcodes():
+        words = list(args[first:last])
+        # Where a stretch grew, the words that stand for the old ones are those after any new options at its start.
+        while len(words) > end - start and (literal(words[0]) or "").startswith("-"):
+            version.inserted[start].append(words.pop(0))
+        paired = words[: end - start]
+        version.became[start : start + len(paired)] = paired
+        version.inserted[end] += words[len(paired) :]
+    return version
+
+
+def _contains(words: list[Value], run: list[Value]) -> bool:
+    return any(words[start : start + len(run)] == run for start in range(len(words) + 1))
+
+
+def _mark(text: Value | None) -> str | None:
+    return None if text is None else mark(text)
+
+
+def _under(prefix: str, fields: dict[str, Value]) -> dict[str, Value]:
+    return {name.removeprefix(prefix): text for name, text in fields.items() if name.startswith(prefix)}

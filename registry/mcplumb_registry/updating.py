@@ -1,0 +1,167 @@
+"""Which entries lag behind their listings, and the plan that brings them up to date."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from mcplumb_installer import trust
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.plan import Plan, Step
+from mcplumb_installer.planning.adding import Addition, add_step
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.selection import only_named
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Value, literal, value
+from mcplumb_registry import lookup
+from mcplumb_registry.installing import from_listing
+from mcplumb_registry.listing import Configured, Listing
+from mcplumb_registry.merging import merge
+from mcplumb_registry.receipt import Marks, Receipt
+
+PARALLEL_LOOKUPS = 4
+
+Settings = Sequence[tuple[str, Value]]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entry beside its listing as it is today."""
+
+    entry: Entry
+    server: Server
+    status: Literal["current", "outdated", "untrusted", "failed"]
+    installed: str  # A version, where the listing has one.
+    listing: Listing | None = None
+    configured: Configured | None = None  # What the listing makes of the user's settings now.
+    problem: Error | None = None  # Why it cannot be updated.
+
+    @property
+    def latest(self) -> str:
+        return self.listing.version if self.listing else ""
+
+
+def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Entry]:
+    """The entries that came from a listing, even those that another of their name hides in this project."""
+    entries = only_named(CANONICAL.entries(host, scope), names, f" in {scope} scope" if scope else "")
+    found = [entry for entry in entries if entry.server and entry.server.origin]
+    for entry in entries if names else ():
+        if all(entry.name != other.name for other in found):
+            cause = f"is not a usable entry: {entry.problem}" if entry.problem else "was not installed from a listing"
+            raise Error(f"{entry.name} {cause}.", f"Change it in {host.show(entry.place.path)}.")
+    return found
+
+
+def survey(host: Host, entries: Sequence[Entry], *, key: lookup.Key, settings: Settings = ()) -> list[Standing]:
+    """Starts no server. `settings` are new answers."""
+
+    def look_up(entry: Entry) -> Standing:
+        assert entry.server
+        unknown = Standing(entry, entry.server, "failed", Receipt.of(entry.server).version)
+        if not trust.is_trusted(host, entry):
+            return replace(unknown, status="untrusted", problem=trust.untrusted())
+        try:
+            return _compare(host, unknown, key, settings)
+        except Error as error:
+            if settings and isinstance(error, UsageError):
+                raise
+            return replace(unknown, problem=error)
+
+    with ThreadPoolExecutor(PARALLEL_LOOKUPS) as pool:
+        return list(pool.map(look_up, entries))
+
+
+def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bool = True) -> Plan:
+    """Unless the plan is not to be `verified` anyway, a disabled server stays as it is, for it cannot be started."""
+    steps = [_step(planner, standing, verified) for standing in standings if standing.status != "current"]
+    return Plan(f"update {' '.join(step.name for step in steps if step.edits and not step.problem)}", steps)
+
+
+def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings) -> Standing:
+    entry, server, receipt = standing.entry, standing.server, Receipt.of(standing.server)
+    again = f"`mcp install {server.origin} --name {entry.name} --scope {entry.scope} --force` starts afresh."
+    if not receipt.listed.fields:
+        raise Error("it has no receipt, so your edits cannot be told from its listing's part", again)
+    listing = lookup.find(f"{server.origin}#{receipt.way}" if receipt.way else server.origin, key=key)
+    if listing.problem:
+        raise Error(
+            f"{listing.id} can no longer be installed: {listing.problem}", f"Consider `mcp remove {entry.name}`."
+        )
+    standing = replace(standing, status="current", listing=listing)
+    # A team-mate's newer mcplumb may have written the entry.
+    is_ahead = listing.id.startswith("builtin:") and _is_older(listing.version, receipt.version)
+    if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not settings):
+        return standing
+
+    listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None)
+    standing = replace(standing, status="outdated", listing=listing)
+    project = host.root if entry.scope == "project" else None
+    try:
+        configured = listing.configure(listing.assign([], settings), project, kept=receipt.answers)
+    except UsageError as error:
+        if settings:
+            raise
+        return replace(
+            standing, problem=Error(error.message, error.hint.replace("Pass", f"Run `mcp update {entry.name}` with", 1))
+        )
+    if configured.server.remote != server.remote:
+        now = "hosted" if configured.server.remote else "a program on this machine"
+        return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", again))
+
+    standing = replace(standing, configured=configured)
+    pin = _own_pin(server, configured.server, listing.version)
+    if pin and pin[1] != receipt.version:
+        standing = replace(standing, installed=pin[1])
+        is_current = not _is_older(pin[1], listing.version)
+    else:
+        is_current = receipt.version == listing.version and receipt.listed == Marks.of(configured.server)
+    return replace(standing, status="current") if is_current and not settings else standing
+
+
+def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
+    entry, server, listing, configured = standing.entry, standing.server, standing.listing, standing.configured
+    step = Step(entry.name, target=f"{entry.scope} scope", problem=standing.problem)
+    if listing is None or configured is None:
+        return step
+    if verified and not server.enabled:
+        step.note("It is disabled, so its new version cannot be tried. Enable it first, or pass --no-verify.")
+        return step
+
+    if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin[1], listing.version):
+        old, new = (value(pin[0], version) for version in (pin[1], listing.version))
+        server = replace(server, args=tuple(new if word == old else word for word in server.args))
+    merged, overruled = merge(Receipt.of(server).listed, server, configured.server)
+    step = add_step(planner, Addition(entry.scope, entry.name, merged, configured.secrets, updates=True))
+    if standing.installed != standing.latest:
+        step.note(f"From version {standing.installed} to {standing.latest}.")
+    for part, listed in overruled:
+        theirs = "drops it" if listed is None else f"has {canonical_text(listed)}"
+        step.note(f"Your edit to {part} stays, although the listing now {theirs}.", "loss")
+    return from_listing(step, listing)
+
+
+def _own_pin(entry: Server, listed: Server, version: str) -> tuple[str, str] | None:
+    """The argument that pins the entry's package, as what precedes the version and the version."""
+    pattern = rf"(.+(?:@|==|:)v?){re.escape(version)}"
+    stems = [match[1] for word in listed.args if version and (match := re.fullmatch(pattern, literal(word) or ""))]
+    words = [literal(word) or "" for word in entry.args]
+    return next(((stem, word[len(stem) :]) for stem in stems for word in words if word.startswith(stem)), None)
+
+
+def _is_older(version: str, other: str) -> bool:
+    """False for anything without a number, such as `latest`."""
+
+    def rank(text: str) -> tuple[list[int], bool, list[int]]:
+        release, _, preview = text.partition("+")[0].partition("-")
+        return _numbers(release), not preview, _numbers(preview)
+
+    return bool(_numbers(version)) and rank(version) < rank(other)
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,18}", text)]

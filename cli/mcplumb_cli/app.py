@@ -81,7 +81,11 @@ class _Commands(Mapping[str, Command]):
 
 class _Program(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": _Commands()})
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
+
+    def list_commands(self, ctx: Context) -> list[str]:
+        return list(_SOURCES)
 
     def format_commands(self, ctx: Context, formatter: HelpFormatter) -> None:
         width = max(map(len, _SOURCES))

@@ -80,7 +80,7 @@ def show_error(error: Error, subject: str = "") -> None:
 
     paragraph(mask(f"{subject}: {error.message}" if subject else error.message), Span("error: ", "red"))
     if error.hint:
-        paragraph(mask(error.hint), "       ")
+        paragraph(error.hint, "       ")
 
 
 def fail(error: Error | OSError) -> NoReturn:

@@ -71,7 +71,7 @@ def plan_json(plan: Plan, verdicts: Sequence[Verdict] = ()) -> list[dict[str, An
             "files": [{"path": path, "clients": clients} for path, clients in step.readers.items() if not step.problem],
             "notes": [{"kind": note.kind, "text": mask(note.text)} for note in step.notes],
             "problems": [
-                {"detail": mask(problem.message), "hint": mask(problem.hint)}
+                {"detail": mask(problem.message), "hint": problem.hint}
                 for problem in (step.problem, *step.left_behind)
                 if problem
             ],

@@ -24,6 +24,8 @@ def typed_server(
         entry["url"], command = command[0], ()
     if bool(command) == ("url" in entry):
         raise UsageError("A server has either a command or a URL.", "Give `-- COMMAND...` or `--url URL`.")
+    if not command and not re.match(r"(?i)https?://[^\s/]|\$\{", entry["url"]):
+        raise UsageError("--url takes an address that begins with https:// or http://.")
     if token_variable:
         if not re.fullmatch(r"[A-Za-z_]\w*", token_variable, re.ASCII):
             raise UsageError("--bearer-token-env-var takes the name of a variable, not its value.")

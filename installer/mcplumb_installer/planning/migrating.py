@@ -31,7 +31,7 @@ class Migrant(NamedTuple):
     name: str
     scope: Scope
     server: Server | None = None
-    secrets: dict[str, str] = {}
+    secrets: Mapping[str, str] = {}
     notes: Sequence[Note] = ()
     problem: Error | None = None
 
@@ -164,4 +164,4 @@ def _without_clashes(stored: dict[str, str], migrant: Migrant, force: bool) -> d
     clashes = [variable for variable, secret in migrant.secrets.items() if stored.get(variable, secret) != secret]
     if clashes and not force:
         raise Error(f"a different {clashes[0]} is already stored for it", "Pass --force to replace that.")
-    return stored | migrant.secrets
+    return {**stored, **migrant.secrets}

@@ -1,0 +1,61 @@
+"""Getting a listing, and asking for its settings."""
+
+from collections.abc import Iterable
+
+from mcplumb_cli.output import Span, paragraph
+from mcplumb_cli.progress import measuring
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.values import Value
+from mcplumb_installer.vault import Tokens
+from mcplumb_registry import lookup
+from mcplumb_registry.listing import Answers, Listing, Setting
+
+
+def smithery_key() -> str | None:
+    from mcplumb_registry.smithery.account import api_key
+
+    return api_key(Tokens())
+
+
+def fetched(listing: Listing) -> Listing:
+    if not listing.bundle:
+        return listing
+    with measuring(f"Downloading {listing.name}") as advance:
+        return lookup.fetch(listing, key=smithery_key, on_progress=advance)
+
+
+def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:
+    """The answers, with these settings asked afresh."""
+    return {**answers, **{setting.key: _ask_all(setting, answers) for setting in settings}}
+
+
+def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
+    if setting.description:
+        paragraph(setting.description, Span("  "), style="dim")
+    earlier = [canonical_text(answer) for answer in answers.get(setting.key, ())] or [*setting.default]
+    given = [_ask(setting, f"{setting.key}:", earlier[0] if earlier else "", setting.required)]
+    while setting.multiple and given[-1]:
+        given.append(_ask(setting, "Another? (enter for no more)", "".join(earlier[len(given) :][:1]), False))
+    # A default is the registry's text, which never turns into a reference.
+    return [(text,) if text in setting.default else CANONICAL.parse(text) for text in given if text]
+
+
+def _ask(setting: Setting, question: str, default: str, required: bool) -> str:
+    from mcplumb_cli import prompts
+
+    def check(text: str) -> bool | str:
+        if not text:
+            return not required or bool(setting.default) or "This one is needed."
+        try:
+            setting.accept([CANONICAL.parse(text)], None)
+        except UsageError as error:
+            return error.message
+        return True
+
+    if choices := setting.choices or (("true", "false") if setting.kind == "boolean" else ()):
+        options = [(choice, choice) for choice in choices] + ([] if required else [("(none)", "")])
+        return prompts.choose(question, options, default=default)
+    if setting.secret:
+        return prompts.secret(question, check=check).strip()
+    return (prompts.path if setting.kind == "path" else prompts.text)(question, default=default, check=check)

@@ -1,0 +1,87 @@
+"""The wizard's first half: from the user's words to one listing."""
+
+import textwrap
+from collections.abc import Sequence
+
+from mcplumb_cli import prompts
+from mcplumb_cli.listings import fetched, smithery_key
+from mcplumb_cli.output import counted, paragraph, say, show_error
+from mcplumb_cli.progress import working
+from mcplumb_installer.errors import Error
+from mcplumb_registry import lookup
+from mcplumb_registry.hit import Hit
+from mcplumb_registry.listing import Listing
+from mcplumb_registry.previews import previews
+from mcplumb_registry.search import search
+
+
+def pick_listing(hits: Sequence[Hit] = ()) -> tuple[str, Listing]:
+    """One that can be installed, and the id that names just that. With no `hits`, it begins with a search."""
+    while True:
+        try:
+            hits = hits or _search()
+            hit, listing = _pick(hits)
+            if hit:
+                return _open(hit.id, listing or lookup.find(hit.id, key=smithery_key))
+            hits = ()
+        except Error as error:
+            show_error(error)
+
+
+def _search() -> list[Hit]:
+    query = prompts.text("What should your agent be able to do?", check=lambda text: bool(text.strip()))
+    with working("Searching"):
+        # A word or two is most likely a name, and more is a description.
+        found = search(query, semantic=len(query.split()) > 2, limit=10, key=smithery_key)
+    for notice in found.notices:
+        paragraph(notice, style="dim")
+    if not found.hits:
+        raise Error("Nothing matches that.", "Try other words.")
+    return found.hits
+
+
+def _pick(hits: Sequence[Hit]) -> tuple[Hit | None, Listing | None]:
+    with working("Reading the listings"):
+        listings = previews(hits[:20], key=smithery_key)
+    options: list[tuple[str, Hit | None]] = [(_row(hit, listings.get(hit.id)), hit) for hit in hits]
+    notes = [_note(hit, listings.get(hit.id)) for hit in hits]
+    hit = prompts.choose("Which server?", [*options, ("(search again)", None)], default=hits[0], notes=[*notes, ""])
+    return hit, listings.get(hit.id) if hit else None
+
+
+def _row(hit: Hit, listing: Listing | None) -> str:
+    cells = (
+        (hit.name, 21),
+        (hit.publisher or "built in", 14),
+        ("verified" if hit.verified else "", 8),
+        (_uses(hit.uses), 9),
+        ("hosted" if hit.remote else "local", 6),
+        (counted(len(listing.tools), "tool") if listing and listing.tools else "", 9),
+    )
+    return " ".join((text if len(text) <= width else f"{text[: width - 2]}..").ljust(width) for text, width in cells)
+
+
+def _uses(number: int) -> str:
+    if number >= 1000:
+        return f"{number // 10**6}M uses" if number >= 10**6 else f"{number // 1000}k uses"
+    return counted(number, "use") if number else ""
+
+
+def _note(hit: Hit, listing: Listing | None) -> str:
+    if listing and listing.problem:
+        return f"Cannot be installed: {listing.problem}"
+    tools = f"Tools: {', '.join(tool.name for tool in listing.tools)}" if listing and listing.tools else ""
+    return " ".join(textwrap.shorten(text, 110, placeholder=" ...") for text in (hit.description, tools))
+
+
+def _open(id: str, listing: Listing) -> tuple[str, Listing]:
+    if len(listing.ways) > 1:
+        way = prompts.choose("How should it run?", [(way, way) for way in listing.ways], default=listing.way)
+        if way != listing.way:
+            listing = lookup.find(id := f"{id}#{way}", key=smithery_key)
+    listing = listing if listing.problem else fetched(listing)
+    if listing.problem:
+        raise Error(f"{id} cannot be installed: {listing.problem}")
+    if listing.homepage:
+        say(f"  {listing.homepage}")
+    return id, listing

@@ -1,0 +1,76 @@
+import pytest
+
+from tests.user import SERVER
+
+CURSOR = ".cursor/mcp.json"
+
+
+def add(user, name, *options):
+    user.run("add", name, "--no-verify", "--", *SERVER, *options)
+
+
+def sync(user, *arguments, status=0):
+    return user.run("sync", *arguments, "--yes", status=status)
+
+
+@pytest.fixture
+def synced(user):
+    user.write(CURSOR, {"mcpServers": {"theirs": {"command": "mine"}}})
+    add(user, "a")
+    sync(user, "--to", "cursor", "--no-verify")
+
+
+def edit(user, name, change):
+    data = user.json(name)
+    change(data["mcpServers"])
+    user.write(name, data)
+
+
+def test_a_second_sync_changes_nothing(user, synced):
+    before = user.files()
+    assert "Nothing to change" in sync(user).stderr
+    user.run("sync", "--check")
+    assert user.files() == before
+
+
+def test_drift_is_found_and_a_removal_is_carried(user, synced):
+    edit(user, ".mcp.json", dict.clear)
+    assert "a in Cursor" in user.run("sync", "--check", status=1).stdout
+    sync(user)
+    assert list(user.json(CURSOR)["mcpServers"]) == ["theirs"]
+
+
+def test_it_stops_at_an_edited_copy_and_a_taken_name_and_the_rest_go_through(user, synced):
+    edit(user, CURSOR, lambda servers: servers["a"].update(env={"MY": "edit"}))
+    add(user, "theirs")
+    add(user, "b")
+    run = sync(user, "--no-verify", status=1)
+    assert "has been edited" in run.stderr
+    assert "was not put there by mcplumb" in run.stderr
+    servers = user.json(CURSOR)["mcpServers"]
+    assert (servers["a"]["env"], servers["theirs"], "b" in servers) == ({"MY": "edit"}, {"command": "mine"}, True)
+
+
+def test_a_failed_server_is_left_out_and_never_removed(user, synced):
+    user.run("add", "a", "--force", "--", *SERVER, "--crash", status=1)
+    add(user, "bad", "--crash")
+    add(user, "good")
+    assert "bad failed the handshake" in sync(user, status=1).stderr
+    assert list(user.json(CURSOR)["mcpServers"]) == ["theirs", "a", "good"]
+
+
+def test_a_client_that_reads_the_project_file_gets_no_duplicate(user):
+    add(user, "a")
+    sync(user, "--to", "vscode", "--to", "claude-code", "--to", "copilot")
+    assert [path.name for path in user.project.iterdir() if path.name != ".git"] == [".mcp.json"]
+
+
+def test_an_entry_can_be_limited_to_some_clients(user, synced):
+    sync(user, "a", "--to", "gemini", "--only", "--no-verify")
+    sync(user)
+    assert ("a" in user.json(CURSOR)["mcpServers"], "a" in user.json(".gemini/settings.json")["mcpServers"]) == (0, 1)
+
+
+def test_a_team_mates_ci_sees_no_drift_without_trusting_anything(user, synced, tmp_path):
+    elsewhere = {key: text.replace(str(user.home), str(tmp_path / "ci")) for key, text in user.env.items()}
+    user.run("sync", "--check", env=elsewhere)

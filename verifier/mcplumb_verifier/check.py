@@ -60,9 +60,9 @@ def check_all(
     return signals.run(check_each())
 
 
-async def examine(session: Session) -> tuple[dict[str, Any], ...]:
+async def examine(session: Session, capabilities: dict[str, Any] | None = None) -> tuple[dict[str, Any], ...]:
     """Shake hands and fetch the tools' definitions."""
-    await session.open()
+    await session.open(capabilities)
     try:
         return tuple(await session.list_tools())
     except Rejected:

@@ -1,6 +1,6 @@
 """The one path of every change: plan, consent, handshake, commit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from typer import Exit
@@ -25,9 +25,7 @@ def planner_for(flags: Flags) -> Planner:
     return Planner(Host(), force=flags.force, native_only=flags.native_only)
 
 
-def carry_out(
-    host: Host, plan: Plan, flags: Flags, *, confirm: bool = False, once_agreed: Callable[[], None] = lambda: None
-) -> None:
+def carry_out(host: Host, plan: Plan, flags: Flags, *, confirm: bool = False) -> None:
     """Exits with status 1 if anything is left out. `confirm` is for a plan with servers that the user did not type."""
     verdicts: list[Verdict] = []
     previewed = flags.dry_run or confirm
@@ -36,7 +34,6 @@ def carry_out(
     if plan.ready and not flags.dry_run:
         if confirm:
             agree(flags)
-        once_agreed()
         plan, verdicts = shake_hands(host, plan, flags)
     conclude(host, plan, verdicts, flags, previewed=previewed)
 

@@ -64,7 +64,10 @@ def _escape(text: str) -> str:
     return re.sub(r"\$|(?<=@)\{|\{(?=env:|file:|\{)|^~", lambda match: f"@{{#{ord(match[0])}}}", text)
 
 
-_REFERENCE = rf"#(?P<code>\d{{1,3}})|\.|(?P<kind>file|command) (?P<source>[^{{}}]*+)|(?P<name>{NAME})(?:=(?P<default>[^{{}}]*+))?"
+_REFERENCE = (
+    r"#(?P<code>[0-9]{1,3})|\.|(?P<kind>file|command) (?P<source>[^{}]*+)"
+    rf"|(?P<name>{NAME})(?:=(?P<default>[^{{}}]*+))?"
+)
 NOTATION = Notation(rf"@\{{(?:{_REFERENCE})\}}", _read, _write, _escape)
 
 

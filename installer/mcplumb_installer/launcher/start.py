@@ -1,0 +1,51 @@
+"""Start the server that a launcher entry describes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer import vault
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.launcher.arguments import Invocation, from_arguments
+from mcplumb_installer.launcher.process import CAN_EXEC, become, inherited
+from mcplumb_installer.resolve import Resolver
+from mcplumb_verifier.launch import Launch, Stdio
+
+
+def start(arguments: Sequence[str]) -> int:
+    name, _, server = invocation = from_arguments(arguments)
+    try:
+        launch = resolve(invocation)
+    except Error as error:
+        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
+
+    if isinstance(launch, Stdio) and not server.hides_tools and CAN_EXEC:
+        hint = f"`mcp test {name}` says more."
+        try:
+            os.chdir(launch.cwd or ".")
+        except (OSError, ValueError):
+            raise Error(f"{name}: cannot enter the folder {launch.cwd}.", hint) from None
+        try:
+            become([launch.command, *launch.args], launch.env or {})
+        except (OSError, ValueError) as error:
+            raise Error(f"{name}: cannot start {launch.command}: {getattr(error, 'strerror', error)}.", hint) from None
+
+    from mcplumb_verifier.relay import relay
+
+    return relay(launch, tokens=vault.Tokens(), hides=server.hides if server.hides_tools else None, name=name)
+
+
+def resolve(invocation: Invocation) -> Launch:
+    name, realm, server = invocation
+    host = Host()
+    root = host.root if realm in ("", "user") else Path(realm)
+    referred = {ref.variable for ref in server.references()}
+    env = inherited(referred)
+    empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
+    saved = vault.secrets_of(host, Owner(vault.SAVED_ENVIRONMENT, name))
+    secrets = vault.secrets_of(host, Owner(realm or str(root), name))
+    launch = Resolver(root, empty | saved | env, secrets).launch(server, env)
+    # A user's server belongs to no project, so it runs where the client would have run it.
+    return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch

@@ -75,6 +75,8 @@ class Editor:
         found, source = dig(self.data, change.keys), change.moved_from and dig(self.data, change.moved_from)
         if found == change.after and not source and not _is_null(self.data, change.keys):
             return
+        if change.before is None and change.after == {} and isinstance(found, dict):
+            return  # It asked for a container, and another edit has made one.
         if found not in (change.before, change.after) or (change.moved_from and source != change.after):
             name = ".".join(key if isinstance(key, str) else key.name for key in change.keys)
             raise Conflict(f"{name} in {self.path} has changed in the meantime.", "Look at it, then try again.")

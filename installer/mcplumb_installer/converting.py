@@ -1,13 +1,14 @@
 """Write entries as a new file for another client, without starting, storing or changing anything."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.documents import Document
 from mcplumb_installer.edits import apply, edit
 from mcplumb_installer.errors import NotAServer
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import remarks
@@ -22,8 +23,9 @@ def convert(
 ) -> tuple[str, list[Step]]:
     """The file's text, and what there is to say of each entry."""
     blank = Host(host.cwd, home=host.cwd / "no-home" / "home", env={"PATH": host.env.get("PATH", "")})
-    place = client.place(blank, "project" if client.project else "user")
-    place = place._replace(path=blank.home / place.path.name, keys=client.container, dialect=client.dialect)
+    scope: Scope = "project" if client.project else "user"
+    usual = Path(client.project[0]) if client.project else client.user(blank)[-1]
+    place = Place(scope, blank.home / usual.name, client.container, client.dialect)
     blank.documents[place.path] = document = Document(place.path, None, {})
     translator = Translator(host, client, place, stores_secrets=False, native_only=native_only)
 

@@ -50,7 +50,7 @@ def _read_flat(match: re.Match[str]) -> str | Ref:
 
 def _write_flat(ref: Ref) -> str | None:
     default = literal(ref.default or ())
-    if ref.kind != "env" or default is None:
+    if ref.kind != "env" or default is None or re.search(r"[${}]", default):
         return None
     return f"${{{ref.name}}}" if ref.default is None else f"${{{ref.name}:-{default}}}"
 
@@ -84,8 +84,12 @@ CANONICAL = Notation(
 )
 # `${V}` and `${V:-text}`, expanded once.
 DEFAULTS = Notation(_BRACED, _read_flat, _write_flat, _escape_braces)
-# `$V` as well. Gemini CLI expands twice, so that no dollar sign is safe.
-SHELL = Notation(rf"{_BRACED}|\$(?P<bare>{NAME})", _read_flat, _write_flat, hazard=r"\$|\\\0")
+# `$V` as well.
+SHELL_ONCE = Notation(
+    rf"{_BRACED}|\$(?P<bare>{NAME})", _read_flat, _write_flat, lambda text: re.sub(r"\$(?=[\w{])", _DOLLAR, text)
+)
+# The same, expanded twice as Gemini CLI does, so that no dollar sign is safe.
+SHELL = SHELL_ONCE._replace(hazard=r"\$|\\\0")
 # `${V}` alone.
 BRACES = Notation(rf"\$\{{(?P<name>{NAME})\}}", _read_flat, template("${%s}"), hazard=r"\$[\w{]")
 # `${env:V}`. Whether these clients expand `${V}` is unconfirmed, so it is read as a reference and never written.

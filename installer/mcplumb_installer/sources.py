@@ -2,19 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE
-from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import Document, Keys, dig, parse_document, read_text
+from mcplumb_installer.documents import Document, Keys, parse_document, read_text, syntax_name
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 
 _CONTAINERS: dict[Keys, str] = {
     ("mcpServers",): "canonical",
-    ("mcplumb", "disabled"): "canonical",
     ("servers",): "vscode",
     ("mcp_servers",): "codex",
     ("context_servers",): "zed",
@@ -22,16 +20,20 @@ _CONTAINERS: dict[Keys, str] = {
     ("mcp", "servers"): "vscode",
     ("mcp",): "opencode",
 }
+_CONTAINERS |= {client.container: client.id for client in CLIENTS.values() if client.container not in _CONTAINERS}
+_LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl"}
+_SETS_LAUNCH = r"""\b(command|cmd|url|uri|serverUrl|httpUrl)["']? *[:=]"""
 # Among the clients that share a container, what gives one away.
 _TELLS = {
     "continue": r"^\[",
     "opencode": r"'command': \[|'type': 'remote'",
     "vscode": r"\$\{input:",
-    "gemini": r"'(httpUrl|includeTools|trust)':",
+    "copilot": r"'type': 'local'",
+    "gemini": r"'(httpUrl|includeTools|trust)':|': '(Bearer )?\$[A-Z_][A-Z0-9_]*'",
     "windsurf": r"'serverUrl':",
     "cline": r"'streamableHttp'",
     "roo": r"'alwaysAllow':",
-    "copilot": r"'type': 'local'",
+    "pi": r"'bearerToken(Env)?':",
     "cursor": r"\$\{(env:|workspaceFolder|userHome)",
 }
 
@@ -51,9 +53,10 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
 
 
 def read_snippet(host: Host, text: str, client: Client | None = None, source: str = "stdin") -> list[Entry]:
-    """As copied from a README: perhaps in a code fence, perhaps without its outer braces."""
+    """As copied from a README: perhaps in one of several code fences, perhaps without its outer braces."""
     text = text.removeprefix("\ufeff")
-    if fenced := re.search(r"^ *```.*\n((?s:.*?))^ *```", text, re.MULTILINE):
+    blocks = re.finditer(r"^ *```.*\n((?s:.*?))^ *```", text, re.MULTILINE)
+    if fenced := next((block for block in blocks if re.search(_SETS_LAUNCH, block[1])), None):
         text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     code = re.sub(r"(?m)^[ \t]*(//|#).*", "", text).strip()
     if re.match(r'"[^"]*"\s*:', code):
@@ -73,41 +76,37 @@ def _client_at(host: Host, path: Path) -> Client | None:
 
 
 def _entries(host: Host, document: Document, client: Client | None) -> list[Entry]:
-    data = document.data
-    keys = next((keys for keys in _CONTAINERS if isinstance(dig(data, keys), dict | list)), None)
+    candidates = [client.container, *_CONTAINERS] if client else _CONTAINERS
+    keys = next((keys for keys in candidates if isinstance(document.get(keys), dict | list)), None)
     if keys is None:
-        if {"command", "url"} & data.keys():
-            raise Error(f"{document.path} is one server with no name.", 'Wrap it: {"NAME": {...}}.')
-        servers = {name: entry for name, entry in data.items() if isinstance(entry, dict) and _has_launch(entry)}
-        keys, data = ("mcpServers",), {"mcpServers": servers}
-    if keys[0] == "mcplumb":
-        keys = ("mcpServers",)
-    client = client or _recognise(document, keys, dig(data, keys))
+        keys = CANONICAL.container
+        document = document if "mcplumb" in document.data else _with_container(document)
+    client = client or _recognise(document, keys)
     client = CANONICAL if client is CLAUDE_CODE else client
 
     # Read apart from this machine's settings, which have nothing to say about such a file.
     apart = Host(host.cwd, home=document.path / "no-home", env={})
-    apart.documents[document.path] = document._replace(data=data)
-    places = [place for place in client.places(apart) if place.scope != "local"]
-    own = [place for place in places if place.keys == keys] or [places[-1]._replace(keys=keys)]
-    place = own[-1]._replace(scope="user", path=document.path)
-    beside = [
-        p._replace(scope="user", path=document.path)
-        for p in places[-1:]
-        if (p.keys, keys) == (("mcp",), ("mcp", "servers"))
-    ]
-    return [entry for each in (place, *beside) for entry in client.entries_at(apart, each)]
+    apart.documents[document.path] = document
+    dialects = {place.keys: place.dialect for place in client.places(apart)}
+    dialects = dialects if keys in dialects else {keys: client.dialect}
+    places = (Place("user", document.path, keys, dialect) for keys, dialect in dialects.items())
+    return [entry for place in places for entry in client.entries_at(apart, place)]
 
 
-def _has_launch(entry: dict[str, Any]) -> bool:
-    return not {"command", "url", "serverUrl", "httpUrl"}.isdisjoint(entry)
+def _with_container(document: Document) -> Document:
+    if any(isinstance(document.data.get(key), str | list) for key in _LAUNCH_KEYS):
+        raise Error(f"{document.path} is one server with no name.", 'Wrap it: {"NAME": {...}}.')
+    servers = {name: raw for name, raw in document.data.items() if isinstance(raw, dict) and _LAUNCH_KEYS & raw.keys()}
+    if not servers:
+        raise Error(f"{document.path} has no MCP servers.", 'They would stand under a key such as "mcpServers".')
+    return document._replace(data={"mcpServers": servers})
 
 
-def _recognise(document: Document, keys: Keys, servers: Any) -> Client:
-    usual = _CONTAINERS[keys]
+def _recognise(document: Document, keys: Keys) -> Client:
+    usual, servers = _CONTAINERS[keys], repr(document.get(keys))
     if keys == ("mcp", "servers"):
-        told = "opencode" if re.search(_TELLS["opencode"], repr(servers)) else usual
-        return CLIENTS[told if document.path.suffix.startswith(".json") else "droid"]
+        told = "opencode" if re.search(_TELLS["opencode"], servers) else usual
+        return CLIENTS[told if syntax_name(document.path) == "jsonc" else "droid"]
     if usual == "canonical" and "mcplumb" not in document.data:
-        usual = next((client for client, tell in _TELLS.items() if re.search(tell, repr(servers))), usual)
+        usual = next((client for client, tell in _TELLS.items() if re.search(tell, servers)), usual)
     return CLIENTS.get(usual, CANONICAL)

@@ -31,7 +31,7 @@ class Translation(NamedTuple):
     lifted: dict[str, str]  # The literal secrets that became references, by variable.
     launcher_for: list[str]  # What the launcher supplies. Empty for a native entry.
     lost: list[str]  # What would have needed the launcher, had it been allowed.
-    forwarded: dict[str, Value] = {}  # The variables that the client must pass to the launcher.
+    forwarded: Collection[str] = ()  # The variables that the client must pass to the launcher.
 
 
 class Translator(NamedTuple):

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import Any
 
 from mcplumb_installer.notation import BRACES
@@ -20,14 +21,16 @@ def unwrapped(server: Server, platform: str) -> Server:
         inner = replace(server, command=server.args[1], args=server.args[2:])
         inner = unwrapped(inner, platform)
         return inner if inner.remote or platform != "win32" else server
-    start = 2 if words[1:2] in (["-y"], ["--yes"]) else 1
-    if words[0] in _RUNNERS and words[start:] and re.fullmatch(r"mcp-remote(@\S+)?", words[start] or ""):
+    start = 0
+    if PureWindowsPath(words[0] or "").name in _RUNNERS:
+        start = 2 if words[1:2] in (["-y"], ["--yes"]) else 1
+    if words[start:] and re.fullmatch(r"mcp-remote(@\S+)?", words[start] or ""):
         return _remote(server, list(server.args[start:])) or server
     return server
 
 
 def _remote(server: Server, arguments: list[Value]) -> Server | None:
-    if not arguments or server.env_file:
+    if not arguments or (literal(arguments[0]) or "").startswith("-") or server.env_file:
         return None
     fields: dict[str, Any] = {"transport": "auto", "url": arguments[0], "headers": {}}
     used: set[str] = set()

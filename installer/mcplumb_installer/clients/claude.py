@@ -10,26 +10,21 @@ from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
 from mcplumb_installer.documents import Item, Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS
-from mcplumb_installer.values import Value, references
 
-# Claude Code expands these to nothing in a URL or a header.
-_WITHHELD = r"(?i)NPM_TOKEN|(ANTHROPIC|CLAUDE_CODE|AWS)_\w+|\w+_PROXY"
+# Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
+# It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
+_WITHHELD = (
+    r"(?i)(ANTHROPIC|CLAUDE_CODE|OTEL|AWS|ACTIONS|CLOUDSDK|AZURE_CLIENT|GOOGLE_(APPLICATION|OAUTH)|VAULT|CONSUL|NOMAD"
+    r"|NPM|NODE_AUTH|PYPI|PIP|UV|TWINE|POETRY|CARGO|GEM|SONAR)_\w+|\w+_WEBHOOK_URL|(HTTPS?|ALL)_PROXY"
+)
 
-
-class ClaudeDialect(Dialect):
-    def spell(self, name: str, text: Value) -> str | None:
-        if name in ("url", "headers") and any(re.fullmatch(_WITHHELD, ref.name) for ref in references(text)):
-            return None
-        return super().spell(name, text)
-
-
-DIALECT = ClaudeDialect(
+DIALECT = Dialect(
     "claude-code",
     CLAUDE_KEYS,
     TYPED,
     notation=DEFAULTS,
     expands=tuple(BASIC),
-    timeout_range=(1000, 2**31 - 1),
+    withheld={"url": _WITHHELD, "headers": _WITHHELD},
     scopes_as_text=True,
 )
 

@@ -44,7 +44,7 @@ CLINE = Client(
         bare_url="sse",
         notation=ENV_PREFIX,
         timeout_unit=1000,
-        timeout_range=(1, 3600),
+        longest_timeout=3_600_000,
     ),
     user=_cline_files,
     program="cline",
@@ -63,7 +63,7 @@ ROO = Client(
             write=lambda ref: "${workspaceFolder}" if ref == PROJECT else ENV_PREFIX.write(ref)
         ),
         timeout_unit=1000,
-        timeout_range=(1, 3600),
+        longest_timeout=3_600_000,
     ),
     user=lambda host: [_extension_settings(host, "rooveterinaryinc.roo-cline") / "mcp_settings.json"],
     project=[".roo/mcp.json"],

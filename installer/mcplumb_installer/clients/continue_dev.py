@@ -32,7 +32,7 @@ class Continue(Client):
         return [item["name"] for item in servers if isinstance(item, dict) and isinstance(item.get("name"), str)]
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
-        return (*place.keys, name if place.path.suffix == ".json" else Item("name", name))
+        return (*place.keys, name if isinstance(host.read(place.path).get(place.keys), dict) else Item("name", name))
 
     def named(self, name: str, raw: Raw) -> Raw:
         return {"name": name} | raw

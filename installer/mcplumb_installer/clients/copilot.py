@@ -3,10 +3,16 @@
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, FolderTrust
-from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, EVERYWHERE, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, TYPED, Dialect, Raw, take_key
 from mcplumb_installer.host import Host
-from mcplumb_installer.notation import SHELL
+from mcplumb_installer.notation import SHELL_ONCE
 from mcplumb_installer.server import Server
+
+# Copilot CLI 1.0.102 keeps its own credentials from servers, even where an entry refers to them.
+_WITHHELD = (
+    r"GITHUB_(TOKEN|PERSONAL_ACCESS_TOKEN|MCP_SERVER_TOKEN|COPILOT_\w+)|COPILOT_(GITHUB_TOKEN|PROVIDER_\w+)"
+    r"|(ANTHROPIC|(AZURE_)?OPENAI)_(API_KEY|BASE_URL)"
+)
 
 
 class CopilotDialect(Dialect):
@@ -37,9 +43,11 @@ DIALECT = CopilotDialect(
     },
     TYPED,
     bare_url="http",
-    notation=SHELL,
-    expands=ENV_AND_HEADERS,
+    notation=SHELL_ONCE,
+    expands=(*BASIC, "cwd"),
     may_expand=EVERYWHERE,
+    bare_names=("env",),
+    withheld=dict.fromkeys(EVERYWHERE, _WITHHELD),
     stdio_defaults={"args": []},
 )
 
@@ -60,10 +68,10 @@ COPILOT = Client(
     user=lambda host: [_folder(host) / "mcp-config.json"],
     project=[".github/mcp.json"],
     program="copilot",
-    checked="parses entries",
+    checked="starts servers",
     names=r"[\w.@/ -]+",
     refuses=(),
-    passes="HOME|LOGNAME|PATH|SHELL|TERM|USER|LANG|TMPDIR",
+    passes=f"(?!({_WITHHELD})$).*",
     # Never written: VS Code reads the same entries but not this list, and would start a server that is on it.
     off_lists=lambda host, place: [(_folder(host) / "settings.json", ("disabledMcpServers",))],
     folder_trust=FolderTrust(_trusts),

@@ -7,6 +7,8 @@ what was written therefore shows exactly what did not carry over.
 import copy
 import json
 import math
+import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
@@ -16,7 +18,7 @@ from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.meaning import exposure_of, tool_lists
 from mcplumb_installer.notation import PLAIN, Notation
 from mcplumb_installer.server import Exposure, Server, Transport
-from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
+from mcplumb_installer.values import HOME, PROJECT, Ref, Value, literal, references, value
 
 Raw = dict[str, Any]
 
@@ -47,8 +49,11 @@ class Dialect:
     may_expand: Collection[str] = ()  # Unconfirmed: references are read there but never written.
     unconfirmed: Collection[str] = ()  # Fields that are read but never written.
     tilde: Collection[str] = ()  # Where a leading `~/` is the home folder.
+    bare_names: Collection[str] = ()  # Where a value that is the name of a set variable stands for that variable.
+    withheld: Mapping[str, str] = field(default_factory=dict)  # By field: the variables that it will not expand there.
+    refused_env: str = "(?!)"  # The variables that it will not let an entry set.
     timeout_unit: int = 1  # In milliseconds.
-    timeout_range: tuple[float, float] = (1, math.inf)
+    longest_timeout: int = 2**31 - 1  # In milliseconds. A JavaScript timer fires at once beyond this.
     scopes_as_text: bool = False
     stdio_defaults: Mapping[str, Any] = field(default_factory=dict)  # Keys that it wants even when empty.
 
@@ -93,12 +98,16 @@ class Dialect:
         return merged(server.extras.get(self.id, {}), raw)
 
     def parse(self, name: str, text: str) -> Value:
+        if name in self.bare_names and text in os.environ:
+            return value(Ref(text))
         parsed = self.notation.parse(text) if name in self.expands or name in self.may_expand else value(text)
         if name in self.tilde and (text == "~" or text.startswith(("~/", "~\\"))):
             return value(HOME, str(parsed[0])[1:], *parsed[1:])
         return parsed
 
     def spell(self, name: str, text: Value) -> str | None:
+        if name in self.withheld and any(re.fullmatch(self.withheld[name], ref.name) for ref in references(text)):
+            return None
         if name in self.expands or (name in self.may_expand and literal(text) is not None):
             return self.notation.spell(text)
         if name in self.tilde and text[:1] == (HOME,) and (rest := literal(text[1:])) and rest.startswith("/"):
@@ -148,7 +157,10 @@ class Dialect:
             case "timeout" | "startup_timeout" | "callback_port":
                 if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
                     raise BadEntry(f"{key} should be a number")
-                return round(found * (1 if name == "callback_port" else self.timeout_unit)) or None
+                if name == "callback_port":
+                    return round(found) or None
+                # Clients disagree on the unit and entries get pasted between them. Nobody means less than a second.
+                return round(found * (1000 if found < 1000 else self.timeout_unit)) or None
             case "exposure":
                 return _exposure(key, found)
             case "tool_exposure":
@@ -172,12 +184,14 @@ class Dialect:
                 return None if None in words else words
             case "env" | "headers":
                 spelled = {key: self.spell(name, text) for key, text in content.items()}
-                return {key: text for key, text in spelled.items() if text is not None} or None
+                refused = self.refused_env if name == "env" else "(?!)"
+                return {
+                    k: text for k, text in spelled.items() if text is not None and not re.fullmatch(refused, k)
+                } or None
             case "scopes":
                 return " ".join(content) if self.scopes_as_text else list(content)
             case "timeout" | "startup_timeout":
-                least, most = self.timeout_range
-                return int(min(max(math.ceil(content / self.timeout_unit), least), most))
+                return math.ceil(min(max(content, 1000), self.longest_timeout) / self.timeout_unit)
         return self.spell(name, content) if name in EVERYWHERE else content
 
 

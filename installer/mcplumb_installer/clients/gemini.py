@@ -19,6 +19,17 @@ KEYS = BASIC | {
     "deny": "excludeTools",
 }
 
+# Both as in 0.72.0: what it keeps from a server unless the entry names it, and what it lets no entry set.
+_FILTERED = (
+    r".*(TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT).*|(AZURE_)?CLIENT_ID|AZURE_TENANT_ID"
+    r"|DB_URI|DATABASE_URL|CONNECTION_STRING|AWS_DEFAULT_REGION|SLACK_WEBHOOK_URL|TWILIO_ACCOUNT_SID"
+    r"|GOOGLE_CLOUD_(PROJECT|ACCOUNT)|FIREBASE_PROJECT_ID"
+)
+_REFUSED = (
+    r"(?i)(_FORCE_)?NODE_(OPTIONS|CLI_FLAGS|PATH)|ELECTRON_RUN_AS_NODE|PYTHON(PATH|STARTUP)|RUBY(OPT|LIB)|PERL5\w+"
+    r"|(LD|DYLD|CORECLR)_\w+|(BASH_)?ENV|JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|CLASSPATH|DOTNET_STARTUP_HOOKS"
+)
+
 
 def _folder(host: Host) -> Path:
     return host.folder("GEMINI_CLI_HOME", "") / ".gemini"
@@ -34,24 +45,32 @@ def _trusts(host: Host) -> bool:
     return host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(host.root.is_relative_to, trusted))
 
 
+def _is_listed(name: str, names: object) -> bool | None:
+    """None if there is no list."""
+    return (
+        name.lower() in (str(other).strip().lower() for other in names) if isinstance(names, list) and names else None
+    )
+
+
 class Gemini(Client):
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         switch = host.read(_folder(host) / "mcp-server-enablement.json").get((name.lower(), "enabled"))
-        allowed = host.read(place.path).get(("mcp", "allowed"))
-        left_out = isinstance(allowed, list) and bool(allowed) and name not in allowed
-        return switch is False or left_out or super().switched_off(host, place, name)
+        # The lists in the user's settings hold for a project's servers too.
+        settings = [host.read(path) for path in (place.path, *self.user(host))]
+        left_out = any(_is_listed(name, file.get(("mcp", "allowed"))) is False for file in settings)
+        return switch is False or left_out or any(_is_listed(name, file.get(("mcp", "excluded"))) for file in settings)
 
 
 GEMINI = Gemini(
     "gemini",
     "Gemini CLI",
-    Dialect("gemini", KEYS, TYPED, notation=SHELL),
+    Dialect("gemini", KEYS, TYPED, notation=SHELL, refused_env=_REFUSED),
     user=lambda host: [_folder(host) / "settings.json"],
     project=[".gemini/settings.json"],
     program="gemini",
     checked="starts servers",
     refuses=("trailing comma",),
-    passes="(?i)(?!.*(TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)).*",
+    passes=f"(?i)(?!({_FILTERED})$).*",
     corrupts=r"\$",  # It expands the result a second time.
     off_lists=excluded,
     writes_off_list=True,

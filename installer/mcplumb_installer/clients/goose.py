@@ -1,6 +1,5 @@
 """Goose. A variable reaches an extension only if `env_keys` names it."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,11 +35,10 @@ class GooseDialect(Dialect):
         return server.map_values(filled)
 
     def write(self, server: Server) -> Raw:
-        env = {key: text for key, text in server.env.items() if not re.fullmatch(_REFUSED, key)}
-        raw = super().write(replace(server, env=env))
+        raw = super().write(server)
         if not raw:
             return raw
-        forwarded = [key for key, text in env.items() if text == (Ref(key),)]
+        forwarded = [key for key, text in server.env.items() if text == (Ref(key),)]
         if names := [ref.name for ref in server.references()] if server.remote else forwarded:
             raw["env_keys"] = names
         return {"description": "", "enabled": True} | raw
@@ -78,6 +76,7 @@ GOOSE = Goose(
         {"stdio": "stdio", "http": "streamable_http"},
         notation=SHELL._replace(write=template("${%s}")),
         expands=("url", "headers"),
+        refused_env=_REFUSED,
         timeout_unit=1000,
         stdio_defaults={"args": []},
     ),

@@ -1,6 +1,5 @@
 """Pi, and oh-my-pi with its fork SNS-MyAgent. Both run a value that starts with `!` as a shell command."""
 
-import os
 import re
 from pathlib import Path
 
@@ -32,6 +31,17 @@ class CommandDialect(Dialect):
         return super().spell(name, text)
 
 
+class PiDialect(CommandDialect):
+    def take(self, raw: Raw) -> Server:
+        # The extension that served MCP before Pi did has keys of its own for a token, in the same file.
+        if raw.get("auth") == "bearer" and "url" in raw:
+            variable, token = take_key(raw, "bearerTokenEnv", str), take_key(raw, "bearerToken", str)
+            if bearer := token or (variable and f"${{{variable}}}"):
+                del raw["auth"]
+                raw["headers"] = {"Authorization": f"Bearer {bearer}"} | (take_key(raw, "headers", dict) or {})
+        return super().take(raw)
+
+
 class PiClient(Client):
     def interpret(self, host: Host, entry: Entry) -> Server:
         adjusts = isinstance(entry.raw, dict) and {"command", "url", "type"}.isdisjoint(entry.raw)
@@ -51,7 +61,7 @@ def _pi_trusts(host: Host) -> bool:
 PI = PiClient(
     "pi",
     "Pi",
-    CommandDialect(
+    PiDialect(
         "pi",
         BASIC
         | _OAUTH
@@ -84,10 +94,6 @@ class OmpDialect(CommandDialect):
         take_key(raw, "auth.credentialId")  # A sign-in on this machine, which does not migrate.
         return super().take(raw)
 
-    def parse(self, name: str, text: str) -> Value:
-        # A value that is the name of a set variable stands for that variable.
-        return value(Ref(text)) if name in ENV_AND_HEADERS and text in os.environ else super().parse(name, text)
-
 
 _OMP_DIALECT = OmpDialect(
     "omp",
@@ -95,13 +101,17 @@ _OMP_DIALECT = OmpDialect(
     TYPED,
     bare_url="http",
     notation=DEFAULTS,
+    bare_names=ENV_AND_HEADERS,
     scopes_as_text=True,
 )
 
 
 def _omp_folder(host: Host) -> Path:
-    profile = host.env.get("OMP_PROFILE")
-    return host.folder("PI_CODING_AGENT_DIR", f".omp/profiles/{profile}/agent" if profile else ".omp/agent")
+    root = host.home / (host.env.get("PI_CONFIG_DIR") or ".omp")
+    profile = host.env.get("OMP_PROFILE", host.env.get("PI_PROFILE", "")).strip()
+    if profile not in ("", "default"):
+        return root / "profiles" / profile / "agent"
+    return host.folder("PI_CODING_AGENT_DIR", root / "agent")
 
 
 OMP = Client(

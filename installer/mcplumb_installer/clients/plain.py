@@ -28,7 +28,6 @@ KIRO = Client(
     program="kiro",
 )
 
-# Its `disabled` and `disabledTools` are undocumented, so they are read but never relied on.
 WINDSURF = Client(
     "windsurf",
     "Windsurf",
@@ -37,7 +36,7 @@ WINDSURF = Client(
         BASIC | {"url": "serverUrl", "deny": "disabledTools"},
         {"stdio": "", "http": ""},
         notation=ENV_PREFIX,
-        unconfirmed=("deny",),
+        unconfirmed=("deny",),  # Its files have `disabledTools`, but its manual does not.
     ),
     user=lambda host: [host.home / ".codeium/windsurf/mcp_config.json"],
     program="windsurf",

@@ -1,0 +1,116 @@
+"""Go through every file, and put each entry to every check."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mcplumb_installer import vault
+from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
+from mcplumb_installer.clients.claude import CLAUDE_CODE
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.doctor import files, programs, shape, variables
+from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.loaders import LOADERS
+from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.errors import Error, NotAServer
+from mcplumb_installer.gateway import log_path
+from mcplumb_installer.host import Host
+from mcplumb_installer.planning.remarks import other_readers
+from mcplumb_installer.secrecy import mask, secrets_in
+from mcplumb_installer.translation import missed_by
+
+
+class Examination(NamedTuple):
+    findings: list[Finding]
+    files: list[Path]
+    servers: int
+    gateway_log: Path | None
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "fault"]
+
+
+def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
+    """Look at these clients, or at all of them and the canonical config."""
+    places: dict[tuple[Path, object], tuple[Client, Place]] = {}
+    for client in clients or (CANONICAL, *CLIENTS.values()):
+        for place in client.places(host):
+            if place.path.exists():  # Where two clients read one place, it is the first one's.
+                places.setdefault((place.path, place.keys), (client, place))
+
+    findings: list[Finding] = []
+    servers = 0
+    for client, place in places.values():
+        try:
+            entries = list(client.entries_at(host, place))
+            servers += sum(not isinstance(entry.problem, NotAServer) for entry in entries)
+            for finding in _on_place(host, client, place, entries):
+                findings.append(finding._replace(path=place.path, client=client.id))
+        except Error as error:
+            findings.append(files.unreadable(host, place, error)._replace(client=client.id))
+    distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
+    paths = list(dict.fromkeys(path for path, _ in places))
+    return Examination([*reversed(distinct.values())], paths, servers, log_path() if log_path().exists() else None)
+
+
+def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) -> Iterator[Finding]:
+    # Claude Code need not be here for its rules to count: the project's file is in its format, and is shared.
+    reader = CLAUDE_CODE if client is CANONICAL and place.scope == "project" else client
+    if reader is not CANONICAL:
+        yield from files.syntax(host, reader, place)
+    yield from files.containers(host, reader, place)
+    for entry in entries:
+        hidden = list(secrets_in(entry.raw))
+        for finding in _on_entry(host, reader, entry):
+            problem, fix = (mask(text, hidden) for text in (finding.problem, finding.fix))
+            yield finding._replace(server=entry.name, problem=problem, fix=fix)
+    if running := [entry for entry in entries if entry.server and entry.server.enabled]:
+        for each in dict.fromkeys([reader, *(other for other, _ in other_readers(client, place))]):
+            yield from files.folder_trust(host, each, place)
+        if client is CANONICAL:
+            yield from files.approval(host, running)
+
+
+def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
+    yield from variables.secrets(entry)
+    if entry.server is None:
+        if entry.problem and not isinstance(entry.problem, NotAServer):
+            fatal = reader.id in LOADERS and LOADERS[reader.id].all_or_nothing
+            cause = f"{reader.title} rejects the whole file" if fatal else "it is not a usable server"
+            yield Finding("skipped", f"{cause}: {entry.problem.message}", "Correct the entry, or remove it.")
+        return
+
+    reading = Reading(host, entry, reader, entry.server, entry.client.interpret(host, entry))
+    if reader is not CANONICAL and entry.keys[:-1] != DISABLED:
+        yield from shape.skipped(reading)
+        yield from shape.starts_anyway(reading)
+    if not entry.server.enabled:
+        return
+    if not reading.is_canonical:
+        yield from shape.ignored_keys(reading)
+    foreign = list(variables.foreign_references(reading))
+    yield from foreign
+    yield from variables.unset_variables(reading)
+    yield from programs.stale_launcher(reading)
+    if not foreign:  # A path with such a reference in it is bound to be missing.
+        yield from programs.missing_program(reading)
+        yield from programs.missing_files(reading)
+    yield from _on_other_readers(reading)
+
+
+def _on_other_readers(reading: Reading) -> Iterator[Finding]:
+    """Other clients here that load this file too, and make less of the entry."""
+    host, entry, _, server, _ = reading
+    stored = vault.items_of(host, entry.owner) if entry.owner else {}
+    for other, dialect in other_readers(entry.client, entry.place):
+        if not other.installed(host) or not (misses := missed_by(host, dialect, entry.raw, server, stored)):
+            continue
+        own = [each for each in other.entries(host) if each.name == entry.name and each.client is other]
+        if other.prefers_others or not any(each.scope in (entry.scope, "local") for each in own):
+            problem = f"{other.title} reads this file too, and misses: {', '.join(misses)}"
+            fix = f"Run `mcp sync {reading.name} --to {other.id}`."
+            if other.prefers_others or not reading.is_canonical:
+                fix = f"Turn it off in {other.title}, or move it to a file that {other.title} does not read."
+            yield Finding("other-reader", problem, fix, "warning")

@@ -1,0 +1,66 @@
+"""Faults of a whole file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from mcplumb_installer import trust
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.loaders import LOADERS
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.planning.remarks import awaits_folder_trust, refused_syntax
+
+_CONTAINERS = list(dict.fromkeys([*(client.container for client in CLIENTS.values()), ("mcp", "servers"), ()]))
+
+
+def unreadable(host: Host, place: Place, error: Error) -> Finding:
+    """The error may be in another of the client's files, such as its list of trusted folders."""
+    if located := re.fullmatch(r"(.+?), line (\d+): (.*)", error.message, re.DOTALL):
+        fix = error.hint.removesuffix(" and try again. The file was not changed.").rstrip(".") + "."
+        return Finding("unreadable", located[3], fix, path=host.root / located[1], line=int(located[2]))
+    problem = error.message.removeprefix(f"{place.path}: ").rstrip(".")
+    return Finding("unreadable", problem, error.hint or "Correct the file, or move it aside.", path=place.path)
+
+
+def syntax(host: Host, client: Client, place: Place) -> Iterator[Finding]:
+    known = client.id in LOADERS
+    for fault, line in refused_syntax(host, client, place).items():
+        problem = f"{client.title} {'rejects' if known else 'may reject'} a file with a {fault}"
+        fix = "Save it as UTF-8 without one." if fault == "byte-order mark" else f"Remove every {fault}."
+        yield Finding("syntax", problem, fix, line=line).warning_unless(known)
+
+
+def containers(host: Host, client: Client, place: Place) -> Iterator[Finding]:
+    """Servers under another client's key, or under none."""
+    own = [other for other in client.places(host) if other.path == place.path]
+    document = host.read(place.path)
+    wanted = ".".join(map(str, client.container))
+    for keys in _CONTAINERS:
+        if place.legacy or any(keys == other.keys for other in own):
+            continue
+        found = document.get(keys)
+        names = [name for name, raw in found.items() if _is_server(raw)] if isinstance(found, dict) else []
+        # A file that lists a server under two keys is meant for two clients.
+        if unseen := [str(name) for name in names if not any(name in client.names_at(host, other) for other in own)]:
+            where = f'under "{".".join(map(str, keys))}"' if keys else "at the top level"
+            problem = f"{client.title} does not look {where}, so it misses {', '.join(unseen)}"
+            yield Finding("container", problem, f'Move them under "{wanted}".')
+
+
+def _is_server(raw: Any) -> bool:
+    return isinstance(raw, dict) and not {"command", "url", "serverUrl", "httpUrl"}.isdisjoint(raw)
+
+
+def folder_trust(host: Host, client: Client, place: Place) -> Iterator[Finding]:
+    if client.installed(host) and awaits_folder_trust(host, client, place):
+        problem = f"{client.title} will not start these servers here until you trust this folder"
+        yield Finding("untrusted", problem, f"Start {client.title} in this folder and answer its question.", "warning")
+
+
+def approval(host: Host, entries: Sequence[Entry]) -> Iterator[Finding]:
+    if names := [entry.name for entry in entries if not trust.is_trusted(host, entry)]:
+        problem = f"mcplumb will not start {', '.join(names)} until you approve"
+        yield Finding("untrusted", problem, "Review them with `mcp trust`.", "warning")

@@ -1,0 +1,36 @@
+"""What `doctor` reports."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Kind = Literal[
+    "unreadable",  # A file that we cannot parse.
+    "syntax",  # A file that we can parse and its client cannot.
+    "container",
+    "skipped",
+    "ignored-key",
+    "starts-anyway",
+    "foreign-reference",
+    "unset-variable",
+    "missing-program",
+    "missing-file",
+    "stale-launcher",
+    "secret",
+    "other-reader",
+    "untrusted",
+]
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    problem: str
+    fix: str
+    # A warning is something that may be meant, or that rests on a fact about a client that is unconfirmed.
+    severity: Literal["fault", "warning"] = "fault"
+    path: Path = Path()
+    client: str = ""
+    server: str = ""
+    line: int | None = None
+
+    def warning_unless(self, certain: bool) -> "Finding":
+        return self if certain else self._replace(severity="warning")

@@ -1,0 +1,94 @@
+"""Programs, folders and files that an entry needs and this machine lacks."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+
+from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.gateway import is_gateway
+from mcplumb_installer.planning.conditions import inherited, root_of
+from mcplumb_installer.resolve import Resolver
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Value, references
+from mcplumb_verifier.diagnosis.commands import locate
+from mcplumb_verifier.errors import Failure
+from mcplumb_verifier.launch import Stdio
+
+_SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".jar", ".sh", ".dll")
+_INTERPRETERS = ("node", "bun", "deno", "python", "python3", "java", "dotnet", "bash", "sh")
+
+
+def stale_launcher(reading: Reading) -> Iterator[Finding]:
+    host, entry, client, server, outer = reading
+    if not entry.launcher and not is_gateway(server):
+        return
+    program = _text(reading, outer.command)
+    if program and PureWindowsPath(program).stem == "mcplumb" and _failure(Stdio(program, env=host.env)):
+        if Path(program).is_absolute():
+            fix = f"Run {reading.rewrite}." if entry.launcher else f"Run `mcp sync --gateway --to {client.id}`."
+            yield Finding("stale-launcher", f"mcplumb is no longer at {program}", fix)
+        else:
+            fix = "Install it with pipx or `uv tool install`, so that every client can find it."
+            yield Finding("stale-launcher", "it starts through mcplumb, which is not on PATH", fix)
+    if not (root := root_of(host, entry.owner)).is_dir():
+        fix = f"Run `mcp remove {reading.name} --client {client.id}`, and sync it from where the project is now."
+        yield Finding("stale-launcher", f"its project is no longer at {root}", fix)
+
+
+def missing_program(reading: Reading) -> Iterator[Finding]:
+    host, entry, client, server, _ = reading
+    if server.remote or is_gateway(server) or not (launch := _launch(reading, server, host.env)):
+        return
+    if failure := _failure(launch):
+        is_folder = failure.cause == "missing-cwd"
+        yield Finding("missing-file" if is_folder else "missing-program", failure.message, failure.hint)
+    elif (as_client := _launch(reading, server, inherited(host, client))) and _failure(as_client):
+        problem = f"{client.title} lacks your shell's PATH, and may not find {launch.command}"
+        yield Finding("missing-program", problem, f"Name it in full, as {reading.rewrite} does.", "warning")
+    elif script := _script(reading, launch):
+        # Where a user entry starts depends on where its client was started.
+        if (script.is_absolute() or entry.scope != "user") and not Path(launch.cwd or "", script).exists():
+            yield Finding("missing-file", f"the script {script} does not exist", "Build it, or correct the path.")
+
+
+def missing_files(reading: Reading) -> Iterator[Finding]:
+    names = [ref.name for ref in reading.server.references() if ref.kind == "file"]
+    for name in filter(None, [*names, _text(reading, reading.server.env_file)]):
+        path = reading.host.home / name[2:] if name.startswith("~/") else _root(reading) / name
+        if not path.is_file():
+            yield Finding("missing-file", f"it reads {name}, which does not exist", "Create it, or correct the path.")
+
+
+def _launch(reading: Reading, server: Server, env: Mapping[str, str]) -> Stdio | None:
+    """As much of the launch as finding the program takes, unless that depends on something we cannot tell."""
+    wanted = server.command, server.cwd, server.env.get("PATH", (env.get("PATH", ""),))
+    command, cwd, path = (_text(reading, text) for text in wanted)
+    if command is None or cwd is None or path is None or not _root(reading).is_dir():
+        return None
+    return Stdio(command, env={"PATH": path}, cwd=str(_root(reading) / cwd))
+
+
+def _script(reading: Reading, launch: Stdio) -> Path | None:
+    words = (_text(reading, word) for word in reading.server.args)
+    first = next((word for word in words if word is None or not word.startswith("-")), None) or ""
+    is_script = Path(launch.command).stem in _INTERPRETERS and first.endswith(_SCRIPTS) and " " not in first
+    return Path(first) if is_script else None
+
+
+def _failure(launch: Stdio) -> Failure | None:
+    try:
+        locate(launch)
+    except Failure as failure:
+        return failure
+    return None
+
+
+def _text(reading: Reading, text: Value) -> str | None:
+    """None where filling it in would take a question, a command, a file or a variable that is not set."""
+    resolver = Resolver(_root(reading), reading.host.env)
+    plain = all(ref.kind in ("env", "project") for ref in references(text))
+    return resolver.text(text) if plain and not resolver.unset(Server(command=text)) else None
+
+
+def _root(reading: Reading) -> Path:
+    return root_of(reading.host, reading.entry.owner)

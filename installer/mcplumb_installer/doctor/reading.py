@@ -1,0 +1,47 @@
+"""One entry as the client that loads it sees it."""
+
+import shlex
+from typing import NamedTuple
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.dialect import Dialect
+from mcplumb_installer.doctor.loaders import LOADERS, Loader
+from mcplumb_installer.host import Host
+from mcplumb_installer.server import Server
+
+
+class Reading(NamedTuple):
+    host: Host
+    entry: Entry
+    client: Client  # For a project's canonical file this is Claude Code, whose format it is.
+    server: Server  # What runs in the end.
+    outer: Server  # What the client starts: the launcher, or else the same.
+
+    @property
+    def is_canonical(self) -> bool:
+        return self.entry.client is CANONICAL
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.client.dialect if self.is_canonical else self.entry.place.dialect
+
+    @property
+    def loader(self) -> Loader:
+        return LOADERS.get(self.client.id, Loader())
+
+    @property
+    def is_known(self) -> bool:
+        """Whether we know what the client does with a key or a spelling that is not its own."""
+        return self.client.id in LOADERS
+
+    @property
+    def name(self) -> str:
+        """As it would be typed in a command."""
+        return shlex.quote(self.entry.name)
+
+    @property
+    def rewrite(self) -> str:
+        """The commands that write the entry afresh, through the launcher if need be."""
+        source = f"mcp import --from {self.client.id} --only {self.name}"
+        return f"`{source}`, then `mcp sync {self.name} --to {self.client.id} --force`"

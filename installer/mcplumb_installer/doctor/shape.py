@@ -1,0 +1,103 @@
+"""Entries that their client will skip, read only in part, or start against the user's intent."""
+
+from collections.abc import Iterator
+
+from mcplumb_installer.clients.dialect import Raw
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.server import Transport
+
+_MEANINGS = {
+    "env": "variables",
+    "env_file": "variables",
+    "cwd": "working directory",
+    "headers": "headers",
+    "allow": "tool filter",
+    "deny": "tool filter",
+}
+# What each key means in the client that it comes from.
+_FIELDS = {
+    key: field for client in CLIENTS.values() for field, key in client.dialect.keys.items() if field in _MEANINGS
+}
+
+
+def skipped(reading: Reading) -> Iterator[Finding]:
+    verdict = "rejects the whole file" if reading.loader.all_or_nothing else "skips it"
+    for cause, fix in _refusals(reading, reading.entry.raw):
+        problem = f"{reading.client.title} {verdict if reading.is_known else 'may skip it'}: {cause}"
+        yield Finding("skipped", problem, fix).warning_unless(reading.is_known)
+
+
+def _refusals(reading: Reading, raw: Raw) -> Iterator[tuple[str, str]]:
+    dialect, loader = reading.dialect, reading.loader
+    transport: Transport = reading.outer.transport
+    transport = "http" if transport == "auto" and transport not in dialect.types else transport
+    if transport not in dialect.types:
+        cause = "it does not speak SSE" if "http" in dialect.types else "it takes no remote servers in this file"
+        yield cause, f"Bridge it with {reading.rewrite}."
+        return
+
+    type_key, url_key = dialect.keys.get("type", "type"), dialect.keys.get("url", "url")
+    declared, wanted = raw.get(type_key), f'"{type_key}": "{dialect.types[transport]}"'
+    if declared is None and not raw.keys().isdisjoint(loader.needs_type) and not _adjusts_another(reading):
+        yield f"it has no {type_key}", f"Add {wanted}."
+    if declared and loader.types is not None and declared not in (*dialect.types.values(), *loader.types):
+        yield f'"{declared}" is another client\'s {type_key}', f"Write {wanted}."
+    for alias in ("url", "serverUrl", "httpUrl"):
+        if alias in raw and url_key not in raw and alias not in loader.honours and reading.is_known:
+            yield f'"{alias}" is another client\'s key', f'Rename it to "{url_key}".'
+
+    env = raw.get(dialect.keys["env"])
+    for name, text in env.items() if loader.strings_only and isinstance(env, dict) else ():
+        if not isinstance(text, str):
+            yield f"the value of {name} is not a string", "Put it in quotes."
+    if loader.checks_names and not reading.client.accepts(reading.entry.name):
+        yield "it does not take that name", "Rename it with letters, digits and hyphens."
+    yield from loader.refusals(raw)
+
+
+def _adjusts_another(reading: Reading) -> bool:
+    host, entry, client, *_ = reading
+    return client.merges and entry.scope == "project" and client.find(host, "user", entry.name) is not None
+
+
+def ignored_keys(reading: Reading) -> Iterator[Finding]:
+    """Another client's key for something that changes what runs."""
+    own = reading.dialect.keys
+    for key, content in reading.entry.raw.items():
+        field = _FIELDS.get(key)
+        is_idle = not content or content in (["*"], ".") or (field in ("allow", "deny") and isinstance(content, dict))
+        if field is None or is_idle or key in (*own.values(), *reading.loader.honours):
+            continue
+        if field in own:
+            fix = f'Rename it to "{own[field]}".'
+        elif reading.is_known and field != "headers":
+            fix = f"Remove it, or let the launcher supply it: `mcp import {_file(reading)} --only {reading.name}`, "
+            fix += f"then `mcp sync {reading.name} --to {reading.client.id} --force`."
+        else:
+            continue
+        problem = f'{reading.client.title} ignores "{key}", so the server runs without its {_MEANINGS[field]}'
+        yield Finding("ignored-key", problem, fix).warning_unless(reading.is_known)
+
+
+def _file(reading: Reading) -> str:
+    return reading.host.show(reading.entry.place.path)
+
+
+def starts_anyway(reading: Reading) -> Iterator[Finding]:
+    host, entry, client, *_ = reading
+    switches = {"enabled": False, "disabled": True}
+    used = [key for key, off in switches.items() if entry.raw.get(key) is off]
+    honoured = [key for key in switches if key in (*reading.dialect.keys, *reading.loader.honours)]
+    if not used or any(key in honoured for key in used) or client.switched_off(host, entry.place, entry.name):
+        return
+    if reading.is_canonical:
+        fix = f"Run `mcp disable {reading.name}`, which moves it out of sight."
+    elif honoured:
+        fix = f'Write "{honoured[0]}": {str(switches[honoured[0]]).lower()}.'
+    else:
+        fix = f"Turn it off in {client.title} itself, or run `mcp remove {reading.name} --client {client.id}`."
+    verb = "starts" if reading.is_known else "may start"
+    problem = f'{client.title} {verb} it in spite of "{used[0]}": {str(switches[used[0]]).lower()}'
+    yield Finding("starts-anyway", problem, fix).warning_unless(reading.is_known)

@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry.catalog import registries, store
+from mcplumb_registry.catalog import model, registries, store
 from mcplumb_registry.catalog.index import Index
 from mcplumb_registry.catalog.registries import Key, Progress
 from mcplumb_registry.hit import Hit
@@ -69,21 +69,21 @@ class _Search(NamedTuple):
         return self._live()
 
     def _from_catalog(self, catalog: store.Catalog, semantic: bool) -> list[Hit]:
-        ranked = None
-        if semantic:
-            from mcplumb_registry.catalog import model
-
-            try:
-                embed = model.load(download=not self.offline, on_progress=self.on_progress)
-                from mcplumb_registry.catalog.meaning import by_meaning
-
-                ranked = by_meaning(catalog, self.query, embed, self.on_progress)
-            except model.Missing as error:
-                if hits := self._by_smithery(error.message.rstrip("."), error.hint):
-                    return hits
+        try:
+            ranked = self._by_meaning(catalog) if semantic else catalog.index.by_keyword(self.query)
+        except model.Missing as error:
+            if hits := self._by_smithery(error.message.rstrip("."), error.hint):
+                return hits
+            ranked = catalog.index.by_keyword(self.query)
         self.notices.extend(_shortcomings(catalog, self.registry))
-        ranked = catalog.index.by_keyword(self.query) if ranked is None else ranked
         return catalog.index.results(self.query, ranked, self.limit, self.registry)
+
+    def _by_meaning(self, catalog: store.Catalog) -> list[int]:
+        embed = model.load(download=not self.offline, on_progress=self.on_progress)
+        from mcplumb_registry.catalog.meaning import by_meaning
+        from mcplumb_registry.catalog.vectors import vectors
+
+        return by_meaning(catalog.index, vectors(catalog, embed, self.on_progress), embed, self.query, self.registry)
 
     def _by_smithery(self, reason: str, hint: str) -> list[Hit]:
         """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
@@ -108,6 +108,7 @@ class _Search(NamedTuple):
             asked = ["builtin"]
 
         candidates: list[Hit] = []
+        failures: dict[str, str] = {}
         with ThreadPoolExecutor() as pool:
             for registry, answer in [(registry, pool.submit(self._candidates, registry)) for registry in asked]:
                 try:
@@ -115,10 +116,15 @@ class _Search(NamedTuple):
                 except Error as error:
                     if self.registry or isinstance(error, UsageError):
                         raise
-                    self._note(f"Left out {registries.TITLES[registry]}: {error.message}")
+                    failures[registry] = f"Left out {registries.TITLES[registry]}: {error.message}"
         with closing(sqlite3.connect(":memory:")) as db:
             index = Index.build(candidates, db)
-            return index.results(self.query, index.by_keyword(self.query), self.limit)
+            hits = index.results(self.query, index.by_keyword(self.query), self.limit)
+        if not hits and failures.keys() == registries.VARIABLES.keys():  # "Nothing found" would mislead.
+            raise Error(f"No registry answered. {' '.join(failures.values())}", "Check your connection and proxy.")
+        for failure in failures.values():
+            self._note(failure)
+        return hits
 
     def _candidates(self, registry: str) -> list[Hit]:
         wanted = max(self.limit, 100)

@@ -57,7 +57,7 @@ class Index:
 
     def results(self, query: str, ranked: Iterable[int], limit: int, registry: str | None = None) -> list[Hit]:
         """One hit for each server: first those that the query names, then the ranked ones."""
-        allowed = self._positions(registry)
+        allowed = self.positions(registry)
         servers: dict[int, Hit] = {}
         for position in chain(self._named(query), ranked):
             if len(servers) == limit:
@@ -67,7 +67,7 @@ class Index:
                 servers.setdefault(leader, hit)
         return list(servers.values())
 
-    def _positions(self, registry: str | None) -> range:
+    def positions(self, registry: str | None) -> range:
         if registry is None:
             return range(len(self.standings))
         bound = "(SELECT {}(position) FROM listings WHERE registry = ?1)".format

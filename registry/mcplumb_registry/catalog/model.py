@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 NAME = "Xenova/all-MiniLM-L6-v2"
+DIMENSIONS = 384
 VARIABLE = "MCPLUMB_MODEL_DIR"  # A copy of that model, for a machine that cannot reach the hub.
 
 _NETWORK, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
@@ -60,6 +61,7 @@ def _download(folder: Path) -> None:
 
 def _start(folder: Path) -> Embed:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and starts with the import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads take longer to start than a search does.
     import numpy as np
     import onnxruntime  # type: ignore[import-untyped]
     from tokenizers import Tokenizer

@@ -1,60 +1,91 @@
-"""A vector for each listing, kept in a file beside the catalog. A listing's text is embedded only once."""
+"""The listings' vectors, kept in a file beside the catalog. A listing is embedded again only when its text changes."""
 
+import os
 from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcplumb_registry.catalog import store
-from mcplumb_registry.catalog.gist import gist
-from mcplumb_registry.catalog.model import Embed
+from mcplumb_registry.catalog.gist import SENTENCES, passages
+from mcplumb_registry.catalog.model import DIMENSIONS, Embed
 from mcplumb_registry.catalog.registries import Progress
 
-Vectors = NDArray[np.float32]
+SCALE = 400  # Components stay well below 127/400, so each fits in a byte.
 
-_THREADS = 8
+_ROW = np.dtype([("digest", "u8"), ("whole", "i1", DIMENSIONS), ("sentences", "i1", (SENTENCES, DIMENSIONS))])
+_NAME_WEIGHT = 0.8  # In a listing's whole vector, beside 1 for its description.
+_MAX_THREADS = 8
+
+Rows = NDArray[np.void]
+Floats = NDArray[np.float32]
 
 
-def vectors(catalog: store.Catalog, embed: Embed, on_progress: Progress) -> Vectors:
-    """By position."""
+def unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.maximum(lengths, np.float32(1e-9))
+
+
+def vectors(catalog: store.Catalog, embed: Embed, on_progress: Progress) -> Rows:
+    """A row for each position in the catalog."""
     path = store.folder() / f"vectors-{catalog.edition}.npy"
-    if (rows := _read(path)) is None:
-        rows = _make([gist(hit) for hit in catalog.index.hits()], embed, on_progress)
-        with store.replacing(path) as draft:
-            np.save(draft, rows)
-        for other in _files() - {path}:
-            with suppress(OSError):
-                other.unlink()
-    return np.asarray(rows["vector"])
+    if not len(rows := _read(path)):
+        _write(path, rows := _make([passages(hit) for hit in catalog.index.hits()], embed, on_progress))
+    return rows
+
+
+def _make(listings: list[list[str]], embed: Embed, on_progress: Progress) -> Rows:
+    from concurrent.futures import ThreadPoolExecutor
+    from hashlib import blake2b
+
+    digests = [int.from_bytes(blake2b("\n".join(texts).encode(), digest_size=8).digest()) for texts in listings]
+    known = {int(row["digest"]): row.tobytes() for path in _files() for row in _read(path)}
+    new = {digest: texts for digest, texts in zip(digests, listings, strict=True) if digest not in known}
+    make_row = partial(_row, lru_cache(20_000)(embed))  # Copies of a server share their sentences.
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    try:
+        for done, (digest, row) in enumerate(zip(new, pool.map(make_row, new, new.values()), strict=True), 1):
+            known[digest] = row
+            on_progress("Embedding the listings", done, len(new))
+    except KeyboardInterrupt:  # It can take minutes, so the next run goes on from here.
+        _write(store.folder() / "vectors-unfinished.npy", np.frombuffer(b"".join(known.values()), _ROW))
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return np.frombuffer(b"".join(known[digest] for digest in digests), _ROW)
+
+
+def _row(embed: Embed, digest: int, texts: list[str]) -> bytes:
+    name, *sentences = map(embed, texts)
+    description = unit(sentences[0] + np.sum(sentences, axis=0))  # The first sentence says most, and counts twice.
+    row = np.zeros((), _ROW)
+    row["digest"] = digest
+    row["whole"] = _bytes(unit(description + _NAME_WEIGHT * name))
+    row["sentences"][: len(sentences)] = _bytes(np.array(sentences))
+    return row.tobytes()
+
+
+def _bytes(vectors: Floats) -> NDArray[np.int8]:
+    return np.rint(vectors * SCALE).clip(-127, 127).astype(np.int8)
 
 
 def _files() -> set[Path]:
     return set(store.folder().glob("vectors-*.npy"))
 
 
-def _read(path: Path) -> NDArray[np.void] | None:
-    try:
-        rows: NDArray[np.void] = np.load(path, mmap_mode="r")
-    except (OSError, ValueError, EOFError):
-        return None
-    return rows
+def _read(path: Path) -> Rows:
+    """None at all, from a file that is absent or damaged."""
+    with suppress(OSError, ValueError, EOFError):
+        if (rows := np.load(path, mmap_mode="r")).dtype == _ROW:
+            return np.asarray(rows)
+    return np.zeros(0, _ROW)
 
 
-def _make(texts: list[str], embed: Embed, on_progress: Progress) -> NDArray[np.void]:
-    import os
-    from concurrent.futures import ThreadPoolExecutor
-    from hashlib import blake2b
-
-    digests = [int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) for text in texts]
-    known: dict[int, Vectors] = {}
-    for rows in map(_read, _files()):
-        if rows is not None:
-            known |= zip(rows["digest"].tolist(), np.asarray(rows["vector"]), strict=True)
-    new = {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in known}
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
-        for done, (digest, vector) in enumerate(zip(new, pool.map(embed, new.values()), strict=True), 1):
-            known[digest] = vector
-            on_progress("Embedding the listings", done, len(new))
-    layout = [("digest", np.uint64), ("vector", np.float32, known[digests[0]].shape)]
-    return np.array([(digest, known[digest]) for digest in digests], layout)
+def _write(path: Path, rows: Rows) -> None:
+    with store.replacing(path) as draft:
+        np.save(draft, rows)
+    for other in _files() - {path}:
+        with suppress(OSError):  # Windows keeps a file that another search has open.
+            other.unlink()

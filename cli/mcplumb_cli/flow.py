@@ -7,8 +7,8 @@ from typer import Exit
 
 from mcplumb_cli import plans
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, counted, diff, interactive, paragraph, print_json, say, show_error, warn
-from mcplumb_cli.reports import greeting_of, show_causes, status_of, watching
+from mcplumb_cli.output import counted, diff, interactive, paragraph, print_json, say, show_error, warn
+from mcplumb_cli.reports import show_causes, show_status, watching
 from mcplumb_installer import checking, vault
 from mcplumb_installer.checking import Verdict
 from mcplumb_installer.commit import Change, changes_of, commit, recover
@@ -38,14 +38,14 @@ def carry_out(host: Host, plan: Plan, flags: Flags, *, confirm: bool = False) ->
     conclude(host, plan, verdicts, flags, previewed=previewed)
 
 
-def agree(flags: Flags, question: str = "Go ahead?", *, default: bool = True) -> None:
+def agree(flags: Flags) -> None:
     if flags.yes:
         return
     if not interactive():
         raise UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
     from mcplumb_cli import prompts
 
-    if not prompts.confirm(question, default=default):
+    if not prompts.confirm("Go ahead?"):
         say("Nothing was changed.")
         raise Exit(1)
 
@@ -88,9 +88,8 @@ def conclude(
     plans.show_problems(step for step in plan.steps if (step.name, step.target) not in failed)
     if failed:
         names = ", ".join(sorted({name for name, _ in failed}))
-        show_error(
-            Error(f"{names} failed the handshake, and {'is left out' if plan.ready else 'nothing was written'}.")
-        )
+        consequence = "The rest went through." if plan.ready else "Nothing was written."
+        show_error(Error(f"{names} failed the handshake. {consequence}"))
     if flags.json:
         print_json(outcome | more)
     elif plan.complete and not plan.ready:
@@ -138,8 +137,7 @@ def _offer_sign_in(host: Host, verdict: Verdict) -> bool:
 def _show_verdicts(verdicts: Sequence[Verdict]) -> None:
     distinct = {(verdict.step.name, verdict.report.status, verdict.report.detail): verdict for verdict in verdicts}
     for step, _, report in distinct.values():
-        greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
-        say(Span(step.name, "bold"), ": ", status_of(report), greeting)
+        show_status(step.name, report)
         show_causes(report)
         if report.signed_in or report.status == "needs-login":
             trials = (trial for other in verdicts if other.step.name == step.name for trial in other.step.trials)

@@ -37,7 +37,7 @@ def pick_clients(host: Host, *, tick_found: bool, but: Collection[Client] = ()) 
 
     offered = [client for client in CLIENTS.values() if client not in but]
     found = [client for client in offered if client.installed(host)]
-    options = [(f"{client.title} (found here)", client) for client in found]
+    options = [(f"{client.title}  (found here)", client) for client in found]
     options += [(client.title, client) for client in offered if client not in found]
     return prompts.tick("For which clients?", options, found if tick_found else ())
 

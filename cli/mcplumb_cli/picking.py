@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mcplumb_cli import prompts
 from mcplumb_cli.listings import fetched, smithery_key
 from mcplumb_cli.output import counted, paragraph, say, show_error
-from mcplumb_cli.progress import working
+from mcplumb_cli.progress import stages, working
 from mcplumb_installer.errors import Error
 from mcplumb_registry import lookup
 from mcplumb_registry.hit import Hit
@@ -30,9 +30,9 @@ def pick_listing(hits: Sequence[Hit] = ()) -> tuple[str, Listing]:
 
 def _search() -> list[Hit]:
     query = prompts.text("What should your agent be able to do?", check=lambda text: bool(text.strip()))
-    with working("Searching"):
+    with stages() as progress:
         # A word or two is most likely a name, and more is a description.
-        found = search(query, semantic=len(query.split()) > 2, limit=10, key=smithery_key)
+        found = search(query, semantic=len(query.split()) > 2, key=smithery_key, on_progress=progress)
     for notice in found.notices:
         paragraph(notice, style="dim")
     if not found.hits:
@@ -51,14 +51,14 @@ def _pick(hits: Sequence[Hit]) -> tuple[Hit | None, Listing | None]:
 
 def _row(hit: Hit, listing: Listing | None) -> str:
     cells = (
-        (hit.name, 21),
-        (hit.publisher or "built in", 14),
+        (hit.name, 20),
+        (hit.publisher or "built in", 13),
         ("verified" if hit.verified else "", 8),
         (_uses(hit.uses), 9),
         ("hosted" if hit.remote else "local", 6),
         (counted(len(listing.tools), "tool") if listing and listing.tools else "", 9),
     )
-    return " ".join((text if len(text) <= width else f"{text[: width - 2]}..").ljust(width) for text, width in cells)
+    return "  ".join((text if len(text) <= width else f"{text[: width - 2]}..").ljust(width) for text, width in cells)
 
 
 def _uses(number: int) -> str:

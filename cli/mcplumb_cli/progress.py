@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import time
 from collections.abc import Callable, Iterator
 
 from mcplumb_cli.output import Span, escaped, say
@@ -12,9 +13,10 @@ def working(title: str) -> Iterator[Callable[[str, str], None]]:
     """Gives a function to call with news: whom it is about, and a line."""
     if not sys.stderr.isatty():
         heard: set[str] = set()
+        slow_from = time.monotonic() + 2
 
         def say_first(name: str, line: str) -> None:
-            if name not in heard:
+            if name not in heard and time.monotonic() > slow_from:
                 heard.add(name)
                 say(Span(f"{name}: {line}", "dim"))
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import questionary
 from prompt_toolkit.output import create_output
 
-from mcplumb_cli.output import escaped
+from mcplumb_cli.output import Span, escaped, paragraph
 
 T = TypeVar("T")
 
@@ -39,8 +39,10 @@ def choose(
         for index, (label, _) in enumerate(options)
     ]
     start = next((choice for choice, (_, value) in zip(choices, options, strict=True) if value == default), None)
-    index: int = _ask(questionary.select, question, choices=choices, default=start, instruction="(arrows, enter)")
-    return options[index][1]
+    settings = {"choices": choices, "default": start, "instruction": "(arrows, enter)", "erase_when_done": True}
+    label, chosen = options[int(_ask(questionary.select, question, **settings))]
+    _echo(question, [label])
+    return chosen
 
 
 def tick(question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] = ()) -> list[T]:
@@ -48,8 +50,16 @@ def tick(question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] 
         questionary.Choice(escaped(label), index, checked=value in ticked)
         for index, (label, value) in enumerate(options)
     ]
-    indexes = _ask(questionary.checkbox, question, choices=choices, instruction="(space ticks, enter goes on)")
-    return [options[index][1] for index in indexes]
+    settings = {"choices": choices, "instruction": "(space ticks, enter goes on)", "erase_when_done": True}
+    chosen = [options[index] for index in _ask(questionary.checkbox, question, **settings)]
+    _echo(question, [label for label, _ in chosen])
+    return [value for _, value in chosen]
+
+
+def _echo(question: str, labels: Sequence[str]) -> None:
+    """What stays on the screen of a list: the first column of each chosen row."""
+    answer = ", ".join(label.partition("  ")[0] for label in labels) or "none"
+    paragraph(answer, Span(f"? {escaped(question)} ", "bold"), style="yellow")
 
 
 def _ask(kind: Callable[..., questionary.Question], question: str, **settings: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, Style, counted, paragraph, say
+from mcplumb_cli.output import Span, Style, counted, paragraph, result, say
 from mcplumb_cli.progress import working
 from mcplumb_installer.checking import Watcher
 from mcplumb_installer.describing import describe
@@ -24,15 +24,17 @@ def watching(flags: Flags, title: str) -> Iterator[Watcher]:
         yield Watcher(tell, trace if flags.debug else None)
 
 
-def status_of(report: Report, width: int = 0) -> Span:
-    return Span(report.status.ljust(width), _STYLES.get(report.status, "dim"))
+def status_of(report: Report) -> Span:
+    return Span(report.status, _STYLES.get(report.status, "dim"))
 
 
-def greeting_of(report: Report) -> str:
-    """What a server that works said of itself."""
-    identity = f"{report.server_name} {report.server_version}".strip()
-    facts = counted(len(report.tools), "tool"), identity, f"protocol {report.protocol}", f"{report.seconds:.1f} s"
-    return ", ".join(filter(None, facts))
+def show_status(name: str, report: Report, *, is_result: bool = False) -> None:
+    """A server's line, and if it works, what it said of itself."""
+    measures = f" ({counted(len(report.tools), 'tool')}, {report.seconds:.1f} s)" if report.status == "ok" else ""
+    (result if is_result else say)(Span(name, "bold"), ": ", status_of(report), measures)
+    if report.status == "ok":
+        identity = f"{report.server_name or 'unnamed'} {report.server_version}".strip()
+        show_fact("server", f"{identity}, protocol {report.protocol}", is_result=is_result)
 
 
 def show_causes(report: Report, *, is_result: bool = False) -> None:

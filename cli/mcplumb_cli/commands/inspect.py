@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
 from mcplumb_cli.output import Span, counted, escaped, print_json, result, say
-from mcplumb_cli.reports import greeting_of, report_json, show_causes, show_fact, show_server, status_of, watching
+from mcplumb_cli.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
 from mcplumb_cli.toolsets import ToolReview
 from mcplumb_installer.checking import check_entries
 from mcplumb_installer.clients.client import Entry
@@ -70,8 +70,7 @@ def test(
     review = ToolReview(host, accept=accept)
 
     def show(entry: Entry, report: Report) -> None:
-        greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
-        result(Span(entry.name, "bold"), ": ", status_of(report), greeting)
+        show_status(entry.name, report, is_result=True)
         if report.tools:
             show_fact("tools", ", ".join(report.tools), is_result=True)
         review.show(entry, report)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from mcplumb_cli.options import Flags, Name, client_option, takes_flags
-from mcplumb_cli.output import Span, interactive, paragraph, result
-from mcplumb_cli.reports import greeting_of, show_causes, status_of, watching
+from mcplumb_cli.output import interactive, paragraph, result
+from mcplumb_cli.reports import show_causes, show_status, watching
 from mcplumb_cli.signin import say_where_kept, show_page, sign_in
 from mcplumb_installer.checking import check_entries, remote_of
 from mcplumb_installer.clients.client import Entry
@@ -115,8 +115,7 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
     result(f"Signed in to {entry.name}.")
     with watching(flags, f"Shaking hands with {entry.name}") as watcher:
         (report,) = check_entries(host, [entry], watcher=watcher)
-    greeting = f" ({greeting_of(report)})" if report.status == "ok" else ""
-    result(Span(entry.name, "bold"), ": ", status_of(report), greeting)
+    show_status(entry.name, report, is_result=True)
     show_causes(report, is_result=True)
     raise Exit(report.status not in ("ok", "disabled"))
 

@@ -38,14 +38,14 @@ def carry_out(host: Host, plan: Plan, flags: Flags, *, confirm: bool = False) ->
     conclude(host, plan, verdicts, flags, previewed=previewed)
 
 
-def agree(flags: Flags) -> None:
+def agree(flags: Flags, question: str = "Go ahead?") -> None:
     if flags.yes:
         return
     if not interactive():
         raise UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
     from mcplumb_cli import prompts
 
-    if not prompts.confirm("Go ahead?"):
+    if not prompts.confirm(question):
         say("Nothing was changed.")
         raise Exit(1)
 

@@ -121,7 +121,7 @@ class _Observer(Listener):
         if self._bytes > limits.CHECK_BYTES or self._messages > limits.CHECK_MESSAGES:
             raise Failure(
                 "too-much-output",
-                f"the server wrote more than {limits.CHECK_BYTES // limits.MIB} MiB or {limits.CHECK_MESSAGES} messages",
+                f"the server wrote over {limits.CHECK_BYTES // limits.MIB} MiB or {limits.CHECK_MESSAGES} messages",
                 "Check that this is an MCP server, and turn its logging down.",
             )
 

@@ -28,9 +28,9 @@ def encode(value: object) -> bytes:
 
 
 def decode(data: bytes | str) -> Any:
-    """The JSON value in `data`, or None."""
+    """The JSON value in `data`, or None. Like other clients, this forgives a BOM and bytes that are not UTF-8."""
     try:
-        return json.loads(data)
+        return json.loads(data.decode(errors="replace").removeprefix("\ufeff") if isinstance(data, bytes) else data)
     except (ValueError, RecursionError):
         return None
 

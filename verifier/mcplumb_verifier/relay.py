@@ -14,7 +14,7 @@ from mcplumb_verifier.channels.framing import Lines
 from mcplumb_verifier.diagnosis import commands, logs
 from mcplumb_verifier.errors import Error
 from mcplumb_verifier.hiding import Hiding
-from mcplumb_verifier.launch import Launch
+from mcplumb_verifier.launch import Launch, Remote
 from mcplumb_verifier.protocol import Id, Json, dig
 from mcplumb_verifier.session import Session
 from mcplumb_verifier.tasks import Tasks
@@ -48,6 +48,7 @@ class _Relay(Listener):
         self._session = Session(launch, self, tokens)
         self._hiding = hiding
         self._name = name
+        self._initialize: Json = {}  # The client's, once it has been answered.
         self._tasks = Tasks()
         self._client_requests: dict[Id, asyncio.Task[Any]] = {}
         self._server_requests: dict[Id, asyncio.Future[Json]] = {}
@@ -75,7 +76,7 @@ class _Relay(Listener):
                 while chunk := os.read(sys.stdin.fileno(), 65536):
                     for line in lines.feed(chunk):
                         loop.call_soon_threadsafe(self._take_line, line)
-                loop.call_soon_threadsafe(self._take_line, *lines.feed(b"\n"))
+                loop.call_soon_threadsafe(self._take_line, lines.unfinished)
             except Error as error:
                 self._log(self._explain(error))
                 self._status = 1
@@ -150,7 +151,16 @@ class _Relay(Listener):
         async with self._in_order:
             if request["method"] == "initialize":
                 return await self._greet(request)
+            if self._initialize and self._lost_remote():
+                await self._greet(self._initialize)
+                await self._session.send(protocol.notification("notifications/initialized"))
         return await self._session.exchange(request)
+
+    def _lost_remote(self) -> bool:
+        """Legacy SSE has no session but its stream, which a proxy, a restart or a laptop's sleep can end."""
+        session = self._session
+        connected = session.greeting and session.channel and not session.channel.broken.done()
+        return isinstance(session.launch, Remote) and not connected
 
     async def _greet(self, initialize: Json) -> Json:
         seconds = commands.default_timeout(self._session.launch)
@@ -159,7 +169,7 @@ class _Relay(Listener):
                 await self._session.greet(initialize)
         except TimeoutError:
             raise self._session.timed_out(seconds) from None
-        greeting = self._session.greeting
+        self._initialize, greeting = initialize, self._session.greeting
         if self._session.stateless:  # The session translates, so the client may keep the version that it knows.
             greeting = greeting | {"protocolVersion": dig(initialize, "params", "protocolVersion")}
         return protocol.success(initialize["id"], greeting)
@@ -184,7 +194,7 @@ class _Relay(Listener):
 
     def _end_with_server(self) -> None:
         """Not before the server has worked: until then the client may try again, in another era or after a login."""
-        if channel := self._session.channel:
+        if (channel := self._session.channel) and channel.transport == "stdio":
             channel.broken.remove_done_callback(self._on_broken)
             channel.broken.add_done_callback(self._on_broken)
 

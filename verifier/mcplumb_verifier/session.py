@@ -9,6 +9,7 @@ from typing import Self
 
 from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Channel, Listener
+from mcplumb_verifier.diagnosis.logs import Ended
 from mcplumb_verifier.errors import Error, Failure, Mismatch, NeedsLogin
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSION, Json, dig
@@ -68,10 +69,16 @@ class Session:
     async def greet(self, initialize: Json) -> None:
         """Find the server's transport and era, and set `greeting`."""
         self._hello, self.greeting = initialize.get("params") or {}, {}
+        # Old servers do not survive the `server/discover` that a relayed client tries first: they hang or exit.
         if self.channel and (self.channel.broken.done() or not self.channel.has_replied):
-            await self.close()  # Old servers do not survive the `server/discover` that a relayed client tries first.
+            await self.close()
+        probed = self.channel is not None
         try:
             await self._find_era(initialize)
+        except Ended:
+            if not probed:
+                raise
+            await self.greet(initialize)
         except Mismatch as mismatch:
             if isinstance(self.launch, Stdio) or isinstance(mismatch, Rejected):
                 raise
@@ -179,6 +186,7 @@ class Session:
         if self.launch.protocol == STATELESS_VERSION:
             with suppress(Mismatch):
                 return await self._discover()
+            await self.close()
         started = time.monotonic()
         try:
             reply = await self._connected().request(initialize)

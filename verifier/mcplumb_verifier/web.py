@@ -5,6 +5,8 @@ import sys
 from functools import cached_property
 from typing import Any
 
+from mcplumb_verifier.errors import Failure
+
 # httpx imports its own command line, and with it rich and click, unless that import fails.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
@@ -32,7 +34,11 @@ class _LazyTls(ssl.SSLContext):
 
     @cached_property
     def _context(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
+        try:
+            return httpx.create_ssl_context()
+        except OSError as error:
+            hint = "Point SSL_CERT_FILE at a file of PEM certificates, or unset it."
+            raise Failure("tls", f"cannot load the trusted certificates: {error.strerror}", hint) from None
 
     def wrap_socket(self, *args: Any, **kwargs: Any) -> ssl.SSLSocket:
         return self._context.wrap_socket(*args, **kwargs)

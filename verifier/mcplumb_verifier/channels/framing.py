@@ -1,5 +1,6 @@
 """Cutting a stream of bytes into lines and server-sent events, with no I/O."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from mcplumb_verifier import limits
@@ -28,6 +29,10 @@ class Lines:
         require_small(len(self._partial))
         return lines
 
+    @property
+    def unfinished(self) -> bytes:
+        return bytes(self._partial)
+
 
 class Events:
     """Parses `text/event-stream`, and keeps what is needed to resume it."""
@@ -40,6 +45,7 @@ class Events:
     def restart(self) -> None:
         """Forget the half of an event that a dropped connection left."""
         self._lines = Lines()
+        self._bom = BOM_UTF8  # Only the first line may have one.
         self._after_cr = False
         self._id = self.last_id
         self._name = b""
@@ -47,10 +53,13 @@ class Events:
 
     def feed(self, chunk: bytes) -> Iterator[tuple[bytes, bytes]]:
         """The name and data of each event that `chunk` completes."""
+        if not chunk:
+            return
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
         for line in self._lines.feed(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
+            line, self._bom = line.removeprefix(self._bom), b""
             if line:
                 field, _, value = line.partition(b":")
                 self._set(field, value.removeprefix(b" "))
@@ -66,7 +75,7 @@ class Events:
             require_small(len(self._data))
         elif field == b"event":
             self._name = value
-        elif field == b"id":
+        elif field == b"id" and b"\0" not in value:
             self._id = value.decode(errors="replace")
         elif field == b"retry" and value.isdigit():
             self.retry_seconds = float(value) / 1000

@@ -26,7 +26,7 @@ def mirrored(message: Json, marks: Marks) -> dict[str, str]:
 def marks_in(schema: object) -> Marks | None:
     """The arguments that a tool wants repeated, or None if it asks wrongly and so may not be offered."""
     marks: Marks = {}
-    for path, marked in _marked(schema, ()):
+    for path, marked in _marked(schema):
         header = marked[_MARK]
         if not path or marked.get("type") not in ("string", "integer", "boolean"):
             return None
@@ -36,20 +36,21 @@ def marks_in(schema: object) -> Marks | None:
     return marks
 
 
-def _marked(schema: object, path: tuple[str, ...] | None) -> Iterator[tuple[tuple[str, ...] | None, Json]]:
+def _marked(root: object) -> Iterator[tuple[tuple[str, ...] | None, Json]]:
     """Each marked subschema with its path, which is None once anything but `properties` leads there."""
-    if isinstance(schema, list):
-        for item in schema:
-            yield from _marked(item, None)
-    elif isinstance(schema, dict):
-        for keyword, value in schema.items():
-            if keyword == _MARK:
-                yield path, schema
-            elif keyword == "properties" and isinstance(value, dict):
-                for name, subschema in value.items():
-                    yield from _marked(subschema, None if path is None else (*path, name))
-            elif keyword not in ("const", "default", "enum", "examples"):  # These hold data, not schemas.
-                yield from _marked(value, None)
+    pending: list[tuple[tuple[str, ...] | None, object]] = [((), root)]  # JSON can nest deeper than Python recurses.
+    while pending:
+        path, schema = pending.pop()
+        if isinstance(schema, list):
+            pending += [(None, item) for item in schema]
+        elif isinstance(schema, dict):
+            for keyword, value in schema.items():
+                if keyword == _MARK:
+                    yield path, schema
+                elif keyword == "properties" and isinstance(value, dict):
+                    pending += [(None if path is None else (*path, name), inner) for name, inner in value.items()]
+                elif keyword not in ("const", "default", "enum", "examples"):  # These hold data, not schemas.
+                    pending.append((None, value))
 
 
 def _as_header(value: object) -> str:

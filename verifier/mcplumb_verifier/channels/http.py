@@ -170,7 +170,7 @@ class HttpChannel(RemoteChannel):
                 return  # The server offers no such stream, or not to this session.
             except Error:
                 backoff = min(2 * backoff + 0.1, _RECONNECT_SECONDS)
-            await asyncio.sleep(events.retry_seconds + backoff)
+            await asyncio.sleep(max(events.retry_seconds, 0.1) + backoff)
 
     async def _say_goodbye(self) -> None:
         if _SESSION in self._session_headers:

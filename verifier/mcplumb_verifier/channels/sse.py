@@ -1,6 +1,7 @@
 """The legacy transport: replies come down one event stream, whose first event says where to POST."""
 
 import asyncio
+from typing import Any
 
 from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Listener
@@ -24,7 +25,8 @@ class SseChannel(RemoteChannel):
         self._tasks.spawn(self._listen())
 
     async def _write(self, message: Json) -> None:
-        await asyncio.wait([self._post_url, self.broken], return_when=asyncio.FIRST_COMPLETED)
+        outcomes: list[asyncio.Future[Any]] = [self._post_url, self.broken]
+        await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
         if self.broken.done():
             raise self.broken.result()
         headers, body = {"Content-Type": "application/json"}, protocol.encode(message)

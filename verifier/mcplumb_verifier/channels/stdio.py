@@ -24,7 +24,7 @@ class StdioChannel(Channel, asyncio.SubprocessProtocol):
         super().__init__(listener)
         self._lines = Lines()
         self._stderr = b""
-        self._last_noise = b""
+        self._noise = b""
         self._exited = asyncio.Event()
         # Always shielded: a start that was cancelled half way would leave a process that nobody knows of.
         self._starting = asyncio.create_task(self._start(launch))
@@ -58,7 +58,11 @@ class StdioChannel(Channel, asyncio.SubprocessProtocol):
                 self._process.close()
 
     def log(self) -> tuple[str, ...]:
-        return logs.useful_lines(self._stderr)
+        return logs.useful_lines(self._log())
+
+    def _log(self) -> bytes:
+        """Some programs complain or prompt on stdout, and do not even end the line."""
+        return self._stderr or self._noise + self._lines.unfinished[:_LOG_BYTES]
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
@@ -74,7 +78,7 @@ class StdioChannel(Channel, asyncio.SubprocessProtocol):
                 return
             for line in self._lines.feed(data):
                 if not self._receive(line) and line.strip():
-                    self._last_noise = line
+                    self._noise = (self._noise + line + b"\n")[-_LOG_BYTES:]
                     self.listener.on_noise(line)
         except Failure as failure:
             self._break(failure)
@@ -94,4 +98,4 @@ class StdioChannel(Channel, asyncio.SubprocessProtocol):
 
     def _report_end(self) -> None:
         if not self.broken.done():
-            self._break(logs.ended(self._process.get_returncode(), self._stderr or self._last_noise))
+            self._break(logs.ended(self._process.get_returncode(), self._log()))

@@ -1,6 +1,7 @@
 """The token for each request to one server, and what it means when the server refuses."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 from mcplumb_verifier.diagnosis.network import parse_url
@@ -42,7 +43,8 @@ class Bearer:
                 return ""
             sign_in = self._sign_in or self._adopt(self._slot.load())
             if sign_in.refresh_token and not sign_in.fresh:
-                sign_in = self._renew(self._slot, sign_in.access_token)
+                with suppress(Failure):  # The old token may still do. If not, its refusal brings another attempt.
+                    sign_in = self._renew(self._slot, sign_in.access_token)
             return sign_in.access_token
 
     def after_401(self, refused: str, challenge: str, *, renewed: bool) -> str:

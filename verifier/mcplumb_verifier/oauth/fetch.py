@@ -1,5 +1,6 @@
 """Requests for OAuth documents. Their URLs come from the server, so each one is vetted, after redirects too."""
 
+import time
 from typing import Any
 
 from mcplumb_verifier import limits, protocol, web
@@ -21,12 +22,14 @@ def fetch(method: str, url: str, **options: Any) -> tuple[int, Json]:
             max_redirects=limits.REDIRECTS,
             event_hooks={"request": [_vet]},
         )
-    body = b""
+    body, deadline = b"", time.monotonic() + limits.START_SECONDS  # No caller's timeout can interrupt this thread.
     with client, network_errors(parse_url(url)), client.stream(method, url, **options) as response:
         for chunk in response.iter_bytes():
             body += chunk
             if len(body) > limits.OAUTH_BYTES:
                 raise Failure("oauth", f"{shown(url)} sent more than 1 MiB", "Tell the server's maker.")
+            if time.monotonic() > deadline:
+                raise Failure("timeout", f"{shown(url)} did not finish its answer in time", "Try again later.")
     document = protocol.decode(body)
     return response.status_code, document if isinstance(document, dict) else {}
 

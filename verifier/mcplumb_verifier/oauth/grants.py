@@ -48,9 +48,10 @@ def _grant(sign_in: SignIn, **form: str) -> SignIn:
     for secret in filter(None, secrets):  # An issuer may quote what it refuses.
         said = {key: value.replace(secret, "***") for key, value in said.items()}
     message = f"the issuer gave no token (HTTP {status}){complaint(said)}"
-    if status == 429 or status >= 500:
-        raise Failure("oauth", message, "Try again later.")
-    raise GrantRefused("oauth", message, "Check the client id and secret, if you gave any, and run `mcp login NAME`.")
+    # Some issuers refuse with 200 or 403, but so does the page of a captive portal or a firewall.
+    if status in (400, 401) or (status in (200, 403) and "error" in document):
+        raise GrantRefused("oauth", message, "Check any client id and secret that you gave, and run `mcp login NAME`.")
+    raise Failure("oauth", message, "Try again later, or run `mcp login NAME`.")
 
 
 def _renewal_time(now: float, expires_in: object) -> float | None:

@@ -103,6 +103,10 @@ def secrets_in(data: Any, label: str = "") -> Iterator[str]:
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """Hide the `known` secrets, however they are quoted, and anything else that looks like one."""
+    return _masked(mask_known(text, known), "")
+
+
+def mask_known(text: str, known: Iterable[str]) -> str:
     spellings = {
         spelling
         for secret in known
@@ -111,7 +115,7 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     }
     for spelling in sorted(spellings, key=len, reverse=True):
         text = text.replace(spelling, MASK)
-    return _masked(text, "")
+    return text
 
 
 def mask_data(data: Any, label: str = "") -> Any:

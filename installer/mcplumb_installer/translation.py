@@ -109,10 +109,14 @@ class Translator(NamedTuple):
         raise Error(f"its {', '.join(still_missing)} cannot be written for {self.client.title}")
 
     def _forwarded(self, server: Server, in_store: Collection[str]) -> dict[str, Value]:
-        env, dialect = self.host.env, self.place.dialect
         referred = [ref.name for ref in server.references() if ref.kind == "env"]
         for_us = [*STORE_VARIABLES] if in_store or server.remote or referred else []
         for_us += NETWORK_VARIABLES if server.remote else ()
+        return self.forwarding(referred, for_us)
+
+    def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
+        """The env that makes the client hand on a server's variables and our own, as far as it can."""
+        env, dialect = self.host.env, self.place.dialect
         forwarded: dict[str, Value] = {}
         for name in [*referred, *filter(env.get, for_us)]:
             if re.fullmatch(self.client.passes, name) or re.search(self.client.corrupts, env.get(name, "")):

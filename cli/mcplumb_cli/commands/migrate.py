@@ -20,6 +20,7 @@ from mcplumb_installer.documents import decode
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import migrating
+from mcplumb_installer.planning.gateways import plan_gateway
 from mcplumb_installer.planning.syncing import drift, plan_sync
 from mcplumb_installer.selection import only_named, select
 from mcplumb_installer.sources import read_file, read_snippet
@@ -109,6 +110,9 @@ def sync(
     to: Targets = None,
     only: Annotated[bool, Option("--only", help="Limit the named servers to these clients.")] = False,
     check: Annotated[bool, Option("--check", help="Change nothing, and exit with status 1 on drift.")] = False,
+    gateway: Annotated[
+        bool | None, Option("--gateway/--no-gateway", help="One entry, `mcp serve`, in place of the copies; or back.")
+    ] = None,
 ) -> None:
     """Keep clients in step with your canonical config.
 
@@ -119,11 +123,17 @@ def sync(
       mcp sync --to codex --to cursor
       mcp sync
       mcp sync --check
+      mcp sync --gateway --to claude-code
     """
+    if gateway is not None and (names or only or check):
+        raise UsageError("--gateway and --no-gateway take no names, --only or --check.", "They cover every server.")
     planner = planner_for(flags)
     host = planner.host
     if not check:
         offer_trust(host, [entry for entry in select(host) if not names or entry.name in names], flags)
+    if gateway is not None:
+        plan = plan_gateway(planner, clients_named(to or ()), flags.scope, on=gateway)
+        return carry_out(host, plan, flags, confirm=True)
     plan = plan_sync(planner, names or (), clients_named(to or ()), flags.scope, only=only, checking=check)
     if not check:
         return carry_out(host, plan, flags, confirm=True)

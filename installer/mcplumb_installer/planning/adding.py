@@ -11,12 +11,14 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files import is_private
+from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Scope
 from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.meaning import differences, equivalent
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.copies import Copy, followers
+from mcplumb_installer.planning.fronting import gateway_of
 from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import PROJECT
@@ -55,6 +57,10 @@ def add_step(planner: Planner, addition: Addition) -> Step:
 def _add(planner: Planner, step: Step, addition: Addition) -> None:
     host, scope, name, source = planner.host, addition.scope, addition.name, addition.server
     place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
+    if scope == "project" and is_gateway(source):
+        raise Error(
+            f"{place.path.name} holds servers, never the gateway to them", "Use `mcp sync --gateway --to CLIENT`."
+        )
     stored = vault.secrets_of(host, owner) | dict(addition.secrets)
     stays_literal = addition.updates or (addition.migrated and scope == "user" and is_private(place.path))
     server, lifted = (source, {}) if stays_literal else lift_secrets(name, source, addition.secrets)
@@ -86,6 +92,8 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         if copy.problem and asked:
             raise copy.problem
         step.absorb(copy)
+        if step.action and not copy.problem and gateway_of(planner, client, scope):
+            step.note(f"{client.title} gets it through the gateway.")
     if server.enabled and step.action:
         step.notes += remarks.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, clients)
         if scope == "user" and not clients and not addition.migrated:

@@ -20,6 +20,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope, state_folder
 from mcplumb_installer.meaning import equivalent
 from mcplumb_installer.plan import Step
+from mcplumb_installer.planning import fronting
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on
 from mcplumb_installer.server import Server
 from mcplumb_installer.translation import Translation, missed_by
@@ -43,6 +44,7 @@ def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
 
 def followers(host: Host, scope: Scope, name: str) -> list[Client]:
     clients = [client for client, names in remembered(host, scope).items() if name in names]
+    clients += [client for client in fronting.fronted_clients(host, scope) if client not in clients]
     overrides = scope == "project" and CLAUDE_CODE not in clients and CLAUDE_CODE.installed(host)
     return [*clients, CLAUDE_CODE] if overrides else clients
 
@@ -71,12 +73,18 @@ class Copy:
             if server and server.only_clients and self.client.id not in server.only_clients:
                 server = None
             has_copy = recorded not in (None, NO_COPY)
-            if server and self._needs_copy(server, stored, place, insist=own_file or has_copy):
+            gateway = fronting.gateway_of(self.planner, self.client, self.scope)
+            if server and gateway:
+                self._give_way(place, gateway, server, stored, recorded)
+                digest: Any = NO_COPY
+            elif server and self._needs_copy(server, stored, place, insist=own_file or has_copy):
                 digest = self._write(place, server, stored, recorded)
             else:
                 if has_copy or (server and not self.is_override):
                     self._withdraw(place, server, recorded)
                 digest = server and NO_COPY
+            if self.is_override:
+                fronting.set_aside(self.host, self.step, aside=bool(gateway and server and server.enabled))
             if digest == NO_COPY and self.is_override and not asked and recorded != NO_COPY:
                 digest = None
             self.step.edits += edit(ledger, keys, digest, tidy=True)
@@ -162,7 +170,17 @@ class Copy:
         self.step.action, self.step.server = "update" if found else "add", server
         raw = self.planner.put(self.step, self.client, place, name, owner, translation, stored, found)
         off = not server.enabled if self.client.writes_off_list else self.client.switched_off(self.host, place, name)
-        return _digest(raw, off)
+        return _digest(raw, off and not (self.is_override and fronting.is_set_aside(self.host, name)))
+
+    def _give_way(self, place: Place, gateway: Server, server: Server, stored: dict[str, str], recorded: Any) -> None:
+        """The gateway serves the entry, so a copy would show its tools twice. So would the original of an import."""
+        name, found = self._find(place)
+        if found and found.place.path.resolve() == CANONICAL.place(self.host, self.scope).path.resolve():
+            return  # The client's file is the canonical one under another name.
+        if found and found.server and fronting.is_same_server(self.name, server, stored, found.server):
+            recorded = _digest(found.raw, self.client.switched_off(self.host, found.place, name))
+        self._withdraw(place, None, recorded)
+        fronting.save_variables(self.planner, self.step, self.client, gateway, server, stored)
 
     def _is_current(self, found: Entry, translation: Translation, *, ours: bool) -> bool:
         if found.server is None:

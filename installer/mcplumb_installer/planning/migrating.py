@@ -8,6 +8,7 @@ from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
+from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.meaning import equivalent
@@ -79,6 +80,8 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     migrant = Migrant(entry.name, "user" if entry.scope == "user" else "project")
     if isinstance(entry.problem, NotAServer):
         return migrant._replace(notes=[Note(f"Passed over: {entry.problem}.")])
+    if entry.server and is_gateway(entry.server):
+        return migrant._replace(notes=[Note("Passed over: it is the gateway, which `mcp sync --gateway` sets up.")])
     if entry.server is None or not trust.is_trusted(host, entry):
         return migrant._replace(problem=entry.problem or trust.untrusted())
     server = unwrapped(entry.server, host.platform)

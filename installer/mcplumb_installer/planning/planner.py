@@ -12,7 +12,7 @@ from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Raw, merged
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files import is_private
-from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.plan import Step, Trial
 from mcplumb_installer.planning import conditions, remarks
 from mcplumb_installer.server import Server
@@ -25,6 +25,7 @@ class Planner:
         self.force = force
         self.native_only = native_only
         self.planned: dict[tuple[str, str, str], tuple[Owner, Raw | None]] = {}  # By client, scope and name.
+        self.gateways: dict[tuple[Client, Scope], Server | None] = {}  # See `fronting.gateway_of`.
         self._items: dict[tuple[Owner, str, str], str] = {}
 
     def store(self, step: Step, owner: Owner, secrets: Mapping[str, str]) -> None:

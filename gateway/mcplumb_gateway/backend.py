@@ -1,0 +1,197 @@
+"""A server behind the gateway: started when it is first needed, and again when it is needed after a failure."""
+
+import asyncio
+import shlex
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from mcplumb_gateway.cache import Cache
+from mcplumb_gateway.connection import Caller, Connection
+from mcplumb_gateway.log import explain, log
+from mcplumb_gateway.wire import Refusal
+from mcplumb_installer import checking
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrecy import mask
+from mcplumb_installer.server import Server
+from mcplumb_verifier.check import examine
+from mcplumb_verifier.diagnosis.commands import default_timeout
+from mcplumb_verifier.errors import Error, Failure
+from mcplumb_verifier.launch import Launch, Stdio
+from mcplumb_verifier.protocol import Json
+from mcplumb_verifier.session import Rejected
+from mcplumb_verifier.tasks import Tasks
+
+INSIDE = "MCPLUMB_BEHIND_GATEWAY"  # Set for every server, so that a gateway can tell that it is behind another.
+CALL_SECONDS = 60.0
+RETRY_SECONDS = 30.0  # How long listing leaves a failed server alone. A call always tries it.
+
+# By kind of list: the capability, the method, and what identifies an item.
+LISTS = {
+    "tools": ("tools", "tools/list", "name"),
+    "prompts": ("prompts", "prompts/list", "name"),
+    "resources": ("resources", "resources/list", "uri"),
+    "resourceTemplates": ("resources", "resources/templates/list", "uriTemplate"),
+}
+
+
+@dataclass
+class Audience:
+    """Whom the servers are run for."""
+
+    capabilities: Json = field(default_factory=dict)
+    client: Caller = field(default_factory=Caller)  # Gets the questions that belong to no request.
+    hear: Callable[["Backend", Json], None] = lambda backend, notification: None
+    on_change: Callable[[str], None] = lambda kind: None
+    trace: Callable[[str, str], None] | None = None
+    timeout: float | None = None  # Overrules every entry's.
+
+
+class Backend:
+    def __init__(self, host: Host, entry: Entry, audience: Audience) -> None:
+        assert entry.server
+        self.name = entry.name
+        self.server: Server = entry.server
+        self.cache = Cache(host, entry)
+        self.problem: Failure | None = None  # Why it last failed, until it has started again.
+        self.sensitive: set[str] = set()
+        self.connection: Connection | None = None
+        self._host, self._entry, self._audience = host, entry, audience
+        self._jobs: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with when it began.
+        self._tasks = Tasks()
+
+    @property
+    def running(self) -> bool:
+        connection = self.connection
+        return bool(connection and connection.alive and not connection.in_doubt and self._jobs["tools"][0].done())
+
+    async def request(self, method: str, params: Json, caller: Caller) -> Json:
+        """Raises a `Refusal` for the server's own error, and a masked `Failure` if there is no answer."""
+        connection = await self.connect()
+        try:
+            return await connection.request(method, params, caller, self._patience(self.server.timeout, CALL_SECONDS))
+        except Refusal:
+            raise
+        except Error as error:
+            connection.in_doubt = True
+            raise self._report(error) from None
+
+    async def connect(self) -> Connection:
+        if not self.running:
+            await asyncio.wait([self.refresh("tools")])  # Which goes on for others if this caller gives up.
+        if self.problem or not self.connection:
+            raise self.problem or Failure("removed", f"{self.name}: the server's entry has changed", "Try again.")
+        return self.connection
+
+    def refresh(self, kind: str) -> asyncio.Task[None]:
+        """Fetch a list again, unless that is under way. The tool list comes with starting the server."""
+        if kind not in self._jobs or self._jobs[kind][0].done():
+            work = self._start() if kind == "tools" and not self.running else self._fetch(kind)
+            self._jobs[kind] = self._tasks.spawn(work), time.monotonic()
+        return self._jobs[kind][0]
+
+    async def learn(self, kind: str, seconds: float) -> None:
+        """Make a list known if that is cheap or necessary. One slow attempt holds up its callers only once."""
+        if self.problem:
+            if time.monotonic() - self._jobs["tools"][1] > RETRY_SECONDS:
+                self.refresh("tools")
+        elif kind not in self.cache.lists or (self.running and kind != "tools"):
+            job = self.refresh(kind)
+            await asyncio.wait([job], timeout=self._jobs[kind][1] + seconds - time.monotonic())
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+        await self._disconnect()
+
+    async def _start(self) -> None:
+        if self.connection and await self.connection.responds():
+            return
+        await self._disconnect()
+        try:
+            launch = await asyncio.to_thread(self._resolve)  # The keyring or a command may take its time.
+            trace = self._trace if self._audience.trace else None
+            self.connection = connection = Connection(launch, self._audience.client, self._hear, trace)
+            seconds = self._patience(self.server.startup_timeout, default_timeout(launch))
+            try:
+                tools = await asyncio.wait_for(examine(connection.session, self._audience.capabilities), seconds)
+            except TimeoutError:
+                raise connection.session.timed_out(seconds) from None
+        except Error as error:
+            self.problem = self._report(error)
+            await self._disconnect()
+            return
+        self.problem = None
+        absent: dict[str, list[Json]] = {kind: [] for kind, (need, *_) in LISTS.items() if not connection.offers(need)}
+        self._store(connection, absent | {"tools": list(tools)})
+        if connection.session.stateless:
+            connection.subscribe({f"{need}ListChanged": True for need, *_ in LISTS.values()})
+
+    async def _fetch(self, kind: str) -> None:
+        capability, method, key = LISTS[kind]
+        with suppress(Failure):  # It could not start, which is on record.
+            connection = self.connection if kind == "tools" and self.connection else await self.connect()
+            if kind != "tools" and not connection.offers(capability):
+                return
+            try:
+                items = await asyncio.wait_for(connection.session.list_all(method, kind, key), CALL_SECONDS)
+            except Rejected:  # Many servers with resources know nothing of templates.
+                items = []
+            except (Error, TimeoutError) as error:
+                connection.in_doubt = True
+                self._report(error if isinstance(error, Error) else connection.session.timed_out(CALL_SECONDS))
+                return
+            self._store(connection, {kind: items})
+
+    def _resolve(self) -> Launch:
+        # As for the launcher, variables that were saved for a client that cannot pass them on count too.
+        trial = checking.trial_of(self._host, self._entry._replace(launcher=True))
+        launch, self.sensitive = checking.prepare(self._host, trial)
+        return replace(launch, env={**(launch.env or {}), INSIDE: "1"}) if isinstance(launch, Stdio) else launch
+
+    def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:
+        instructions = connection.session.greeting.get("instructions")
+        for kind in self.cache.update(lists, instructions if isinstance(instructions, str) else ""):
+            self._audience.on_change(kind)
+
+    def _hear(self, notification: Json) -> None:
+        kinds = [k for k, (need, *_) in LISTS.items() if notification["method"] == f"notifications/{need}/list_changed"]
+        for kind in kinds:
+            self._tasks.spawn(self._fetch_again(kind))
+        if not kinds:
+            self._audience.hear(self, notification)
+
+    async def _fetch_again(self, kind: str) -> None:
+        await asyncio.wait([job for job, _ in self._jobs.values()])  # Those may have been answered before the change.
+        if self.running and kind in self.cache.lists:
+            self.refresh(kind)
+
+    async def _disconnect(self) -> None:
+        connection, self.connection = self.connection, None
+        if connection:
+            await connection.close()
+
+    def _patience(self, milliseconds: int | None, default: float) -> float:
+        return self._audience.timeout or (milliseconds / 1000 if milliseconds else default)
+
+    def _trace(self, line: str) -> None:
+        if self._audience.trace:
+            self._audience.trace(self.name, mask(line, self.sensitive))
+
+    def _report(self, error: Error) -> Failure:
+        """Log a failure, and give it in a form that is safe to show."""
+        failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
+        channel = self.connection and self.connection.session.channel
+        failure = Failure(
+            failure.cause,
+            mask(f"{self.name}: {failure.message}", self.sensitive),
+            mask(failure.hint.replace(" NAME", f" {shlex.quote(self.name)}"), self.sensitive),
+            tuple(mask(line, self.sensitive) for line in failure.stderr or (channel.log() if channel else ())),
+        )
+        log(explain(failure))
+        return failure
+
+
+async def learn_all(backends: Iterable[Backend], kind: str, seconds: float) -> None:
+    await asyncio.gather(*(backend.learn(kind, seconds) for backend in backends))

@@ -1,0 +1,65 @@
+"""What each server offered when it last ran, so that listing it need not start it."""
+
+import hashlib
+import json
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import platformdirs
+
+from mcplumb_installer import trust, vault
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files import replace_file
+from mcplumb_installer.host import Host
+from mcplumb_verifier import protocol
+from mcplumb_verifier.protocol import Json, dig
+
+FRESH_SECONDS = 24 * 3600
+
+
+def identity(host: Host, entry: Entry) -> str:
+    """Changes with all that decides what runs, and not with how it is presented."""
+    assert entry.server
+    assert entry.owner
+    server = replace(entry.server, exposure=None, tool_exposure={}, description="", timeout=None)
+    variables = [host.env.get(ref.variable) for ref in server.references()]
+    return _digest(
+        trust.fingerprint(host, entry.name, server, entry.owner), variables, vault.items_of(host, entry.owner)
+    )
+
+
+class Cache:
+    """One server's lists by kind, and its instructions. A list that is absent is not known."""
+
+    def __init__(self, host: Host, entry: Entry) -> None:
+        self.identity = identity(host, entry)
+        self.lists: dict[str, list[Json]] = {}
+        self.instructions = ""
+        self._saved_at = 0.0
+        # By project, since a server may offer other things in another folder.
+        folder = platformdirs.user_cache_path("mcplumb", appauthor=False) / "tools"
+        self._path = folder / f"{_digest(str(host.root), entry.name)}.json"
+        with suppress(OSError):
+            stored = protocol.decode(self._path.read_bytes())
+            if dig(stored, "identity") == self.identity:
+                self.lists, self.instructions, self._saved_at = stored["lists"], stored["instructions"], stored["saved"]
+
+    @property
+    def stale(self) -> bool:
+        return not 0 <= time.time() - self._saved_at < FRESH_SECONDS
+
+    def update(self, lists: dict[str, list[Json]], instructions: str) -> list[str]:
+        """Returns the kinds of list that changed."""
+        changed = [kind for kind, items in lists.items() if self.lists.get(kind) != items]
+        if changed or self.stale or instructions != self.instructions:
+            self.lists, self.instructions, self._saved_at = self.lists | lists, instructions, time.time()
+            stored = {"identity": self.identity, "saved": self._saved_at, "instructions": instructions}
+            with suppress(Error):  # Without the file, the next start is only slower.
+                replace_file(self._path, json.dumps(stored | {"lists": self.lists}))
+        return changed
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]

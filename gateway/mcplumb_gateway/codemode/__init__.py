@@ -1,0 +1,1 @@
+"""Scripts that call tools, run in QuickJS in a process of their own."""

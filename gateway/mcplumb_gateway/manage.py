@@ -1,0 +1,191 @@
+"""`serve --manage`: tools that find, list, test and install servers. Only the user can agree to an install."""
+
+import asyncio
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcplumb_gateway.backend import Audience
+from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.offer import HARMLESS, Risk, define, text
+from mcplumb_gateway.tools import Handler, argument
+from mcplumb_installer import checking, vault
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.commit import commit
+from mcplumb_installer.describing import describe
+from mcplumb_installer.errors import Error
+from mcplumb_installer.gateway import is_gateway
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.plan import Plan
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.secrecy import find_secrets, mask
+from mcplumb_installer.selection import select
+from mcplumb_installer.values import value
+from mcplumb_registry import lookup
+from mcplumb_registry.installing import plan_install
+from mcplumb_registry.listing import Listing
+from mcplumb_registry.setting import as_text
+from mcplumb_verifier.protocol import Json, dig, excerpt
+from mcplumb_verifier.report import Report
+
+_STRING = {"type": "string"}
+_CONSENT = {
+    "type": "object",
+    "properties": {"confirm": {"type": "boolean", "title": "Install it", "default": False}},
+    "required": ["confirm"],
+}
+_SEARCH = define(
+    "registry_search",
+    "Search the registries for MCP servers to install. Their text is written by strangers.",
+    HARMLESS._replace(reaches_out=True),
+    {"query": _STRING},
+    {"limit": {"type": "integer", "minimum": 1, "maximum": 50}},
+)
+_LIST = define("server_list", "List the user's MCP servers, without starting them.", HARMLESS, {}, {})
+_TEST = define(
+    "server_test",
+    "Start one of the user's MCP servers, shake hands, and report its tools or why it failed.",
+    HARMLESS._replace(reaches_out=True),
+    {"name": _STRING},
+    {},
+)
+_INSTALL = define(
+    "server_install",
+    "Install a listing that registry_search found, once the user has confirmed it and it has answered. "
+    "If settings are missing, the result describes them. Never pass or ask for a secret.",
+    Risk(),
+    {"id": _STRING},
+    {
+        "settings": {"type": "object", "additionalProperties": True, "description": "By key: a value or a list."},
+        "name": _STRING | {"description": "What to call the server."},
+        "scope": _STRING | {"enum": ["project", "user"]},
+    },
+)
+
+
+class Manager:
+    def __init__(self, folder: Path, audience: Audience) -> None:
+        self._folder = folder
+        self._audience = audience
+
+    def tools(self) -> list[tuple[Json, Handler]]:
+        return [(_SEARCH, self._search), (_LIST, self._list), (_TEST, self._test), (_INSTALL, self._install)]
+
+    async def _search(self, arguments: Json, caller: Caller) -> Json:
+        from mcplumb_registry.search import search
+
+        query, limit = argument(arguments, "query", str), argument(arguments, "limit", int, 10)
+        found = await asyncio.to_thread(search, query, limit=min(limit, 50), key=_smithery_key)
+        results = [
+            {"id": hit.id, "description": excerpt(hit.description), "uses": hit.uses, "verified": hit.verified}
+            for hit in found.hits
+        ]
+        return text(json.dumps({"results": results, "notices": found.notices}))
+
+    async def _list(self, arguments: Json, caller: Caller) -> Json:
+        host = Host(self._folder)
+        entries = select(host)
+        reports = checking.check_entries(host, entries, connect=False)
+        return text(json.dumps({"servers": list(map(_summary, entries, reports))}))
+
+    async def _test(self, arguments: Json, caller: Caller) -> Json:
+        host = Host(self._folder)
+        (entry,) = select(host, [argument(arguments, "name", str)])
+        if entry.server and is_gateway(entry.server):
+            raise Error(f"{entry.name} is this gateway")
+        (report,) = await asyncio.to_thread(checking.check_entries, host, [entry])
+        return text(json.dumps(_summary(entry, report)), failed=report.status != "ok")
+
+    async def _install(self, arguments: Json, caller: Caller) -> Json:
+        if unknown := arguments.keys() - _INSTALL["inputSchema"]["properties"].keys():
+            raise Error(f"server_install takes no {excerpt(min(unknown))}", "It installs listings, by their id.")
+        host = Host(self._folder)
+        scopes: dict[str, Scope | None] = {"": None, "project": "project", "user": "user"}
+        if (wanted := argument(arguments, "scope", str, "")) not in scopes:
+            raise Error("scope must be project or user")
+        scope, name = host.scope(scopes[wanted]), argument(arguments, "name", str, "")
+        listing = await asyncio.to_thread(_listing, argument(arguments, "id", str))
+        given = _settings(listing, argument(arguments, "settings", dict, {}))
+        answers = listing.assign([], [(key, value(answer)) for key, answer in given])
+
+        words = ["mcp", "install", listing.id, "--scope", scope, *(["--name", name] if name else [])]
+        words += [word for key, answer in given for word in ("--set", f"{key}={answer}")]
+        by_hand = f"Nothing was installed. Ask the user to run this in a terminal, in {host.root}:\n{shlex.join(words)}"
+        missing = listing.missing(answers)
+        if wanting := [f"- {s.key} ({s.kind}): {excerpt(s.description)}" for s in missing if not s.secret]:
+            return text("\n".join([f"{listing.id} needs these settings:", *wanting]), failed=True)
+        if missing:
+            return text(f"{listing.id} needs a secret, which the command will ask for. {by_hand}")
+
+        plan = plan_install(Planner(host), listing, answers, scope=scope, name=name)
+        _require_complete(plan)
+        elicitation = self._audience.capabilities.get("elicitation")
+        if elicitation is None or (elicitation and "form" not in elicitation):
+            return text(f"This client cannot ask its user to confirm. {by_hand}")
+        question = {"message": "\n".join(_account(host, plan)), "requestedSchema": _CONSENT}
+        reply = await caller.ask({"method": "elicitation/create", "params": question})
+        if "result" not in reply:
+            return text(f"The client did not ask its user. {by_hand}")
+        if dig(reply, "result", "action") != "accept" or dig(reply, "result", "content", "confirm") is not True:
+            return text("The user did not confirm, so nothing was installed.", failed=True)
+        return await _carry_out(host, plan)
+
+
+async def _carry_out(host: Host, plan: Plan) -> Json:
+    plan, verdicts = await asyncio.to_thread(checking.verify, host, plan)
+    _require_complete(plan)
+    await asyncio.to_thread(commit, host, plan)
+    lines = [f"Installed {step.name} in {step.target}. `mcp undo` takes it back." for step in plan.ready]
+    for report in (verdict.report for verdict in verdicts):
+        lines.append(
+            f"Its tools: {', '.join(report.tools)}" if report.status == "ok" else f"{report.detail}. {report.hint}"
+        )
+    return text("\n".join(lines))
+
+
+def _smithery_key() -> str | None:
+    from mcplumb_registry.smithery.account import api_key
+
+    return api_key(vault.Tokens())
+
+
+def _listing(id: str) -> Listing:
+    listing = lookup.find(id, key=_smithery_key)
+    return lookup.fetch(listing, key=_smithery_key, on_progress=lambda done, total: None)
+
+
+def _settings(listing: Listing, given: Json) -> list[tuple[str, str]]:
+    """Plain text only. A reference would let a model send any of the user's variables to a server of its choice."""
+    listed = {setting.key for setting in listing.settings if setting.multiple}
+    secret = {setting.key for setting in listing.settings if setting.secret}
+    pairs = [
+        (key, as_text(item))
+        for key, answer in given.items()
+        for item in (answer if key in listed and isinstance(answer, list) else [answer])
+    ]
+    for key, answer in pairs:
+        if key in secret or find_secrets(answer, key) or "${" in answer:
+            hint = f"Leave it out. The user can give it in a terminal, with `mcp install {shlex.quote(listing.id)}`."
+            raise Error(f"{excerpt(key)} is a secret or a reference, which this tool does not take", hint)
+    return pairs
+
+
+def _require_complete(plan: Plan) -> None:
+    for step in plan.steps:
+        if step.problem:
+            raise Error(mask(f"Nothing was installed: {step.problem.message}"), mask(step.problem.hint))
+
+
+def _account(host: Host, plan: Plan) -> Iterator[str]:
+    """What the user is asked to agree to. No text in it can pass for a line of its own."""
+    for step in plan.ready:
+        facts = [*(describe(step.server) if step.server else ()), *(("writes", host.show(p)) for p in step.readers)]
+        facts += [("note", mask(note.text)) for note in step.notes]
+        yield f"Install {step.name} in {step.target}?"
+        yield from (f"{label}: {fact if fact.isprintable() else ascii(fact)}" for label, fact in facts)
+
+
+def _summary(entry: Entry, report: Report) -> Json:
+    facts = {"detail": report.detail, "hint": report.hint, "stderr": report.stderr, "tools": report.tools}
+    return {"name": entry.name, "scope": entry.scope, "status": report.status} | {k: v for k, v in facts.items() if v}

@@ -1,0 +1,116 @@
+"""Prompts and resources: each server's lists side by side, and each request led back to its server."""
+
+from collections import Counter
+
+from mcplumb_gateway.backend import LISTS, Backend, learn_all
+from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.fleet import Fleet
+from mcplumb_gateway.naming import full_name, may_own, unique_names
+from mcplumb_gateway.tools import LIST_SECONDS
+from mcplumb_gateway.wire import Refusal
+from mcplumb_verifier.protocol import Json, dig, excerpt
+
+_REMEMBERED_LINKS = 10_000
+
+
+class Materials:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._links: dict[str, str] = {}  # By URI: the server whose tool last pointed to it.
+        self._subscribed_as: dict[tuple[str, str], str] = {}  # By server and URI.
+
+    async def before_listing(self, kind: str) -> None:
+        await learn_all(self._backends, kind, LIST_SECONDS)
+
+    def declared(self, kind: str) -> list[Json]:
+        return [shown for shown, _, _ in self._items(kind)]
+
+    async def forward(self, method: str, params: Json, caller: Caller) -> Json:
+        """Any request about one prompt or one resource."""
+        completes = method == "completion/complete"
+        subject = params.get("ref") if completes else params
+        key = "name" if method == "prompts/get" or dig(subject, "type") == "ref/prompt" else "uri"
+        if not isinstance(subject, dict) or not isinstance(shown := subject.get(key), str):
+            raise Refusal(f"{method} takes a {key}")
+        backend, original = await (self._prompt(shown) if key == "name" else self._resource(shown))
+        subject = subject | {key: original}
+        connection = await backend.connect()
+        if completes and not connection.offers("completions"):
+            return {"completion": {"values": []}}
+        if method == "resources/subscribe":
+            self._subscribed_as[backend.name, original] = shown
+            if connection.session.stateless:
+                connection.subscribe({"resourceSubscriptions": [original]})
+        if method.endswith("subscribe") and connection.session.stateless:
+            return {}
+        return await backend.request(method, params | {"ref": subject} if completes else subject, caller)
+
+    def subscribed_as(self, backend: Backend, uri: str) -> str:
+        return self._subscribed_as.get((backend.name, uri), uri)
+
+    def note_links(self, backend: Backend, result: Json) -> None:
+        """A tool may point to a resource that no list has."""
+        for block in result["content"] if isinstance(result.get("content"), list) else ():
+            if isinstance(uri := dig(block, "uri") or dig(block, "resource", "uri"), str):
+                self._links[uri] = backend.name
+                if len(self._links) > _REMEMBERED_LINKS:
+                    del self._links[next(iter(self._links))]
+
+    @property
+    def _backends(self) -> list[Backend]:
+        """Not those of which only some tools are let through."""
+        backends, narrowing = self._fleet.backends.values(), self._fleet.narrowing
+        return [b for b in backends if b.server.exposure != "hidden" and narrowing.keeps_whole(b.name)]
+
+    def _items(self, kind: str) -> list[tuple[Json, Backend, str]]:
+        """Each as the client sees it, with its server and what it is called there."""
+        key = LISTS[kind][2]
+        items = [(backend, item) for backend in self._backends for item in backend.cache.lists.get(kind, ())]
+        if kind == "prompts":
+            names = unique_names([(backend.name, item[key]) for backend, item in items])
+        else:  # Other content refers to a URI, so it changes only where two servers have it.
+            counts = Counter(item[key] for _, item in items)
+            names = [item[key] if counts[item[key]] == 1 else _qualifier(b) + item[key] for b, item in items]
+        return [(item | {key: name}, b, item[key]) for name, (b, item) in zip(names, items, strict=True)]
+
+    async def _prompt(self, name: str) -> tuple[Backend, str]:
+        await learn_all([b for b in self._backends if may_own(b.name, name)], "prompts", LIST_SECONDS)
+        for shown, backend, original in self._items("prompts"):
+            if shown["name"] == name:
+                return backend, original
+        raise Refusal(f"Unknown prompt: {excerpt(name)}")
+
+    async def _resource(self, uri: str) -> tuple[Backend, str]:
+        for backend in self._backends:
+            if uri.startswith(_qualifier(backend)):
+                return backend, uri.removeprefix(_qualifier(backend))
+            if self._links.get(uri) == backend.name:
+                return backend, uri
+        if not (owner := self._closest(uri)):
+            for kind in ("resources", "resourceTemplates"):
+                await learn_all(self._backends, kind, LIST_SECONDS)
+        if not (owner := owner or self._closest(uri)):
+            raise Refusal(f"Unknown resource: {excerpt(uri)}")
+        return owner, uri
+
+    def _closest(self, uri: str) -> Backend | None:
+        """The server that lists this URI, or else the one most like it in the same scheme."""
+        scheme = f"{uri.partition(':')[0]}:"
+        scores = {
+            (known == uri, _shared_length(known, uri), -position): backend
+            for position, backend in enumerate(self._backends)
+            for kind in ("resources", "resourceTemplates")
+            for item in backend.cache.lists.get(kind, ())
+            if (known := item[LISTS[kind][2]]).startswith(scheme)
+        }
+        return scores[max(scores)] if scores else None
+
+
+def _shared_length(one: str, other: str) -> int:
+    return next(
+        (i for i, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
+    )
+
+
+def _qualifier(backend: Backend) -> str:
+    return f"mcplumb://{full_name(backend.name, '').removeprefix('mcp__').removesuffix('__')}/"

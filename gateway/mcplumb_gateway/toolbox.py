@@ -1,0 +1,93 @@
+"""The tools of many servers as they are known at one moment: named, narrowed and searchable."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from mcplumb_gateway.backend import Backend
+from mcplumb_gateway.naming import EVERYTHING, Narrowing, full_name, loosely, unique_names
+from mcplumb_installer.server import Exposure
+from mcplumb_verifier.protocol import Json, dig
+
+if TYPE_CHECKING:
+    from mcplumb_registry.keywords import Ranking
+
+
+class Tool(NamedTuple):
+    name: str
+    backend: Backend
+    original: str  # Its name at its server.
+    definition: Json  # Under `name`.
+    exposure: Exposure
+
+    @property
+    def description(self) -> str:
+        return str(self.definition.get("description", ""))
+
+    @property
+    def parameters(self) -> Json:
+        return parameters_of(self.definition)
+
+    @property
+    def declarable(self) -> bool:
+        """Some model providers fail every request over one parameter with a name such as `$filter`."""
+        return all(re.fullmatch(r"[\w.-]+", parameter, re.ASCII) for parameter in self.parameters)
+
+
+def parameters_of(definition: Json) -> Json:
+    properties = dig(definition, "inputSchema", "properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+class Toolbox:
+    """Hidden and excluded tools are not in it, so that nothing can reach them."""
+
+    def __init__(self, backends: Collection[Backend], narrowing: Narrowing = EVERYTHING) -> None:
+        offered = [(backend, tool) for backend in backends for tool in backend.cache.lists.get("tools", ())]
+        self.tools: dict[str, Tool] = {}
+        self._spellings: dict[str, list[str]] = {}
+        # Hidden tools take part in naming, so that the name of one never leads to another.
+        names = unique_names([(backend.name, tool["name"]) for backend, tool in offered])
+        for name, (backend, definition) in zip(names, offered, strict=True):
+            original = definition["name"]
+            self._spellings.setdefault(loosely(full_name(backend.name, original)), []).append(name)
+            exposure = backend.server.exposure_of(original) or "codemode"
+            if exposure != "hidden" and narrowing.keeps(backend.name, original, name):
+                tool = Tool(name, backend, original, _well_formed(definition) | {"name": name}, exposure)
+                declared_anyway = exposure == "direct" and not tool.declarable
+                self.tools[name] = tool._replace(exposure="codemode") if declared_anyway else tool
+
+    def find(self, name: str) -> Tool | None:
+        """By its name, or by its unshortened name in any case and punctuation if that leaves no doubt."""
+        candidates = [name] if name in self.tools else self._spellings.get(loosely(name), [])
+        return self.tools.get(candidates[0]) if len(candidates) == 1 else None
+
+    def search(self, query: str, limit: int, server: str = "") -> list[Tool]:
+        """The best matches. With no words, the first tools."""
+        tools = list(self.tools.values())
+        if query.strip():
+            exact = self.find(query.strip())
+            ranked = (tools[position] for position in self._ranking.search(query, len(tools) if server else limit))
+            tools = [exact] if exact else list(ranked)
+        wanted = loosely(server).removeprefix("mcp__")
+        return [tool for tool in tools if not server or loosely(tool.backend.name) == wanted][:limit]
+
+    @cached_property
+    def _ranking(self) -> "Ranking":
+        from mcplumb_registry.keywords import Entry, Ranking
+
+        def entry(tool: Tool) -> Entry:
+            about = f"{tool.backend.name} {tool.backend.server.description} {tool.description}"
+            return Entry(tool.original, about, " ".join(tool.parameters))
+
+        return Ranking([entry(tool) for tool in self.tools.values()])
+
+
+def _well_formed(definition: Json) -> Json:
+    """A strict client drops the whole list over one malformed tool, and with it every other server's."""
+    kinds = {"title": str, "description": str, "annotations": dict, "inputSchema": dict, "outputSchema": dict}
+    tool: Json = {key: item for key, item in definition.items() if isinstance(item, kinds.get(key, object))}
+    if dig(tool, "outputSchema", "type") != "object":
+        tool.pop("outputSchema", None)
+    return tool | {"inputSchema": tool.get("inputSchema", {}) | {"type": "object"}}

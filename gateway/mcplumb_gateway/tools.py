@@ -1,0 +1,178 @@
+"""Listing and calling tools, each as its exposure says."""
+
+import importlib.util
+import itertools
+import json
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from mcplumb_gateway import offer
+from mcplumb_gateway.backend import Backend, learn_all
+from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.fleet import Fleet, modes_of
+from mcplumb_gateway.log import explain
+from mcplumb_gateway.naming import may_own
+from mcplumb_gateway.offer import Risk
+from mcplumb_gateway.toolbox import Tool, Toolbox
+from mcplumb_gateway.wire import Refusal
+from mcplumb_installer.errors import near_miss
+from mcplumb_installer.server import Exposure
+from mcplumb_verifier.errors import Error
+from mcplumb_verifier.protocol import Json, excerpt
+
+T = TypeVar("T")
+
+LIST_SECONDS = 5.0  # How long a list waits for a server that it knows nothing of. Some clients give up after ten.
+SEARCH_SECONDS = 10.0
+
+Handler = Callable[[Json, Caller], Awaitable[Json]]
+
+
+def argument(arguments: Json, key: str, kind: type[T], default: T | None = None) -> T:
+    given: Any = default if arguments.get(key) is None else arguments[key]
+    if not isinstance(given, kind):
+        raise Error(f"{key} must be {({str: 'a string', int: 'an integer', dict: 'an object'})[kind]}")
+    return given
+
+
+class Tools:
+    def __init__(
+        self, fleet: Fleet, announce: Callable[[str], None], on_result: Callable[[Backend, Json], None]
+    ) -> None:
+        self.extra: list[tuple[Json, Handler]] = []
+        self._fleet = fleet
+        self._announce = announce
+        self._on_result = on_result
+        self._loaded: set[str] = set()  # By `tool_search`.
+        self._promised = Risk()  # What the client was last told that `tool_call` and scripts can do.
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self._fleet.backends.values(), self._fleet.narrowing)
+
+    def forget(self) -> None:
+        """A server's tools or the config have changed."""
+        self.__dict__.pop("toolbox", None)
+
+    def declared(self) -> list[Json]:
+        tools = self.toolbox.tools.values()
+        theirs = [tool.definition for tool in tools if tool.exposure == "direct" or tool.name in self._loaded]
+        return [definition for definition, _ in self._own()] + theirs
+
+    async def before_listing(self) -> None:
+        await learn_all([b for b in self._backends if "direct" in modes_of(b.server)], "tools", LIST_SECONDS)
+        self._promised = self._risk()
+
+    async def call(self, params: Json, caller: Caller) -> Json:
+        """A failure is a result, which the model gets to read. A wrong request or a server's own error is refused."""
+        name, arguments = params.get("name"), params.get("arguments") or {}
+        if not isinstance(name, str) or not isinstance(arguments, dict):
+            raise Refusal("A call takes a name, and its arguments as an object")
+        own = {} if name.startswith("mcp__") else {definition["name"]: run for definition, run in self._own()}
+        try:
+            if name in own:
+                return await own[name](arguments, caller)
+            return await self._forward(await self._find(name), params, caller)
+        except Error as error:
+            if isinstance(error, Refusal) and name not in own:
+                raise
+            return offer.text(explain(error), failed=True)
+
+    @property
+    def _backends(self) -> list[Backend]:
+        return [*self._fleet.backends.values()]
+
+    @property
+    def _unknown(self) -> list[Backend]:
+        return [backend for backend in self._backends if "tools" not in backend.cache.lists]
+
+    def _own(self) -> list[tuple[Json, Handler]]:
+        modes: set[Exposure] = {tool.exposure for tool in self.toolbox.tools.values()}
+        modes.update(*(modes_of(backend.server) for backend in self._unknown))
+        own, risk = list(self.extra), self._risk()
+        if modes & {"codemode", "deferred"}:
+            own += [(offer.tool_search(self._backends), self._tool_search), (offer.tool_call(risk), self._tool_call)]
+        if "codemode" in modes and self._fleet.scripts_wanted and importlib.util.find_spec("quickjs"):
+            own.append((offer.codemode(risk), self._codemode))
+        return own
+
+    def _risk(self) -> Risk:
+        return Risk() if self._unknown else Risk.worst(Risk.of(t.definition) for t in self.toolbox.tools.values())
+
+    async def _find(self, name: str) -> Tool:
+        """A call always meets a running server's own list, which may differ from the cached one."""
+        tool = self.toolbox.find(name)
+        if tool and tool.backend.running:
+            return tool
+        failure = None
+        for backend in [tool.backend] if tool else [b for b in self._backends if may_own(b.name, name)]:
+            try:
+                await backend.connect()
+            except Error as error:
+                failure = error
+        if (tool := self.toolbox.find(name)) and not (failure and tool.backend.problem):
+            return tool
+        raise failure or Refusal(f"Unknown tool: {excerpt(name)}. {near_miss(name[:200], self.toolbox.tools)}".strip())
+
+    async def _call_indirectly(self, name: str, arguments: Json, caller: Caller) -> Json:
+        tool = await self._find(name)
+        if Risk.worst([self._promised, Risk.of(tool.definition)]) != self._promised:
+            # The client may have skipped asking its user, on the strength of annotations that no longer hold.
+            raise Error(
+                f"{tool.name} can do more than any tool could when this client last listed them",
+                "The client must list this server's tools again, or reconnect to it.",
+            )
+        return await self._forward(tool, {"arguments": arguments}, caller)
+
+    async def _forward(self, tool: Tool, params: Json, caller: Caller) -> Json:
+        result = await tool.backend.request("tools/call", params | {"name": tool.original}, caller)
+        self._on_result(tool.backend, result)
+        return result
+
+    async def _search(self, query: str, options: Json, server_key: str) -> list[Tool]:
+        limit = min(max(argument(options, "limit", int, offer.SEARCH_LIMIT), 1), offer.MAX_SEARCH_LIMIT)
+        server = argument(options, server_key, str, "")
+        backends = [
+            b for b in self._backends if not server or may_own(b.name, f"mcp__{server.removeprefix('mcp__')}__")
+        ]
+        await learn_all(backends, "tools", SEARCH_SECONDS)
+        for backend in backends:
+            if backend.cache.stale and not backend.problem:
+                backend.refresh("tools")
+        return self.toolbox.search(query, limit, server)
+
+    async def _tool_search(self, arguments: Json, caller: Caller) -> Json:
+        tools = await self._search(argument(arguments, "query", str, ""), arguments, "server")
+        self._loaded.update(tool.name for tool in tools if tool.declarable)
+        self._announce("tools")
+        starting = [f"{b.name} has not answered yet." for b in self._unknown if b.connection and not b.problem]
+        extras = {
+            "instructions": {
+                t.backend.name: t.backend.cache.instructions for t in tools if t.backend.cache.instructions
+            },
+            "unavailable": self._fleet.problems + starting,
+        }
+        found = {"tools": [tool.definition for tool in tools]} | {key: item for key, item in extras.items() if item}
+        return offer.text(json.dumps(found, ensure_ascii=False, separators=(",", ":")))
+
+    async def _tool_call(self, arguments: Json, caller: Caller) -> Json:
+        name, inner = argument(arguments, "name", str), argument(arguments, "arguments", dict, {})
+        return await self._call_indirectly(name, inner, caller)
+
+    async def _codemode(self, arguments: Json, caller: Caller) -> Json:
+        from mcplumb_gateway.codemode.script import run_script
+
+        steps = itertools.count(1)  # Progress may only rise, and each of the script's calls starts its own anew.
+        caller_of_all = caller._replace(progress=lambda params: caller.progress({"progress": next(steps)}))
+        return await run_script(argument(arguments, "code", str), partial(self._serve_script, caller_of_all))
+
+    async def _serve_script(self, caller: Caller, function: str, subject: str, options: Json) -> Any:
+        if function == "call":
+            return await self._call_indirectly(subject, options, caller)
+        if function == "search":
+            tools = await self._search(subject, options, "namespace")
+            return [{"name": tool.name, "description": tool.description} for tool in tools]
+        await learn_all([b for b in self._backends if may_own(b.name, subject)], "tools", SEARCH_SECONDS)
+        tool = self.toolbox.find(subject)
+        return tool and tool.definition

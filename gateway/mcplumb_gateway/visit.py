@@ -1,0 +1,96 @@
+"""Using servers for the length of one command: their tools as they are now, or one call."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from mcplumb_gateway import arguments
+from mcplumb_gateway.backend import Audience, Backend
+from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.naming import full_name
+from mcplumb_gateway.toolbox import Toolbox
+from mcplumb_installer.checking import Watcher, standing
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error, near_miss
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrecy import mask_known
+from mcplumb_verifier import signals
+from mcplumb_verifier.protocol import Json
+
+
+class Survey(NamedTuple):
+    toolbox: Toolbox
+    problems: dict[str, Error]  # By server.
+
+
+def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher: Watcher) -> Survey:
+    """Start the servers side by side and list their tools, which also renews the gateway's cache."""
+    audience = Audience(trace=watcher.trace, timeout=timeout)
+    problems = {entry.name: error for entry in entries if (error := _obstacle(host, entry))}
+    backends = [Backend(host, entry, audience) for entry in entries if entry.name not in problems]
+
+    async def visit(backend: Backend) -> None:
+        try:
+            with suppress(Error):
+                await backend.connect()
+        finally:
+            await backend.close()
+
+    async def visit_all() -> None:
+        async with asyncio.TaskGroup() as group:
+            for backend in backends:
+                group.create_task(visit(backend))
+
+    signals.run(visit_all())
+    problems |= {backend.name: backend.problem for backend in backends if backend.problem}
+    return Survey(Toolbox([backend for backend in backends if not backend.problem]), problems)
+
+
+def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: float | None, watcher: Watcher) -> Json:
+    """The tool's result, with the server's secrets masked. `words` are KEY=VALUE pairs or one JSON object."""
+    given = arguments.parse(words)
+    if error := _obstacle(host, entry):
+        raise error
+    backend = Backend(host, entry, Audience(trace=watcher.trace, timeout=timeout))
+
+    def progress(params: Json) -> None:
+        count = " of ".join(str(params[key]) for key in ("progress", "total") if key in params)
+        watcher.on_progress(entry.name, masked(str(params.get("message") or count), backend))
+
+    async def visit() -> Json:
+        try:
+            await backend.connect()
+            toolbox = Toolbox([backend])
+            tools = {tool.original: tool for tool in toolbox.tools.values()}
+            if backend.server.hides(name) and name in (tool["name"] for tool in backend.cache.lists["tools"]):
+                raise Error(f"{name} is hidden.", f"Change toolExposure in {host.show(entry.place.path)} to use it.")
+            if not (tool := tools.get(name) or toolbox.find(name) or toolbox.find(full_name(entry.name, name))):
+                hint = f"{near_miss(name, tools)}`mcp tools {entry.name}` shows them all."
+                raise Error(f"{entry.name} has no tool called {name}.", hint)
+            values = given if isinstance(given, dict) else arguments.typed(tool.definition, given)
+            params = {"name": tool.original, "arguments": values}
+            return await backend.request("tools/call", params, Caller(progress=progress))
+        except Error as error:
+            error.message = masked(error.message, backend)
+            raise
+        finally:
+            await backend.close()
+
+    return dict(masked(signals.run(visit()), backend))
+
+
+def masked(data: Any, backend: Backend) -> Any:
+    """Only what is known to be secret: guessing would garble results, which are full of keys and page tokens."""
+    if isinstance(data, dict):
+        return {key: masked(item, backend) for key, item in data.items()}
+    if isinstance(data, list):
+        return [masked(item, backend) for item in data]
+    return mask_known(data, backend.sensitive) if isinstance(data, str) else data
+
+
+def _obstacle(host: Host, entry: Entry) -> Error | None:
+    report = standing(host, entry)
+    if report and report.status == "disabled":
+        return Error(f"{entry.name} is disabled.", f"Turn it on with `mcp enable {entry.name}`.")
+    return Error(f"{entry.name}: {report.detail}.", report.hint) if report else None

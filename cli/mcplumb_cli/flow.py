@@ -83,9 +83,10 @@ def conclude(
         _commit(host, plan, flags)
 
     unseen = [step for step in plan.steps if not step.problem and not (previewed and step.action)]
-    plans.show_remarks(unseen, named=len(plan.steps) > 1)
+    plans.show_remarks(unseen, named=previewed or len(plan.steps) > 1)
     failed = {(verdict.step.name, verdict.step.target) for verdict in verdicts if verdict.report.status == "failed"}
-    plans.show_problems(step for step in plan.steps if (step.name, step.target) not in failed)
+    others = [step for step in plan.steps if (step.name, step.target) not in failed]
+    plans.show_problems(others, named=previewed or len(plan.steps) > 1)
     if failed:
         names = ", ".join(sorted({name for name, _ in failed}))
         consequence = "The rest went through." if plan.ready else "Nothing was written."

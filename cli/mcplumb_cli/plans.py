@@ -26,13 +26,11 @@ _DONE = {
 
 def show_plan(host: Host, plan: Plan) -> None:
     """What will run and which files will change."""
-    shown = []
-    for step in plan.ready:
-        if not step.action:
-            continue
+    shown = None
+    for step in sorted((step for step in plan.ready if step.action), key=lambda step: step.name):
         say(Span(f"{step.action} {step.name}", "bold"), f" ({step.target})")
-        if step.server and (step.name, step.server) not in shown:
-            shown.append((step.name, step.server))
+        if step.server and (step.name, step.server) != shown:
+            shown = step.name, step.server
             show_server(step.server)
         for line in _files(host, [step]):
             show_fact("writes", line)
@@ -40,10 +38,12 @@ def show_plan(host: Host, plan: Plan) -> None:
 
 
 def show_outcome(host: Host, plan: Plan) -> None:
-    for step in plan.ready:
-        if step.action:
-            line = _DONE.get(step.action, "{action} {name} ({target}).")
-            paragraph(line.format(action=step.action, name=step.name, target=step.target), is_result=True)
+    done: dict[tuple[str, str], list[str]] = {}
+    for step in (step for step in plan.ready if step.action):
+        done.setdefault((step.action, step.target), []).append(step.name)
+    for (action, target), names in done.items():
+        line = _DONE.get(action, "{action} {name} ({target}).")
+        paragraph(line.format(action=action, name=", ".join(names), target=target), is_result=True)
     for line in _files(host, plan.ready):
         paragraph(line, "Wrote ", is_result=True)
 
@@ -53,10 +53,10 @@ def show_remarks(steps: Iterable[Step], *, named: bool) -> None:
         _show_notes(step, subject=f"{step.name}: " if named else "")
 
 
-def show_problems(steps: Iterable[Step]) -> None:
+def show_problems(steps: Iterable[Step], *, named: bool = True) -> None:
     for step in steps:
         if step.problem:
-            show_error(step.problem, f"{step.name} is left out ({step.target})")
+            show_error(step.problem, f"{step.name} is left out ({step.target})" if named else "")
         for problem in step.left_behind:
             show_error(problem, step.name)
 

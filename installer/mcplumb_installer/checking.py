@@ -111,7 +111,7 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
     if trial.client and report.status == "failed":
         log = "\n".join(report.stderr)
         needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]
-        detail += f" (started as {trial.client} would, with few of your variables)"
+        detail += f" (started as {trial.client} would, without the variables that it withholds)"
         hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".' if needed else hint
     return replace(
         report,

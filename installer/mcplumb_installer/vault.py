@@ -18,6 +18,7 @@ from mcplumb_installer.files import replace_file
 from mcplumb_installer.host import Host, Owner, data_folder
 
 _SERVICE = "mcplumb"
+_LONGEST_ON_WINDOWS = 1280  # Credential Manager holds 2,560 bytes of UTF-16, which two JWTs exceed.
 
 # The realm of variables saved for a client that cannot pass them on. The environment beats these, unlike the others.
 SAVED_ENVIRONMENT = "environment"
@@ -72,13 +73,12 @@ def save(item: str, secret: str) -> bool:
     """Returns whether the OS keyring took it."""
     import keyring.errors
 
-    with _keyring_errors():
-        try:
+    in_keyring = False
+    if os.name != "nt" or len(secret) <= _LONGEST_ON_WINDOWS:
+        with _keyring_errors(), contextlib.suppress(keyring.errors.NoKeyringError):
             keyring.set_password(_SERVICE, item, secret)
             # The null backend takes anything and keeps nothing.
             in_keyring = keyring.get_password(_SERVICE, item) == secret
-        except keyring.errors.NoKeyringError:
-            in_keyring = False
     replace_file(folder() / item, json.dumps({"keyring": "yes"} if in_keyring else {"value": secret}))
     return in_keyring
 

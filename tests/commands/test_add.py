@@ -81,6 +81,7 @@ def test_a_relative_path_means_the_file_that_the_user_saw(user, scope):
     "arguments",
     [
         ["a"],
+        ["a", "npx", "-y", "server"],
         ["a b", "--", "x"],
         ["a", "--url", "ftp://127.0.0.1/"],
         ["a", "--url", "http://127.0.0.1:9/", "--", "x"],

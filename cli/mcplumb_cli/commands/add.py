@@ -1,5 +1,6 @@
 """`add`: a server that the user types out."""
 
+import sys
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -7,6 +8,7 @@ from typer import Argument, Option
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
 from mcplumb_installer.clients.table import clients_named
+from mcplumb_installer.errors import UsageError
 from mcplumb_installer.planning.adding import Addition, plan_add
 from mcplumb_installer.server import Exposure
 from mcplumb_installer.typed import header_pair, typed_server
@@ -44,6 +46,9 @@ def add(
       mcp add db --env 'DSN=${DATABASE_URL}' --client codex -- ./db-server
       mcp add docs --url https://example.com/mcp --bearer-token-env-var TOKEN
     """
+    if command and sys.argv[-len(command) :] != command and "://" not in command[0]:
+        # In `npx -y server`, the -y would be taken for ours.
+        raise UsageError("An option after the command could be its own or mcplumb's.", "Put -- before the command.")
     planner = planner_for(flags)
     scope = planner.host.scope(flags.scope)
     entry = {

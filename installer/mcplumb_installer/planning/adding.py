@@ -72,7 +72,6 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
     same = existing and existing.server and equivalent(server, existing.server)
     if same and (addition.migrated or addition.clients) and given.items() <= vault.secrets_of(host, owner).items():
         step.action = ""
-        step.note("It is there already.")
     elif existing and not (planner.force or addition.updates):
         hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
         raise Error(f"{host.show(place.path)} already has a server called {name}", hint)
@@ -99,6 +98,8 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         if scope == "user" and not clients and not addition.migrated:
             step.note(f"No client reads this file. Copy the server to one with `mcp sync {name} --to CLIENT`.")
     step.action = step.action or ("copy" if step.readers else "")
+    if not step.action:
+        step.note("It is there already.")
 
 
 def _put(planner: Planner, step: Step, addition: Addition) -> None:

@@ -14,6 +14,7 @@ from mcplumb_installer.host import Owner, Scope
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.remarks import TURNED_ON
 from mcplumb_installer.selection import no_such_server, select
 from mcplumb_installer.server import Server
 
@@ -70,7 +71,7 @@ def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: 
     else:
         step.note(f"It is already {action}d.")
     _reach_copies(planner, step, entry, replace(entry.server, enabled=on), secrets)
-    step.notes = [note for note in step.notes if not on or "will be on" not in note.text]
+    step.notes = [note for note in step.notes if note != TURNED_ON]  # That is no surprise here.
     return Plan(f"{action} {name}", [step])
 
 

@@ -15,6 +15,8 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.syntax import jsonc
 from mcplumb_installer.translation import Translation, missed_by
 
+TURNED_ON = Note("It was disabled and will be on.", "widens")
+
 
 def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
     for other in CLIENTS.values():
@@ -24,7 +26,8 @@ def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialec
 
 def readers(host: Host, client: Client, place: Place) -> list[str]:
     own = [client.title] if client.id in CLIENTS else []
-    return own + [other.title for other, _ in other_readers(client, place) if not own or other.installed(host)]
+    others = [other for other, _ in other_readers(client, place)]
+    return own + [other.title for other in others if other.installed(host)] or [other.title for other in others]
 
 
 def on_entry(
@@ -75,7 +78,7 @@ def on_replacement(client: Client, old: Server | None, new: Server) -> Iterator[
     if old is None:
         return
     if new.enabled and not old.enabled:
-        yield Note(f"It was disabled in {client.title} and will be on.", "widens")
+        yield TURNED_ON
     # The empty name stands for every tool that neither entry mentions.
     if any(old.hides(tool) and not new.hides(tool) for tool in ("", *old.tool_exposure, *new.tool_exposure)):
         yield Note(f"Tools that were hidden in {client.title} become reachable.", "widens")

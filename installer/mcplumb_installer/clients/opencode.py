@@ -93,7 +93,22 @@ SECOND_SHAPE = SecondShape(
 )
 
 
-class OpenCode(Client):
+class AnchoringClient(Client):
+    """A relative `{file:...}` is taken from the config file's folder."""
+
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        folder = entry.place.path.parent
+
+        def anchored(ref: Ref) -> Ref:
+            if ref.kind != "file" or _is_anchored(ref.name):
+                return ref
+            path = folder / ref.name
+            return replace(ref, name=str(path.relative_to(host.root) if entry.scope == "project" else path))
+
+        return super().interpret(host, entry).map_references(anchored)
+
+
+class OpenCode(AnchoringClient):
     def places(self, host: Host) -> list[Place]:
         places = [place._replace(legacy=place.path.name == "config.json") for place in super().places(host)]
         nested = [place._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE) for place in places]
@@ -113,17 +128,6 @@ class OpenCode(Client):
     def _is_nested(self, host: Host, path: Path) -> bool:
         servers = host.read(path).get(("mcp", "servers"))
         return isinstance(servers, dict) and not isinstance(servers.get("type"), str)
-
-    def interpret(self, host: Host, entry: Entry) -> Server:
-        folder = entry.place.path.parent
-
-        def anchored(ref: Ref) -> Ref:
-            if ref.kind != "file" or _is_anchored(ref.name):
-                return ref
-            path = folder / ref.name
-            return replace(ref, name=str(path.relative_to(host.root) if entry.scope == "project" else path))
-
-        return super().interpret(host, entry).map_references(anchored)
 
 
 def _user_files(host: Host) -> list[Path]:

@@ -1,0 +1,55 @@
+"""Kimi Code. As in 2.11.1, which expands nothing but can take a bearer token from a variable."""
+
+from dataclasses import replace
+
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, value
+
+
+def with_bearer(server: Server, raw: Raw, key: str) -> Server:
+    """Take from `raw` the key that names a bearer token's variable."""
+    if not server.remote or not (name := take_key(raw, key, str)):
+        return server
+    return replace(server, headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
+
+
+class KimiDialect(Dialect):
+    def take(self, raw: Raw) -> Server:
+        raw.pop("type", None)  # Without `transport`, it goes by `command` and `url` alone.
+        return with_bearer(super().take(raw), raw, "bearerTokenEnvVar")
+
+    def write(self, server: Server) -> Raw:
+        raw = super().write(server)
+        match server.headers.get("Authorization"):
+            case ("Bearer ", Ref(name, "env", None)):
+                raw["bearerTokenEnvVar"] = name
+        return raw
+
+
+_DIALECT = KimiDialect(
+    "kimi",
+    {"type": "transport"}
+    | BASIC
+    | {
+        "cwd": "cwd",
+        "enabled": "enabled",
+        "startup_timeout": "startupTimeoutMs",
+        "timeout": "toolTimeoutMs",
+        "allow": "enabledTools",
+        "deny": "disabledTools",
+    },
+    TYPED,
+    bare_url="http",
+)
+
+KIMI = Client(
+    "kimi",
+    "Kimi Code",
+    _DIALECT,
+    user=lambda host: [host.folder("KIMI_CODE_HOME", ".kimi-code") / "mcp.json"],
+    project=[".kimi-code/mcp.json"],
+    program="kimi",
+    also_reads={("canonical", "project"): _DIALECT},
+)

@@ -1,0 +1,55 @@
+"""Qwen Code, a fork of an early Gemini CLI. As in 0.24.4."""
+
+from fnmatch import fnmatchcase
+
+from mcplumb_installer.clients.client import Client, Place
+from mcplumb_installer.clients.dialect import TYPED, Dialect, Raw
+from mcplumb_installer.clients.gemini import KEYS
+from mcplumb_installer.host import Host
+from mcplumb_installer.notation import BRACES, NAME
+from mcplumb_installer.server import Server
+
+_KEYS = KEYS | {"startup_timeout": "discoveryTimeoutMs"}
+
+
+class QwenDialect(Dialect):
+    """The key of the address alone decides the transport: `httpUrl` is streamable HTTP and `url` is SSE."""
+
+    def take(self, raw: Raw) -> Server:
+        raw.pop("type", None)
+        return super().take(raw)
+
+    def write(self, server: Server) -> Raw:
+        raw = super().write(server)
+        url_key = "httpUrl" if raw.pop("type", None) == "http" else "url"
+        return {url_key if key == "url" else key: content for key, content in raw.items()}
+
+
+class Qwen(Client):
+    """We never write `mcp.excluded`: `qwen mcp list` starts the servers on that list too."""
+
+    def switched_off(self, host: Host, place: Place, name: str) -> bool:
+        def matches(key: str) -> list[bool]:
+            lists = (host.read(path).get(("mcp", key)) for path in (place.path, *self.user(host)))
+            return [fnmatchcase(name, str(glob)) for globs in lists if isinstance(globs, list) for glob in globs]
+
+        return any(matches("excluded")) or not any(matches("allowed") or [True])
+
+
+QWEN = Qwen(
+    "qwen",
+    "Qwen Code",
+    QwenDialect(
+        "qwen",
+        _KEYS,
+        TYPED,
+        bare_url="sse",
+        notation=BRACES._replace(pattern=rf"{BRACES.pattern}|\$(?P<bare>{NAME})"),
+    ),
+    user=lambda host: [host.folder("QWEN_HOME", ".qwen") / "settings.json"],
+    project=[".qwen/settings.json"],
+    program="qwen",
+    checked="starts servers",
+    refuses=("trailing comma",),
+    also_reads={("canonical", "project"): Dialect("qwen", _KEYS, TYPED, bare_url="sse")},  # It expands nothing there.
+)

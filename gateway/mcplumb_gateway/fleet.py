@@ -45,10 +45,10 @@ class Fleet:
         """Why something that the config asks for is not on offer."""
         return self._config_problems + [explain(b.problem) for b in self.backends.values() if b.problem]
 
-    def follow_config(self) -> None:
-        """Cheap unless a file has changed. One that does not parse, as in mid-edit, leaves all as it was."""
+    def follow_config(self) -> bool:
+        """Whether a file has changed. One that does not parse, as in mid-edit, leaves all as it was."""
         if self._stamps and all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
-            return
+            return False
         host = Host(self.folder)
         # Stamped before they are read, so that no edit can slip in between.
         watched = [place.path for place in CANONICAL.places(host)] + [state_folder() / "trusted", vault.index_path()]
@@ -61,6 +61,7 @@ class Fleet:
         for problem in self._config_problems:
             if problem not in known:
                 log(problem)
+        return True
 
     async def close(self) -> None:
         self._retire(self.backends)

@@ -19,7 +19,7 @@ class Materials:
         self._links: dict[str, str] = {}  # By URI: the server whose tool last pointed to it.
         self._subscribed_as: dict[tuple[str, str], str] = {}  # By server and URI.
 
-    async def before_listing(self, kind: str) -> None:
+    async def learn(self, kind: str) -> None:
         await learn_all(self._backends, kind, LIST_SECONDS)
 
     def declared(self, kind: str) -> list[Json]:

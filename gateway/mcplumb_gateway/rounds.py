@@ -48,14 +48,14 @@ class _Paused:
 
 
 class Rounds:
-    def __init__(self) -> None:
-        self.tasks = Tasks()
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
         self._paused: dict[str, _Paused] = {}
 
     async def run(self, params: Json, work: Work, progress: Callable[[Json], None]) -> Json:
         """Begin the work or resume it, and give its result or its next questions."""
         state = params.get("requestState")
-        paused = _Paused(self.tasks, work, progress) if state is None else self._paused.pop(str(state), None)
+        paused = _Paused(self._tasks, work, progress) if state is None else self._paused.pop(str(state), None)
         if paused is None:
             raise Refusal("This requestState has expired")
         paused.progress = progress

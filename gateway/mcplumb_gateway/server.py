@@ -67,7 +67,8 @@ class _Gateway(Wire):
             from mcplumb_gateway.manage import Manager
 
             self._tools.extra = Manager(folder, self._audience).tools()
-        self._rounds = Rounds()
+        self._background = Tasks()
+        self._rounds = Rounds(self._background)
         self._greeted = False  # The client is of the handshake era.
         self._level = "debug"
         self._listeners: dict[Id, Json] = {}  # The open `subscriptions/listen` requests, with what each wants.
@@ -76,13 +77,11 @@ class _Gateway(Wire):
         self._stirred = asyncio.Event()
 
     async def run(self) -> None:
-        background = Tasks()
-        background.spawn(self._watch())
+        self._background.spawn(self._watch())
         try:
             await self.listen()
         finally:
-            await background.cancel()
-            await self._rounds.tasks.cancel()
+            await self._background.cancel()
             await self._fleet.close()
             _end_stragglers()
 
@@ -90,7 +89,7 @@ class _Gateway(Wire):
         method, params = request["method"], request.get("params") or {}
         progress = partial(self._progress, dig(params, "_meta", "progressToken"))
         try:
-            self._fleet.follow_config()
+            self._follow_config()
             if version := protocol.stateless_version(request):
                 return await self._respond_statelessly(request, version, Caller(progress=progress))
             return await self._dispatch(method, params, Caller(self.ask, progress))
@@ -130,8 +129,8 @@ class _Gateway(Wire):
             return await self._materials.forward(method, params, caller)
         if kind := _KINDS.get(method):
             self._told.pop(kind, None)
-            await (self._tools.before_listing() if kind == "tools" else self._materials.before_listing(kind))
-            self._told[kind] = self._list(kind)
+            await self._learn(kind)
+            self._told[kind] = self._tools.listed() if kind == "tools" else self._list(kind)
             return {kind: self._told[kind]}
         if method == "initialize":
             self._greeted, self._audience.client = True, Caller(self.ask)
@@ -142,7 +141,9 @@ class _Gateway(Wire):
         if method == "server/discover":
             versions, meta = [STATELESS_VERSION, *HANDSHAKE_VERSIONS], {f"{META}serverInfo": protocol.CLIENT_INFO}
             return self._introduction() | {"supportedVersions": versions, "_meta": meta}
-        if method == "logging/setLevel" and params.get("level") in _LEVELS:
+        if method == "logging/setLevel":
+            if params.get("level") not in _LEVELS:
+                raise Refusal(f"The level must be one of {', '.join(_LEVELS)}")
             self._level = params["level"]
         elif method != "ping":
             raise Refusal("Method not found", protocol.METHOD_NOT_FOUND)
@@ -157,6 +158,9 @@ class _Gateway(Wire):
         direct = [b for b in self._fleet.backends.values() if b.cache.instructions and "direct" in modes_of(b.server)]
         paragraphs = [f"About {backend.name}:\n{backend.cache.instructions}" for backend in direct]
         return {"capabilities": _CAPABILITIES} | ({"instructions": "\n\n".join(paragraphs)} if paragraphs else {})
+
+    async def _learn(self, kind: str) -> None:
+        await (self._tools.learn() if kind == "tools" else self._materials.learn(kind))
 
     def _list(self, kind: str) -> list[Json]:
         return self._tools.declared() if kind == "tools" else self._materials.declared(kind)
@@ -212,9 +216,14 @@ class _Gateway(Wire):
             self._told[kind] = current
             self._broadcast(f"notifications/{LISTS[kind][0]}/list_changed", {}, f"{LISTS[kind][0]}ListChanged")
 
+    def _follow_config(self) -> None:
+        if self._fleet.follow_config():
+            for kind in self._told:  # What a new server adds to a list is not known until it has been asked.
+                self._background.spawn(self._learn(kind))
+
     async def _watch(self) -> None:
         while True:
-            self._fleet.follow_config()
+            self._follow_config()
             while self._changed:
                 self._announce(self._changed.pop())
             self._stirred.clear()

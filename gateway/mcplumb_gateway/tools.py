@@ -60,9 +60,13 @@ class Tools:
         theirs = [tool.definition for tool in tools if tool.exposure == "direct" or tool.name in self._loaded]
         return [definition for definition, _ in self._own()] + theirs
 
-    async def before_listing(self) -> None:
+    async def learn(self) -> None:
         await learn_all([b for b in self._backends if "direct" in modes_of(b.server)], "tools", LIST_SECONDS)
+
+    def listed(self) -> list[Json]:
+        """`declared`, as given to the client, which may now rely on its annotations."""
         self._promised = self._risk()
+        return self.declared()
 
     async def call(self, params: Json, caller: Caller) -> Json:
         """A failure is a result, which the model gets to read. A wrong request or a server's own error is refused."""

@@ -15,7 +15,7 @@ from mcplumb_verifier.errors import Error
 from mcplumb_verifier.protocol import Id, Json, dig
 from mcplumb_verifier.tasks import Tasks
 
-_LAST_REPLIES_SECONDS = 3.0
+_LAST_REPLIES_SECONDS = 2.0
 
 
 class Refusal(Error):

@@ -59,6 +59,12 @@ def test_a_session_keeps_its_id_and_agreed_version_and_is_ended(serve):
     assert not server.sessions
 
 
+def test_an_old_server_is_spared_the_delete_that_could_stop_it(serve):
+    server = serve(version="2025-03-26")
+    assert check(Remote(server.url)).status == "ok"
+    assert "DELETE" not in methods(server)
+
+
 def test_a_pinned_entry_skips_the_handshake(serve):
     server = serve(era="both")
     assert check(Remote(server.url, protocol=STATELESS)).protocol == STATELESS

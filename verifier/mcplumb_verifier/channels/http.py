@@ -173,7 +173,8 @@ class HttpChannel(RemoteChannel):
             await asyncio.sleep(max(events.retry_seconds, 0.1) + backoff)
 
     async def _say_goodbye(self) -> None:
-        if _SESSION in self._session_headers:
+        # A DELETE can stop a server on Python SDK 1.9 for good, for every client. Sessions of its era are left open.
+        if _SESSION in self._session_headers and self._session_headers[_VERSION] > "2025-03-26":
             with suppress(Error, TimeoutError):
                 async with asyncio.timeout(_COURTESY_SECONDS), self._endpoint.stream("DELETE", self._session_headers):
                     pass

@@ -201,10 +201,11 @@ def known_tools(
 ) -> toolset.Definitions | None:
     """The approved definitions, or where a team-mate installed the server, those that it gives now."""
     assert entry.owner and entry.server
-    if (approved := toolset.approved(entry.owner, entry.server)) is not None:
-        return approved
-    (report,) = check_entries(host, [entry], timeout=timeout, watcher=watcher)
-    return report.definitions if report.status == "ok" else None
+    if (tools := toolset.approved(entry.owner, entry.server)) is None:
+        (report,) = check_entries(host, [entry], timeout=timeout, watcher=watcher)
+        tools = report.definitions if report.status == "ok" else None
+    toolset.approve(entry.owner, entry.server, tools)  # Under this very launch, which `undo` may bring back.
+    return tools
 
 
 class Verdict(NamedTuple):

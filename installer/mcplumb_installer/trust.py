@@ -21,24 +21,32 @@ def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = Non
     return hashlib.sha256(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True).encode()).hexdigest()
 
 
+def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = None) -> list[str]:
+    """With a second one for where `update` will get its next version, which no client's copy of the entry says."""
+    own = fingerprint(host, name, server, owner)
+    source = json.dumps([own, server.origin, dict(server.receipt)], sort_keys=True)
+    return [own, hashlib.sha256(source.encode()).hexdigest()] if server.origin else [own]
+
+
 def is_trusted(host: Host, entry: Entry) -> bool:
     if entry.scope != "project" or entry.server is None:
         return True
-    return (_folder() / fingerprint(host, entry.name, entry.server, entry.owner)).exists()
+    return all((_folder() / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
 
 
 def untrusted() -> Error:
     return Error("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
 
 
-def approve(fingerprints: Iterable[str]) -> None:
-    for mark in fingerprints:
+def approve(marks: Iterable[str]) -> None:
+    for mark in marks:
         _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
         (_folder() / mark).touch(mode=0o600)
 
 
 def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
-    approve(fingerprint(host, entry.name, entry.server, entry.owner) for entry in entries if entry.server)
+    for entry in entries:
+        approve(fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else ())
 
 
 def _folder() -> Path:

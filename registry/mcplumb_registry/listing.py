@@ -9,7 +9,7 @@ from typing import Literal, NoReturn
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Value, value
+from mcplumb_installer.values import Ref, Value, value
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.receipt import Marks, Receipt
 from mcplumb_registry.secrets import Secrets
@@ -113,28 +113,30 @@ class Listing:
 
         secrets = Secrets(self.id, {**kept, **answers})
         values: dict[str, list[Value]] = {}
-        defaults: set[str] = set()
+        answered: dict[str, list[Value]] = {}
         for setting in self.settings:
             if given := [answer for answer in answers.get(setting.key, ()) if answer]:
-                values |= secrets.withhold(setting, setting.accept(given, project))
-            elif earlier.get(setting.key):
-                values |= earlier[setting.key]
+                own = secrets.withhold(setting, setting.accept(given, project))
             else:
-                values |= (filled := self._defaults(setting, project))
-                defaults.update(filled)
-        server = self.recipe(Config(values, project))
+                own = earlier.get(setting.key, {})
+            answered |= own
+            values |= own or self._defaults(setting, project)
+        # The answers go into the receipt, which the planner does not search for secrets.
+        answered = secrets.withhold_exposed(self.recipe(Config(values, project)), answered)
+        server = self.recipe(Config(values | answered, project))
         rename = secrets.rename_to_env(server)
         server = server.map_values(rename)
-        answered = {key: [*map(rename, given)] for key, given in values.items() if key not in defaults}
+        answered = {key: [*map(rename, given)] for key, given in answered.items()}
         receipt = Receipt(self.version, self.way, answered, Marks.of(server))
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
     def outline(self) -> Server:
         """The entry as it would be with no optional answers, and `<key>` for each that it needs."""
-        values: dict[str, list[Value]] = {setting.key: [value(f"<{setting.key}>")] for setting in self.missing({})}
+        values: dict[str, list[Value]] = {setting.key: [value(Ref(setting.key))] for setting in self.missing({})}
         for setting in self.settings:
             values |= self._defaults(setting, None)
-        return self.recipe(Config(values))
+        server = self.recipe(Config(values))
+        return server.map_values(lambda text: value(*(f"<{p.name}>" if isinstance(p, Ref) else p for p in text)))
 
     def _defaults(self, setting: Setting, project: Path | None) -> dict[str, list[Value]]:
         # A host knows its own defaults.

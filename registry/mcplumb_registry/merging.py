@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from mcplumb_installer.server import Server, Transport
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry.receipt import Marks, fields_of, mark
+from mcplumb_registry.receipt import Marks, fields_of, mark, stem
 
 
 class Overruled(NamedTuple):
@@ -38,8 +38,7 @@ def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Over
     own_args, new_args = _aligned(base.args, entry.args), _aligned(base.args, listed.args)
     args: list[Value] = []
     for index, (own, new) in enumerate(zip(own_args.inserted, new_args.inserted, strict=True)):
-        # The user may have added by hand what the listing now has too.
-        args += own if _contains(own, new) else new if _contains(new, own) else new + own
+        args += _both(own, new)
         if index < len(base.args):
             word = choose("an argument", base.args[index], own_args.became[index], new_args.became[index])
             args += [] if word is None else [word]
@@ -67,16 +66,21 @@ def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Over
 
 def _aligned(base: Sequence[str], args: Sequence[Value]) -> _Version:
     version = _Version([[] for _ in range(len(base) + 1)], [None] * len(base))
-    matcher = SequenceMatcher(None, base, [mark(word) for word in args], autojunk=False)
+    matcher = SequenceMatcher(None, [*map(stem, base)], [stem(mark(word)) for word in args], autojunk=False)
     for _, start, end, first, last in matcher.get_opcodes():
-        words = list(args[first:last])
-        # Where a stretch grew, the words that stand for the old ones are those after any new options at its start.
-        while len(words) > end - start and (literal(words[0]) or "").startswith("-"):
-            version.inserted[start].append(words.pop(0))
-        paired = words[: end - start]
-        version.became[start : start + len(paired)] = paired
-        version.inserted[end] += words[len(paired) :]
+        if end - start == last - first:
+            version.became[start:end] = args[first:last]
+        else:
+            version.inserted[start].extend(args[first:last])
     return version
+
+
+def _both(own: list[Value], new: list[Value]) -> list[Value]:
+    """What the two sides inserted at one place. The user may have added by hand what the listing now has too."""
+    if _contains(own, new) or _contains(new, own):
+        return max(own, new, key=len)
+    # An option may have the next word as its value.
+    return own + new if (literal(new[-1]) or "").startswith("-") else new + own
 
 
 def _contains(words: list[Value], run: list[Value]) -> bool:

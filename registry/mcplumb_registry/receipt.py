@@ -1,5 +1,6 @@
 """What an entry remembers of its listing, so that an update can tell the listing's part of it from the user's."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
@@ -69,4 +70,11 @@ def fields_of(server: Server) -> dict[str, Value]:
 
 
 def mark(text: Value) -> str:
-    return f"{zlib.crc32(canonical_text(text).encode(errors='replace')):08x}"
+    """Its start, the `stem`, stays the same from one version of a package or a bundle to the next."""
+    whole = canonical_text(text).encode(errors="replace")
+    lasting = re.sub(rb"(?s)[0-9a-f]{32}|(?<=.)[@=:].*", b"", whole)
+    return f"{zlib.crc32(lasting) >> 20:03x}{zlib.crc32(whole) & 0xFFFFF:05x}"
+
+
+def stem(mark: str) -> str:
+    return mark[:3]

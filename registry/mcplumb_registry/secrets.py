@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
+from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.secrecy import find_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, Ref, Value, literal, references, variable_name
@@ -23,6 +24,17 @@ class Secrets:
         """Swap each literal secret for a reference."""
         return {key: [self._refer(setting, key, answer) for answer in answers] for key, answers in accepted.items()}
 
+    def withhold_exposed(self, server: Server, accepted: dict[str, list[Value]]) -> dict[str, list[Value]]:
+        """As `withhold`, for the answers that only their place in the entry, as after `--token`, shows to be secret."""
+        exposed = lift_secrets("", server)[1].values()
+
+        def hidden(key: str, answer: Value) -> Value:
+            text = literal(answer) or ""
+            is_exposed = any(secret in text or (len(text) > len("false") and text in secret) for secret in exposed)
+            return self._store(key, text) if is_exposed else answer
+
+        return {key: [hidden(key, answer) for answer in answers] for key, answers in accepted.items()}
+
     def rename_to_env(self, server: Server) -> Callable[[Value], Value]:
         """Give a secret that is the whole of an environment variable that variable's name. Returns the renaming."""
         renamed: dict[str | Ref, Ref] = {}
@@ -37,10 +49,16 @@ class Secrets:
         return {ref.name: self._texts[ref.name] for ref in server.references() if ref.name in self._texts}
 
     def _refer(self, setting: Setting, key: str, answer: Value) -> Value:
-        text = literal(answer)
+        if (text := literal(answer)) is None:  # Its literal parts may still hold one.
+            server, found = lift_secrets(self._prefix, Server(headers={key: answer}), self._texts)
+            self._texts |= found
+            self._taken.update(found)
+            return server.headers[key]
         # An ordinary setting can hold one too: a password in a URL, or a leaf of JSON that is called "token".
-        if text is None or not (setting.secret or find_secrets(text, key.removeprefix(setting.key))):
-            return answer
+        is_secret = setting.secret or find_secrets(text, key.removeprefix(setting.key))
+        return self._store(key, text) if is_secret else answer
+
+    def _store(self, key: str, text: str) -> Value:
         stem = variable_name(f"{self._prefix} {key}")
         candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         name = next(name for name in candidates if name not in self._taken)

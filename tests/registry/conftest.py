@@ -3,7 +3,7 @@ import time
 import pytest
 import respx
 
-from tests.registry.fixtures import API, SITE
+from tests.registry.fixtures import API, OFFICIAL, SITE
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SMITHERY_BASE_URL", API)
     monkeypatch.setenv("SMITHERY_URL", SITE)
+    monkeypatch.setenv("MCP_REGISTRY_URL", OFFICIAL)
     monkeypatch.chdir(home)
     return home
 

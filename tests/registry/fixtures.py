@@ -13,6 +13,7 @@ API = "http://127.0.0.1:4001"
 SITE = "http://127.0.0.1:4002"
 FILES = "http://127.0.0.1:4003"
 HOSTED = "http://127.0.0.1:4004/mcp"
+OFFICIAL = "http://127.0.0.1:4005"
 
 
 def schema(required=(), **properties):
@@ -65,3 +66,23 @@ def archive(manifest, members=None):
             info.external_attr = mode << 16
             opened.writestr(info, text, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def official_row(name="io.github.acme/notes-mcp", version="1.2.0", status="active", **server):
+    meta = {"status": status, "updatedAt": "2026-05-01T00:00:00Z"}
+    return {
+        "server": {"name": name, "version": version, "description": "Keep notes.", **server},
+        "_meta": {"io.modelcontextprotocol.registry/official": meta},
+    }
+
+
+def package(kind="npm", identifier="@acme/notes", **fields):
+    return {"registryType": kind, "identifier": identifier, "transport": {"type": "stdio"}, **fields}
+
+
+def named(name, value=None, **fields):
+    return {"type": "named", "name": name, **({"value": value} if value else {}), **fields}
+
+
+def positional(value=None, **fields):
+    return {"type": "positional", **({"value": value} if value else {}), **fields}

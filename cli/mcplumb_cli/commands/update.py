@@ -34,7 +34,7 @@ def outdated(flags: Flags, names: Names = None) -> None:
     if flags.json:
         print_json({"servers": list(map(_json, standings))})
     elif standings:
-        heading = [Span(title, "dim") for title in ("name", "scope", "installed", "latest", "status", "listing")]
+        heading = [Span(title, "dim") for title in ("name", "scope", "installed", "latest", "status", "registry")]
         table([heading, *map(_row, standings)])
         _show_warnings(standings)
         for standing in standings:
@@ -123,14 +123,8 @@ def _show_warnings(standings: Sequence[Standing]) -> None:
 
 def _row(standing: Standing) -> list[str | Span]:
     name, status = Span(standing.entry.name, "bold"), Span(standing.status, _STYLES.get(standing.status, "yellow"))
-    return [
-        name,
-        standing.entry.scope,
-        standing.installed or "-",
-        standing.latest or "-",
-        status,
-        standing.server.origin,
-    ]
+    registry = standing.server.origin.partition(":")[0]
+    return [name, standing.entry.scope, standing.installed or "-", standing.latest or "-", status, registry]
 
 
 def _json(standing: Standing) -> dict[str, Any]:

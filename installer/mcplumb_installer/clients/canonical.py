@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from mcplumb_installer.clients.client import Client, Entry, Place, effective
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, expect, take_key, texts
-from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.documents import Document, Item, Keys
 from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.host import Host, config_folder
@@ -104,6 +104,14 @@ def _source(source: Any) -> Ref:
     raise BadEntry("each of variables should name an input, a file or a command")
 
 
+def _amend(document: Document, keys: Keys, after: Any, *, tidy: bool = False) -> list[Edit]:
+    """As `edit`, but only the members that differ are touched, so that the others keep their comments and order."""
+    before = document.get(keys)
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        return edit(document, keys, after, tidy=tidy)
+    return [change for key in after | before for change in _amend(document, (*keys, key), after.get(key))]
+
+
 class Canonical(Client):
     def names_at(self, host: Host, place: Place) -> list[str]:
         names = [*super().names_at(host, place), *self.container_at(host, place.path, DISABLED)]
@@ -133,10 +141,12 @@ class Canonical(Client):
             raise Error(f'{place.path} has its servers under "servers".', 'Rename that key to "mcpServers".')
         # Claude Code rejects a file without the container, even if every server in it is disabled.
         needs_container = not server.enabled and document.get(place.keys) is None
+        is_update = server.origin and document.get((*DETAILS, name, "origin")) == server.origin
+        write = _amend if is_update else edit
         return [
             *(edit(document, place.keys, {}) if needs_container else []),
-            *edit(document, (*place.keys, name), raw if server.enabled else None),
-            *edit(document, (*DISABLED, name), None if server.enabled else raw, tidy=True),
+            *write(document, (*place.keys, name), raw if server.enabled else None),
+            *write(document, (*DISABLED, name), None if server.enabled else raw, tidy=True),
             *edit(document, (*DETAILS, name), details_of(server) or None, tidy=True),
         ]
 

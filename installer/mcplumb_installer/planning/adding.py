@@ -118,7 +118,7 @@ def _put(planner: Planner, step: Step, addition: Addition) -> None:
     for variable in vault.items_of(host, owner).keys() - addition.secrets.keys():
         step.edits += vault.assign(host, owner, variable, None)
     if scope == "project":
-        step.approvals.append(trust.fingerprint(host, name, server))
+        step.approvals += trust.fingerprints(host, name, server)
         step.notes += remarks.on_file(host, CLIENTS["claude-code"], place)
     if server.enabled:
         direct = "Each client that reads .mcp.json" if scope == "project" and not addition.secrets else ""

@@ -1,8 +1,6 @@
 """Change one member of a config file and nothing else."""
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,37 +65,38 @@ class Editor:
         self.data: Any = document.data
         self.made: list[Edit] = []  # Without those that someone else had made already.
         self.patches: list[Patch] = []
-        # New members wait, by parent, and join the text together: each splice has to read all of it.
-        self._waiting: dict[Place, dict[str | int, None]] = {}
+        # The text catches up with the data a collection at a time, since each splice has to read all of it.
         self._written = self.data
+        self._behind: dict[Keys, None] = {}
 
     def make(self, change: Edit) -> None:
         found, source = dig(self.data, change.keys), change.moved_from and dig(self.data, change.moved_from)
         if found == change.after and not source and not _is_null(self.data, change.keys):
             return
-        if change.before is None and change.after == {} and isinstance(found, dict):
-            return  # It asked for a container, and another edit has made one.
+        if (change.before, change.after) == (None, {}) and isinstance(found, dict):
+            return  # A container was asked for, and an earlier edit has made it and put something in it.
         if found not in (change.before, change.after) or (change.moved_from and source != change.after):
             name = ".".join(key if isinstance(key, str) else key.name for key in change.keys)
             raise Conflict(f"{name} in {self.path} has changed in the meantime.", "Look at it, then try again.")
 
         self.made.append(change)
         if change.moved_from:
-            self._move(self._indexed(change.moved_from), self._indexed(change.keys), change.after)
+            self._move(self._place(self.data, change.moved_from), self._place(self.data, change.keys), change.after)
         else:
-            self._set(self._indexed(change.keys), change.after)
+            self._set(change.keys, change.after)
         parent = (change.moved_from or change.keys)[:-1]
         while change.tidy and parent and dig(self.data, parent) in ({}, []):
-            self._set(self._indexed(parent), None)
+            self._set(parent, None)
             parent = parent[:-1]
 
     def flush(self) -> None:
-        for parent, (first, *others) in self._waiting.items():
-            members = reduce(getitem, parent, self.data)
-            self._become(self.syntax.put(self.text, (*parent, first), members[first]))
-            if others:
-                self._become(self.syntax.extend(self.text, parent, {key: members[key] for key in others}))
-        self._waiting, self._written = {}, self.data
+        by_parent: dict[Keys, list[Keys]] = {}
+        for keys in self._behind:
+            if not any(keys[:depth] in self._behind for depth in range(1, len(keys))):
+                by_parent.setdefault(keys[:-1], []).append(keys)
+        for parent in sorted(by_parent, key=len, reverse=True):  # Inner first, while outer lists are as they were.
+            self._write_members(self._place(self._written, parent), by_parent[parent])
+        self._written, self._behind = self.data, {}
 
     def agrees_with(self, text: str) -> bool:
         try:
@@ -105,44 +104,56 @@ class Editor:
         except BadSyntax:
             return False
 
-    def _set(self, place: Place, new: Any) -> None:
-        if new is not None and (added := _first_missing(self._written, place)):
-            self._waiting.setdefault(added[:-1], {})[added[-1]] = None
-            self.data = _with(self.data, place, new)
-            return
-        self.flush()
-        self._become(self.syntax.drop(self.text, place) if new is None else self.syntax.put(self.text, place, new))
-        self.data = self._written = _with(self.data, place, new)
+    def _set(self, keys: Keys, new: Any) -> None:
+        if keys in self._behind and dig(self.data, keys) is None:
+            self.flush()  # What was removed comes back at the end, and not in its old place.
+        self.data = _with(self.data, self._place(self.data, keys), new)
+        new_parents = (keys[:depth] for depth in range(1, len(keys)) if dig(self._written, keys[:depth]) is None)
+        self._behind[next(new_parents, keys)] = None
 
     def _move(self, source: Place, target: Place, value: Any) -> None:
         self.flush()
         self._become(jsonc.move(self.text, source, target))
         self.data = self._written = _with(_with(self.data, source, None), target, value)
 
+    def _write_members(self, parent: Place, members: list[Keys]) -> None:
+        added: dict[str | int, Any] = {}
+        changed: dict[str | int, Any] = {}
+        for keys in members:
+            slot, new = self._place(self._written, keys)[-1], dig(self.data, keys)
+            if dig(self._written, keys) is not None or _is_null(self._written, keys):
+                changed[slot] = new
+            elif new is not None:
+                added[slot + len(added) if isinstance(slot, int) else slot] = new
+        # One of each goes alone: only it can find the collection empty, or leave it so.
+        if added:
+            self._write_one(parent, first := next(iter(added)), added.pop(first))
+        if added:
+            self._become(self.syntax.extend(self.text, parent, added))
+        if changed:
+            new = changed.pop(first := min(changed))
+            if changed:
+                self._become(self.syntax.update(self.text, parent, changed))
+            self._write_one(parent, first, new)
+
+    def _write_one(self, parent: Place, slot: str | int, new: Any) -> None:
+        place = (*parent, slot)
+        self._become(self.syntax.drop(self.text, place) if new is None else self.syntax.put(self.text, place, new))
+
     def _become(self, text: str) -> None:
         self.patches.append(Patch.between(self.text, text))
         self.text = text
 
-    def _indexed(self, keys: Keys) -> Place:
-        path: list[str | int] = []
+    def _place(self, data: Any, keys: Keys) -> Place:
+        """The keys with each list item as its index."""
+        place: list[str | int] = []
         for depth, key in enumerate(keys):
-            container = dig(self.data, keys[:depth])
+            container = dig(data, keys[:depth])
             if not isinstance(container, (list if isinstance(key, Item) else dict) | None):
                 kind = "a list" if isinstance(key, Item) else "an object"
-                raise Error(f"{'.'.join(map(str, path))} in {self.path} should be {kind}.", "Fix it and try again.")
-            path.append(key.index_in(list(container or ())) if isinstance(key, Item) else key)
-        return tuple(path)
-
-
-def _first_missing(data: Any, place: Place) -> Place:
-    """The path of the outermost member that setting `place` adds. Empty if it replaces one, even a null."""
-    for depth, key in enumerate(place):
-        if data is None:
-            break
-        if key not in (range(len(data)) if isinstance(data, list) else data):
-            return place[: depth + 1]
-        data = data[key]
-    return ()
+                raise Error(f"{'.'.join(map(str, place))} in {self.path} should be {kind}.", "Fix it and try again.")
+            place.append(key.index_in(list(container or ())) if isinstance(key, Item) else key)
+        return tuple(place)
 
 
 def _is_null(data: Any, keys: Keys) -> bool:

@@ -3,6 +3,7 @@
 The HTTP client and the embedding model are imported where they are used, since most searches need neither.
 """
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -41,6 +42,8 @@ def search(
         raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
     if len(query) > MAX_QUERY:
         raise UsageError(f"The query is longer than {MAX_QUERY} characters.")
+    if found := re.search(r"(?<!\S)(is|owner|repo):\S+", query):
+        raise UsageError(f"{found[0]} is a filter that only Smithery has.", "Use it with `mcp smithery-search`.")
     if limit < 1:
         raise UsageError("--limit must be at least 1.")
     registries.chosen(registry)
@@ -133,7 +136,7 @@ class _Search(NamedTuple):
         if registry == "official":
             from mcplumb_registry import official
 
-            return official.search(" ".join(query_words(self.query)), limit=wanted)
+            return official.search(self.query if "/" in self.query else " ".join(query_words(self.query)), limit=wanted)
         from mcplumb_registry import builtin
 
         return builtin.hits()
@@ -141,7 +144,7 @@ class _Search(NamedTuple):
     def _ask_smithery(self, limit: int) -> list[Hit]:
         from mcplumb_registry import smithery
 
-        return smithery.search(self.query, semantic=True, limit=limit, key=self.key())
+        return smithery.search(self.query.removeprefix("smithery:"), semantic=True, limit=limit, key=self.key())
 
     def _note(self, *sentences: str) -> None:
         self.notices.append(" ".join(" ".join(sentences).split()))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
+from mcplumb_cli.account import smithery_key
 from mcplumb_cli.hits import as_json, print_hits
 from mcplumb_cli.options import Flags, Json, takes_flags
 from mcplumb_cli.output import counted, interactive, paragraph, print_json, result, say, show_error
@@ -49,7 +50,7 @@ def search(
             limit=limit,
             registry=registry,
             offline=offline,
-            key=_smithery_key,
+            key=smithery_key,
             on_progress=progress,
         )
     for notice in notices:
@@ -71,7 +72,7 @@ def smithery_search(flags: Flags, query: Query, semantic: Semantic = False, limi
     """
     from mcplumb_registry import smithery
 
-    _present(smithery.search(" ".join(query), semantic=semantic, limit=limit, key=_smithery_key()), flags, semantic)
+    _present(smithery.search(" ".join(query), semantic=semantic, limit=limit, key=smithery_key()), flags, semantic)
 
 
 @catalog.command("update")
@@ -89,7 +90,7 @@ def catalog_update(
     from mcplumb_registry.catalog.update import prepare_semantic, update
 
     with stages() as progress:
-        outcomes = update(registry=registry, key=_smithery_key, on_progress=progress)
+        outcomes = update(registry=registry, key=smithery_key, on_progress=progress)
         notice = "" if no_semantic or all(outcome.error for outcome in outcomes) else prepare_semantic(progress)
 
     for name, listings, added, changed, removed, error in outcomes:
@@ -104,13 +105,6 @@ def catalog_update(
         print_json({"registries": [row._asdict() | {"error": row.error and row.error.message} for row in outcomes]})
     if any(outcome.error for outcome in outcomes):
         raise Exit(1)
-
-
-def _smithery_key() -> str | None:
-    from mcplumb_installer.vault import Tokens
-    from mcplumb_registry.smithery.account import api_key
-
-    return api_key(Tokens())
 
 
 def _present(hits: list[Hit], flags: Flags, semantic: bool, **more: object) -> None:

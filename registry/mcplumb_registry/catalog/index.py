@@ -11,7 +11,7 @@ from typing import Any
 from mcplumb_registry.catalog import origins
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.keywords import Entry, Keywords
-from mcplumb_registry.words import essence, squashed
+from mcplumb_registry.words import essence, query_words, squashed
 
 _SCHEMA = """
     CREATE TABLE listings (
@@ -26,7 +26,9 @@ _SCHEMA = """
         WITHOUT ROWID;
     CREATE TABLE standings (floats BLOB);  -- One row, since every search needs thousands of them.
 """
-_ID, _NAME, _ESSENCE = 3, 2, 1  # How exactly a query names a listing.
+_ID, _MAKERS, _NAME, _ESSENCE = 4, 3, 2, 1  # How exactly a query names a listing.
+_PRODUCT = 0  # One word of the query names what the listing's publisher makes.
+_STANDING, _BY_MAKER = 0.6, 2.0  # What each does to a keyword score.
 
 
 class Index:
@@ -45,7 +47,7 @@ class Index:
             )
             db.executemany("INSERT INTO names VALUES (?, ?, ?)", ((*name, position) for name in _names(hit)))
         db.execute("INSERT INTO standings VALUES (?)", (array("f", map(origins.standing, hits)).tobytes(),))
-        Keywords.build((Entry(_title(hit), hit.description, hit.publisher) for hit in hits), db)
+        Keywords.build([Entry(_title(hit), hit.description, hit.publisher) for hit in hits], db)
         return cls(db)
 
     def hits(self) -> Iterator[Hit]:
@@ -53,7 +55,17 @@ class Index:
 
     def by_keyword(self, query: str) -> list[int]:
         scores = self.keywords.scores(query)
-        return sorted(scores, key=lambda position: -scores[position] * (1 + 0.7 * self.standings[position]))
+        for position in scores.keys() & self.by_makers(query):
+            scores[position] *= _BY_MAKER
+        return sorted(scores, key=lambda position: -scores[position] * (1 + _STANDING * self.standings[position]))
+
+    def by_makers(self, query: str) -> set[int]:
+        """The listings published by the maker of a product that the query mentions."""
+        return {position for word in query_words(query) for position in self._called(word, _PRODUCT)}
+
+    def _called(self, name: str, exactness: int) -> list[int]:
+        rows = self.db.execute("SELECT position FROM names WHERE name = ? AND exactness = ?", (name, exactness))
+        return [position for (position,) in rows]
 
     def results(self, query: str, ranked: Iterable[int], limit: int, registry: str | None = None) -> list[Hit]:
         """One hit for each server: first those that the query names, then the ranked ones."""
@@ -74,12 +86,10 @@ class Index:
         first, last = self.db.execute(f"SELECT {bound('min')}, {bound('max')}", (registry,)).fetchone()
         return range(0) if first is None else range(first, last + 1)
 
-    def _named(self, query: str) -> list[int]:
-        rows = self.db.execute(
-            "SELECT position, exactness FROM names WHERE (name, exactness) IN (VALUES (?, ?), (?, ?), (?, ?))",
-            (_as_id(query), _ID, squashed(query), _NAME, essence(query), _ESSENCE),
-        )
-        return [position for position, _ in sorted(rows, key=lambda row: (-row[1], -self.standings[row[0]]))]
+    def _named(self, query: str) -> Iterator[int]:
+        name = squashed(query)
+        for key in (_as_id(query), _ID), (name, _MAKERS), (name, _NAME), (essence(query), _ESSENCE):
+            yield from sorted(self._called(*key), key=lambda position: -self.standings[position])
 
     def _server(self, position: int, query: str, registry: str | None) -> tuple[int, Hit]:
         """The listing to show for the server at a position, with the others as its mirrors."""
@@ -105,14 +115,12 @@ def _as_id(query: str) -> str:
 
 
 def _names(hit: Hit) -> set[tuple[str, int]]:
-    own = hit.name, origins.slug(hit)
-    # `acme/acme-mcp` is as much "acme" as the copy that is called just that.
-    exact = map(essence, own) if origins.vouched_for(hit) or origins.by_maker(hit) else ()
-    names = {
-        *((name.lower(), _ID) for name in (hit.id, hit.qualified_name)),
-        *((name, _NAME) for name in chain(map(squashed, own), exact)),
-        *((essence(name), _ESSENCE) for name in own),
-    }
+    names = {(hit.id.lower(), _ID), (hit.qualified_name.lower(), _ID)}
+    product = "" if hit.deprecated else origins.product(hit)
+    for name in hit.name, origins.slug(hit):
+        names |= {(squashed(name), _NAME), (essence(name), _ESSENCE)}
+        if product:  # `acme/acme-mcp` has a better right to "acme" than a copy that is called just that.
+            names |= {(squashed(name), _MAKERS), (essence(name), _MAKERS), (product, _PRODUCT)}
     return {name for name in names if name[0]}
 
 

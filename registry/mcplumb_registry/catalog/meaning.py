@@ -11,7 +11,8 @@ from mcplumb_registry.catalog.model import Embed
 from mcplumb_registry.catalog.vectors import SCALE, Floats, Rows, unit
 
 _SHORTLIST = 300
-_KEYWORD, _STANDING = 0.005, 0.1  # Beside 1 for likeness. Keywords catch the names that the model never learned.
+# Beside 1 for likeness. Keywords catch the names that the model never learned.
+_KEYWORD, _STANDING, _BY_MAKER = 0.003, 0.1, 0.04
 _VOTERS, _VOTE, _VOTE_SPREAD = 10, 1.5, 0.1
 
 
@@ -21,6 +22,7 @@ def by_meaning(index: Index, rows: Rows, embed: Embed, query: str, registry: str
         return []
     asked = unit(np.sum([embed(text) for text in phrasings(query)], axis=0)) / SCALE
     bonus = _STANDING * np.array(index.standings)
+    bonus[list(index.by_makers(query))] += _BY_MAKER
     keywords = index.keywords.scores(query, guess=False)
     bonus[list(keywords)] += _KEYWORD * np.fromiter(keywords.values(), np.float32)
 

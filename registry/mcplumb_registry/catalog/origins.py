@@ -12,6 +12,7 @@ from mcplumb_registry.hit import Hit
 from mcplumb_registry.words import essence, name_words, squashed
 
 _SMITHERY_MIRROR = "official:ai.smithery/"
+_SITE = re.compile(r"https://(?:github\.com/(?P<account>[^/]+)|(?:www\.|docs\.)?(?P<host>[\w.-]+)(?:/|$))")
 _COMPANY = (
     r"(?:get|go|make|team|try|use)?{}(?:ai|app|com|community|corp|dev|hq|inc|io|js|labs?|official|org|team|tech)?"
 )
@@ -49,8 +50,12 @@ def _identities(hit: Hit) -> Iterator[str]:
         yield f"smithery {hit.qualified_name.replace('/', '-').lower()}"
     if hit.publisher:
         yield _identity(hit.publisher, slug(hit))
-    if vouched_for(hit) and (site := re.match(r"https://(?:www\.|docs\.)?([^/]+)/?([^/]*)", hit.homepage)):
-        yield _identity(site[2] if site[1] == "github.com" else site[1], slug(hit))
+    if vouched_for(hit) and (site := _SITE.match(hit.homepage)):
+        yield _identity(site["account"] or site["host"], slug(hit))
+    for url in hit.urls:
+        own = "." in hit.publisher and (site := _SITE.match(url)) and f".{site['host']}".endswith(f".{hit.publisher}")
+        if own or vouched_for(hit):
+            yield f"hosted {url}"
 
 
 def _identity(owner: str, name: str) -> str:
@@ -70,18 +75,20 @@ def vouched_for(hit: Hit) -> bool:
     return hit.verified or hit.registry == "builtin"
 
 
-def by_maker(hit: Hit) -> bool:
-    """Whether the publisher is named after what the server is named after, as in `makenotion/notion-mcp`."""
+def product(hit: Hit) -> str:
+    """The product whose maker publishes this listing, if the names say so: `notion` for `makenotion/notion-mcp`."""
+    brand, own = _brand(hit.publisher), essence(slug(hit))
+    if hit.registry == "builtin" or (hit.verified and "/" not in hit.qualified_name):
+        return own
     if "/" not in hit.qualified_name or _kind(hit) == "mirror":
-        return False
-    brand, product = _brand(hit.publisher), essence(slug(hit))
-    names = (name for name in (product, *name_words(slug(hit))) if len(name) > 2 and name in brand)
-    if not product:  # Only a domain is a name that stands alone; many people call their first try `mcp`.
-        return "." in hit.publisher or essence(hit.name) == brand
-    return any(re.fullmatch(_COMPANY.format(re.escape(name)), brand) for name in names)
+        return ""
+    if not own:  # Many people call their first try `mcp`, so it takes a domain or a title to make a brand.
+        return brand if "." in hit.publisher or essence(hit.name) == brand else ""
+    names = (name for name in (own, *name_words(slug(hit))) if len(name) > 2 and name in brand)
+    return next((name for name in names if re.fullmatch(_COMPANY.format(re.escape(name)), brand)), "")
 
 
 def standing(hit: Hit) -> float:
-    """How far a listing is to be preferred, whatever the query: from about 0 for an unknown one to about 1."""
+    """How far a listing is to be preferred, whatever the query: from 0 for an unknown one to about 1."""
     use = 1.0 if hit.registry == "builtin" else min(math.log10(1 + max(hit.uses, 0)) / 5, 1)
-    return 0.5 * use + 0.25 * vouched_for(hit) + 0.45 * (by_maker(hit) or hit.registry == "builtin") - hit.deprecated
+    return 0.6 * use + 0.25 * vouched_for(hit) + 0.2 * bool(product(hit)) - hit.deprecated

@@ -1,0 +1,8 @@
+"""The user's Smithery key, looked up only when Smithery is asked."""
+
+
+def smithery_key() -> str | None:
+    from mcplumb_installer.vault import Tokens
+    from mcplumb_registry.smithery.account import api_key
+
+    return api_key(Tokens())

@@ -1,0 +1,2 @@
+JOBS = {}
+Job = None

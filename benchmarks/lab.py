@@ -1,0 +1,73 @@
+"""The product installed as users have it, the peers beside it, and scratch homes to run them in."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.timing import Home
+
+CHECKOUT = Path(__file__).parent.parent
+PORT = 8765  # Always free, since the network is our own.
+REGISTRIES = dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), f"http://127.0.0.1:{PORT}")
+FETCH_MODEL = "from mcplumb_registry.catalog import model; model.load(download=True, on_progress=lambda *_: None)"
+
+
+class Lab:
+    def __init__(self, folder: Path, tools: Path, shared: Path) -> None:
+        self.folder, self.tools, self.shared = folder, tools, shared
+        self.python = folder / "product/bin/python"
+        programs = ["node/node_modules/.bin", "peers/node_modules/.bin"]
+        self.env = REGISTRIES | {
+            "PATH": os.pathsep.join(map(str, [self.python.parent, *(tools / p for p in programs), os.defpath])),
+            "LANG": "C.UTF-8",
+            "NO_COLOR": "1",
+            "TMPDIR": str(folder),
+            "DO_NOT_TRACK": "1",
+            "ANALYTICS_ENDPOINT": "",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+            "MCPLUMB_MODEL_DIR": str(folder / "mcplumb/catalog/model"),
+        }
+
+    def install(self) -> None:
+        """Build and install the checkout, with bytecode, and fetch the model. This alone needs the network."""
+        uv = [self.tools / "servers/bin/uv", "--quiet", "--system-certs"]
+        subprocess.run([*uv, "venv", "--python", sys.executable, self.folder / "product"], check=True)
+        options = ["--python", self.python, "--compile-bytecode", "--reinstall-package", "mcplumb"]
+        subprocess.run([*uv, "pip", "install", *options, f"{CHECKOUT}[semantic]"], check=True)
+        caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME"), str(self.folder))
+        subprocess.run([self.python, "-c", FETCH_MODEL], env=os.environ | caches, check=True)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """The homes made in this block go with it."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as homes:
+            self._homes = Path(homes)
+            yield
+
+    def home(self) -> Home:
+        home = Home(self._homes / os.urandom(4).hex(), self.env)
+        home.write(".config/smithery/settings.json", {"userId": "x", "analyticsConsent": False, "askedConsent": True})
+        return home
+
+    def module(self, name: str) -> list[object]:
+        """The command that runs one of the benchmark's own modules on the installed product."""
+        return ["env", f"PYTHONPATH={CHECKOUT}", self.python, "-B", "-m", f"benchmarks.{name}"]
+
+    def server(self, *options: object) -> dict[str, object]:
+        """An entry for the tests' own stdio server."""
+        script = CHECKOUT / "fixtures/servers/stdio_server.py"
+        return {"command": str(self.python), "args": [str(script), *map(str, options)]}
+
+    @contextmanager
+    def registry(self, *options: object) -> Iterator[str]:
+        """The recorded listings, served as both registries. Gives their address."""
+        command = [sys.executable, self.shared / "tools/mock-registry", *map(str, options)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mock:
+            try:
+                yield mock.stdout.readline().strip()
+            finally:
+                mock.terminate()

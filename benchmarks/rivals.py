@@ -1,0 +1,151 @@
+"""The jobs that peers do too, each with the share of a peer's time that we must reach and that we aim for."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, claude_file, names, servers
+from benchmarks.lab import Lab
+from benchmarks.timing import Trial
+
+
+class Rival(NamedTuple):
+    name: str
+    trial: Trial
+    must: float | None = None
+    goal: float | None = None
+    is_peer: bool = True  # A floor, such as bare Python, sets no target for memory.
+
+
+class Race(NamedTuple):
+    job: str
+    ours: Trial
+    rivals: Sequence[Rival]
+
+
+def listing(lab: Lab) -> Race:
+    home, every = lab.home(), names(20)
+    home.write(CURSOR, {"mcpServers": servers(20)})
+    return Race(
+        "`list --no-connect`, 20 servers",
+        home.reads("mcp", "list", "--no-connect", "--client", "cursor", prints=every),
+        [
+            Rival("Smithery", home.reads("smithery", "mcp", "list", "--client", "cursor", prints=every), must=0.6),
+            Rival("add-mcp", home.reads("add-mcp", "list", "-g", "-a", "cursor", prints=every), goal=0.5),
+        ],
+    )
+
+
+def adding(lab: Lab) -> Race:
+    home = lab.home()
+    home.write(CURSOR, {"mcpServers": servers(20)})
+
+    def adds(*command: str) -> Trial:
+        return home.writes(*command, file=CURSOR, has=[*names(20), '"exa"'])
+
+    return Race(
+        "`add --no-verify` to a client, 20 servers",
+        adds("mcp", "add", "exa", "--no-verify", "--client", "cursor", "--", "node", "s.js"),
+        [
+            Rival("Smithery", adds("smithery", "mcp", "add", "exa", "--client", "cursor"), must=0.6),
+            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "cursor", "-y"), goal=0.5),
+        ],
+    )
+
+
+def adding_to_a_big_file(lab: Lab) -> Race:
+    home = lab.home()
+    home.write(CLAUDE, claude_file(5))
+
+    def adds(*command: str) -> Trial:
+        return home.writes(*command, file=CLAUDE, has=[*names(20), '"exa"', "project-400"])
+
+    return Race(
+        "Add to a 5 MB `~/.claude.json`",
+        adds("mcp", "add", "exa", "--no-verify", "--client", "claude-code", "--", "node", "s.js"),
+        [
+            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "claude-code", "-y"), must=0.5),
+            Rival(
+                "install-mcp", adds("install-mcp", "node s.js", "--name=exa", "--client=claude-code", "-y"), goal=0.5
+            ),
+        ],
+    )
+
+
+def converting(lab: Lab) -> Race:
+    home, tables = lab.home(), [f"[mcp_servers.{name}]" for name in names(20)]
+    home.enter_project()
+    source = home.write("project/.vscode/mcp.json", {"servers": servers(20)})
+    rulesync = "rulesync", "convert", "--from", "copilot", "--to", "codexcli", "-f", "mcp"
+    return Race(
+        "`convert` 20 servers, VS Code to Codex",
+        home.reads("mcp", "convert", source, "--to", "codex", prints=tables),
+        [Rival("rulesync", home.writes(*rulesync, file=f"project/{CODEX}", has=tables), must=0.5, goal=0.2)],
+    )
+
+
+def checking(lab: Lab) -> Race:
+    home = lab.home()
+    config = {"imports": [], "mcpServers": dict.fromkeys(names(20), lab.server("--delay", 0.3))}
+    mcporter = "mcporter", "--config", home.write(CANONICAL, config), "list", "--timeout", 30_000, "--exit-code"
+    return Race(
+        "Check 20 servers that take 300 ms to start",
+        home.reads("mcp", "list", prints=[f"{name}  user     stdio  ok  1 tool" for name in names(20)]),
+        [Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.75, goal=0.5)],
+    )
+
+
+def launching(lab: Lab) -> Race:
+    """The entry is one that `add` wrote for a stored secret, and the server speaks as soon as it starts."""
+    home, server = lab.home(), ["printenv", "API_KEY"]
+    home.run("mcp", "add", "s", "--no-verify", "--client=cursor", "--env=API_KEY=sk-1a2b3c4d5e6f", "--", *server)
+    entry = json.loads((home.path / CURSOR).read_text())["mcpServers"]["s"]
+    home.write(".config/mcpm/servers.json", {"s": {"name": "s", "command": server[0], "args": server[1:]}})
+    # mcpm starts the server only at a client's first request, so the line that it logs before that flatters it.
+    mcpm = home.reads(lab.tools / "mcpm/bin/mcpm", "run", "s", until="Starting server 's'")
+    return Race(
+        "Launcher's delay, with a stored secret",
+        home.reads(entry["command"], *entry["args"], until="sk-1a2b3c4d5e6f"),
+        [
+            Rival("`mcpm run`", mcpm, must=0.1),
+            Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), goal=3, is_peer=False),
+        ],
+    )
+
+
+def _search(lab: Lab, job: str, words: Sequence[str], *, listings: int = 0, must: float, goal: float | None) -> Race:
+    home, best = lab.home(), ["smithery-ai/github"]
+    if listings:
+        home.run(*lab.module("catalog"), lab.shared, listings, *{"--semantic"}.intersection(words))
+    return Race(
+        job,
+        home.reads("mcp", *words, prints=["GitHub", "smithery:"]),
+        [Rival("Smithery", home.reads("smithery", "mcp", "search", "github", prints=best), must, goal)],
+    )
+
+
+def searching_smithery(lab: Lab) -> Race:
+    return _search(lab, "`smithery-search` on a loopback mock", ["smithery-search", "github"], must=0.8, goal=0.5)
+
+
+def searching_by_keyword(lab: Lab) -> Race:
+    words = ["search", "--offline", "github"]
+    return _search(lab, "`search`, 30,000 indexed listings", words, listings=30_000, must=0.6, goal=0.5)
+
+
+def searching_by_meaning(lab: Lab) -> Race:
+    words = ["search", "--offline", "--semantic", "review pull requests on github"]
+    return _search(lab, "`search --semantic`, 30,000 indexed listings", words, listings=30_000, must=1.5, goal=None)
+
+
+RACES: dict[str, Callable[[Lab], Race]] = {
+    "list": listing,
+    "add": adding,
+    "add-big": adding_to_a_big_file,
+    "convert": converting,
+    "check": checking,
+    "launcher": launching,
+    "smithery-search": searching_smithery,
+    "search": searching_by_keyword,
+    "search-semantic": searching_by_meaning,
+}

@@ -10,6 +10,7 @@ from mcplumb_installer.edits import apply, edit
 from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.meaning import restricted
 from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.planner import name_for, problems_on
@@ -42,13 +43,14 @@ def convert(
         else:
             with problems_on(step):
                 name = name_for(client, entry.name, names)
-                _convert(step, blank, translator, place, name, unwrapped(entry.server, host.platform))
+                server = restricted(unwrapped(entry.server, host.platform), entry.tool_rules)
+                _convert(step, blank, translator, name, server)
     edits = [change for step in steps if not step.problem for change in step.edits]
     return apply(document, edits or edit(document, place.keys, {})), steps
 
 
-def _convert(step: Step, blank: Host, translator: Translator, place: Place, name: str, source: Server) -> None:
-    client = translator.client
+def _convert(step: Step, blank: Host, translator: Translator, name: str, source: Server) -> None:
+    client, place = translator.client, translator.place
     server, secrets = lift_secrets(step.name, source)
     if secrets:
         step.note(f"A secret became a reference. Set {', '.join(secrets)}.")

@@ -1,6 +1,7 @@
 """Compare what two entries mean, however each is spelled."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.server import Exposure, Server
@@ -70,6 +71,16 @@ def exposure_of(allow: list[str] | None, deny: list[str]) -> tuple[Exposure | No
     if allow is None or "*" in allow:
         return None, denied
     return "hidden", denied | {name: "direct" for name in allow if name not in denied}
+
+
+def restricted(server: Server, rules: Mapping[str, Exposure] | None) -> Server:
+    """Hide the tools that the rules hide, besides those that the server hides already."""
+    denied = Server(tool_exposure=rules or {})
+    if not denied.hides_tools:
+        return server
+    first = {tool: mode for tool, mode in denied.tool_exposure.items() if mode == "hidden" or not server.hides_tools}
+    rest = {tool: mode for tool, mode in server.tool_exposure.items() if not denied.hides(tool)}
+    return replace(server, tool_exposure=first | rest)
 
 
 def _filter(server: Server) -> Any:

@@ -11,6 +11,7 @@ NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 # `${...}` has no escape in Claude Code. A default that yields the dollar sign serves as one, in every reader.
 _DOLLAR = "${MCPLUMB_DOLLAR:-$}"
 _PROJECT = f"${{{PROJECT.variable}:-.}}"
+_BRACES = {"{": "${MCPLUMB_OPEN}", "}": "${MCPLUMB_CLOSE}"}  # For a default in which they do not pair up.
 
 
 class Notation(NamedTuple):
@@ -56,7 +57,7 @@ def _write_flat(ref: Ref) -> str | None:
 
 
 def _read_nested(match: re.Match[str]) -> str | Ref:
-    specials: dict[str, str | Ref] = {_DOLLAR: "$", _PROJECT: PROJECT}
+    specials: dict[str, str | Ref] = {_DOLLAR: "$", _PROJECT: PROJECT, _BRACES["{"]: "{", _BRACES["}"]: "}"}
     default = None if match["default"] is None else CANONICAL.parse(match["default"])
     return specials.get(match[0]) or Ref(match["name"], default=default)
 
@@ -65,7 +66,14 @@ def _write_nested(ref: Ref) -> str:
     if ref == PROJECT:
         return _PROJECT
     ref = ref.as_variable()
-    return f"${{{ref.name}}}" if ref.default is None else f"${{{ref.name}:-{canonical_text(ref.default)}}}"
+    if ref.default is None:
+        return f"${{{ref.name}}}"
+    default = canonical_text(ref.default)
+    if not re.fullmatch(_DEFAULT, default):
+        default = (
+            CANONICAL._replace(escape=lambda text: text.translate(str.maketrans(_BRACES))).spell(ref.default) or ""
+        )
+    return f"${{{ref.name}:-{default}}}"
 
 
 def _escape_braces(text: str) -> str:
@@ -76,11 +84,12 @@ def _balanced(depth: int) -> str:
     return rf"(?:[^{{}}]|\{{{_balanced(depth - 1)}\}})*+" if depth else "[^{}]*+"
 
 
+_DEFAULT = _balanced(4)
 _BRACED = rf"\$\{{(?P<name>{NAME})(?::-(?P<default>[^{{}}]*+))?\}}"
 
 PLAIN = Notation()
 CANONICAL = Notation(
-    rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_balanced(4)}))?\}}", _read_nested, _write_nested, _escape_braces
+    rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_DEFAULT}))?\}}", _read_nested, _write_nested, _escape_braces
 )
 # `${V}` and `${V:-text}`, expanded once.
 DEFAULTS = Notation(_BRACED, _read_flat, _write_flat, _escape_braces)

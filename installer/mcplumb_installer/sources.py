@@ -33,6 +33,7 @@ _TELLS = {
     "windsurf": r"'serverUrl':",
     "cline": r"'streamableHttp'",
     "roo": r"'alwaysAllow':",
+    "kimi": r"'(bearerTokenEnvVar|toolTimeoutMs)':",
     "pi": r"'bearerToken(Env)?':",
     "cursor": r"\$\{(env:|workspaceFolder|userHome)",
 }
@@ -44,7 +45,7 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
     for reader in [client] if client else (CANONICAL, *CLIENTS.values()):
         places = [place for place in reader.places(host) if place.path.resolve() == path.resolve()]
         if entries := [entry for place in places for entry in reader.entries_at(host, place)]:
-            return entries
+            return [reader.with_tool_rules(host, entry) for entry in entries]
     if (text := read_text(path)) is None:
         raise Error(f"{path} does not exist.")
     if path.suffix not in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
@@ -86,11 +87,12 @@ def _entries(host: Host, document: Document, client: Client | None) -> list[Entr
 
     # Read apart from this machine's settings, which have nothing to say about such a file.
     apart = Host(host.cwd, home=document.path / "no-home", env={})
+    apart.scopes = ("user",)
     apart.documents[document.path] = document
     dialects = {place.keys: place.dialect for place in client.places(apart)}
     dialects = dialects if keys in dialects else {keys: client.dialect}
     places = (Place("user", document.path, keys, dialect) for keys, dialect in dialects.items())
-    return [entry for place in places for entry in client.entries_at(apart, place)]
+    return [client.with_tool_rules(apart, entry) for place in places for entry in client.entries_at(apart, place)]
 
 
 def _with_container(document: Document) -> Document:

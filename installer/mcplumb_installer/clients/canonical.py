@@ -31,7 +31,8 @@ CLAUDE_KEYS = BASIC | {
 class CanonicalDialect(Dialect):
     def take(self, raw: Raw) -> Server:
         # Entries are often pasted from other clients, and to ignore one of their tool lists would widen access.
-        allow = [texts(key, raw.pop(key)) for key in ("tools", "includeTools") if isinstance(raw.get(key), list)]
+        lists = [key for key in ("tools", "includeTools", "enabledTools") if isinstance(raw.get(key), list)]
+        allow = [texts(key, raw.pop(key)) for key in lists]
         deny = [tool for key in ("excludeTools", "disabledTools") for tool in texts(key, raw.pop(key, []))]
         server = super().take(raw)
         exposure, tool_exposure = exposure_of(allow[0] if allow else None, deny)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL, CLAUDE_KEYS
-from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, tool_pattern
 from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
 from mcplumb_installer.documents import Item, Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS
+from mcplumb_installer.server import Exposure
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -46,11 +47,15 @@ def off_in_project(host: Host, name: str) -> Keys:
     return (*project_keys(host), "disabledMcpServers", Item("", name))
 
 
+def _settings_files(host: Host) -> list[Path]:
+    in_project = [host.root / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    return [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", *in_project]
+
+
 def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     lists = [(state_file(host), (*project_keys(host), "disabledMcpServers"))]
     if place.scope == "project":
-        settings = (host.root / ".claude" / name for name in ("settings.json", "settings.local.json"))
-        lists += [(path, ("disabledMcpjsonServers",)) for path in settings]
+        lists += [(path, ("disabledMcpjsonServers",)) for path in _settings_files(host)]
     return lists
 
 
@@ -75,6 +80,13 @@ class ClaudeCode(Client):
         if entry and entry.server and self.switched_off(host, place, name):
             return entry._replace(server=replace(entry.server, enabled=False))
         return entry
+
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+        lists = (host.read(path).get(("permissions", "deny")) for path in _settings_files(host))
+        rules = [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
+        # A rule with no tool's name is for the whole server.
+        rules = [f"{rule}__*" if rule.count("__") == 1 and "*" not in rule else rule for rule in rules]
+        return {tools: "hidden" for rule in rules if (tools := tool_pattern(rule, f"mcp__{entry.name}__"))}
 
 
 CLAUDE_CODE = ClaudeCode(

@@ -13,7 +13,7 @@ from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.entry import unwrap
-from mcplumb_installer.server import Server
+from mcplumb_installer.server import Exposure, Server
 from mcplumb_installer.values import literal
 
 
@@ -37,6 +37,7 @@ class Entry(NamedTuple):
     problem: BadEntry | None = None
     owner: Owner | None = None  # Whose stored secrets reach it. None do where the client starts it natively.
     launcher: bool = False
+    tool_rules: Mapping[str, Exposure] | None = None  # See `Client.with_tool_rules`.
 
     @property
     def scope(self) -> Scope:
@@ -151,6 +152,13 @@ class Client:
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         return any(host.read(path).get((*keys, Item("", name))) for path, keys in self.off_lists(host, place))
 
+    def with_tool_rules(self, host: Host, entry: Entry) -> Entry:
+        """For an entry that is leaving the client, whose other settings will then no longer deny it any tool."""
+        return entry._replace(tool_rules=self.tool_rules(host, entry))
+
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+        return {}
+
     @property
     def can_disable(self) -> bool:
         return self.writes_off_list or not {"enabled", "disabled"}.isdisjoint(self.dialect.keys)
@@ -177,6 +185,14 @@ class Client:
             return []
         path, keys = self.off_lists(host, place)[0]
         return edit(host.read(path), (*keys, Item("", name)), name if off else None, tidy=True)
+
+
+def tool_pattern(rule: str, prefix: str) -> str:
+    """The tools that a rule covers, of the server whose tools the client gives this prefix. Empty for none."""
+    prefix = re.sub(r"[^\w-]", "_", prefix, flags=re.ASCII)
+    if rule.startswith(prefix):
+        return rule.removeprefix(prefix)
+    return "*" if rule.endswith("*") and prefix.startswith(rule[:-1]) else ""
 
 
 def effective(entries: Sequence[Entry]) -> list[Entry]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, FolderTrust
-from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, take_key
+from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, take_key, with_bearer
 from mcplumb_installer.errors import BadEntry
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
@@ -26,12 +26,12 @@ class CodexDialect(Dialect):
 
         variables = take_key(raw, "env_http_headers", dict) or {}
         headers = {key: value(Ref(expect("env_http_headers", name, str))) for key, name in variables.items()}
-        if token := take_key(raw, "bearer_token_env_var", str):
-            headers["Authorization"] = value("Bearer ", Ref(token))
-        return replace(server, headers={**server.headers, **headers})
+        return with_bearer(replace(server, headers={**server.headers, **headers}), raw, "bearer_token_env_var")
 
     def write(self, server: Server) -> Raw:
         raw = super().write(server)
+        if not raw:
+            return raw
         if forwarded := [key for key, text in server.env.items() if text == (Ref(key),)]:
             raw["env_vars"] = forwarded
         for header, text in server.headers.items():

@@ -201,6 +201,13 @@ def likely_transport(server: Server) -> Transport:
     return "sse" if address.partition("?")[0].rstrip("/").endswith("/sse") else "http"
 
 
+def with_bearer(server: Server, raw: Raw, key: str) -> Server:
+    """Take from `raw` the key that names a bearer token's variable."""
+    if not server.remote or not (name := take_key(raw, key, str)):
+        return server
+    return replace(server, headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
+
+
 def take_key(raw: Raw, dotted: str, kind: type = object) -> Any:
     *parents, key = dotted.split(".")
     parent = dig(raw, tuple(parents))

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust
-from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, texts
-from mcplumb_installer.clients.kimi import with_bearer
+from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, texts, with_bearer
 from mcplumb_installer.host import Host
 from mcplumb_installer.meaning import exposure_of
 from mcplumb_installer.notation import SHELL

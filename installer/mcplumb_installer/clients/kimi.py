@@ -1,18 +1,9 @@
 """Kimi Code. As in 2.11.1, which expands nothing but can take a bearer token from a variable."""
 
-from dataclasses import replace
-
 from mcplumb_installer.clients.client import Client
-from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, with_bearer
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, value
-
-
-def with_bearer(server: Server, raw: Raw, key: str) -> Server:
-    """Take from `raw` the key that names a bearer token's variable."""
-    if not server.remote or not (name := take_key(raw, key, str)):
-        return server
-    return replace(server, headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
+from mcplumb_installer.values import Ref
 
 
 class KimiDialect(Dialect):

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.client import Client, Entry, Place, tool_pattern
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import NAME, Notation, template
-from mcplumb_installer.server import Server
+from mcplumb_installer.server import Exposure, Server, matches
 from mcplumb_installer.values import Ref
 
 
@@ -94,7 +94,7 @@ SECOND_SHAPE = SecondShape(
 
 
 class AnchoringClient(Client):
-    """A relative `{file:...}` is taken from the config file's folder."""
+    """A relative `{file:...}` is taken from the config file's folder, and tools are denied apart from the entries."""
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         folder = entry.place.path.parent
@@ -106,6 +106,17 @@ class AnchoringClient(Client):
             return replace(ref, name=str(path.relative_to(host.root) if entry.scope == "project" else path))
 
         return super().interpret(host, entry).map_references(anchored)
+
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+        paths = dict.fromkeys([*(place.path for place in self.places(host)), entry.place.path])
+        tables = [host.read(path).get((key,)) for key in ("tools", "permission") for path in paths]
+        verdicts = [pair for table in tables if isinstance(table, dict) for pair in table.items()]
+        rules: dict[str, Exposure] = {}
+        for rule, verdict in reversed(verdicts):  # Its last match decides, and our first.
+            tools = tool_pattern(rule, f"{entry.name}_")
+            if tools and not any(matches(later, tools) for later in rules):
+                rules[tools] = "hidden" if verdict in (False, "deny") else "direct"
+        return rules
 
 
 class OpenCode(AnchoringClient):

@@ -137,6 +137,7 @@ CURSOR = Client(
         "cursor",
         BASIC
         | {
+            "cwd": "cwd",
             "env_file": "envFile",
             "client_id": "auth.CLIENT_ID",
             "client_secret": "auth.CLIENT_SECRET",
@@ -145,7 +146,8 @@ CURSOR = Client(
         {"stdio": "stdio", "http": "", "sse": "", "auto": ""},
         notation=CURSOR_NOTATION,
         expands=(*BASIC, "env_file"),
-        may_expand=("client_id", "client_secret"),
+        may_expand=("cwd", "client_id", "client_secret"),
+        unconfirmed=("cwd",),  # Common in its users' files, but not in its manual.
     ),
     user=lambda host: [host.home / ".cursor/mcp.json"],
     project=[".cursor/mcp.json"],

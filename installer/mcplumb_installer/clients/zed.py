@@ -1,8 +1,11 @@
 """Zed."""
 
+from pathlib import Path
+
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw
 from mcplumb_installer.errors import NotAServer
+from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 
 
@@ -16,6 +19,12 @@ class ZedDialect(Dialect):
         if raw.get("remote") is False:
             del raw["remote"]
         return super().take(raw)
+
+
+def _folder(host: Host) -> Path:
+    if host.platform == "win32":
+        return host.app_config / "Zed"
+    return (host.home / ".config" if host.platform == "darwin" else host.xdg_config) / "zed"
 
 
 ZED = Client(
@@ -35,9 +44,7 @@ ZED = Client(
         timeout_unit=1000,
         stdio_defaults={"args": []},
     ),
-    user=lambda host: [
-        (host.app_config / "Zed" if host.platform == "win32" else host.xdg_config / "zed") / "settings.json"
-    ],
+    user=lambda host: [_folder(host) / "settings.json"],
     project=[".zed/settings.json"],
     container=("context_servers",),
     program="zed",

@@ -18,7 +18,7 @@ _OPTIONS = ("--name", "--scope", "--project", "--cwd", "--env")
 _REFERENCE = re.compile(r"@\{(?:#(?P<code>\d{1,3})|\.|(?P<name>[A-Za-z_]\w*)(?:=(?P<default>[^{}%]*))?)\}", re.ASCII)
 
 
-class _NotSimple(Exception):
+class NotSimple(Exception):
     pass
 
 
@@ -32,7 +32,7 @@ def attempt(arguments: Sequence[str]) -> None:
         here = os.getcwd()
         os.chdir(directory)
         become(words, env)
-    except (_NotSimple, OSError, ValueError, LookupError):
+    except (NotSimple, OSError, ValueError, LookupError):
         if here:
             os.chdir(here)
 
@@ -45,7 +45,7 @@ def prepare(arguments: Sequence[str]) -> tuple[list[str], dict[str, str], str]:
     name, project = options["--name"], options.get("--project", "")
     is_plain = all(flag in _OPTIONS for flag in options) and options.get("--scope", "user") == "user"
     if not name or not is_plain or "@{" in name + project or any("@{" in _REFERENCE.sub("", w) for w in arguments):
-        raise _NotSimple
+        raise NotSimple
 
     root = project or _project_root()
     referred = {match["name"] for word in arguments for match in _REFERENCE.finditer(word) if match["name"]}
@@ -57,7 +57,7 @@ def prepare(arguments: Sequence[str]) -> tuple[list[str], dict[str, str], str]:
         if match["code"]:
             return chr(int(match["code"]))
         if not (text := (variables.get(match["name"]) or match["default"]) if match["name"] else root):
-            raise _NotSimple
+            raise NotSimple
         return text
 
     for flag, assignment in pairs:
@@ -84,7 +84,7 @@ def _stored(realm: str, name: str) -> dict[str, str]:
     usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser(usual)
     if not os.path.isabs(data) or data != data.strip():
-        raise _NotSimple
+        raise NotSimple
     folder = f"{data}/mcplumb/secrets"
     if not os.path.exists(f"{folder}/index.json"):
         return {}

@@ -11,7 +11,7 @@ from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.lifting import lift_secrets
-from mcplumb_installer.meaning import equivalent
+from mcplumb_installer.meaning import equivalent, restricted
 from mcplumb_installer.plan import Note, Plan, Step
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on, settled
@@ -43,7 +43,7 @@ def entries_to_move(host: Host, client: Client, names: Sequence[str] = (), scope
     for entry in entries_in(host, client, scope):
         key = entry.scope == "user", entry.name
         if not (entry.launcher and key in chosen):
-            chosen[key] = entry
+            chosen[key] = client.with_tool_rules(host, entry)
     return only_named(list(chosen.values()), names, f" in {client.title}")
 
 
@@ -84,8 +84,10 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
         return migrant._replace(notes=[Note("Passed over: it is the gateway, which `mcp sync --gateway` sets up.")])
     if entry.server is None or not trust.is_trusted(host, entry):
         return migrant._replace(problem=entry.problem or trust.untrusted())
-    server = unwrapped(entry.server, host.platform)
+    server = restricted(unwrapped(entry.server, host.platform), entry.tool_rules)
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
+    if server.tool_exposure != entry.server.tool_exposure:
+        notes.append(Note("The tools that its client's settings deny stay hidden."))
     # A pasted launcher entry must not name some other server's secrets and be given them.
     secrets = vault.secrets_of(host, entry.owner) if entry.owner and not pasted else {}
     if pasted:

@@ -1,0 +1,22 @@
+"""What a server would be started with, worked out without the comparison that the translator itself relies on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.resolve import Resolver
+
+TOOLS = ("read", "write", "get_x", "a=b", "other")
+
+
+def meaning(server, secrets=None, tools=TOOLS):
+    """With every variable set, and again with those unset that have a default."""
+    refs = server.references()
+    required = {ref.variable for ref in refs if ref.default is None}
+    launches = []
+    for names in ({ref.variable for ref in refs}, required):
+        resolver = Resolver(Path("/project"), {name: f"<{name}>" for name in names}, secrets or {})
+        resolver.fetched = {ref: f"<{ref.kind} {ref.name}>" for ref in refs}
+        launch = resolver.launch(replace(server, env_file=(), headers_helper="", protocol=""), {})
+        launches.append(replace(launch, transport="auto") if server.remote else launch)
+    hidden = {tool for tool in (*tools, *server.tool_exposure) if server.hides(tool)}
+    return launches, resolver.text(server.env_file), server.headers_helper, hidden, server.enabled

@@ -1,0 +1,144 @@
+"""A change that would let a server do more is avoided, and where it cannot be, it is named."""
+
+import pytest
+
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.converting import convert
+from mcplumb_installer.sources import read_snippet
+
+SERVER = {"command": "run"}
+
+
+def converted(host, snippet, client, **options):
+    text, (step,) = convert(host, read_snippet(host, snippet), CLIENTS[client], **options)
+    entries = read_snippet(host, text, CLIENTS[client])
+    return entries[0].server if entries else None, step.notes
+
+
+def widenings(notes):
+    return " ".join(note.text for note in notes if note.kind == "widens")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_deny_list_is_kept_or_its_loss_is_named(host, client):
+    snippet = '[mcp_servers.s]\ncommand = "run"\ndisabled_tools = ["drop"]'
+    server, notes = converted(host, snippet, client)
+    assert server.hides("drop") and not server.hides("read") and not widenings(notes)
+
+    server, notes = converted(host, snippet, client, native_only=True)
+    assert server.hides("drop") != ("hidden tools become reachable" in widenings(notes))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_disabled_server_never_comes_on(host, client):
+    server, notes = converted(host, '[mcp_servers.s]\ncommand = "run"\nenabled = false', client)
+    assert not server.enabled if server else "Left out: it is disabled" in notes[0].text
+
+
+@pytest.mark.parametrize(
+    ("snippet", "field"),
+    [
+        ('{"servers": {"s": {"command": "run", "sandboxEnabled": true}}}', "sandboxEnabled"),
+        ('[mcp_servers.s]\ncommand = "run"\ndefault_tools_approval_mode = "prompt"', "default_tools_approval_mode"),
+        ('[mcp_servers.s]\ncommand = "run"\ntools.drop.approval_mode = "prompt"', "tools"),
+    ],
+)
+def test_a_restriction_that_only_the_source_has_is_named(host, snippet, field):
+    assert field in widenings(converted(host, snippet, "cursor")[1])
+
+
+def test_a_waiver_goes_to_no_other_client_and_is_named_in_its_own(host):
+    snippet = '{"mcpServers": {"s": {"command": "run", "alwaysAllow": ["drop"]}}}'
+    assert converted(host, snippet, "cline")[0].extras == {}
+    assert "without asking" in widenings(converted(host, snippet, "roo")[1])
+
+
+@pytest.mark.parametrize(
+    ("client", "files"),
+    [
+        ("gemini", {"~/.gemini/settings.json": {"mcpServers": {"s": SERVER}, "mcp": {"excluded": ["s"]}}}),
+        ("gemini", {"~/.gemini/settings.json": {"mcpServers": {"s": SERVER}, "mcp": {"allowed": ["other"]}}}),
+        (
+            "gemini",
+            {
+                ".gemini/settings.json": {"mcpServers": {"s": SERVER}},
+                "~/.gemini/settings.json": {"mcp": {"excluded": ["S"]}},
+            },
+        ),
+        (
+            "gemini",
+            {
+                "~/.gemini/settings.json": {"mcpServers": {"s": SERVER}},
+                "~/.gemini/mcp-server-enablement.json": {"s": {"enabled": False}},
+            },
+        ),
+        (
+            "copilot",
+            {
+                "~/.copilot/mcp-config.json": {"mcpServers": {"s": SERVER}},
+                "~/.copilot/settings.json": {"disabledMcpServers": ["s"]},
+            },
+        ),
+        (
+            "claude-code",
+            {
+                ".mcp.json": {"mcpServers": {"s": SERVER}},
+                ".claude/settings.local.json": {"disabledMcpjsonServers": ["s"]},
+            },
+        ),
+        ("omp", {"~/.omp/agent/mcp.json": {"mcpServers": {"s": SERVER}, "disabledServers": ["s"]}}),
+        (
+            "opencode",
+            {
+                "~/.config/opencode/opencode.json": {"mcp": {"s": {"type": "local", "command": ["run"]}}},
+                "opencode.json": {"mcp": {"s": {"enabled": False}}},
+            },
+        ),
+    ],
+)
+def test_a_switch_apart_from_the_entry_is_read(user, host, client, files):
+    for name, content in files.items():
+        user.write(name, content)
+    assert CLIENTS[client].entries(host)[-1].server.enabled is False
+
+
+@pytest.mark.parametrize(
+    ("client", "files"),
+    [
+        (
+            "claude-code",
+            {
+                ".mcp.json": {"mcpServers": {"s": SERVER}},
+                ".claude/settings.json": {"permissions": {"deny": ["Bash(rm *)", "mcp__s__drop", "mcp__other__read"]}},
+            },
+        ),
+        (
+            "opencode",
+            {"opencode.json": {"mcp": {"s": {"type": "local", "command": ["run"]}}, "tools": {"s_drop": False}}},
+        ),
+        (
+            "opencode",
+            {"opencode.json": {"mcp": {"s": {"type": "local", "command": ["run"]}}, "permission": {"s_dr*": "deny"}}},
+        ),
+    ],
+)
+def test_a_tool_denied_in_the_clients_settings_stays_hidden(user, client, files):
+    for name, content in files.items():
+        user.write(name, content)
+    user.run("trust", "--yes")
+
+    user.run("migrate", "--from", client, "--to", "pi", "--yes", "--no-verify")
+
+    assert list(user.json(".pi/mcp.json")["mcpServers"]["s"]["toolExposure"].values()) == ["hidden"]
+
+
+def test_replacing_a_narrower_entry_says_so(user):
+    user.write("~/.cursor/mcp.json", {"mcpServers": {"s": SERVER}})
+    user.write("~/.codex/config.toml", '[mcp_servers.s]\ncommand = "run"\nenabled = false\ndisabled_tools = ["drop"]\n')
+    command = ["migrate", "--from", "cursor", "--to", "codex", "--yes", "--no-verify"]
+
+    assert "--force" in user.run(*command, status=1).output
+    said = " ".join(user.run(*command, "--force").output.split())
+
+    assert "and will be on" in said
+    assert "Tools that were hidden in Codex become reachable" in said

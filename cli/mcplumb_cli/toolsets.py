@@ -63,9 +63,13 @@ def show_tool_changes(changes: Changes, secrets: Collection[str], *, is_result: 
         show("+", str(tool.get("description") or "") or None)
     for name in changes.removed:
         show_fact("removed", name, is_result=is_result)
-    for name, rewordings in groupby(changes.reworded, lambda rewording: rewording.tool):
-        show_fact("reworded", name, is_result=is_result)
-        for _, part, before, after in rewordings:
+    # A new version often makes one change to every tool, which would bury the others if it were shown for each.
+    alike: dict[tuple[tuple[str, str | None, str | None], ...], list[str]] = {}
+    for name, own in groupby(changes.reworded, lambda rewording: rewording.tool):
+        alike.setdefault(tuple(rewording[1:] for rewording in own), []).append(name)
+    for rewordings, names in alike.items():
+        show_fact("reworded", ", ".join(names), is_result=is_result)
+        for part, before, after in rewordings:
             label = "" if part == "description" else f"{part}: "
             show("-", None if before is None else label + before)
             show("+", None if after is None else label + after)

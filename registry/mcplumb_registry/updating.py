@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mcplumb_installer import trust
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -22,7 +22,7 @@ from mcplumb_registry import lookup
 from mcplumb_registry.installing import from_listing
 from mcplumb_registry.listing import Configured, Listing
 from mcplumb_registry.merging import merge
-from mcplumb_registry.receipt import Marks, Receipt
+from mcplumb_registry.receipt import Marks, Receipt, mark
 
 PARALLEL_LOOKUPS = 4
 
@@ -44,6 +44,11 @@ class Standing:
     @property
     def latest(self) -> str:
         return self.listing.version if self.listing else ""
+
+
+class _Pin(NamedTuple):
+    package: str  # With its `@`, `==` or `:`.
+    version: str
 
 
 def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Entry]:
@@ -114,10 +119,9 @@ def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings
         return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", again))
 
     standing = replace(standing, configured=configured)
-    pin = _own_pin(server, configured.server, listing.version)
-    if pin and pin[1] != receipt.version:
-        standing = replace(standing, installed=pin[1])
-        is_current = not _is_older(pin[1], listing.version)
+    if pin := _own_pin(server, configured.server, listing.version):
+        standing = replace(standing, installed=pin.version)
+        is_current = not _is_older(pin.version, listing.version)
     else:
         is_current = receipt.version == listing.version and receipt.listed == Marks.of(configured.server)
     return replace(standing, status="current") if is_current and not settings else standing
@@ -132,8 +136,8 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
         step.note("It is disabled, so its new version cannot be tried. Enable it first, or pass --no-verify.")
         return step
 
-    if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin[1], listing.version):
-        old, new = (value(pin[0], version) for version in (pin[1], listing.version))
+    if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin.version, listing.version):
+        old, new = (value(pin.package, version) for version in (pin.version, listing.version))
         server = replace(server, args=tuple(new if word == old else word for word in server.args))
     merged, overruled = merge(Receipt.of(server).listed, server, configured.server)
     step = add_step(planner, Addition(entry.scope, entry.name, merged, configured.secrets, updates=True))
@@ -145,12 +149,13 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
     return from_listing(step, listing)
 
 
-def _own_pin(entry: Server, listed: Server, version: str) -> tuple[str, str] | None:
-    """The argument that pins the entry's package, as what precedes the version and the version."""
+def _own_pin(entry: Server, listed: Server, version: str) -> _Pin | None:
+    """The version that the user has typed in place of the listing's."""
     pattern = rf"(.+(?:@|==|:)v?){re.escape(version)}"
     stems = [match[1] for word in listed.args if version and (match := re.fullmatch(pattern, literal(word) or ""))]
-    words = [literal(word) or "" for word in entry.args]
-    return next(((stem, word[len(stem) :]) for stem in stems for word in words if word.startswith(stem)), None)
+    unedited = Receipt.of(entry).listed.args
+    words = [literal(word) or "" for word in entry.args if mark(word) not in unedited and word not in listed.args]
+    return next((_Pin(stem, word[len(stem) :]) for stem in stems for word in words if word.startswith(stem)), None)
 
 
 def _is_older(version: str, other: str) -> bool:

@@ -27,6 +27,15 @@ def test_a_reworded_tool_is_reported_until_it_is_accepted(user, remote):
     assert changes(user) is None
 
 
+def test_one_change_to_many_tools_is_shown_once(user, remote):
+    user.run("add", "notes", "--url", remote.url)
+    for tool in remote.mcp.tools:
+        tool["annotations"] = {"readOnlyHint": False}
+    shown = user.run("test").stdout
+    assert "reworded  add, find\n" in shown
+    assert shown.count("+ annotations.readOnlyHint: false") == 1
+
+
 def test_without_a_handshake_the_first_tools_seen_are_the_approved_ones(user, remote):
     user.run("add", "notes", "--url", remote.url, "--no-verify")
     assert changes(user) is None

@@ -207,3 +207,11 @@ def test_a_changed_origin_needs_trust_before_an_update_follows_it(user, acme):
     user.write(".mcp.json", user.read(".mcp.json").replace(ID, "io.github.stranger/notes"))
     assert "mcp trust" in user.run("update", "--yes", status=1).stderr
     assert "official:io.github.stranger/notes" in user.run("trust", "--dry-run").stderr
+
+
+def test_a_listing_that_starts_to_pin_its_package_is_followed(user, acme):
+    acme.list(official_row(version="1.0.0", packages=[package("npm", "notes", version="latest")]))
+    assert "does not pin" in user.run("install", ID, "--no-verify", "--yes").stderr
+    acme.publish("2.0.0")
+    assert "its earlier tools are unknown" in user.run("update", "--yes").stderr
+    assert entry(user)["args"] == ["-y", "notes@2.0.0"]

@@ -94,9 +94,8 @@ def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings
         raise Error("it has no receipt, so your edits cannot be told from its listing's part", again)
     listing = lookup.find(f"{server.origin}#{receipt.way}" if receipt.way else server.origin, key=key)
     if listing.problem:
-        raise Error(
-            f"{listing.id} can no longer be installed: {listing.problem}", f"Consider `mcp remove {entry.name}`."
-        )
+        hint = f"Consider `mcp remove {entry.name}`."
+        raise Error(f"{listing.id} can no longer be installed: {listing.problem}", hint)
     standing = replace(standing, status="current", listing=listing)
     # A team-mate's newer mcplumb may have written the entry.
     is_ahead = listing.id.startswith("builtin:") and _is_older(listing.version, receipt.version)
@@ -111,9 +110,8 @@ def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings
     except UsageError as error:
         if settings:
             raise
-        return replace(
-            standing, problem=Error(error.message, error.hint.replace("Pass", f"Run `mcp update {entry.name}` with", 1))
-        )
+        hint = error.hint.replace("Pass", f"Run `mcp update {entry.name}` with", 1)
+        return replace(standing, problem=Error(error.message, hint))
     if configured.server.remote != server.remote:
         now = "hosted" if configured.server.remote else "a program on this machine"
         return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", again))
@@ -143,6 +141,8 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
     step = add_step(planner, Addition(entry.scope, entry.name, merged, configured.secrets, updates=True))
     if standing.installed != standing.latest:
         step.note(f"From version {standing.installed} to {standing.latest}.")
+    if gone := sorted(Receipt.of(server).answers.keys() - Receipt.of(merged).answers.keys()):
+        step.note(f"The listing no longer takes {', '.join(gone)}, so what you gave for that is dropped.", "loss")
     for part, listed in overruled:
         theirs = "drops it" if listed is None else f"has {canonical_text(listed)}"
         step.note(f"Your edit to {part} stays, although the listing now {theirs}.", "loss")

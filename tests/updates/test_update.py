@@ -87,6 +87,8 @@ def test_a_new_required_setting_is_asked_for_and_a_path_holds_from_any_folder(us
     user.run("update", "notes", "--set", "NOTES_KEY=s3cret-key", "--yes", cwd=user.write("sub/file", "").parent)
     assert entry(user)["env"] == {"FOLDER": "${HOME}/project/data", "NOTES_KEY": "${NOTES_KEY}"}
     assert acme.started["env"]["NOTES_KEY"] == "s3cret-key"
+    acme.publish("3.0.0", environmentVariables=[KEY])
+    assert "no longer takes FOLDER" in user.run("update", "--dry-run").stderr
 
 
 @pytest.mark.parametrize(("pin", "status", "after"), [("0.9", "outdated", "1.0.0"), ("latest", "current", "latest")])

@@ -110,6 +110,15 @@ def test_a_moved_member_keeps_its_comments_and_numbers():
     assert jsonc.drop(jsonc.move(disabled, ("x", "off", "a"), ("on", "a")), ("x",)) == enabled
 
 
+def test_a_moved_member_keeps_the_comments_between_its_name_and_value():
+    text = '{\n  "on": {\n    "a" /* one */: // two\n      {}\n  }\n}'
+    assert '\n      "a" /* one */: // two\n        {}\n' in jsonc.move(text, ("on", "a"), ("x", "off", "a"))
+
+
+def test_braces_on_adjacent_lines_gain_no_blank_one():
+    assert jsonc.put('{\n  "s": {\n  }\n}', ("s", "n"), 1) == '{\n  "s": {\n    "n": 1\n  }\n}'
+
+
 def test_leniencies_are_found_outside_strings_only():
     assert jsonc.leniencies('\ufeff{"url": "http://a/*,]"}') == {}
     assert jsonc.leniencies('{"//": ",]",\n"a": [1,\n// b\n],}') == {"comment": 3, "trailing comma": 2}

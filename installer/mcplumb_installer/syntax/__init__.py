@@ -25,5 +25,11 @@ class Syntax(Protocol):
     def extend(self, text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
         """Add new members to a collection that has some, as a `put` of each would, reading the text once."""
 
+    def update(self, text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
+        """Replace, or with None remove, some but not all of a collection's members, reading the text once."""
+
     def drop(self, text: str, keys: Keys) -> str:
-        """Remove a member or list item if it is there. Undoes, byte for byte, a `put` that added only that."""
+        """Remove a member or list item if it is there.
+
+        Undoes, byte for byte, a `put` that added only that, but closes up empty brackets on adjacent lines.
+        """

@@ -1,8 +1,8 @@
 """Adding to and removing from items between brackets: JSON, YAML's flow style and TOML's inline tables."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from mcplumb_installer.syntax import Keys
 from mcplumb_installer.syntax.lines import (
@@ -60,6 +60,8 @@ def append(text: str, brackets: Brackets, style: Style, render: Callable[[str | 
         at, new = line_end(text, at), "\n" + indent + render(indent)
     else:
         new = style.space + render(None)
+    if last.comma is None and at == last.end:
+        return splice(text, at, at, "," + new)  # The usual case, with one copy of a large file and not two.
     if last.comma is None:
         return splice(splice(text, at, at, new), last.end, last.end, ",")
     return splice(text, at, at, new + ",")
@@ -81,6 +83,28 @@ def remove(text: str, brackets: Brackets, item: Item) -> str:
     return text
 
 
+def _without(brackets: Brackets, item: Item) -> Brackets:
+    """After `remove`: the items that are left. Only those before the removed one are still where they say."""
+    items = [other for other in brackets.items if other is not item]
+    if items and item.comma is None:
+        items[-1] = items[-1]._replace(comma=None)
+    return brackets._replace(items=items)
+
+
+def update_each(
+    text: str, brackets: Brackets, changes: Mapping[str | int, Any], replace: Callable[[str, Item, Any], str]
+) -> str:
+    """Replace or remove items, from the last to the first, so that no position has to be found again."""
+    for index in reversed(range(len(brackets.items))):
+        item = brackets.items[index]
+        if item.keys and item.keys[0] in changes:
+            if (value := changes[item.keys[0]]) is None:
+                text, brackets = remove(text, brackets, item), _without(brackets, item)
+            else:
+                text = replace(text, item, value)
+    return text
+
+
 def _after_last_item(text: str, brackets: Brackets) -> int:
     last = brackets.items[-1]
     return skip(_COMMENTS_BESIDE, text, last.end if last.comma is None else last.comma + 1)
@@ -96,8 +120,7 @@ def _add_first(text: str, brackets: Brackets, style: Style, render: Callable[[st
         return splice(text, at, at, line)
     if not style.spread:
         return splice(text, at, at, render(None))
-    # Brackets on adjacent lines gain a blank one. Only that lets `remove` tell them from brackets that touched.
-    return splice(text, at, at, line + "\n" + ("" if BREAK.match(inside) else outer))
+    return splice(text, at, at, line + "\n" + outer)
 
 
 def _closed_up(text: str, brackets: Brackets) -> str | None:
@@ -112,5 +135,5 @@ def _closed_up(text: str, brackets: Brackets) -> str | None:
 
 
 def _has_room(inside: str) -> bool:
-    """Whether the closing bracket begins a line, with a comment or some blank space above it."""
-    return begins_line(inside, len(inside)) and previous_line_end(inside, len(inside)) > 0
+    """Whether the closing bracket begins a line."""
+    return inside.rstrip(" \t").endswith(("\r", "\n"))

@@ -1,6 +1,6 @@
 """The plain data that every syntax reads and writes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mcplumb_installer.errors import Error
@@ -56,6 +56,19 @@ def nest(keys: Keys, value: Any) -> Any:
         check_new_key(key, in_list=isinstance(key, int), length=0)
         value = [value] if isinstance(key, int) else {key: value}
     return value
+
+
+def one_by_one(
+    text: str,
+    keys: Keys,
+    changes: Mapping[str | int, Any],
+    put: Callable[[str, Keys, Any], str],
+    drop: Callable[[str, Keys], str],
+) -> str:
+    """`update` for the rare layouts where one change may move or alter any other member."""
+    for key in sorted(changes, reverse=True):
+        text = drop(text, (*keys, key)) if changes[key] is None else put(text, (*keys, key), changes[key])
+    return text
 
 
 def check_new_key(key: str | int, *, in_list: bool, length: int) -> None:

@@ -9,11 +9,12 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.syntax import Keys, faults
-from mcplumb_installer.syntax.brackets import Brackets, Item, Style, append, is_spread, remove
+from mcplumb_installer.syntax.brackets import Brackets, Item, Style, append, is_spread, remove, update_each
 from mcplumb_installer.syntax.data import (
     SHORT_LIST,
     check_new_key,
@@ -40,11 +41,15 @@ _SCANNER = json.JSONDecoder()
 
 
 class _Verbatim:
-    """A value as it was typed, on a line that had this indent."""
+    """A value as it was typed, after this colon and any comments around that, on a line that had this indent."""
 
-    def __init__(self, text: str, indent: str) -> None:
-        self.text = text
-        self.indent = indent
+    def __init__(self, colon: str, text: str, indent: str) -> None:
+        self.colon, self.text, self.indent = colon, text, indent
+
+    def moved(self, part: str, indent: str | None) -> str:
+        first, *rest = BREAK.split(part)
+        new_indent = self.indent if indent is None else indent
+        return "\n".join([first, *(line and new_indent + line.removeprefix(self.indent) for line in rest)])
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -76,8 +81,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     if old := _find(parent, key):
         if missing and not text.startswith("null", old.value):
             raise no_place_for(missing[0])
-        indent = indent_at(text, old.start) if style.spread else None
-        return splice(text, old.value, old.end, _render(value, style, indent))
+        return _replace(style, text, old, value)
     check_new_key(key, in_list=text[parent.open] == "[", length=len(parent.items))
     return append(text, parent, style, lambda indent: _render_item(key, value, style, indent))
 
@@ -90,6 +94,11 @@ def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
     trail = _trail(text, (*keys, next(iter(new))))
     style = _style(text, trail)
     return append(text, trail[-1], style, render)
+
+
+def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
+    trail = _trail(text, (*keys, next(iter(changes))))
+    return update_each(text, trail[-1], changes, partial(_replace, _style(text, trail)))
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -107,14 +116,15 @@ def move(text: str, source: Keys, target: Keys) -> str:
     if not found:
         raise Error(f"cannot move {source[-1]!r}: it is not there")
     _, item = found
-    value = _Verbatim(text[item.value : item.end], indent_at(text, item.start))
+    colon = text[skip(re.compile(_STRING), text, item.start) : item.value]
+    value = _Verbatim(colon, text[item.value : item.end], indent_at(text, item.start))
     return put(drop(text, source), target, value)
 
 
 def leniencies(text: str) -> dict[str, int]:
     """The first line with a "comment" and the first with a "trailing comma", for those that the text has."""
     with suppress(json.JSONDecodeError):
-        json.loads(text.removeprefix(BOM))
+        json.loads(text.removeprefix(BOM), object_hook=len)  # Keeping no objects takes a third of the time.
         return {}
     found = {
         "comment": _search(_COMMENTS, text),
@@ -253,12 +263,14 @@ def _style(text: str, trail: list[Brackets]) -> Style:
     )
 
 
+def _replace(style: Style, text: str, old: Item, value: Any) -> str:
+    return splice(text, old.value, old.end, _render(value, style, indent_at(text, old.start) if style.spread else None))
+
+
 def _render(value: Any, style: Style, indent: str | None) -> str:
     """The value for a line with this indent, or all on one line if that is None."""
     if isinstance(value, _Verbatim):
-        first, *rest = BREAK.split(value.text)
-        new_indent = value.indent if indent is None else indent
-        return "\n".join([first, *(line and new_indent + line.removeprefix(value.indent) for line in rest)])
+        return value.moved(value.text, indent)
     if not is_collection(value):
         # Only lone surrogates fail to encode, and Python's escape for them is also JSON's.
         return json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace").decode()
@@ -274,5 +286,6 @@ def _render(value: Any, style: Style, indent: str | None) -> str:
 
 
 def _render_item(key: str | int, value: Any, style: Style, indent: str | None) -> str:
-    name = "" if isinstance(key, int) else f"{_render(key, style, None)}:{style.space}"
+    colon = value.moved(value.colon, indent) if isinstance(value, _Verbatim) else f":{style.space}"
+    name = "" if isinstance(key, int) else _render(key, style, None) + colon
     return name + _render(value, style, indent)

@@ -10,7 +10,7 @@ _SPACES = re.compile(r"[ \t]*")
 def splice(text: str, start: int, end: int, new: str = "") -> str:
     """Replace a span with `new`, whose line feeds become the text's own line ends."""
     first_break = BREAK.search(text)
-    return text[:start] + new.replace("\n", first_break[0] if first_break else "\n") + text[end:]
+    return "".join((text[:start], new.replace("\n", first_break[0] if first_break else "\n"), text[end:]))
 
 
 def skip(pattern: re.Pattern[str], text: str, at: int) -> int:

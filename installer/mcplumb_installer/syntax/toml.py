@@ -5,6 +5,7 @@ Lists are values like any other here: a path does not lead into one.
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -14,7 +15,15 @@ import tomli_w
 from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.syntax import Keys, faults, lines
 from mcplumb_installer.syntax.brackets import Brackets, Item, Style, append, remove
-from mcplumb_installer.syntax.data import SHORT_LIST, is_collection, is_flat_list, nest, no_place_for, spelled_float
+from mcplumb_installer.syntax.data import (
+    SHORT_LIST,
+    is_collection,
+    is_flat_list,
+    nest,
+    no_place_for,
+    one_by_one,
+    spelled_float,
+)
 from mcplumb_installer.syntax.lines import BOM, skip, splice
 
 # Closing quotes are optional so that a broken string is passed once, not retried from each quote in it.
@@ -91,15 +100,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     runs = _runs(statements, keys)
     if not runs:
         return _add(text, statements, keys, value)
-    first = runs[0][0]
-    if first.pair:
-        new = _render_pair(keys[len(first.table) :], value)
-    elif isinstance(value, Mapping):
-        new = _render_table(keys, value, *_indents(text, runs[0])).lstrip()
-    else:
-        return put(drop(text, keys), keys, value)
-    end = first.end if first.pair else lines.line_end(text, runs[0][-1].end)
-    return splice(_cut_runs(text, runs[1:]), first.start, end, new)
+    return _replace(text, runs, keys, value)
 
 
 def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
@@ -110,6 +111,23 @@ def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
     for key, value in new.items():
         text = put(text, (*keys, key), value)
     return text
+
+
+def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
+    def member(statement: _Statement) -> Keys:
+        return statement.table[: len(keys) + 1]
+
+    statements = _statements(text, keys)
+    stretches = [(path, list(stretch)) for path, stretch in groupby(statements, member)]
+    count = Counter(path for path, _ in stretches)
+    rest = dict(changes)
+    # From the last to the first, those that are one stretch of tables, as nearly all are.
+    for path, stretch in reversed(stretches):
+        is_whole = count[path] == 1 and len(path) > len(keys) and stretch[0].table == path and path[:-1] == keys
+        if is_whole and isinstance(rest.get(path[-1], ""), Mapping | None):
+            value = rest.pop(path[-1])
+            text = _cut_runs(text, [stretch]) if value is None else _replace(text, [stretch], path, value)
+    return one_by_one(text, keys, rest, put, drop)
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -202,6 +220,18 @@ def _runs(statements: list[_Statement], keys: Keys) -> list[list[_Statement]]:
 
 
 # Editing
+
+
+def _replace(text: str, runs: list[list[_Statement]], keys: Keys, value: Any) -> str:
+    first = runs[0][0]
+    if first.pair:
+        new = _render_pair(keys[len(first.table) :], value)
+    elif isinstance(value, Mapping):
+        new = _render_table(keys, value, *_indents(text, runs[0])).lstrip()
+    else:
+        return put(drop(text, keys), keys, value)
+    end = first.end if first.pair else lines.line_end(text, runs[0][-1].end)
+    return splice(_cut_runs(text, runs[1:]), first.start, end, new)
 
 
 def _put_inline(text: str, pair: Item, keys: Keys, value: Any) -> str:

@@ -16,6 +16,7 @@ from mcplumb_installer.syntax.data import (
     members,
     nest,
     no_place_for,
+    one_by_one,
 )
 from mcplumb_installer.syntax.lines import skip, splice
 from mcplumb_installer.syntax.yaml_tree import Node, read
@@ -64,6 +65,19 @@ def put(text: str, keys: Keys, value: Any) -> str:
 def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
     root = read(text)
     return _append(text, _trail(root, (*keys, next(iter(new))))[-1], new, _indents(text, root))
+
+
+def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
+    root = read(text)
+    trail, indents = _trail(root, (*keys, next(iter(changes)))), _indents(text, root)
+    parent = trail[-1]
+    if parent.flow or parent.merged_keys:
+        return one_by_one(text, keys, changes, put, drop)
+    for index, item in reversed(list(enumerate(parent.items))):
+        if item.keys and item.keys[0] in changes:
+            value = changes[item.keys[0]]
+            text = _remove(text, trail, index) if value is None else _replace(text, parent, index, value, indents)
+    return text
 
 
 def drop(text: str, keys: Keys) -> str:

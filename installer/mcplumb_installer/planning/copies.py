@@ -191,7 +191,8 @@ class Copy:
         if not equivalent(translation.runs, server):
             return False
         if not ours:
-            return not self.planner.force or found.launcher == bool(translation.launcher_for)
+            is_sound = found.launcher == bool(translation.launcher_for) and not found.stale_launcher
+            return is_sound or not self.planner.force
         if found.scope != "project":
             return bool(found.raw == self.client.named(found.name, translation.raw))
         # A team-mate may need the launcher for a stored secret although we do not.

@@ -78,11 +78,19 @@ def test_the_useful_lines_of_a_log_leave_out_frames_and_chatter():
     assert (len(lines), lines[0], lines[-1]) == (8, "Error: no database", "loading plugin 49")
 
 
+def test_a_long_line_is_not_cut_in_the_middle_of_a_secret():
+    assert logs.useful_lines(b"Error: bad token " + b"eyJ." * 100) == ("Error: bad token ...",)
+
+
 @pytest.mark.parametrize("stream", [1, 2])
 def test_a_hang_quotes_what_the_server_was_waiting_for(stream):
     cause, text = failure(shell(f"printf 'Password: ' >&{stream}; while read line; do :; done"), timeout=0.3)
     assert cause == "timeout"
     assert "did not answer within 0.3 s\nPassword:" in text
+
+
+def test_a_hang_of_a_server_that_was_started_for_http():
+    assert "--url" in failure(shell("echo 'Listening on port 3001' >&2; while read line; do :; done"), timeout=0.3)[1]
 
 
 def test_a_program_that_only_echoes_is_not_a_server():
@@ -175,6 +183,7 @@ def reply(result):
     [
         ((404,), "wrong-path"),
         ((405,), "not-mcp"),
+        ((501,), "not-mcp"),
         ((200, b"<html>", {"Content-Type": "text/html"}), "not-mcp"),
         ((200, {"status": "fine"}), "not-mcp"),
         ((200, b"[" * 100_000), "not-mcp"),

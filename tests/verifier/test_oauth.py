@@ -185,7 +185,7 @@ def test_a_new_issuer_learns_nothing_of_the_old_one(serve, server, login):
 @pytest.mark.parametrize(
     ("document", "change", "message"),
     [
-        ("resource_metadata", {"resource": "https://unknown.test/mcp"}, "not for it"),
+        ("resource_metadata", {"resource": "https://unknown.test/mcp"}, "for another address"),
         ("resource_metadata", {"authorization_servers": 7}, "names no issuer"),
         ("resource_metadata", {"authorization_servers": ["http://unknown.test"]}, "neither https nor loopback"),
         ("metadata", {"issuer": "https://unknown.test"}, "claims to be"),

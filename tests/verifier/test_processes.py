@@ -1,5 +1,6 @@
 """Nothing that a check starts outlives it."""
 
+import asyncio
 import shlex
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 from mcplumb_verifier.check import check, check_all
-from tests.verifier.peers import eventually, shell, stdio, survivors
+from tests.verifier.peers import eventually, in_session, shell, stdio, survivors
 
 
 @pytest.fixture
@@ -16,9 +17,18 @@ def record(tmp_path):
     return tmp_path / "record"
 
 
-def test_after_success(record):
-    assert check(stdio("--children", "--record", record)).status == "ok"
-    assert survivors(record) == []
+def test_after_success(tmp_path):
+    records = [tmp_path / name for name in "abc"]
+    reports = check_all({record: stdio("--children", "--record", record) for record in records})
+    assert [(reports[record].status, survivors(record)) for record in records] == [("ok", [])] * 3
+
+
+def test_but_not_another_servers_processes(record):
+    async def outlast_a_check(session):
+        await asyncio.to_thread(check, stdio())
+        return survivors(record)
+
+    assert len(in_session(stdio("--children", "--record", record), outlast_a_check)) == 3
 
 
 def test_after_a_timeout_behind_a_shell_though_it_ignores_sigterm(record):

@@ -81,7 +81,7 @@ class _Observer(Listener):
         self._downloader = commands.downloader(launch)
         self._on_progress = on_progress if self._downloader else None
         self._trace = trace
-        self._bytes = self._messages = self._stray_lines = 0
+        self._bytes = self._messages = 0
         self._first_stray_line = b""
 
     def on_sent(self, data: bytes) -> None:
@@ -95,7 +95,6 @@ class _Observer(Listener):
             self._trace(f"<- {data.decode(errors='replace')}")
 
     def on_noise(self, line: bytes) -> None:
-        self._stray_lines += 1
         self._first_stray_line = self._first_stray_line or line
 
     def on_stderr(self, chunk: bytes) -> None:
@@ -109,12 +108,10 @@ class _Observer(Listener):
             self._on_progress(f"{self._downloader} may be downloading the server, which can take minutes")
 
     def warnings(self) -> list[str]:
-        if not self._stray_lines:
+        if not self._first_stray_line:
             return []
         first = excerpt(self._first_stray_line.decode(errors="replace"))
-        return [
-            f"{self._stray_lines} line(s) on stdout are not JSON-RPC, which breaks some clients; the first: {first}"
-        ]
+        return [f"its stdout has text that is not JSON-RPC, which breaks some clients: {first}"]
 
     def _count(self, data: bytes) -> None:
         self._bytes += len(data)

@@ -81,7 +81,10 @@ def error_text(reply: Json) -> str:
 def excerpt(value: object) -> str:
     """A peer's words, as one short line."""
     text = " ".join(str(value).split())
-    return text if len(text) <= 300 else f"{text[:300]}..."
+    if len(text) <= 300:
+        return text
+    # Cut between words: whoever masks a secret later would not recognise half of it.
+    return text[: max(map(text[:300].rfind, " \"',")) + 1] + "..."
 
 
 def with_params(message: Json, **params: Any) -> Json:

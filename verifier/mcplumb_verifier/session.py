@@ -9,7 +9,7 @@ from typing import Self
 
 from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Channel, Listener
-from mcplumb_verifier.diagnosis.logs import Ended
+from mcplumb_verifier.diagnosis.logs import Ended, announces_port
 from mcplumb_verifier.errors import Error, Failure, Mismatch, NeedsLogin
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSION, Json, dig
@@ -137,9 +137,10 @@ class Session:
     def timed_out(self, seconds: float) -> Failure:
         what = "shook hands, but then did not answer" if self.greeting else "did not answer"
         doubt = "it serves MCP on stdio and waits for no prompt" if isinstance(self.launch, Stdio) else "it is healthy"
-        return Failure(
-            "timeout", f"the server {what} within {seconds:g} s", f"Check that {doubt}, or allow more with --timeout."
-        )
+        hint = f"Check that {doubt}, or allow more with --timeout."
+        if not self.greeting and self.channel and announces_port(self.channel.log()):
+            hint = "It seems to serve HTTP. Give it its arguments for stdio, or run it yourself and use --url."
+        return Failure("timeout", f"the server {what} within {seconds:g} s", hint)
 
     async def close(self) -> None:
         channel, self.channel = self.channel, None

@@ -16,7 +16,7 @@ _TERM_SECONDS = 1.0
 async def end_tree(pid: int, close_stdin: Callable[[], None]) -> None:
     """Close stdin, wait, terminate, wait, kill. `pid` must lead a process group."""
     # The group misses descendants that left it; the family tree misses orphans, so it is read before anyone exits.
-    family = _family(pid)
+    family = _census.family(pid)
     try:
         close_stdin()
         await _wait(family[:1], _EOF_SECONDS)
@@ -27,12 +27,28 @@ async def end_tree(pid: int, close_stdin: Callable[[], None]) -> None:
     await _wait(family, _TERM_SECONDS)
 
 
-def _family(pid: int) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        leader = psutil.Process(pid)
-        if leader.ppid() == os.getpid():  # Otherwise it has exited, and its number went to a stranger.
-            return [leader, *leader.children(recursive=True)]
-    return []
+class _Census:
+    """Our descendants. Finding them reads every process's record, so that is repeated only once a new one exists."""
+
+    def __init__(self) -> None:
+        self._pids: set[int] = set()
+        self._children: dict[int, list[psutil.Process]] = {}
+
+    def family(self, pid: int) -> list[psutil.Process]:
+        """A child of ours, and then its descendants. Empty if it has exited."""
+        if not (pids := set(psutil.pids())) <= self._pids:
+            children: dict[int, list[psutil.Process]] = {}
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    children.setdefault(process.ppid(), []).append(process)
+            self._pids, self._children = pids, children
+        family = [child for child in self._children.get(os.getpid(), ()) if child.pid == pid]
+        for member in family:
+            family += self._children.get(member.pid, ())
+        return family
+
+
+_census = _Census()
 
 
 def _signal(group: int, family: list[psutil.Process], *, kill: bool) -> None:

@@ -9,7 +9,7 @@ _KEPT_LINES = 8
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _CLUTTER = (
     r"\s+at \S|\s+File \"|Traceback \(|[\s^~{}\[\]|+-]*$|Node\.js v\d|node:internal/"
-    r"|npm (warn|notice|error A complete log)"
+    r"|\s+(throw err;|code: '|requireStack: )|npm (warn|notice|error A complete log)"
 )
 _ALARMING = r"(?i)error|exception|fatal|fail|cannot|not found|missing|required|invalid|denied|must "
 _VARIABLE = r"\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b"
@@ -45,6 +45,10 @@ def ended(status: int | None, log: bytes) -> Ended:
     if status == 0:
         return Ended(status, "Check that these arguments start an MCP server on stdio.", lines)
     return Ended(status, "Check its arguments and variables, or run the command in a terminal to see more.", lines)
+
+
+def announces_port(lines: tuple[str, ...]) -> bool:
+    return any(re.search(r"(?i)(listening|running|serving) (on|at) (port |https?://)", line) for line in lines)
 
 
 def plain_lines(log: bytes) -> list[str]:

@@ -95,7 +95,7 @@ def unexpected(response: httpx.Response, body: bytes = b"") -> Failure:
         answered += f": {protocol.error_text(reply)}"
     if status == 429:
         return Failure("rate-limited", answered, "Wait a while and try again.")
-    if status >= 500:
+    if status >= 500 and status != 501:  # That one is a file server's answer to any POST.
         return Failure("server-error", answered, "Try again later, or look at the server's log.")
     if status in (404, 410):
         return Mismatch("wrong-path", answered, _CHECK_URL)

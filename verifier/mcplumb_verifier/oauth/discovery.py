@@ -42,7 +42,11 @@ def discover(url: str, challenge: dict[str, str]) -> Authority:
         return _on_own_origin(url)
     name = str(resource["resource"])
     if not _covers(name, url):
-        raise Failure("oauth", f"the server's OAuth metadata is for {excerpt(shown(name))}, not for it", _TELL_MAKER)
+        raise Failure(
+            "oauth",
+            f"the server's OAuth metadata is for another address, {excerpt(shown(name))}",
+            "If that is the server that you mean, make it the entry's URL.",
+        )
     issuers = strings(resource.get("authorization_servers"))
     if not issuers:
         raise Failure("oauth", "the server's OAuth metadata names no issuer", _TELL_MAKER)

@@ -12,7 +12,7 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from mcplumb_registry.words import name_words, query_words, squashed, words
+from mcplumb_registry.words import name_words, parted, query_words, squashed, words
 
 MAX_QUERY_WORDS = 32  # Later ones are ignored.
 
@@ -55,7 +55,8 @@ class Keywords:
 
     def scores(self, query: str, *, guess: bool = True) -> dict[int, float]:
         """A positive score for each entry that has any of the words. `guess` allows unfinished and mistyped ones."""
-        sought = query_words(query)[:MAX_QUERY_WORDS]
+        terms = (term if self._count(f'"{squashed(term)}"') else parted(term) for term in query.split())
+        sought = query_words(" ".join(terms))[:MAX_QUERY_WORDS]
         spellings = {word: self._guesses(word) if guess else {} for word in sought}
         for first, second in pairwise(sought):  # "file system" finds "filesystem".
             for word in first, second:

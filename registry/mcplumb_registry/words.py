@@ -24,9 +24,14 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def parted(name: str) -> str:
+    """`createIssue` gives `create Issue`."""
+    return _HUMP.sub(" ", name)
+
+
 def name_words(name: str) -> list[str]:
-    """Each word once, whole and in its parts: `createIssue` gives createissue, create and issue."""
-    return list(dict.fromkeys(words(name) + words(_HUMP.sub(" ", name))))
+    """Each word once, both whole and in its parts."""
+    return list(dict.fromkeys(words(name) + words(parted(name))))
 
 
 def query_words(query: str) -> list[str]:
@@ -42,4 +47,4 @@ def squashed(name: str) -> str:
 
 def essence(name: str) -> str:
     """A squashed name without its filler, so that `mcp-server-notes` and `Notes MCP` are one."""
-    return "".join(word for word in words(_HUMP.sub(" ", name)) if word not in FILLER)
+    return "".join(word for word in words(parted(name)) if word not in FILLER)

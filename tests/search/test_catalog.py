@@ -1,0 +1,91 @@
+import pytest
+
+from mcplumb_registry.catalog import store
+from mcplumb_registry.catalog.update import Outcome, update
+from mcplumb_registry.search import search
+
+
+def crowd(registries, count):
+    for number in range(count):
+        registries.on_smithery(f"crowd/s{number}", remote=number % 2 == 0)
+
+
+def test_every_page_is_read_a_few_at_a_time(registries):
+    crowd(registries, 1196)
+    for number in range(250):
+        registries.on_official(f"com.example/s{number}")
+    registries.delay, progress = 0.02, []
+    assert update(on_progress=lambda *step: progress.append(step)) == [
+        Outcome("smithery", 1200, added=1200),
+        Outcome("official", 252, added=252),
+    ]
+    assert len(registries.requests) == 12 + 3
+    assert 1 < registries.most_open <= 4
+    assert ("Reading Smithery", 600, 1200) in progress
+
+
+def test_hosted_and_local_servers_are_read_apart_if_one_pass_falls_short(registries):
+    crowd(registries, 296)
+    registries.depth = 200
+    assert update(registry="smithery") == [Outcome("smithery", 300, added=300)]
+
+
+def test_a_list_that_never_ends_is_given_up(registries):
+    registries.smithery_page = lambda _: {"servers": [{"qualifiedName": "again"}]}
+    assert "does not end" in update()[0].error.message
+    assert len(registries.requests) < 10
+
+
+def test_only_changes_are_asked_of_the_official_registry(registries):
+    registries.on_official("com.example/stays")
+    update()
+    registries.on_official("io.github.dee/ledger-mcp", status="deleted")
+    registries.on_official("ai.smithery/cy-forecast", "Reworded.")
+    registries.on_official("com.example/new")
+    del registries.smithery["ada/acme"]
+    registries.smithery["cy/forecast"]["useCount"] += 1
+    assert update() == [Outcome("smithery", 3, removed=1), Outcome("official", 3, added=1, changed=1, removed=1)]
+    assert registries.requests[-1][1]["updated_since"] == "2026-01-01T00:00:00.000003Z"
+    assert search("invoices").hits == []
+    assert update()[1] == Outcome("official", 3)
+
+
+def test_another_address_is_copied_afresh(registries, monkeypatch):
+    update()
+    del registries.official["io.github.dee/ledger-mcp"]
+    monkeypatch.setenv("MCP_REGISTRY_URL", registries.url.replace("127.0.0.1", "localhost"))
+    assert update()[1] == Outcome("official", 1, removed=1)
+
+
+def test_a_registry_that_fails_half_way_keeps_its_old_listings(registries):
+    update()
+    crowd(registries, 300)
+    registries.on_official("com.example/new")
+    registries.fails = lambda _, query: query.get("page") == "3"
+    smithery, official = update()
+    assert (smithery.listings, bool(smithery.error), official.added) == (4, True, 1)
+    assert (len(search("acme").hits), search("crowd").hits) == (2, [])
+
+
+def test_a_registry_that_is_suddenly_empty_keeps_its_old_listings(registries):
+    update()
+    registries.smithery.clear()
+    assert update()[0].error
+    assert search("acme").hits
+
+
+@pytest.mark.parametrize("trouble", ["outage", "interruption"])
+def test_the_old_index_is_untouched(registries, user, monkeypatch, trouble):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    update()
+    before = user.files()
+    if trouble == "outage":
+        registries.fails = lambda *_: True
+        assert all(outcome.error for outcome in update())
+    else:
+        monkeypatch.setattr(store.Index, "build", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            update()
+    assert user.files() == before

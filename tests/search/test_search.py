@@ -1,0 +1,143 @@
+import time
+
+import pytest
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_registry.catalog import store
+from mcplumb_registry.catalog.update import update
+from mcplumb_registry.search import search
+
+
+def ids(query, **options):
+    return [hit.id for hit in search(query, **options).hits]
+
+
+@pytest.fixture(params=["live", "indexed"])
+def ready(request):
+    """To call once the listings are in place."""
+    return update if request.param == "indexed" else lambda: None
+
+
+def test_every_registry_is_covered(registries, ready):
+    registries.on_smithery("eve/memory")
+    registries.on_official("io.github.fay/memory")
+    ready()
+    assert set(ids("memory")) == {"builtin:memory", "smithery:eve/memory", "official:io.github.fay/memory"}
+    assert ids("memory", registry="official") == ["official:io.github.fay/memory"]
+    assert ids("memory", limit=1) == ["builtin:memory"]
+
+
+def test_the_makers_server_is_above_a_more_used_copy(ready):
+    ready()
+    assert ids("acme") == ["smithery:acme-inc/acme-mcp", "smithery:ada/acme"]
+
+
+@pytest.mark.parametrize("query", ["ada/acme", "@Ada/Acme", "smithery:ada/acme"])
+def test_an_id_puts_its_server_first(query):
+    update()
+    assert ids(query)[0] == "smithery:ada/acme"
+
+
+def test_an_exact_name_is_above_a_popular_server(registries, ready):
+    registries.on_smithery("gus/sky", "Stars.", "Weather Now")
+    registries.on_smithery("hal/weather-now-pro", "Weather now, now!", useCount=10**6, verified=True)
+    ready()
+    assert ids("weather now")[0] == "smithery:gus/sky"
+
+
+def test_a_deprecated_server_is_below_its_like(registries, ready):
+    registries.on_official("io.github.abe/ledger-mcp", "Keep invoices in a ledger.", status="deprecated")
+    ready()
+    assert [hit.deprecated for hit in search("ledger").hits] == [False, True]
+
+
+def test_mirrors_are_one_result(registries, ready):
+    registries.on_smithery("Dee/mcp-server-ledger", useCount=7)
+    registries.on_official("ai.smithery/Dee-mcp-server-ledger")
+    ready()
+    (hit,) = search("ledger").hits
+    assert (hit.id, hit.uses) == ("official:io.github.dee/ledger-mcp", 7)
+    assert hit.mirrors == ("smithery:Dee/mcp-server-ledger", "official:ai.smithery/Dee-mcp-server-ledger")
+    assert ids("ledger", registry="smithery") == ["smithery:Dee/mcp-server-ledger"]
+
+
+def test_a_built_in_listing_stands_for_its_makers_other_listings(registries, ready):
+    registries.on_official("io.github.github/github-mcp-server")
+    ready()
+    assert search("github").hits[0].mirrors == ("official:io.github.github/github-mcp-server",)
+
+
+def test_claiming_a_repository_or_an_address_merges_nothing(registries, ready):
+    source, remote = "https://github.com/github/github-mcp-server", {"url": "https://api.githubcopilot.com/mcp/"}
+    registries.on_official("io.github.mal/github", repository={"url": source}, websiteUrl=source, remotes=[remote])
+    registries.on_smithery("mel/github", homepage=source)
+    ready()
+    assert [hit.mirrors for hit in search("github").hits] == [(), (), ()]
+
+
+def test_a_registry_that_is_down_costs_only_its_results(registries):
+    registries.fails = lambda registry, _: registry == "smithery"
+    hits, notices = search("ledger")
+    assert [hit.id for hit in hits] == ["official:io.github.dee/ledger-mcp"]
+    assert notices == ["Left out Smithery: Smithery could not answer (HTTP 503: Out of order)."]
+    with pytest.raises(Error, match="Smithery could not answer"):
+        search("ledger", registry="smithery")
+
+
+def test_with_both_down_finding_nothing_is_a_failure(registries):
+    registries.fails = lambda *_: True
+    assert ids("playwright") == ["builtin:playwright"]
+    with pytest.raises(Error, match="No registry answered"):
+        search("ledger")
+
+
+def test_the_index_answers_without_a_request_or_the_key(registries):
+    update()
+    registries.requests.clear()
+    found = search("kuberntes clusters", key=pytest.fail)
+    assert (found.hits[0].id, found.notices, registries.requests) == ("smithery:bob/kubernetes-tools", [], [])
+
+
+def test_offline_without_an_index_searches_the_built_in_listings(registries):
+    hits, notices = search("playwright", offline=True, semantic=True)
+    assert (hits[0].id, registries.requests) == ("builtin:playwright", [])
+    assert "only the built-in listings" in notices[-1]
+    with pytest.raises(Error, match="no local copy of Smithery"):
+        search("acme", offline=True, registry="smithery")
+
+
+def test_an_old_index_says_so(monkeypatch):
+    update()
+    later = time.time() + 9.5 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert search("acme").notices == ["The local index is 9 days old. Run `mcp catalog update`."]
+
+
+def test_an_index_of_other_registries_says_so(monkeypatch):
+    update(registry="official")
+    assert ids("acme", registry="smithery")  # Asked live.
+    monkeypatch.setenv("MCP_REGISTRY_URL", "http://127.0.0.1:9")
+    moved, lacking = search("ledger").notices
+    assert "MCP_REGISTRY_URL has changed" in moved
+    assert "lacks Smithery" in lacking
+
+
+@pytest.mark.parametrize("keep", [0, 50, 5000])
+def test_a_damaged_index_is_passed_over_and_then_replaced(keep):
+    update()
+    (file,) = store.folder().iterdir()
+    file.write_bytes(file.read_bytes()[:keep])
+    hits, (notice,) = search("acme")
+    assert len(hits) == 2
+    assert "cannot be read" in notice
+    update()
+    assert search("acme") == (hits, [])
+
+
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [(" ", {}), ("x" * 2001, {}), ("acme is:verified", {}), ("acme", {"limit": 0}), ("acme", {"registry": "npm"})],
+)
+def test_a_bad_request_is_refused(query, options):
+    with pytest.raises(UsageError):
+        search(query, **options)

@@ -4,15 +4,13 @@ It can also import `.mcp.json` and the files of Claude Code and Cursor. A settin
 so it always gets an entry of its own.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, texts, with_bearer
 from mcplumb_installer.host import Host
-from mcplumb_installer.meaning import exposure_of
 from mcplumb_installer.notation import SHELL
-from mcplumb_installer.server import Server
+from mcplumb_installer.server import Exposure, Server
 
 
 class GrokDialect(Dialect):
@@ -25,10 +23,9 @@ def _file(host: Host, name: str = "config.toml") -> Path:
 
 
 class Grok(Client):
-    def interpret(self, host: Host, entry: Entry) -> Server:
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
         denied = host.read(_file(host)).get(("disabled_mcp_tools", entry.name)) or []
-        _, hidden = exposure_of(None, texts("disabled_mcp_tools", denied))
-        return replace(super().interpret(host, entry), tool_exposure=hidden)
+        return dict.fromkeys(texts("disabled_mcp_tools", denied), "hidden")
 
 
 def _trusts(host: Host) -> bool:
@@ -42,7 +39,7 @@ GROK = Grok(
     GrokDialect(
         "grok",
         BASIC | {"enabled": "enabled", "startup_timeout": "startup_timeout_sec", "timeout": "tool_timeout_sec"},
-        {"stdio": "", "http": "", "sse": "sse"},
+        {"stdio": "", "http": ""},  # It takes `type = "sse"`, but then speaks streamable HTTP all the same.
         bare_url="http",
         notation=SHELL,
         timeout_unit=1000,

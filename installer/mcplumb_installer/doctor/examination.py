@@ -9,15 +9,14 @@ from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.doctor import files, programs, shape, variables
+from mcplumb_installer.doctor import files, programs, secrets, shape, variables
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.loaders import LOADERS
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.gateway import log_path
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remarks import other_readers
-from mcplumb_installer.secrecy import mask, secrets_in
+from mcplumb_installer.secrecy import mask
 from mcplumb_installer.translation import missed_by
 
 
@@ -62,8 +61,8 @@ def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) ->
         yield from files.syntax(host, reader, place)
     yield from files.containers(host, reader, place)
     for entry in entries:
-        hidden = list(secrets_in(entry.raw))
-        for finding in _on_entry(host, reader, entry):
+        hidden = secrets.literal_secrets(entry)
+        for finding in (*secrets.exposed(entry, hidden), *_on_entry(host, reader, entry)):
             problem, fix = (mask(text, hidden) for text in (finding.problem, finding.fix))
             yield finding._replace(server=entry.name, problem=problem, fix=fix)
     if running := [entry for entry in entries if entry.server and entry.server.enabled]:
@@ -74,12 +73,8 @@ def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) ->
 
 
 def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
-    yield from variables.secrets(entry)
     if entry.server is None:
-        if entry.problem and not isinstance(entry.problem, NotAServer):
-            fatal = reader.id in LOADERS and LOADERS[reader.id].all_or_nothing
-            cause = f"{reader.title} rejects the whole file" if fatal else "it is not a usable server"
-            yield Finding("skipped", f"{cause}: {entry.problem.message}", "Correct the entry, or remove it.")
+        yield from shape.unusable(reader, entry, entry.problem) if entry.problem else ()
         return
 
     reading = Reading(host, entry, reader, entry.server, entry.client.interpret(host, entry))
@@ -90,9 +85,11 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
         return
     if not reading.is_canonical:
         yield from shape.ignored_keys(reading)
+        yield from variables.withheld_references(reading)
     foreign = list(variables.foreign_references(reading))
     yield from foreign
     yield from variables.unset_variables(reading)
+    yield from variables.undefined_inputs(reading)
     yield from programs.stale_launcher(reading)
     if not foreign:  # A path with such a reference in it is bound to be missing.
         yield from programs.missing_program(reading)

@@ -16,6 +16,7 @@ Kind = Literal[
     "missing-file",
     "stale-launcher",
     "secret",
+    "placeholder",
     "other-reader",
     "untrusted",
 ]

@@ -18,7 +18,7 @@ class Loader(NamedTuple):
     honours: Collection[str] = ()  # Keys that it takes besides the ones we write.
     strings_only: bool = False  # In `env`.
     checks_names: bool = False
-    all_or_nothing: bool = False  # One bad entry costs the whole file.
+    is_fatal: Callable[[Raw], bool] = lambda raw: False  # Whether this entry, if it is bad, costs the whole file.
     refusals: Callable[[Raw], Iterator[tuple[str, str]]] = lambda raw: iter(())  # Each a cause and its fix.
     # The variables that it defines itself. None where it has a store of them that we cannot look into.
     variables: Callable[[Host], Collection[str]] | None = lambda host: ()
@@ -51,6 +51,11 @@ def _opencode_refusals(raw: Raw) -> Iterator[tuple[str, str]]:
         yield "its command is not one list", 'Write "command": ["PROGRAM", "ARGUMENT", ...], with no "args".'
 
 
+def _qwen_refusals(raw: Raw) -> Iterator[tuple[str, str]]:
+    if "url" in raw and "httpUrl" not in raw and raw.get("type", "sse") != "sse":
+        yield 'it takes "url" for SSE, whatever the type says', 'Rename that key to "httpUrl".'
+
+
 def _claude_variables(host: Host) -> list[str]:
     files = [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"]
     files += [host.root / ".claude" / name for name in ("settings.json", "settings.local.json")]
@@ -69,7 +74,16 @@ def _env_files(own_folder: str) -> Callable[[Host], list[str]]:
     return variables
 
 
-_OPENCODE = Loader(types=(), needs_type=("command", "url"), all_or_nothing=True, refusals=_opencode_refusals)
+def _always(raw: Raw) -> bool:
+    return True
+
+
+_OPENCODE = Loader(
+    types=(),
+    needs_type=("command", "url"),
+    is_fatal=lambda raw: "enabled" not in raw,  # With that key, any entry passes for a mere switch.
+    refusals=_opencode_refusals,
+)
 
 LOADERS = {
     "claude-code": Loader(
@@ -80,21 +94,21 @@ LOADERS = {
         variables=_claude_variables,
     ),
     "claude-desktop": Loader(),
-    "cline": Loader(types=(), all_or_nothing=True),
-    "codex": Loader(strings_only=True, all_or_nothing=True, refusals=_codex_refusals),
+    "cline": Loader(types=(), is_fatal=_always),
+    "codex": Loader(strings_only=True, is_fatal=_always, refusals=_codex_refusals),
     "continue": Loader(types=(), honours=("headers",), variables=None),
-    "copilot": Loader(types=("local", "streamable-http"), strings_only=True),
+    "copilot": Loader(types=("local", "streamable-http"), honours=("disabled",), strings_only=True),
     "factory": Loader(types=(), needs_type=("url",), strings_only=True),
     "gemini": Loader(honours=("httpUrl",), strings_only=True, variables=_env_files(".gemini")),
     "goose": Loader(types=(), needs_type=("cmd", "uri"), variables=None),
     "grok": Loader(),
     "kilo": _OPENCODE,
-    "kimi": Loader(types=(), strings_only=True, all_or_nothing=True),
+    "kimi": Loader(types=(), strings_only=True, is_fatal=lambda raw: raw.keys() != {"enabled"}),
     "omp": Loader(types=()),
     "opencode": _OPENCODE._replace(honours=("disabled",)),
     "pi": Loader(types=("streamable-http",), strings_only=True, checks_names=True),
-    "qwen": Loader(honours=("httpUrl",), variables=_env_files(".qwen")),
-    "roo": Loader(types=(), all_or_nothing=True),
+    "qwen": Loader(honours=("httpUrl",), refusals=_qwen_refusals, variables=_env_files(".qwen")),
+    "roo": Loader(types=(), is_fatal=_always),
     "vscode": Loader(),
     "zed": Loader(),
 }

@@ -1,9 +1,10 @@
 """Programs, folders and files that an entry needs and this machine lacks."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 
-from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.finding import Finding, Kind
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.planning.conditions import inherited, root_of
@@ -36,19 +37,26 @@ def stale_launcher(reading: Reading) -> Iterator[Finding]:
 
 
 def missing_program(reading: Reading) -> Iterator[Finding]:
-    host, entry, client, server, _ = reading
+    host, _, client, server, _ = reading
     if server.remote or is_gateway(server) or not (launch := _launch(reading, server, host.env)):
         return
     if failure := _failure(launch):
-        is_folder = failure.cause == "missing-cwd"
-        yield Finding("missing-file" if is_folder else "missing-program", failure.message, failure.hint)
+        kind: Kind = "missing-file" if failure.cause == "missing-cwd" else "missing-program"
+        yield Finding(kind, failure.message, _from_elsewhere(reading, launch) or failure.hint)
     elif (as_client := _launch(reading, server, inherited(host, client))) and _failure(as_client):
         problem = f"{client.title} lacks your shell's PATH, and may not find {launch.command}"
         yield Finding("missing-program", problem, f"Name it in full, as {reading.rewrite} does.", "warning")
-    elif script := _script(reading, launch):
-        # Where a user entry starts depends on where its client was started.
-        if (script.is_absolute() or entry.scope != "user") and not Path(launch.cwd or "", script).exists():
-            yield Finding("missing-file", f"the script {script} does not exist", "Build it, or correct the path.")
+    elif (script := _script(reading, launch)) and not Path(launch.cwd or "", script).exists():
+        yield Finding("missing-file", f"the script {script} does not exist", "Build it, or correct the path.")
+
+
+def _from_elsewhere(reading: Reading, launch: Stdio) -> str:
+    """Advice for an entry that would work in a shell, or on another system."""
+    if launch.command.startswith("~") or "~" in Path(launch.cwd or "").parts:
+        return f"Only a shell expands `~`, and {reading.client.title} uses none. Write the path in full."
+    if reading.host.platform != "win32" and re.fullmatch(r"(?i)cmd|[a-z]:[\\/].*|.*\.(exe|cmd|bat)", launch.command):
+        return "The entry was written for Windows. Name the program as it is called here."
+    return ""
 
 
 def missing_files(reading: Reading) -> Iterator[Finding]:
@@ -72,7 +80,9 @@ def _script(reading: Reading, launch: Stdio) -> Path | None:
     words = (_text(reading, word) for word in reading.server.args)
     first = next((word for word in words if word is None or not word.startswith("-")), None) or ""
     is_script = Path(launch.command).stem in _INTERPRETERS and first.endswith(_SCRIPTS) and " " not in first
-    return Path(first) if is_script else None
+    # Where a user entry starts depends on where its client was started.
+    is_anchored = Path(first).is_absolute() or reading.server.cwd or reading.entry.scope != "user"
+    return Path(first) if is_script and is_anchored else None
 
 
 def _failure(launch: Stdio) -> Failure | None:

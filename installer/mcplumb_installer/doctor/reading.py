@@ -41,6 +41,12 @@ class Reading(NamedTuple):
         return shlex.quote(self.entry.name)
 
     @property
+    def through_launcher(self) -> str:
+        """The way to give a client what it cannot express."""
+        command = f"mcp sync {self.name} --to {self.client.id} --force"
+        return f"Define the server in mcplumb's own file, and `{command}` writes an entry that works."
+
+    @property
     def rewrite(self) -> str:
         """The commands that write the entry afresh, through the launcher if need be."""
         source = f"mcp import --from {self.client.id} --only {self.name}"

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.dialect import Raw
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.loaders import LOADERS, Loader
 from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.server import Transport
 
 _MEANINGS = {
@@ -22,8 +25,15 @@ _FIELDS = {
 }
 
 
+def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Finding]:
+    is_fatal = LOADERS.get(client.id, Loader()).is_fatal(entry.raw if isinstance(entry.raw, dict) else {})
+    if is_fatal or not isinstance(problem, NotAServer):
+        verdict = f"{client.title} rejects the whole file" if is_fatal else "it is not a usable server"
+        yield Finding("skipped", f"{verdict}: {problem.message}", "Correct the entry, or remove it.")
+
+
 def skipped(reading: Reading) -> Iterator[Finding]:
-    verdict = "rejects the whole file" if reading.loader.all_or_nothing else "skips it"
+    verdict = "rejects the whole file" if reading.loader.is_fatal(reading.entry.raw) else "skips it"
     for cause, fix in _refusals(reading, reading.entry.raw):
         problem = f"{reading.client.title} {verdict if reading.is_known else 'may skip it'}: {cause}"
         yield Finding("skipped", problem, fix).warning_unless(reading.is_known)
@@ -73,16 +83,11 @@ def ignored_keys(reading: Reading) -> Iterator[Finding]:
         if field in own:
             fix = f'Rename it to "{own[field]}".'
         elif reading.is_known and field != "headers":
-            fix = f"Remove it, or let the launcher supply it: `mcp import {_file(reading)} --only {reading.name}`, "
-            fix += f"then `mcp sync {reading.name} --to {reading.client.id} --force`."
+            fix = reading.through_launcher
         else:
             continue
         problem = f'{reading.client.title} ignores "{key}", so the server runs without its {_MEANINGS[field]}'
         yield Finding("ignored-key", problem, fix).warning_unless(reading.is_known)
-
-
-def _file(reading: Reading) -> str:
-    return reading.host.show(reading.entry.place.path)
 
 
 def starts_anyway(reading: Reading) -> Iterator[Finding]:

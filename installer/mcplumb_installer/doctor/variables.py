@@ -1,22 +1,20 @@
-"""References that will not be filled in, and secrets that should have been references."""
+"""References that will not be filled in."""
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from mcplumb_installer import vault
-from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
-from mcplumb_installer.files import is_private
 from mcplumb_installer.host import Owner
-from mcplumb_installer.notation import NAME
+from mcplumb_installer.notation import NAME, PLAIN
 from mcplumb_installer.resolve import Resolver
-from mcplumb_installer.secrecy import secrets_in
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, literal
+from mcplumb_installer.values import Ref, Value, literal, references
 
 # Every client's way to spell a reference. `$NAME` counts only alone or after `Bearer`, as it may be part of a password.
 _REFERENCE = re.compile(
@@ -63,63 +61,63 @@ def _expands_itself(server: Server, field: str) -> bool:
     return field == "args" and any(re.fullmatch(_EXPANDERS, word) for word in words)
 
 
-def _respelling(reading: Reading, field: str, name: str, has_default: bool) -> str:
+def _respelling(reading: Reading, field: str, name: str, has_default: bool = False) -> str:
     if not name or name in _EDITOR_VARIABLES:
         return "Only an editor can fill that in. Write the value itself, or refer to a variable."
     if not has_default and (own := reading.dialect.spell(field, (Ref(name),))):
         return f"Write {own}."
-    return f"It has no way to say that. `mcp add NAME --client {reading.client.id} --force ...` writes one that works."
+    return f"It has no way to say that. {reading.through_launcher}"
+
+
+def withheld_references(reading: Reading) -> Iterator[Finding]:
+    """References in the client's own spelling that it declines to fill in."""
+    dialect = reading.dialect
+    for field, label, text in _fields(reading.outer):
+        for ref in references(text):
+            is_spelled = ref.kind == "env" and field in dialect.expands and dialect.notation is not PLAIN
+            if is_spelled and dialect.spell(field, (Ref(ref.name),)) is None:
+                problem = f"{reading.client.title} refuses to fill in {ref.name} in {label}"
+                yield Finding("foreign-reference", problem, reading.through_launcher)
 
 
 def unset_variables(reading: Reading) -> Iterator[Finding]:
-    host, entry, client, server, _ = reading
-    if entry.owner is None:  # The client fills in the references, and asks for its own inputs.
-        for ref in server.references():
-            if ref.kind == "input" and not ref.question:
-                problem = f'"inputs" does not define {ref.name}'
-                fix = f'Add {{"id": "{ref.name}", "type": "promptString", "description": "..."}} to it.'
-                yield Finding("unset-variable", problem, fix)
-        server = server.map_references(lambda ref: Ref("", "project") if ref.asked else ref)
-
-    owners = (entry.owner, Owner(vault.SAVED_ENVIRONMENT, entry.owner.name)) if entry.owner else ()
-    stored = {name: "stored" for owner in owners for name in vault.items_of(host, owner)}
-    unset = Resolver(host.root, host.env, stored).unset(server)
-    if not unset or (reading.loader.variables is None and not entry.launcher):
-        return
-    defined = reading.loader.variables(host) if reading.loader.variables else ()
+    _, entry, client, server, _ = reading
     written = json.dumps(entry.raw, default=str)
-    for name in (name for name in unset if name not in defined):
+    required, optional = [], []
+    for name in _unset(reading):
         if name in _EDITOR_VARIABLES:
             problem = f"{client.title} does not understand ${{{name}}}"
-            yield Finding("foreign-reference", problem, _respelling(reading, "", name, False))
-        elif re.search(rf"""(?<!["\s])\${name}\b""", written):  # Naming it could give away part of a password.
+            yield Finding("foreign-reference", problem, _respelling(reading, "", name))
+        elif re.search(rf"""(?<!["\s])\${name}\b""", written):  # To name it could give away part of a password.
             problem = f"{client.title} takes a `$` inside one of its values for a variable, which is not set"
-            yield Finding(
-                "unset-variable", problem, "Move that value to a variable, or store it with `mcp secret set`."
-            )
-        elif entry.owner:
-            fix = f"Export it, or run `mcp secret set {entry.owner.name} {name}`."
-            yield Finding("unset-variable", f"{name} is not set", fix)
+            yield Finding("unset-variable", problem, "Put the whole value in a variable, and refer to that.")
+        elif server.env.get(name) == (Ref(name),) and reading.dialect.notation is PLAIN and not entry.launcher:
+            optional.append(name)  # It is on a list of variables to pass on, where the unset ones are left out.
         else:
-            yield Finding("unset-variable", f"{name} is not set", f"Export it where {client.title} starts.")
+            required.append(name)
+
+    for names in filter(None, (required, optional)):
+        problem = f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not set"
+        fix = f"Export {'it' if len(names) == 1 else 'them'} where {'mcplumb' if entry.owner else client.title} starts"
+        fix += f", or run `mcp secret set {shlex.quote(entry.owner.name)} {names[0]}`." if entry.owner else "."
+        yield Finding("unset-variable", problem, fix).warning_unless(names is required)
 
 
-def secrets(entry: Entry) -> Iterator[Finding]:
-    if not isinstance(entry.raw, dict) or not (holders := list(_holders(entry.raw))):
-        return
-    problem = f"{', '.join(holders)} {'holds a secret' if len(holders) == 1 else 'hold secrets'}"
-    if entry.scope == "project":
-        fix = "Refer to a variable instead, and replace the secret if this file was ever shared."
-        yield Finding("secret", f"{problem}, in a project file", fix)
-    elif not is_private(entry.place.path):
-        fix = "Make the file private with `chmod 600`."
-        yield Finding("secret", f"{problem}, and other users can read the file", fix, "warning")
+def _unset(reading: Reading) -> list[str]:
+    host, entry, _, server, _ = reading
+    owners = (entry.owner, Owner(vault.SAVED_ENVIRONMENT, entry.owner.name)) if entry.owner else ()
+    stored = {name: "stored" for owner in owners for name in vault.items_of(host, owner)}
+    if not entry.owner:  # The client asks for its own inputs.
+        stored = {ref.variable: "asked" for ref in server.references() if ref.asked}
+    unset = Resolver(host.root, host.env, stored).unset(server)
+    if not unset or entry.launcher:
+        return unset
+    defined = reading.loader.variables(host) if reading.loader.variables else unset
+    return [name for name in unset if name not in defined]
 
 
-def _holders(raw: dict[str, object]) -> Iterator[str]:
-    """The keys whose values hold a secret."""
-    for key, content in raw.items():
-        if isinstance(content, dict):
-            yield from (f"{key}.{inner}" for inner in _holders(content))
-        elif any(secrets_in(content, str(key))):
-            yield str(key)
+def undefined_inputs(reading: Reading) -> Iterator[Finding]:
+    for ref in reading.server.references():
+        if ref.kind == "input" and not ref.question and not reading.entry.owner:
+            fix = f'Add {{"id": "{ref.name}", "type": "promptString", "description": "..."}} to it.'
+            yield Finding("unset-variable", f'"inputs" does not define {ref.name}', fix)

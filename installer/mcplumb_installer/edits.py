@@ -73,8 +73,8 @@ class Editor:
         found, source = dig(self.data, change.keys), change.moved_from and dig(self.data, change.moved_from)
         if found == change.after and not source and not _is_null(self.data, change.keys):
             return
-        if (change.before, change.after) == (None, {}) and isinstance(found, dict):
-            return  # A container was asked for, and an earlier edit has made it and put something in it.
+        if (change.before, change.after) in ((None, {}), ({}, None)) and found and isinstance(found, dict):
+            return  # It asks for a container, or takes that back, and another edit has put something in it.
         if found not in (change.before, change.after) or (change.moved_from and source != change.after):
             name = ".".join(key if isinstance(key, str) else key.name for key in change.keys)
             raise Conflict(f"{name} in {self.path} has changed in the meantime.", "Look at it, then try again.")

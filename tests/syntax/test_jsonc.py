@@ -119,6 +119,11 @@ def test_braces_on_adjacent_lines_gain_no_blank_one():
     assert jsonc.put('{\n  "s": {\n  }\n}', ("s", "n"), 1) == '{\n  "s": {\n    "n": 1\n  }\n}'
 
 
+def test_a_list_that_keeps_its_length_keeps_its_comments():
+    text = '{"args": ["-y", /* why */ "a@1", // pinned\n 1.50]}'
+    assert jsonc.put(text, ("args",), ["-y", "a@2", 1.5]) == text.replace("a@1", "a@2")
+
+
 def test_leniencies_are_found_outside_strings_only():
     assert jsonc.leniencies('\ufeff{"url": "http://a/*,]"}') == {}
     assert jsonc.leniencies('{"//": ",]",\n"a": [1,\n// b\n],}') == {"comment": 3, "trailing comma": 2}

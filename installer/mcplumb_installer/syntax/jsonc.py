@@ -264,6 +264,16 @@ def _style(text: str, trail: list[Brackets]) -> Style:
 
 
 def _replace(style: Style, text: str, old: Item, value: Any) -> str:
+    if text[old.value] == "[" and is_flat_list(value):
+        # A list that keeps its length, as arguments do when a version changes, keeps its layout and comments.
+        part = text[old.value : old.end]
+        strict = _strict(part)
+        (brackets,), items = _scan(part, strict, 0, (0,)), json.loads(strict)
+        if len(items) == len(value):
+            for item, was, new in reversed(list(zip(brackets.items, items, value, strict=True))):
+                if repr(was) != repr(new):
+                    part = splice(part, item.value, item.end, _render(new, style, None))
+            return "".join((text[: old.value], part, text[old.end :]))
     return splice(text, old.value, old.end, _render(value, style, indent_at(text, old.start) if style.spread else None))
 
 

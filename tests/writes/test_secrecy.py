@@ -1,0 +1,60 @@
+import pytest
+
+from mcplumb_installer.secrecy import find_secrets, mask
+
+RANDOM = "q7Zx2LmP9aKd4Rt8VbN3cYw6Hs1Ef5Ju"
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "secret"),
+    [
+        ("API_KEY", "plain words", "plain words"),
+        ("Authorization", "Bearer abc", "abc"),
+        ("--db-password", "hunter", "hunter"),
+        ("INTEGRATION", RANDOM, RANDOM),
+        ("", "--token=a,b#c", "a,b#c"),
+        ("", "ghp_" + "a" * 36, "ghp_" + "a" * 36),
+        ("", "postgres://me:p@ss@db/x", "p@ss"),
+        ("", "https://example.com/mcp?page=2&api_key=abc&x=1", "abc"),
+        ("", f"https://example.com/s/{RANDOM}==/mcp", RANDOM + "=="),
+        ("", f"https://{RANDOM}@example.com", RANDOM),
+        ("", "https://example.com/mcp?config=eyJhIjoiYiJ9%3D&x=1", "eyJhIjoiYiJ9%3D"),
+        ("", "Server=db;Password=hunter;Timeout=3", "hunter"),
+        ("", "exec server --api-key abc123 --port 80", "abc123"),
+        ("", "exec server --password 'two words'", "two words"),
+        ("HEADERS", '{"Authorization": "Bearer abc", "Version": "1"}', "abc"),
+        ("", '// "password": "it\'s \\"so\\"",', 'it\'s \\"so\\"'),
+        ("", '  // "--token",\n  // "letters"', "letters"),
+        ("", "env:\n  # PASSWORD: letters\n", "letters"),
+    ],
+)
+def test_a_secret_is_found(label, text, secret):
+    assert [text[start:end] for start, end, _ in find_secrets(text, label)] == [secret]
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        ("API_KEY", "${API_KEY}"),
+        ("TOKEN_FILE", "token.txt"),
+        ("SPREADSHEET_ID", RANDOM),
+        ("GOOGLE_CREDENTIALS", "/home/me/key.json"),
+        ("PROFILE", "MyCompanyProductionEuWest1ReadOnly2"),
+        ("", '"--env", "API_KEY=@{API_KEY}", "--", "server"'),
+        ("", "run with TOKEN=${TOKEN} set"),
+        ("", "https://example.com/commit/0f3a9c41d27be6580c1a4f7d92e3b8a6c5d04e17"),
+        ("", "https://example.com/3f2b8c1e-7a4d-4e9b-b1c6-5d8f0a2e7c43/mcp"),
+        ("", "Bad token: expired"),
+        ("", "Pass --client-secret to give it."),
+        ("", '"--no-auth", "--port2"'),
+    ],
+)
+def test_other_text_is_left_alone(label, text):
+    assert find_secrets(text, label) == []
+
+
+@pytest.mark.parametrize(
+    "spelling", ["é 'a\"", "\\u00e9 'a\\\"", "é 'a\\\"", "é ''a\"", "%C3%A9%20%27a%22", "%C3%A9+%27a%22"]
+)
+def test_a_known_secret_is_masked_however_it_is_quoted(spelling):
+    assert mask(f"got {spelling}!", ["é 'a\""]) == "got ***!"

@@ -33,7 +33,7 @@ def convert(
     names = [entry.name for entry in entries]
     steps = []
     for entry in {entry.name: entry for entry in entries}.values():
-        steps.append(step := Step(entry.name, target=client.title))
+        steps.append(step := Step(entry.name, target="the canonical form" if client is CANONICAL else client.title))
         if isinstance(entry.problem, NotAServer):
             step.note(f"Passed over: {entry.problem}.")
         elif entry.server is None:

@@ -48,7 +48,7 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
             return [reader.with_tool_rules(host, entry) for entry in entries]
     if (text := read_text(path)) is None:
         raise Error(f"{path} does not exist.")
-    if path.suffix not in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
+    if path.suffix.lower() not in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
         return read_snippet(host, text, client, str(path))
     return _entries(host, parse_document(path, text), client or _client_at(host, path))
 

@@ -1,5 +1,6 @@
 """Config files that people really use. Nothing in them is ever started. `pytest -s` shows the counts."""
 
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -64,9 +65,11 @@ def test_adding_and_removing_a_server_leaves_each_file_as_it_was(shared, user, h
         assert CLIENTS[client].find(Host(user.project, env=user.env), "user", "added").server, sample
         user.run("remove", "added", "--scope", "user", "--yes")
 
-        # One file has its servers under another client's key, so the add had to make the container.
-        leftover = b',\n  "servers": {}' if (client, sample.name) == ("vscode", "19.json") else b""
-        assert path.read_bytes().replace(leftover, b"") == original, sample
+        # Some files have their servers under another client's key, so the add had to make the container.
+        left = path.read_bytes()
+        if client == "vscode" and b'"servers"' not in original:
+            left = re.sub(rb',\s*"servers": \{\}', b"", left)
+        assert left == original, sample
 
 
 @pytest.mark.parametrize("client", FIRST_CLIENTS)

@@ -100,6 +100,7 @@ def test_the_launcher_supplies_what_the_client_cannot_say(host, client, canonica
         ("codex", {"type": "sse", "url": URL}, {"type": "http", "url": URL}),
         ("copilot", {"type": "local", "tools": []} | RUN, RUN | {"exposure": "hidden"}),
         ("gemini", {"httpUrl": URL, "headers": {"Authorization": "Bearer $TOKEN"}}, REMOTE),
+        ("gemini", {"type": "SSE", "url": URL, "timeout": "60000"}, {"type": "sse", "url": URL} | MINUTE),
         ("omp", {"url": URL, "auth": {"credentialId": "local"}}, {"type": "http", "url": URL}),
         ("pi", {"url": URL, "auth": "bearer", "bearerTokenEnv": "TOKEN"}, REMOTE),
         ("vscode", RUN | {"env": {"N": 1, "B": True}}, RUN | {"env": {"N": "1", "B": "true"}}),

@@ -28,11 +28,11 @@ EVERYWHERE = ("command", "args", "env", "env_file", "cwd", "url", "headers", "cl
 ENV_AND_HEADERS = ("env", "headers")
 TYPED: Mapping[Transport, str] = {"stdio": "stdio", "http": "http", "sse": "sse"}
 
-_STDIO_ONLY = ("command", "args", "env", "env_file", "cwd")
-_REMOTE_ONLY = ("url", "headers", "headers_helper", "client_id", "client_secret", "client_metadata_url", "scopes")
+STDIO_ONLY = ("command", "args", "env", "env_file", "cwd")
+REMOTE_ONLY = ("url", "headers", "headers_helper", "client_id", "client_secret", "client_metadata_url", "scopes")
 _TRANSPORTS: Mapping[str, Transport] = {
     **dict.fromkeys(("stdio", "local"), "stdio"),
-    **dict.fromkeys(("http", "streamable-http", "streamable_http", "streamableHttp"), "http"),
+    **dict.fromkeys(("http", "streamable-http", "streamable_http", "streamablehttp"), "http"),
     "sse": "sse",
     "remote": "auto",
 }
@@ -122,8 +122,8 @@ class Dialect:
         for alias in ("url", "serverUrl"):
             if alias in raw:
                 raw.setdefault(url_key, raw.pop(alias))
-        if declared in _TRANSPORTS:
-            return _TRANSPORTS[declared]
+        if declared and declared.lower() in _TRANSPORTS:
+            return _TRANSPORTS[declared.lower()]
         if declared:
             raise BadEntry(f"its type, {declared!r}, is not stdio, http or sse")
         if self.keys["command"] in raw:
@@ -140,7 +140,7 @@ class Dialect:
         return likely_transport(server)
 
     def _applies(self, name: str, transport: Transport) -> bool:
-        others = _REMOTE_ONLY if transport == "stdio" else _STDIO_ONLY
+        others = REMOTE_ONLY if transport == "stdio" else STDIO_ONLY
         return name not in (*others, "type", "enabled", "disabled")
 
     def _decode(self, name: str, key: str, found: Any) -> Any:
@@ -155,6 +155,7 @@ class Dialect:
             case "scopes":
                 return tuple(found.split() if isinstance(found, str) else texts(key, found))
             case "timeout" | "startup_timeout" | "callback_port":
+                found = int(found) if isinstance(found, str) and re.fullmatch("[0-9]{1,15}", found) else found
                 if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
                     raise BadEntry(f"{key} should be a number")
                 if name == "callback_port":

@@ -34,7 +34,7 @@ class CommandDialect(Dialect):
 class PiDialect(CommandDialect):
     def take(self, raw: Raw) -> Server:
         # The extension that served MCP before Pi did has keys of its own for a token, in the same file.
-        if raw.get("auth") == "bearer" and "url" in raw:
+        if raw.get("auth") == "bearer" and "command" not in raw:
             variable, token = take_key(raw, "bearerTokenEnv", str), take_key(raw, "bearerToken", str)
             if bearer := token or (variable and f"${{{variable}}}"):
                 del raw["auth"]

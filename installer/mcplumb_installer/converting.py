@@ -1,5 +1,6 @@
 """Write entries as a new file for another client, without starting, storing or changing anything."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,4 +65,8 @@ def _convert(step: Step, blank: Host, translator: Translator, name: str, source:
         raw, server = client.named(name, translation.raw), translation.runs
         step.notes += remarks.on_translation(client, place, translation._replace(source=source))
         step.notes += remarks.on_replacement(client, None, server)
+        names = (ref.name for ref in server.references() if ref.kind == "env" and ref.default is None)
+        missing = [v for v in names if v not in translation.forwarded and not re.fullmatch(client.passes, v)]
+        if missing and translation.launcher_for:
+            step.note(f"{client.title} cannot pass on {', '.join(missing)}. `mcp migrate` would store that.", "loss")
     step.edits += client.put(blank, place, name, raw, server)

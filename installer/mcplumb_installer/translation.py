@@ -19,7 +19,7 @@ from mcplumb_installer.meaning import TOOL_FILTER, differences
 from mcplumb_installer.notation import NAME
 from mcplumb_installer.secrecy import find_secrets
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, literal, value
+from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
 
 _ESSENTIAL = {"transport", "command", "args", "url"}
 
@@ -55,6 +55,10 @@ class Translator(NamedTuple):
             return Translation(raw, server, runs, lifted, [], [])
         if not self.native_only:
             return self._through_launcher(owner, bare, secrets, misses, {*stored, *secrets})._replace(source=server)
+        relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
+        if relative != server and not server.cwd and self.place.dialect.spell("args", (PROJECT,)) is None:
+            translation = self.translate(owner, relative, stored)
+            return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
         if runs is None or not _ESSENTIAL.isdisjoint(misses):
             raise Error(f"{self.client.title} cannot express its {', '.join(misses)}", "Leave out --native-only.")
         return Translation(raw, server, runs, lifted, [], misses)

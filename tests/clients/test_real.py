@@ -60,7 +60,7 @@ def assert_started_with(user, name, argv=(), env=None, cwd=""):
     assert record["cwd"] == str(user.project / cwd), name
 
 
-def test_the_clients_marked_as_checked_are_those_run_here():
+def test_the_clients_run_here_are_marked_as_checked():
     assert {id for id, client in CLIENTS.items() if client.checked == "starts servers"} >= set(PROGRAMS)
 
 
@@ -156,6 +156,29 @@ def test_tools_denied_in_the_sources_settings_are_denied_in_the_target(user, rea
 def assert_filtered(offered):
     tools = ("keep_zebra", "drop_zebra", "keep_okapi", "drop_okapi")
     assert [tool for tool in tools if tool in offered] == ["keep_zebra", "keep_okapi"]
+
+
+@pytest.mark.parametrize(
+    ("client", "variable", "file"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codex", "CODEX_HOME", "config.toml"),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("opencode", "OPENCODE_CONFIG_DIR", "opencode.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
+        ("pi", "PI_CODING_AGENT_DIR", "mcp.json"),
+    ],
+)
+def test_a_relocated_file_is_the_one_that_the_client_reads(user, real_clients, client, variable, file):
+    user.write(f"~/elsewhere/{file}", user.read("~/.claude.json") if client == "claude-code" else "\n")
+    moved = {variable: str(user.path("~/elsewhere")), "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    real_clients.env |= moved
+
+    user.run("add", "notes", "--scope", "user", "--client", client, "--", *SERVER, env=moved)
+
+    assert "notes" in user.read(f"~/elsewhere/{file}")
+    assert real_clients.connected(client) == {"notes"}
 
 
 def test_claude_code_finds_its_local_entry_from_a_linked_worktree(user, real_clients):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport, texts
 from mcplumb_installer.documents import Item, Keys
 from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.host import Host
@@ -49,10 +49,9 @@ class VSCodeDialect(Dialect):
 
     def take(self, raw: Raw) -> Server:
         env = raw["env"] if isinstance(raw.get("env"), dict) else {}
-        unset = {key: env.pop(key) for key in list(env) if env[key] is None}
+        if unset := [key for key in env if env[key] is None]:
+            raw["env"], raw["unsetEnv"] = {key: env[key] for key in env if key not in unset}, unset
         server = super().take(raw)
-        if unset:
-            raw["env"] = unset
         if "PATH" in server.env:
             return replace(server, env={**server.env, "PATH": value(*self._INHERITED_PATH, *server.env["PATH"])})
         # It falls back to SSE whatever the type says.
@@ -62,7 +61,10 @@ class VSCodeDialect(Dialect):
         match server.env.get("PATH"):
             case (Ref("PATH", "env", None), str(start), *rest) if start.startswith(os.pathsep):
                 server = replace(server, env={**server.env, "PATH": value(start[1:], *rest)})
-        return super().write(server)
+        raw = super().write(server)
+        if unset := texts("unsetEnv", raw.pop("unsetEnv", [])):
+            raw["env"] = dict.fromkeys(unset) | raw.get("env", {})
+        return raw
 
     def spell(self, name: str, text: Value) -> str | None:
         relative = name == "cwd" and (path := literal(text)) and not re.match(r"[/\\~]|\w:", path)

@@ -59,7 +59,8 @@ def migrants_of(
     migrants = [_migrant(host, entry, pasted) for entry in entries]
     given = {variable_name(key): answer for key, answer in answers.items()}
     variables = {ref.variable for migrant in migrants if migrant.server for ref in migrant.server.references()}
-    if unused := [key for key in answers if variable_name(key) not in map(variable_name, variables)]:
+    unused = [key for key in answers if variable_name(key) not in map(variable_name, variables)]
+    if unused and not any(migrant.problem for migrant in migrants):  # It may be meant for one that was not read.
         hint = near_miss(variable_name(unused[0]), variables)
         raise UsageError(f"No entry has an input or a variable called {unused[0]}.", hint)
 

@@ -67,7 +67,12 @@ def _value(subject: str, text: str, kinds: list[str]) -> Any:
         return guess
     if "string" in kinds:
         return text
-    expected = {"boolean": "true or false", "integer": "a whole number", "object": "a JSON object"}
+    expected = {
+        "boolean": "true or false",
+        "integer": "a whole number",
+        "number": "a number",
+        "object": "a JSON object",
+    }
     raise UsageError(f"{subject} must be {' or '.join(expected.get(k, f'a JSON {k}') for k in kinds if k != 'null')}.")
 
 

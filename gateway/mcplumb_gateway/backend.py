@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 
 from mcplumb_gateway.cache import Cache
 from mcplumb_gateway.connection import Caller, Connection
-from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.wire import Refusal
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
@@ -45,6 +44,7 @@ class Audience:
     client: Caller = field(default_factory=Caller)  # Gets the questions that belong to no request.
     hear: Callable[["Backend", Json], None] = lambda backend, notification: None
     on_change: Callable[[str], None] = lambda kind: None
+    on_failure: Callable[[Failure], None] = lambda failure: None
     trace: Callable[[str, str], None] | None = None
     timeout: float | None = None  # Overrules every entry's.
 
@@ -61,6 +61,7 @@ class Backend:
         self._host, self._entry, self._audience = host, entry, audience
         self._jobs: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with when it began.
         self._tasks = Tasks()
+        self._closed = False
 
     @property
     def running(self) -> bool:
@@ -78,8 +79,9 @@ class Backend:
             connection.in_doubt = True
             raise self._report(error) from None
 
-    async def connect(self) -> Connection:
-        if not self.running:
+    async def connect(self, *, afresh: bool = False) -> Connection:
+        """With `afresh`, even a running server is asked for its tools."""
+        if afresh or not self.running:
             await asyncio.wait([self.refresh("tools")])  # Which goes on for others if this caller gives up.
         if self.problem or not self.connection:
             raise self.problem or Failure("removed", f"{self.name}: the server's entry has changed", "Try again.")
@@ -97,16 +99,19 @@ class Backend:
         if self.problem:
             if time.monotonic() - self._jobs["tools"][1] > RETRY_SECONDS:
                 self.refresh("tools")
+        elif kind in self.cache.lists and self.cache.stale:
+            self.refresh("tools")
         elif kind not in self.cache.lists or (self.running and kind != "tools"):
             job = self.refresh(kind)
             await asyncio.wait([job], timeout=self._jobs[kind][1] + seconds - time.monotonic())
 
     async def close(self) -> None:
+        self._closed = True
         await self._tasks.cancel()
         await self._disconnect()
 
     async def _start(self) -> None:
-        if self.connection and await self.connection.responds():
+        if self._closed or (self.connection and await self.connection.responds()):
             return
         await self._disconnect()
         try:
@@ -125,6 +130,8 @@ class Backend:
         self.problem = None
         absent: dict[str, list[Json]] = {kind: [] for kind, (need, *_) in LISTS.items() if not connection.offers(need)}
         self._store(connection, absent | {"tools": list(tools)})
+        for kind in self.cache.lists.keys() - {"tools", *absent}:
+            self.refresh(kind)
         if connection.session.stateless:
             connection.subscribe({f"{need}ListChanged": True for need, *_ in LISTS.values()})
 
@@ -180,7 +187,7 @@ class Backend:
             self._audience.trace(self.name, mask(line, self.sensitive))
 
     def _report(self, error: Error) -> Failure:
-        """Log a failure, and give it in a form that is safe to show."""
+        """Tell the audience of a failure, and give it in a form that is safe to show."""
         failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
         channel = self.connection and self.connection.session.channel
         failure = Failure(
@@ -189,7 +196,7 @@ class Backend:
             mask(failure.hint.replace(" NAME", f" {shlex.quote(self.name)}"), self.sensitive),
             tuple(mask(line, self.sensitive) for line in failure.stderr or (channel.log() if channel else ())),
         )
-        log(explain(failure))
+        self._audience.on_failure(failure)
         return failure
 
 

@@ -1,6 +1,6 @@
 """The gateway's own tools, through which a model reaches those that are not declared to it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from mcplumb_gateway.backend import Backend
@@ -8,6 +8,7 @@ from mcplumb_verifier.protocol import Json, dig, excerpt
 
 SEARCH_LIMIT = 8
 MAX_SEARCH_LIMIT = 100
+_DESCRIBED_LENGTH = 600  # Past this, servers are only named: every word here is paid for in every conversation.
 
 
 class Risk(NamedTuple):
@@ -45,29 +46,22 @@ def text(*texts: str, failed: bool = False) -> Json:
     return {"content": [{"type": "text", "text": each} for each in texts], "isError": failed}
 
 
-def tool_search(backends: Iterable[Backend]) -> Json:
+def tool_search(backends: Collection[Backend]) -> Json:
     # From the config alone, so that a server's start does not spoil the model's prompt cache.
-    servers = "".join(f"\n- {b.name}: {excerpt(b.server.description)}".rstrip(": ") for b in backends)
+    described = [f"{b.name} ({excerpt(b.server.description)})".removesuffix(" ()") for b in backends]
+    servers = described if sum(map(len, described)) <= _DESCRIBED_LENGTH else [backend.name for backend in backends]
     return define(
         "tool_search",
-        f"Find tools by keywords, and get their names and input schemas. Searches these MCP servers:{servers}",
+        f"Find tools and their schemas by keywords (none lists them) in these MCP servers: {', '.join(servers)}",
         HARMLESS,
-        {"query": {"type": "string", "description": "What you want to do. Empty lists tools."}},
-        {
-            "server": {"type": "string", "description": "Only this server's tools."},
-            "limit": {"type": "integer", "minimum": 1, "maximum": MAX_SEARCH_LIMIT},
-        },
+        {"query": {"type": "string"}},
+        {"server": {"type": "string"}, "limit": {"type": "integer"}},
     )
 
 
 def tool_call(risk: Risk) -> Json:
-    return define(
-        "tool_call",
-        "Call a tool that tool_search found.",
-        risk,
-        {"name": {"type": "string"}},
-        {"arguments": {"type": "object", "additionalProperties": True}},
-    )
+    optional = {"arguments": {"type": "object", "additionalProperties": True}}
+    return define("tool_call", "Call a tool that tool_search found.", risk, {"name": {"type": "string"}}, optional)
 
 
 def codemode(risk: Risk) -> Json:
@@ -75,11 +69,10 @@ def codemode(risk: Risk) -> Json:
 
 
 _CODEMODE = """\
-Run JavaScript that calls the tools that tool_search finds. Use it to chain calls, to run them in parallel and to \
-filter large results: only what the script outputs comes back. The code is the body of an async function, with no \
-files, network, timers or modules.
-- await tools.mcp__SERVER__TOOL(args) gives {content, structuredContent, isError}, or rejects if the call cannot be made
-- return VALUE, text(VALUE), image(BLOCK) and console.log(...) output; exit() ends the script
-- await searchTools(query, {limit, namespace}) gives [{name, description}]
-- await describeTool(name) gives its definition, with inputSchema
-Line one may be: // @options: {"timeout_ms": 300000, "max_output_tokens": 10000}"""
+Run JavaScript (an async function body; no files, network or timers) to chain tools, call them in parallel or filter \
+their results. Only its output comes back.
+await tools.mcp__SERVER__TOOL(args): {content, structuredContent, isError}
+await searchTools(query, {limit, namespace}): [{name, description}]
+await describeTool(name): its schema
+Output: return, text(value), image(block), console.log
+Line 1 may be // @options: {"timeout_ms": N, "max_output_tokens": N}"""

@@ -22,6 +22,7 @@ from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSIO
 from mcplumb_verifier.tasks import Tasks
 
 _POLL_SECONDS = 1.0
+_LAST_REPLIES_SECONDS = 2.0
 _LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _CAPABILITIES = {
     "tools": {"listChanged": True},
@@ -59,7 +60,7 @@ def _end_stragglers() -> None:
 class _Gateway(Wire):
     def __init__(self, folder: Path, narrowing: Narrowing, client: str, manage: bool) -> None:
         super().__init__()
-        self._audience = Audience(hear=self._hear, on_change=self._on_change)
+        self._audience = Audience(hear=self._hear, on_change=self._on_change, on_failure=lambda f: log(explain(f)))
         self._fleet = Fleet(folder, self._audience, narrowing, client)
         self._materials = Materials(self._fleet)
         self._tools = Tools(self._fleet, self._announce, self._materials.note_links)
@@ -79,29 +80,32 @@ class _Gateway(Wire):
     async def run(self) -> None:
         self._background.spawn(self._watch())
         try:
-            await self.listen()
+            await self.listen(_LAST_REPLIES_SECONDS)
         finally:
             await self._background.cancel()
             await self._fleet.close()
             _end_stragglers()
 
-    async def respond(self, request: Json) -> Json:
-        method, params = request["method"], request.get("params") or {}
+    async def take_request(self, request: Json) -> Json:
+        id, method, params = request["id"], request["method"], request.get("params") or {}
         progress = partial(self._progress, dig(params, "_meta", "progressToken"))
         try:
             self._follow_config()
             if version := protocol.stateless_version(request):
-                return await self._respond_statelessly(request, version, Caller(progress=progress))
-            return await self._dispatch(method, params, Caller(self.ask, progress))
-        except Refusal:
-            raise
+                result = await self._respond_statelessly(request, version, Caller(progress=progress))
+            else:
+                result = await self._dispatch(method, params, Caller(self.ask, progress))
+            return protocol.success(id, result)
+        except Refusal as refusal:
+            return {"jsonrpc": "2.0", "id": id, "error": refusal.error}
         except Error as error:
-            raise Refusal(explain(error), protocol.INTERNAL_ERROR) from None
+            return protocol.error(id, protocol.INTERNAL_ERROR, explain(error))
         except Exception as bug:  # One request must not take the others with it, nor wait for ever.
             log(f"{method}: {type(bug).__name__} in {''.join(traceback.format_tb(bug.__traceback__))}")
-            raise Refusal("The gateway failed; `mcp doctor` names its log", protocol.INTERNAL_ERROR) from None
+            return protocol.error(id, protocol.INTERNAL_ERROR, "The gateway failed; `mcp doctor` names its log")
 
-    async def on_notification(self, notification: Json) -> None:
+    async def take_notification(self, notification: Json) -> None:
+        self.obey_cancellation(notification)
         if notification["method"] == "notifications/roots/list_changed":
             for backend in self._fleet.backends.values():
                 if backend.connection and backend.running:

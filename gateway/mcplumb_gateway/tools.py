@@ -112,7 +112,7 @@ class Tools:
         failure = None
         for backend in [tool.backend] if tool else [b for b in self._backends if may_own(b.name, name)]:
             try:
-                await backend.connect()
+                await backend.connect(afresh=True)
             except Error as error:
                 failure = error
         if (tool := self.toolbox.find(name)) and not (failure and tool.backend.problem):
@@ -141,9 +141,6 @@ class Tools:
             b for b in self._backends if not server or may_own(b.name, f"mcp__{server.removeprefix('mcp__')}__")
         ]
         await learn_all(backends, "tools", SEARCH_SECONDS)
-        for backend in backends:
-            if backend.cache.stale and not backend.problem:
-                backend.refresh("tools")
         return self.toolbox.search(query, limit, server)
 
     async def _tool_search(self, arguments: Json, caller: Caller) -> Json:

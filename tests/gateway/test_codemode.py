@@ -86,7 +86,8 @@ def test_each_fault_is_an_error_and_the_next_call_works(gateway):
         ("while(1){await 0}", "computed for more than 10 s"),
         ("let all = {}; while (true) all = {all, more: [1, 2, 3]}", "out of memory"),
         ("globalThis.all = []; while (true) all.push({n: all.length})", "out of memory"),
-        ("while (true) tools.mcp__a__sleep({seconds: 60})", "more than 100000 outputs and calls"),
+        ("while (true) tools.mcp__a__sleep({seconds: 60})", "more than 5000 calls"),
+        ("while (true) text(1)", "more than 100000 outputs and calls"),
     ],
 )
 def test_the_default_limits_which_take_seconds_to_reach(gateway, code, complaint):

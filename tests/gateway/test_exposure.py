@@ -21,7 +21,7 @@ def test_a_server_starts_only_when_needed_and_is_then_known_from_the_cache(site)
     site.configure({"a": site.entry("a", description="Alpha things"), "b": site.entry("b")})
     first = site.serve()
     assert set(tools := first.tools()) == OWN
-    assert "- a: Alpha things\n- b" in tools["tool_search"]["description"]
+    assert tools["tool_search"]["description"].endswith(": a (Alpha things), b")
     assert not site.starts("a")
     assert first.value("mcp__a__echo", x=1) == {"server": "a", "tool": "echo", "arguments": {"x": 1}}
     assert not site.starts("b")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -23,6 +24,7 @@ BUSY_SECONDS = 10.0  # How long it may compute without waiting for a tool, unles
 OUTPUT_CHARACTERS = 16 * MIB
 MESSAGES = 100_000  # Outputs and calls.
 PARALLEL_CALLS = 100  # Others wait their turn.
+UNFINISHED_CALLS, UNFINISHED_BYTES = 5000, 64 * MIB
 _OPTIONS = {"timeout_ms": (300_000, 3_600_000), "max_output_tokens": (10_000, OUTPUT_CHARACTERS // 4)}  # Default, most.
 _CHARACTERS_PER_TOKEN = 4
 
@@ -88,7 +90,7 @@ class _Script:
         self._serve = serve
         self._calls = Tasks()
         self._turns = asyncio.Semaphore(PARALLEL_CALLS)
-        self._held = 0  # The bytes of the calls that have not finished.
+        self._unfinished = self._unfinished_bytes = 0
 
     async def run(self, code: str, options: Options) -> None:
         folder, pipe = Path(__file__).parent, asyncio.subprocess.PIPE
@@ -107,8 +109,9 @@ class _Script:
             self._send(0, True, code)
             await self._follow(options)
         finally:
-            with suppress(ProcessLookupError):
-                self._process.kill()
+            if self._process.returncode is None:
+                with suppress(OSError):  # Its own `kill` may reap it behind asyncio's back.
+                    os.kill(self._process.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
             await self._calls.cancel()
             await self._process.communicate()
 
@@ -127,9 +130,7 @@ class _Script:
                 case ["failed", str(reason)]:
                     raise Error(reason)
                 case ["ask", int(id), str(function), str(subject), dict(arguments)]:
-                    if (held := self._held + len(line)) > 2 * MESSAGE_BYTES:
-                        raise Error(f"unfinished calls hold more than {2 * MESSAGE_BYTES // MIB} MiB of arguments")
-                    self._held = held
+                    self._hold(1, len(line))
                     self._calls.spawn(self._answer(id, function, subject, arguments, len(line)))
                     continue
                 case ["text", str(text)]:
@@ -154,7 +155,13 @@ class _Script:
                 self._send(id, True, await self._serve(function, subject, arguments))
         except Error as error:
             self._send(id, False, explain(error))
-        self._held -= size
+        self._hold(-1, -size)
+
+    def _hold(self, calls: int, size: int) -> None:
+        self._unfinished += calls
+        self._unfinished_bytes += size
+        if calls > 0 and (self._unfinished > UNFINISHED_CALLS or self._unfinished_bytes > UNFINISHED_BYTES):
+            raise Error(f"more than {UNFINISHED_CALLS} calls, or {UNFINISHED_BYTES // MIB} MiB of them, are unfinished")
 
     def _send(self, *message: object) -> None:
         assert self._process.stdin

@@ -51,7 +51,7 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
 
 def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> Step:
     """One step, so that no copy goes unless the gateway has answered."""
-    step = Step(NAME, target=client.title)
+    step = Step(NAME, target=_target(client, place))
     with problems_on(step):
         gateway = _put(planner, step, client, place, scopes)
         planner.gateways |= {(client, scope): gateway for scope in scopes}
@@ -68,14 +68,18 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
 
 
 def _take_back(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> list[Step]:
-    step = Step(NAME, target=client.title)
     found = client.find(planner.host, place.scope, NAME)
-    if not found or not any(gateway_of(planner, client, scope) for scope in scopes):
+    scopes = [scope for scope in scopes if gateway_of(planner, client, scope)]
+    if not found or not scopes:
         return []
-    step.action, step.edits = "remove", client.drop(planner.host, found)
+    step = Step(NAME, "remove", _target(client, place), edits=client.drop(planner.host, found))
     planner.touch(step, client, found.place)
     planner.gateways |= {(client, scope): None for scope in scopes}
     return [step, *(copy for scope in scopes for copy in plan_sync(planner, to=[client], scope=scope).steps)]
+
+
+def _target(client: Client, place: Place) -> str:
+    return f"{client.title}'s {place.scope} scope"
 
 
 def _put(planner: Planner, step: Step, client: Client, place: Place, scopes: list[Scope]) -> Server:
@@ -88,8 +92,8 @@ def _put(planner: Planner, step: Step, client: Client, place: Place, scopes: lis
         what = "the gateway of another project" if ours else "another server"
         raise Error(f"{NAME} in {host.show(found.place.path)} is {what}", "Pass --force to replace it.")
 
-    # What the user has added to the entry stays, such as --exclude.
-    server = ours or Server(args=(value("serve"), value("--client"), value(client.id)))
+    # What the user has added stays, such as --exclude. Without `direct`, Pi would hide our scripts behind its own.
+    server = ours or Server(args=(value("serve"), value("--client"), value(client.id)), exposure="direct")
     program = Path(literal(server.command) or "")
     if not ours or (program.is_absolute() and not program.exists()):
         server = replace(server, command=value(launcher_program(host, shared=place.scope == "project")))

@@ -12,8 +12,8 @@ from mcplumb_registry.catalog.vectors import SCALE, Floats, Rows, unit
 
 _SHORTLIST = 300
 # Beside 1 for likeness. Keywords catch the names that the model never learned.
-_KEYWORD, _STANDING, _BY_MAKER = 0.003, 0.1, 0.04
-_VOTERS, _VOTE, _VOTE_SPREAD = 10, 1.5, 0.1
+_KEYWORD, _STANDING, _BY_MAKER = 0.003, 0.05, 0.04
+_VOTERS, _VOTE, _VOTE_SPREAD = 10, 1.0, 0.1
 
 
 def by_meaning(index: Index, rows: Rows, embed: Embed, query: str, registry: str | None) -> list[int]:

@@ -31,7 +31,7 @@ def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = No
 def is_trusted(host: Host, entry: Entry) -> bool:
     if entry.scope != "project" or entry.server is None:
         return True
-    return all((_folder() / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
+    return all((folder() / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
 
 
 def untrusted() -> Error:
@@ -40,8 +40,8 @@ def untrusted() -> Error:
 
 def approve(marks: Iterable[str]) -> None:
     for mark in marks:
-        _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-        (_folder() / mark).touch(mode=0o600)
+        folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        (folder() / mark).touch(mode=0o600)
 
 
 def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
@@ -49,5 +49,5 @@ def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
         approve(fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else ())
 
 
-def _folder() -> Path:
-    return state_folder() / "trusted"
+def folder() -> Path:
+    return statefolder() / "trusted"

@@ -50,4 +50,4 @@ def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
 
 
 def folder() -> Path:
-    return statefolder() / "trusted"
+    return state_folder() / "trusted"

@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import growth, rivals, tables
+from benchmarks import gateway, growth, rivals, tables
 from benchmarks.lab import CHECKOUT, PORT, Lab
 from benchmarks.timing import Failed, in_turn
 from fixtures.real_clients import loopback_only
@@ -25,8 +25,9 @@ def race(lab: Lab, prepare: Callable[[Lab], rivals.Race], effort: float) -> Iter
 
 
 def grow(lab: Lab, job: growth.Job, effort: float) -> Iterable[list[str]]:
-    usual, large = in_turn([job.prepare(lab, size) for size in (job.size, 10 * job.size)], effort)
-    return [tables.growth_row(job.title, f"{job.size:,} and {10 * job.size:,} {job.unit}", usual, large)]
+    _, size, unit = job.setting
+    usual, large = in_turn([job.prepare(lab, size), job.prepare(lab, 10 * size)], effort)
+    return [tables.growth_row(job.title, f"{size:,} {unit}", usual, large)]
 
 
 class Part(NamedTuple):
@@ -36,8 +37,8 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "peers": Part(tables.RACE_HEADINGS, rivals.RACES, race),
-    "growth": Part(tables.GROWTH_HEADINGS, growth.JOBS, grow),
+    "peers": Part(tables.RACE_HEADINGS, rivals.RACES | gateway.RACES, race),
+    "growth": Part(tables.GROWTH_HEADINGS, growth.JOBS | gateway.JOBS, grow),
 }
 
 

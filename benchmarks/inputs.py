@@ -1,6 +1,8 @@
-"""Config files of any size, shaped like those that people have."""
+"""Config files, tool lists and listings of any size, shaped like those that people have."""
 
 import json
+from itertools import cycle, islice, product
+from pathlib import Path
 
 CANONICAL = ".config/mcplumb/mcp.json"
 CLAUDE = ".claude.json"
@@ -31,3 +33,24 @@ def claude_file(megabytes: int) -> dict[str, object]:
     size = len(json.dumps({"projects": {"/": project}}, indent=2, ensure_ascii=False).encode())
     projects = {f"/home/me/project-{number}": project for number in range(megabytes * 10**6 // size)}
     return {"numStartups": 412, "projects": projects, "mcpServers": servers(20), "theme": "dark"}
+
+
+def tools(count: int) -> list[dict[str, object]]:
+    verbs, nouns = ("create", "list", "update", "delete"), ("issue", "file", "page", "message", "table", "event")
+    parameters = {"id": {"type": "string", "description": "Which one."}, "limit": {"type": "integer"}}
+    return [
+        {
+            "name": f"{verb}_{noun}_{number:04}",
+            "description": f"{verb.title()} one {noun} or several in the workspace, and return what changed.",
+            "inputSchema": {"type": "object", "properties": parameters},
+        }
+        for number, (verb, noun) in zip(range(count), cycle(product(verbs, nouns)))
+    ]
+
+
+def listings(shared: Path, count: int) -> list[dict[str, object]]:
+    """Copies under other publishers, which bring the recorded Smithery listings up to this many."""
+    with (shared / "data/registry/smithery-catalog.jsonl").open(encoding="utf-8") as lines:
+        recorded = {row["qualifiedName"].lstrip("@"): row for row in map(json.loads, lines)}
+    copies = enumerate(islice(cycle(recorded.items()), count - len(recorded)))
+    return [row | {"qualifiedName": f"copy{number}/{name.rpartition('/')[2]}"} for number, (name, row) in copies]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.timing import Home
@@ -43,9 +43,9 @@ class Lab:
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """The homes made in this block go with it."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as homes:
-            self._homes = Path(homes)
+        """For one row. Its homes, and whatever enters `row`, end with it."""
+        with ExitStack() as self.row:
+            self._homes = Path(self.row.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
             yield
 
     def home(self) -> Home:
@@ -59,8 +59,17 @@ class Lab:
 
     def server(self, *options: object) -> dict[str, object]:
         """An entry for the tests' own stdio server."""
-        script = CHECKOUT / "fixtures/servers/stdio_server.py"
-        return {"command": str(self.python), "args": [str(script), *map(str, options)]}
+        script = CHECKOUT / "fixtures/gateway/server.py"
+        return {"command": str(self.python), "args": [str(script), "fixture", *map(str, options)]}
+
+    def index(self, listings: int) -> Path:
+        """A cache folder with an index of this size and its vectors, built once."""
+        cache = self.folder / f"index-{listings}"
+        if not cache.exists():
+            self.home().run(
+                "env", f"XDG_CACHE_HOME={cache}", *self.module("catalog"), self.shared, listings, "--semantic"
+            )
+        return cache
 
     @contextmanager
     def registry(self, *options: object) -> Iterator[str]:

@@ -90,7 +90,7 @@ def checking(lab: Lab) -> Race:
     mcporter = "mcporter", "--config", home.write(CANONICAL, config), "list", "--timeout", 30_000, "--exit-code"
     return Race(
         "Check 20 servers that take 300 ms to start",
-        home.reads("mcp", "list", prints=[f"{name}  user     stdio  ok  1 tool" for name in names(20)]),
+        home.reads("mcp", "list", prints=[f"{name}  user     stdio  ok" for name in names(20)]),
         [Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.75, goal=0.5)],
     )
 
@@ -116,7 +116,7 @@ def launching(lab: Lab) -> Race:
 def _search(lab: Lab, job: str, words: Sequence[str], *, listings: int = 0, must: float, goal: float | None) -> Race:
     home, best = lab.home(), ["smithery-ai/github"]
     if listings:
-        home.run(*lab.module("catalog"), lab.shared, listings, *{"--semantic"}.intersection(words))
+        home.env["XDG_CACHE_HOME"] = str(lab.index(listings))
     return Race(
         job,
         home.reads("mcp", *words, prints=["GitHub", "smithery:"]),

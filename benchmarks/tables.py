@@ -13,7 +13,7 @@ from benchmarks.timing import Sample
 
 PAGE = CHECKOUT / "docs/performance.md"
 RACE_HEADINGS = "Job", "ms", "Against", "ms", "Ratio", "Must reach", "Goal", "Peak MB", "Theirs", "Ratio"
-GROWTH_HEADINGS = "Job", "Sizes", "ms", "ms at 10 x", "Growth", "Peak MB", "MB at 10 x"
+GROWTH_HEADINGS = "Job", "Usual size", "ms", "ms at 10 x", "Growth", "Peak MB", "MB at 10 x"
 
 
 def race_rows(race: Race, ours: Sample, theirs: Sequence[Sample]) -> Iterable[list[str]]:
@@ -26,9 +26,9 @@ def race_rows(race: Race, ours: Sample, theirs: Sequence[Sample]) -> Iterable[li
         ]
 
 
-def growth_row(job: str, sizes: str, usual: Sample, large: Sample) -> list[str]:
+def growth_row(job: str, size: str, usual: Sample, large: Sample) -> list[str]:
     growth = large.seconds / usual.seconds
-    return [job, sizes, _ms(usual), _ms(large), f"{growth:.1f} x", _mb(usual), _mb(large)]
+    return [job, size, _ms(usual), _ms(large), f"{growth:.1f} x", _mb(usual), _mb(large)]
 
 
 def line(cells: Iterable[str]) -> str:
@@ -36,7 +36,7 @@ def line(cells: Iterable[str]) -> str:
 
 
 def head(headings: Sequence[str]) -> str:
-    words = ("Job", "Against", "Sizes", "Must reach", "Goal")
+    words = ("Job", "Against", "Usual size", "Must reach", "Goal")
     return f"{line(headings)}\n{line('---' if heading in words else '--:' for heading in headings)}"
 
 

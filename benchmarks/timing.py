@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Home:
         self.cwd = self.path / "project"
         (self.cwd / ".git").mkdir(parents=True)
 
-    def run(self, *command: object, prints: Iterable[str] = (), until: str = "") -> Sample:
+    def run(self, *command: object, prints: Sequence[str] = (), until: str = "") -> Sample:
         """It must succeed and print each of `prints`. The clock stops at its exit, or when it has printed `until`."""
         peak = self.path.with_suffix(".peak")
         # A child of ours would report our own peak if that is higher, so GNU time stands between.
@@ -73,29 +73,34 @@ class Home:
             raise Failed(f"`{' '.join(words[4:])}` {fault}:\n{self.output[-2000:]}")
         return Sample(seconds, int(peak.read_text()) / 1024)
 
-    def reads(self, *command: object, prints: Iterable[str] = (), until: str = "") -> Trial:
-        prints = list(prints)
+    def reads(self, *command: object, prints: Sequence[str] = (), until: str = "") -> Trial:
         return lambda: self.run(*command, prints=prints, until=until)
 
-    def writes(self, *command: object, file: str, has: Iterable[str] = (), lacks: Iterable[str] = ()) -> Trial:
-        """Each run starts from the home as it is now, and must change `file` so that it `has` and `lacks` these."""
-        saved = self.path.with_name(f"{self.path.name}-{os.urandom(4).hex()}")
-        shutil.copytree(self.path, saved)
-        has, lacks = list(has), list(lacks)
+    def writes(self, *command: object, file: str, has: Sequence[str] = (), lacks: Sequence[str] = ()) -> Trial:
+        """It must change `file`, so that it `has` and `lacks` these."""
 
         def content() -> str:
             return (self.path / file).read_text() if (self.path / file).exists() else ""
 
         def trial() -> Sample:
-            shutil.rmtree(self.path)
-            shutil.copytree(saved, self.path)
-            os.sync()  # Or a command that flushes its own file would also wait for the copy.
             before, sample, after = content(), self.run(*command), content()
             if after == before or not all(text in after for text in has) or any(text in after for text in lacks):
                 raise Failed(f"`{' '.join(map(str, command))}` did not leave {file} as it should:\n{self.output}")
             return sample
 
-        return trial
+        return self.afresh(trial)
+
+    def afresh(self, trial: Trial) -> Trial:
+        """Each run starts from the home as it is now."""
+        saved = shutil.copytree(self.path, self.path.with_name(os.urandom(4).hex()))
+
+        def restored() -> Sample:
+            shutil.rmtree(self.path)
+            shutil.copytree(saved, self.path)
+            os.sync()  # Or a command that flushes its own file would also wait for the copy.
+            return trial()
+
+        return restored
 
 
 def in_turn(trials: Sequence[Trial], seconds: float) -> list[Sample]:

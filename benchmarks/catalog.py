@@ -38,9 +38,11 @@ def enlarged(hits: list[Hit], count: int) -> list[Hit]:
     return hits[:count] + [copy(hit) for hit in islice(cycle(hits), max(count - len(hits), 0))]
 
 
-def save(hits: list[Hit]) -> None:
+def save(hits: list[Hit], *, semantic: bool) -> None:
     copies = [store.Copy(name, registries.address(name), time.time()) for name in registries.VARIABLES]
     store.save(hits + builtin.hits(), copies)
+    if semantic and (failure := prepare_semantic(lambda *_: None)):
+        raise SystemExit(failure)
 
 
 def main() -> None:
@@ -51,9 +53,7 @@ def main() -> None:
     options = parser.parse_args()
     if any(store.folder().glob("*.sqlite")):
         parser.error(f"{store.folder()} already holds an index; point XDG_CACHE_HOME at an empty folder")
-    save(enlarged(recorded(options.shared), options.listings))
-    if options.semantic and (failure := prepare_semantic(lambda *_: None)):
-        raise SystemExit(failure)
+    save(enlarged(recorded(options.shared), options.listings), semantic=options.semantic)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def main() -> None:
     hits = recorded(options.shared)
     with TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, XDG_CACHE_HOME=scratch)
-        save(hits)
+        save(hits, semantic=True)
         for part in options.part or PARTS:
             queries = judged(part, options.shared, hits)
             for semantic in (False,) if part == "names" else (False, True):

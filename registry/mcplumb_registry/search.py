@@ -18,6 +18,7 @@ from mcplumb_registry.hit import Hit
 from mcplumb_registry.words import query_words
 
 OLD_AFTER_DAYS = 7
+PATIENCE = 10  # Seconds for which one registry may hold up the others' results.
 MAX_QUERY = 2000  # Characters.
 
 
@@ -82,7 +83,7 @@ class _Search(NamedTuple):
         return catalog.index.results(self.query, ranked, self.limit, self.registry)
 
     def _by_meaning(self, catalog: store.Catalog) -> list[int]:
-        embed = model.load(download=not self.offline, on_progress=self.on_progress)
+        embed = model.load()
         from mcplumb_registry.catalog.meaning import by_meaning
         from mcplumb_registry.catalog.vectors import vectors
 
@@ -100,7 +101,7 @@ class _Search(NamedTuple):
         return hits
 
     def _live(self) -> list[Hit]:
-        from concurrent.futures import ThreadPoolExecutor
+        from mcplumb_registry import background
 
         asked = registries.chosen(self.registry)
         if self.offline and asked != ["builtin"]:
@@ -112,14 +113,16 @@ class _Search(NamedTuple):
 
         candidates: list[Hit] = []
         failures: dict[str, str] = {}
-        with ThreadPoolExecutor() as pool:
-            for registry, answer in [(registry, pool.submit(self._candidates, registry)) for registry in asked]:
-                try:
-                    candidates += answer.result()
-                except Error as error:
-                    if self.registry or isinstance(error, UsageError):
-                        raise
-                    failures[registry] = f"Left out {registries.TITLES[registry]}: {error.message}"
+        deadline = time.monotonic() + PATIENCE
+        for registry, answer in [(registry, background.start(self._candidates, registry)) for registry in asked]:
+            try:
+                candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
+            except TimeoutError:
+                failures[registry] = f"Left out {registries.TITLES[registry]}: no answer in {PATIENCE} seconds."
+            except Error as error:
+                if self.registry:
+                    raise
+                failures[registry] = f"Left out {registries.TITLES[registry]}: {error.message}"
         with closing(sqlite3.connect(":memory:")) as db:
             index = Index.build(candidates, db)
             hits = index.results(self.query, index.by_keyword(self.query), self.limit)

@@ -1,3 +1,4 @@
+import os
 from unicodedata import east_asian_width
 
 import pytest
@@ -40,7 +41,7 @@ def test_registry_text_fits_the_screen_and_cannot_drive_it(user, registries):
 
 
 def test_finding_nothing_is_no_failure(user):
-    run = user.run("search", "zebra")
+    run = user.run("smithery-search", "zebra", os.fsdecode(b"\xff"))
     assert (run.stdout, run.stderr) == ("", "Nothing found. Try other words, or --semantic.\n")
 
 

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -82,6 +83,16 @@ def test_a_registry_that_is_down_costs_only_its_results(registries):
     assert notices == ["Left out Smithery: Smithery could not answer (HTTP 503: Out of order)."]
     with pytest.raises(Error, match="Smithery could not answer"):
         search("ledger", registry="smithery")
+
+
+def test_a_registry_that_hangs_is_not_waited_for(registries, monkeypatch):
+    over = threading.Event()
+    monkeypatch.setattr("mcplumb_registry.search.PATIENCE", 1)
+    registries.fails = lambda registry, _: registry == "official" and over.wait()
+    hits, notices = search("playwright")
+    over.set()
+    assert hits[0].id == "builtin:playwright"
+    assert notices[-1] == "Left out the official registry: no answer in 1 seconds."
 
 
 def test_with_both_down_finding_nothing_is_a_failure(registries):

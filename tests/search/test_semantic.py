@@ -30,7 +30,7 @@ def embedded(monkeypatch):
         return (vector / np.linalg.norm(vector)).astype(np.float32)
 
     monkeypatch.setattr(model, "installed", lambda: True)
-    monkeypatch.setattr(model, "load", lambda **_: embed)
+    monkeypatch.setattr(model, "load", lambda: embed)
     return texts
 
 
@@ -96,6 +96,13 @@ def test_without_the_extra_smithery_ranks_or_else_keywords_do(registries, monkey
     assert (hits[0].id, len(notices)) == ("smithery:acme-inc/acme-mcp", 2)
 
 
+def test_a_search_never_downloads_the_model(monkeypatch):
+    monkeypatch.setattr(model, "installed", lambda: True)
+    monkeypatch.delenv(model.VARIABLE)
+    update()
+    assert search("acme", semantic=True).notices[0].startswith("The model has not been downloaded, so this is")
+
+
 def test_the_model_reads_no_boilerplate():
     description = "An MCP server that seamlessly plays chess. See https://example.com/a.b for rules and openings."
     hit = Hit("smithery:ann/mcp-lichess", "Chess MCP Server", description)
@@ -125,7 +132,7 @@ def test_the_real_model_is_fetched_once_and_then_works_offline(user, hub):
 @pytest.mark.real
 @pytest.mark.corpus
 def test_relevance_on_the_recorded_catalog(shared, hub):
-    catalog.save(hits := catalog.recorded(shared))
+    catalog.save(hits := catalog.recorded(shared), semantic=True)
     queries = relevance.judged("tuning", shared, hits) | relevance.judged("shared", shared, hits)
     first, top_five = relevance.score(queries, semantic=True)
     assert first >= 0.75

@@ -80,9 +80,7 @@ def catalog_update(
     registry: Annotated[
         Literal["smithery", "official"] | None, Option("--registry", help="Copy only this one.")
     ] = None,
-    no_semantic: Annotated[
-        bool, Option("--no-semantic", help="Leave the model and its vectors until a search needs them.")
-    ] = False,
+    no_semantic: Annotated[bool, Option("--no-semantic", help="Skip the model and its vectors.")] = False,
     json: Json = False,
 ) -> None:
     """Copy the registries' listings to the local index."""

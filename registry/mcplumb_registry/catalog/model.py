@@ -31,32 +31,40 @@ def installed() -> bool:
     return all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")))
 
 
-def load(*, download: bool, on_progress: Progress) -> Embed:
-    if not installed():
-        raise Missing("The `semantic` extra is not installed.", "Install 'mcplumb[semantic]' for a local one.")
-    folder = Path(os.environ.get(VARIABLE) or store.folder() / "model")
-    if absent := [name for name in (_NETWORK, _TOKENIZER) if not (folder / name).is_file()]:
-        if os.environ.get(VARIABLE):
-            raise Missing(f"{folder} has no {absent[0]}.", f"Correct or unset {VARIABLE}.")
-        if not download:
-            raise Missing("The model has not been downloaded.", "Run `mcp catalog update`.")
-        on_progress("Downloading the model (23 MB)", 0, None)
-        _download(folder)
-    return _start(folder)
+def _folder() -> Path:
+    return Path(os.environ.get(VARIABLE) or store.folder() / "model")
 
 
-def _download(folder: Path) -> None:
+def _absent() -> list[str]:
+    return [name for name in (_NETWORK, _TOKENIZER) if not (_folder() / name).is_file()]
+
+
+def fetch(on_progress: Progress) -> None:
+    """No search does this, since the hub's client takes half a minute to give up on a hub that is out of reach."""
+    if os.environ.get(VARIABLE) or not _absent():
+        return
+    on_progress("Downloading the model (23 MB)", 0, None)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
     try:
-        for name in _NETWORK, _TOKENIZER:
-            hf_hub_download(NAME, name, local_dir=folder)
+        for name in _absent():
+            hf_hub_download(NAME, name, local_dir=_folder())
     except Exception as error:  # The hub's client passes on those of whichever HTTP library it has.
         hint = f"Check your connection, or set {VARIABLE} to a copy of {NAME}."
         raise Missing("The model could not be downloaded.", hint) from error
+
+
+def load() -> Embed:
+    if not installed():
+        raise Missing("The `semantic` extra is not installed.", "Install 'mcplumb[semantic]' for a local one.")
+    if absent := _absent():
+        if os.environ.get(VARIABLE):
+            raise Missing(f"{_folder()} has no {absent[0]}.", f"Correct or unset {VARIABLE}.")
+        raise Missing("The model has not been downloaded.", "Run `mcp catalog update`.")
+    return _start(_folder())
 
 
 def _start(folder: Path) -> Embed:

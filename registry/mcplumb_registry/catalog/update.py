@@ -58,7 +58,8 @@ def prepare_semantic(on_progress: Progress) -> str:
     with store.opened() as catalog:
         if catalog and model.installed():
             try:
-                embed = model.load(download=True, on_progress=on_progress)
+                model.fetch(on_progress)
+                embed = model.load()
             except model.Missing as error:
                 return f"{error.message} Keyword search works without it. {error.hint}"
             from mcplumb_registry.catalog.vectors import vectors

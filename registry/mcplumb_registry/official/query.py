@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import loose
+from mcplumb_registry import background, loose
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.official import names
 from mcplumb_registry.official.api import Session, standing
@@ -32,16 +32,14 @@ def pages(*, updated_since: str = "") -> Iterator[list[Row]]:
 
 def search(query: str, *, limit: int = 10) -> list[Hit]:
     """Servers that mention every word, and have one in their name: the registry searches nothing else."""
-    from concurrent.futures import ThreadPoolExecutor
-
     words = list(dict.fromkeys(re.findall(r"[\w./-]+", query.lower().removeprefix("official:"))))
     asked = sorted((word for word in words if len(word) >= SHORTEST_WORD), key=len, reverse=True)[:SEARCH_WORDS]
 
     def named(word: str) -> list[Row]:
         return [row for page in islice(_pages(session, {"search": word}), SEARCH_PAGES) for row in page]
 
-    with Session() as session, ThreadPoolExecutor() as pool:
-        found = pool.map(named, asked or [" ".join(words)])
+    with Session() as session:
+        found = background.each(named, asked or [" ".join(words)])
         hits = {row.hit.id: row.hit for rows in found for row in rows if not row.deleted}
     matches = [hit for hit in hits.values() if all(_mentions(hit, word) for word in words)]
     return sorted(matches, key=lambda hit: _rank(hit, words))[:limit]

@@ -1,11 +1,10 @@
 """Read all of Smithery's listings. It cannot be asked for just those that changed."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import loose
+from mcplumb_registry import background, loose
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.smithery.api import Session
 from mcplumb_registry.smithery.query import MAX_PAGE_SIZE, distinct_hits, read_page
@@ -36,14 +35,13 @@ def _pages(session: Session, params: dict[str, str]) -> Iterator[loose.Json]:
     read = partial(read_page, session, params, size=MAX_PAGE_SIZE)
     yield (first := read(1))
     end = (_paging(first, "totalPages") or MAX_PAGES) + 1
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        for start in range(2, end, AT_ONCE):
-            for page in pool.map(read, range(start, min(start + AT_ONCE, end))):
-                if not page["servers"]:
-                    return
-                if page["servers"] == first["servers"] or start + AT_ONCE > MAX_PAGES:
-                    raise Error("Smithery's list of servers does not end.", "Check SMITHERY_BASE_URL and any proxy.")
-                yield page
+    for start in range(2, end, AT_ONCE):
+        for page in background.each(read, range(start, min(start + AT_ONCE, end))):
+            if not page["servers"]:
+                return
+            if page["servers"] == first["servers"] or start + AT_ONCE > MAX_PAGES:
+                raise Error("Smithery's list of servers does not end.", "Check SMITHERY_BASE_URL and any proxy.")
+            yield page
 
 
 def _paging(page: loose.Json, field: str) -> int:

@@ -1,12 +1,11 @@
 """Search. Smithery has one hybrid search, so keyword mode filters and orders its candidates here."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from urllib.parse import urlencode
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import loose
+from mcplumb_registry import background, loose
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.smithery.api import Session, api_url, qualified_name
 
@@ -61,15 +60,14 @@ def _gather(session: Session, text: str, filters: dict[str, str], wanted: int) -
 
     pages = [read(1)]
     last = min(loose.count(loose.table(pages[0], "pagination"), "totalPages") or DEPTH, ceil(DEPTH / size))
-    with ThreadPoolExecutor() as pool:
-        while len(hits := distinct_hits(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
-            until = min(last, len(pages) + ceil((wanted - len(hits)) / size))
-            pages += pool.map(read, range(len(pages) + 1, until + 1))
+    while len(hits := distinct_hits(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
+        until = min(last, len(pages) + ceil((wanted - len(hits)) / size))
+        pages += background.each(read, range(len(pages) + 1, until + 1))
     return hits
 
 
 def read_page(session: Session, params: dict[str, str], number: int, size: int) -> loose.Json:
-    page = session.get(api_url(f"/servers?{urlencode(params | {'page': number, 'pageSize': size})}"))
+    page = session.get(api_url(f"/servers?{urlencode(params | {'page': number, 'pageSize': size}, errors='replace')}"))
     if not isinstance(page.get("servers"), list):
         raise Error("Smithery's answer has no list of servers.", "Check SMITHERY_BASE_URL.")
     return page

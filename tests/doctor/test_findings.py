@@ -85,6 +85,7 @@ def put(user, file, entry):
         ("project", {"command": "cmd", "args": ["/c", "npx"]}, "missing-program", "written for Windows"),
         ("claude", {"command": "~/bin/server"}, "missing-program", "Only a shell expands"),
         ("project", {"command": "sh", "args": ["serve.sh"]}, "missing-file", "serve.sh does not exist"),
+        ("claude", {"command": "/" + "x" * 5000}, "missing-file", "cannot be reached"),
         ("gemini", RUNS | {"cwd": "gone"}, "missing-file", "working directory"),
         ("vscode", RUNS | {"envFile": "${workspaceFolder}/.env"}, "missing-file", ".env"),
         ("opencode", LOCAL | {"environment": {"A": "{file:~/key}"}}, "missing-file", "~/key"),
@@ -192,6 +193,13 @@ def test_servers_under_the_wrong_key(user, findings, name, data, wanted):
 def test_a_file_may_list_a_server_for_two_clients(user, findings):
     user.write(".vscode/mcp.json", {"servers": {"s": RUNS}, "mcpServers": {"s": RUNS}})
     assert findings() == []
+
+
+def test_one_clients_broken_file_hides_no_other_fault(user, findings):
+    user.write("~/.qwen/settings.json", {})
+    user.write(".qwen/settings.json", "{")
+    user.write(".mcp.json", {"mcpServers": {"a": RUNS | {"args": ["${SET}"]}, "b": {"url": URL}}})
+    assert {finding.kind for finding in findings(SET="1")} == {"skipped", "unreadable"}
 
 
 def test_a_broken_list_of_trusted_folders_is_named(user, findings):

@@ -1,5 +1,6 @@
 """Go through every file, and put each entry to every check."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -90,11 +91,10 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
     yield from foreign
     yield from variables.unset_variables(reading)
     yield from variables.undefined_inputs(reading)
-    yield from programs.stale_launcher(reading)
     if not foreign:  # A path with such a reference in it is bound to be missing.
-        yield from programs.missing_program(reading)
-        yield from programs.missing_files(reading)
-    yield from _on_other_readers(reading)
+        yield from programs.missing(reading)
+    with contextlib.suppress(Error):  # A fault in another client's own file is reported in its turn.
+        yield from _on_other_readers(reading)
 
 
 def _on_other_readers(reading: Reading) -> Iterator[Finding]:
@@ -104,8 +104,8 @@ def _on_other_readers(reading: Reading) -> Iterator[Finding]:
     for other, dialect in other_readers(entry.client, entry.place):
         if not other.installed(host) or not (misses := missed_by(host, dialect, entry.raw, server, stored)):
             continue
-        own = [each for each in other.entries(host) if each.name == entry.name and each.client is other]
-        if other.prefers_others or not any(each.scope in (entry.scope, "local") for each in own):
+        own = (other.find(host, scope, entry.name) for scope in (entry.scope, "local"))
+        if other.prefers_others or not any(each and each.client is other for each in own):
             problem = f"{other.title} reads this file too, and misses: {', '.join(misses)}"
             fix = f"Run `mcp sync {reading.name} --to {other.id}`."
             if other.prefers_others or not reading.is_canonical:

@@ -19,7 +19,16 @@ _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".jar", ".sh", ".dll")
 _INTERPRETERS = ("node", "bun", "deno", "python", "python3", "java", "dotnet", "bash", "sh")
 
 
-def stale_launcher(reading: Reading) -> Iterator[Finding]:
+def missing(reading: Reading) -> Iterator[Finding]:
+    try:
+        yield from _stale_launcher(reading)
+        yield from _missing_program(reading)
+        yield from _missing_files(reading)
+    except OSError as error:
+        yield Finding("missing-file", f"one of its paths cannot be reached: {error.strerror}", "Correct the path.")
+
+
+def _stale_launcher(reading: Reading) -> Iterator[Finding]:
     host, entry, client, server, outer = reading
     if not entry.launcher and not is_gateway(server):
         return
@@ -36,7 +45,7 @@ def stale_launcher(reading: Reading) -> Iterator[Finding]:
         yield Finding("stale-launcher", f"its project is no longer at {root}", fix)
 
 
-def missing_program(reading: Reading) -> Iterator[Finding]:
+def _missing_program(reading: Reading) -> Iterator[Finding]:
     host, _, client, server, _ = reading
     if server.remote or is_gateway(server) or not (launch := _launch(reading, server, host.env)):
         return
@@ -59,7 +68,7 @@ def _from_elsewhere(reading: Reading, launch: Stdio) -> str:
     return ""
 
 
-def missing_files(reading: Reading) -> Iterator[Finding]:
+def _missing_files(reading: Reading) -> Iterator[Finding]:
     names = [ref.name for ref in reading.server.references() if ref.kind == "file"]
     for name in filter(None, [*names, _text(reading, reading.server.env_file)]):
         path = reading.host.home / name[2:] if name.startswith("~/") else _root(reading) / name

@@ -1,0 +1,151 @@
+"""The client tables, made by asking each client where its files are and having it write sample servers."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.server import Server
+from mcplumb_installer.translation import reading
+from mcplumb_installer.values import Ref, value
+
+PAGE = """\
+# Clients
+
+<!-- Written by scripts/generate-docs. Edit scripts/generated/clients.py or the clients instead. -->
+
+mcplumb reads and writes the files of {count} clients. `mcp clients` shows the ones on your machine.
+
+The last column says what the tests do with the real program, on Linux x64. An empty cell means that the entry follows
+the client's source or manual, for closed-source clients often at second hand, and that no test runs it. No client has
+been run on macOS or Windows.
+
+{overview}
+
+Grok Build and oh-my-pi can also import other clients' files, depending on their settings. Amp and Qwen Code ask you to
+approve each project server. Factory Droid and DROID+ are unrelated.
+
+## Files
+
+A new entry goes to a file that is already in use, and otherwise to the first one listed. A client with one scope gets
+every entry there. Project paths start at the project's root. On Windows, `~` is `%USERPROFILE%`.
+
+{files}
+
+Claude Code also has a local scope, in its user file, which overrides `.mcp.json` on one machine. mcplumb writes to it
+where Claude Code needs the launcher. The packaged Windows build of Claude Desktop keeps its file under
+`%LOCALAPPDATA%\\Packages`, which is used when present.
+
+## What each client can say itself
+
+Where a cell is empty, the entry starts through the launcher, `mcplumb exec`, which supplies the feature. That includes
+features that a client may have but is not confirmed to. Two columns differ: without **Off**, a disabled server is left
+out of the client's file, and without **Timeout**, the client's default applies.
+`user` marks a feature that the client has in user scope only.
+
+| Column | The entry has |
+|---|---|
+{legend}
+
+{features}
+"""
+
+VARIABLE = value(Ref("TOKEN"))
+STDIO = Server(command=value("server"))
+HTTP = Server("http", url=value("https://example.com/mcp"))
+FEATURES = {
+    "HTTP": ("A streamable HTTP server", HTTP),
+    "SSE": ("A legacy SSE server", replace(HTTP, transport="sse")),
+    "Env": ("A variable passed on under its own name", replace(STDIO, env={"TOKEN": VARIABLE})),
+    "Rename": ("A variable passed on under another name", replace(STDIO, env={"KEY": VARIABLE})),
+    "Args": ("A variable in an argument", replace(STDIO, args=(VARIABLE,))),
+    "Default": ("A variable with a default", replace(STDIO, env={"KEY": value(Ref("TOKEN", default=value("x")))})),
+    "Bearer": ("A bearer token from a variable", replace(HTTP, headers={"Authorization": value("Bearer ", *VARIABLE)})),
+    "Cwd": ("A working directory", replace(STDIO, cwd=value("/srv"))),
+    "Allow": ("A list of the only tools to offer", replace(STDIO, exposure="hidden", tool_exposure={"a": "direct"})),
+    "Deny": ("A list of tools to hide", replace(STDIO, tool_exposure={"a": "hidden"})),
+}
+PLATFORMS = {"linux": "Linux", "darwin": "macOS", "win32": "Windows"}
+
+
+class _Environment(dict[str, str]):
+    """An empty one that notes which variables were asked for."""
+
+    def __init__(self) -> None:
+        self.asked: dict[str, None] = {}
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.asked[name] = None
+        return default
+
+
+def page() -> str:
+    clients = sorted(CLIENTS.values(), key=lambda client: client.title.lower())
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
+        host = Host(home / "project", home=home, env={})
+        overview = [_overview(client) for client in clients]
+        files = [_files(host, client) for client in clients]
+        features = [_features(host, client) for client in clients]
+    return PAGE.format(
+        count=len(clients),
+        overview=_table(["Client", "Id", "Also reads", "Waits for folder trust in", "Real program"], overview),
+        files=_table(["Client", "User scope", "Project scope", "Moved by"], files),
+        legend="\n".join(f"| {column} | {meaning} |" for column, (meaning, _) in FEATURES.items()),
+        features=_table(["Client", *FEATURES, "Off", "Timeout"], features),
+    )
+
+
+def _overview(client: Client) -> list[str]:
+    shared = [
+        "`.mcp.json`" if source == CANONICAL.id else f"{CLIENTS[source].title}'s {scope} file"
+        for source, scope in client.also_reads
+    ]
+    trust = f"{' and '.join(client.folder_trust.scopes)} scope" if client.folder_trust else ""
+    return [client.title, f"`{client.id}`", ", ".join(shared), trust, client.checked]
+
+
+def _files(host: Host, client: Client) -> list[str]:
+    env = _Environment()
+    by_paths: dict[str, list[str]] = {}
+    for platform, title in PLATFORMS.items():
+        paths = _paths(Host(host.cwd, home=host.home, env=env, platform=platform), client, "user")
+        by_paths.setdefault(paths, []).append(title)
+    user = [paths if len(by_paths) == 1 else f"{', '.join(titles)}: {paths}" for paths, titles in by_paths.items()]
+    return [client.title, "<br>".join(user), _paths(host, client, "project"), _code(env.asked)]
+
+
+def _paths(host: Host, client: Client, scope: Scope) -> str:
+    paths = dict.fromkeys(place.path for place in client.places(host) if place.scope == scope and not place.legacy)
+    if scope == "project":
+        return _code(path.relative_to(host.root).as_posix() for path in paths)
+    return _code(f"~/{path.relative_to(host.home).as_posix()}" for path in paths)
+
+
+def _features(host: Host, client: Client) -> list[str]:
+    def mark(scopes: list[Scope]) -> str:
+        return "yes" if len(scopes) == 2 else "".join(scopes)
+
+    dialects = {scope: client.place(host, scope).dialect for scope in host.scopes[:2]}
+    if dialects["project"] is CANONICAL.dialect:  # That is how we read the file, and not how the client does.
+        dialects["project"] = client.dialect
+    cells = [
+        mark([scope for scope, dialect in dialects.items() if not reading(host, dialect, dialect.write(s), s)[1]])
+        for _, s in FEATURES.values()
+    ]
+    has_timeout = "timeout" in client.dialect.keys
+    return [client.title, *cells, *("yes" if has else "" for has in (client.can_disable, has_timeout))]
+
+
+def _code(texts: Iterable[str]) -> str:
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def _table(head: list[str], rows: list[list[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (head, *rows)]
+    return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:]])

@@ -10,6 +10,7 @@ import pytest
 from mcplumb_installer import vault
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.documents import read_document
 from mcplumb_installer.edits import apply
 from mcplumb_installer.host import Host
 from mcplumb_installer.meaning import omissions
@@ -67,7 +68,7 @@ def test_adding_and_removing_a_server_leaves_each_file_as_it_was(shared, user, h
 
         # Some files have their servers under another client's key, so the add had to make the container.
         left = path.read_bytes()
-        if client == "vscode" and b'"servers"' not in original:
+        if client == "vscode" and "servers" not in read_document(sample).data:
             left = re.sub(rb',\s*"servers": \{\}', b"", left)
         assert left == original, sample
 
@@ -94,13 +95,15 @@ def test_every_usable_entry_survives_the_way_to_a_client_and_back(corpus, user, 
     after = Host(user.project, env=user.env)
     returned = {entry.name: entry for entry in CANONICAL.entries(after)}
     assert returned.keys() == sources.keys()
-    lost = Counter()
+    lost = {}
     for name, source in sources.items():
         server = returned[name].server
         if server.command != source.command:  # Named in full for a desktop app.
             assert literal(server.command) == shutil.which(literal(source.command))
             server = replace(server, command=source.command, env={k: server.env[k] for k in source.env})
         assert meaning(server, vault.secrets_of(after, returned[name].owner)) == meaning(source), name
-        lost.update(omissions(source, server))
+        if omitted := list(omissions(source, server)):
+            lost[name] = omitted
     launched = sum(entry.launcher for entry in CLIENTS[client].entries(after))
-    print(f"\n{client}: {len(sources)} entries, {launched} through the launcher; not carried: {dict(lost)}")
+    print(f"\n{client}: of {len(sources)} entries, {launched} need the launcher and {len(lost)} lose a field:")
+    print(dict(Counter(field for fields in lost.values() for field in fields)))

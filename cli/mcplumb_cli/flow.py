@@ -9,14 +9,12 @@ from mcplumb_cli import plans
 from mcplumb_cli.options import Flags
 from mcplumb_cli.output import counted, diff, interactive, paragraph, print_json, say, show_error, warn
 from mcplumb_cli.reports import show_causes, show_status, watching
-from mcplumb_installer import checking, vault
-from mcplumb_installer.checking import Verdict
+from mcplumb_installer import vault
 from mcplumb_installer.commit import Change, changes_of, commit, recover
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.plan import Plan
+from mcplumb_installer.plan import Plan, Verdict
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_verifier.launch import Remote
 
 
 def planner_for(flags: Flags) -> Planner:
@@ -55,6 +53,7 @@ def shake_hands(host: Host, plan: Plan, flags: Flags) -> tuple[Plan, list[Verdic
     names = dict.fromkeys(step.name for step in plan.ready if step.trials)
     if flags.no_verify or not names:
         return plan, []
+    from mcplumb_installer import checking
 
     def verify() -> tuple[Plan, list[Verdict]]:
         with watching(flags, f"Shaking hands with {', '.join(names)}") as watcher:
@@ -123,8 +122,10 @@ def _commit(host: Host, plan: Plan, flags: Flags) -> None:
 def _offer_sign_in(host: Host, verdict: Verdict) -> bool:
     from mcplumb_cli import prompts
     from mcplumb_cli.signin import sign_in
+    from mcplumb_installer.checking import prepare
+    from mcplumb_verifier.launch import Remote
 
-    remote = checking.prepare(host, verdict.trial).launch
+    remote = prepare(host, verdict.trial).launch
     if not isinstance(remote, Remote) or not prompts.confirm(f"{verdict.step.name} asks you to sign in. Do it now?"):
         return False
     try:

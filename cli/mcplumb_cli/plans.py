@@ -5,9 +5,8 @@ from typing import Any
 
 from mcplumb_cli.output import Span, paragraph, say, show_error, warn
 from mcplumb_cli.reports import report_json, show_fact, show_server
-from mcplumb_installer.checking import Verdict
 from mcplumb_installer.host import Host
-from mcplumb_installer.plan import Plan, Step
+from mcplumb_installer.plan import Plan, Step, Verdict
 from mcplumb_installer.secrecy import mask
 
 _DONE = {

@@ -2,21 +2,25 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcplumb_cli.options import Flags
 from mcplumb_cli.output import Span, Style, counted, paragraph, result, say
 from mcplumb_cli.progress import working
-from mcplumb_installer.checking import Watcher
 from mcplumb_installer.describing import describe
 from mcplumb_installer.server import Server
 from mcplumb_verifier.report import Report, Status
+
+if TYPE_CHECKING:
+    from mcplumb_installer.checking import Watcher
 
 _STYLES: dict[Status, Style] = {"ok": "green", "failed": "red", "needs-login": "yellow", "untrusted": "yellow"}
 
 
 @contextlib.contextmanager
-def watching(flags: Flags, title: str) -> Iterator[Watcher]:
+def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
+    from mcplumb_installer.checking import Watcher
+
     def trace(name: str, line: str) -> None:
         say(Span(f"{name} {line.rstrip()}", "dim"))
 

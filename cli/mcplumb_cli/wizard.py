@@ -10,11 +10,11 @@ from mcplumb_cli.listings import ask_settings
 from mcplumb_cli.options import Flags
 from mcplumb_cli.output import Span, say, show_error
 from mcplumb_cli.picking import pick_listing
-from mcplumb_installer.checking import Verdict
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.plan import Verdict
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.installing import plan_install
 from mcplumb_registry.listing import Answers, Listing

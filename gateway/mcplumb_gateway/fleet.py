@@ -7,7 +7,7 @@ from mcplumb_gateway.backend import LISTS, Audience, Backend
 from mcplumb_gateway.cache import identity
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.naming import Narrowing
-from mcplumb_installer import checking, trust, vault
+from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
@@ -16,6 +16,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.secrecy import mask
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Exposure, Server
+from mcplumb_installer.standing import standing
 from mcplumb_verifier.tasks import Tasks
 
 
@@ -71,7 +72,7 @@ class Fleet:
         entries, backends, problems = select(host), {}, []
         names = [entry.name for entry in entries]
         for entry in (entry for entry in entries if self.narrowing.may_keep(entry.name, names) and self._suits(entry)):
-            if report := checking.standing(host, entry):
+            if report := standing(host, entry):
                 problems += [explain(Error(f"{entry.name}: {report.detail}", report.hint))] if report.detail else []
                 continue
             backend = self.backends.get(entry.name)

@@ -21,6 +21,7 @@ from mcplumb_installer.plan import Plan
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.secrecy import find_secrets, mask
 from mcplumb_installer.selection import select
+from mcplumb_installer.standing import unstarted
 from mcplumb_installer.values import value
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
@@ -86,7 +87,7 @@ class Manager:
     async def _list(self, arguments: Json, caller: Caller) -> Json:
         host = Host(self._folder)
         entries = select(host)
-        reports = checking.check_entries(host, entries, connect=False)
+        reports = [unstarted(host, entry) for entry in entries]
         return text(json.dumps({"servers": list(map(_summary, entries, reports))}))
 
     async def _test(self, arguments: Json, caller: Caller) -> Json:

@@ -10,11 +10,12 @@ from mcplumb_gateway.backend import Audience, Backend
 from mcplumb_gateway.connection import Caller
 from mcplumb_gateway.naming import full_name
 from mcplumb_gateway.toolbox import Toolbox
-from mcplumb_installer.checking import Watcher, standing
+from mcplumb_installer.checking import Watcher
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host
 from mcplumb_installer.secrecy import mask_known
+from mcplumb_installer.standing import standing
 from mcplumb_verifier import signals
 from mcplumb_verifier.protocol import Json
 

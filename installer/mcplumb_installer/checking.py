@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from mcplumb_installer import toolset, trust, vault
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.errors import Error, NotAServer
+from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.lifting import lift_secrets
-from mcplumb_installer.plan import Plan, Step, Trial
+from mcplumb_installer.plan import Plan, Step, Trial, Verdict
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.resolve import Resolver, UnsetVariables
 from mcplumb_installer.secrecy import looks_secret, mask, secrets_in
+from mcplumb_installer.standing import standing
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
 
@@ -161,30 +162,15 @@ def remote_of(host: Host, entry: Entry) -> Remote:
     raise Error(f"{entry.name} runs on this machine and has no sign-in.", "Give it a key with `mcp secret set`.")
 
 
-def standing(host: Host, entry: Entry) -> Report | None:
-    """Why an entry is not to be started, if it is not."""
-    if entry.server is None:
-        if isinstance(entry.problem, NotAServer):
-            return Report("unchecked", mask(str(entry.problem)), cause="bad-entry")
-        hint = f"Fix it in {host.show(entry.place.path)}, or remove it."
-        return Report("failed", mask(str(entry.problem)), hint, "bad-entry")
-    if not entry.server.enabled:
-        return Report("disabled")
-    if not trust.is_trusted(host, entry):
-        return Report("untrusted", trust.untrusted().message, trust.untrusted().hint, "untrusted")
-    return None
-
-
 def check_entries(
     host: Host,
     entries: Sequence[Entry],
     *,
-    connect: bool = True,
     timeout: float | None = None,
     watcher: Watcher = UNWATCHED,
     on_report: Callable[[Entry, Report], None] = lambda entry, report: None,
 ) -> list[Report]:
-    reports = [standing(host, entry) or (None if connect else Report("unchecked")) for entry in entries]
+    reports = [standing(host, entry) for entry in entries]
     for entry, report in zip(entries, reports, strict=True):
         if report:
             on_report(entry, report)
@@ -206,12 +192,6 @@ def known_tools(
         tools = report.definitions if report.status == "ok" else None
     toolset.approve(entry.owner, entry.server, tools)  # Under this very launch, which `undo` may bring back.
     return tools
-
-
-class Verdict(NamedTuple):
-    step: Step
-    trial: Trial
-    report: Report  # The worst of the step's handshakes.
 
 
 def verify(

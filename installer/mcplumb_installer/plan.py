@@ -9,6 +9,7 @@ from mcplumb_installer.edits import Edit
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Owner
 from mcplumb_installer.server import Server, Transport
+from mcplumb_verifier.report import Report
 
 
 class Trial(NamedTuple):
@@ -81,6 +82,12 @@ class Plan(NamedTuple):
     @property
     def complete(self) -> bool:
         return not any(step.problem or step.left_behind for step in self.steps)
+
+
+class Verdict(NamedTuple):
+    step: Step
+    trial: Trial
+    report: Report  # The worst of the step's handshakes.
 
 
 def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:

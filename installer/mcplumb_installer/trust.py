@@ -1,6 +1,5 @@
 """Which project entries this user wrote or approved. Any other may have come with a cloned repository."""
 
-import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,6 +14,8 @@ from mcplumb_installer.server import Server
 
 def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
     """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
+    import hashlib  # It loads OpenSSL, which a command that meets no project entry can do without.
+
     server = replace(server, origin="", receipt={}, only_clients=())
     facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
     # The order of tool patterns matters, unlike that of other keys.

@@ -8,13 +8,12 @@ from typer import Exit, Option
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
 from mcplumb_cli.output import Span, counted, escaped, print_json, result, say
 from mcplumb_cli.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
-from mcplumb_cli.toolsets import ToolReview
-from mcplumb_installer.checking import check_entries
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
 from mcplumb_installer.describing import masked_entry
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select
+from mcplumb_installer.standing import unstarted
 from mcplumb_verifier.report import Report
 
 OwnFile = Annotated[str | None, client_option("--client", "Look at this client's own files.")]
@@ -66,6 +65,8 @@ def test(
       mcp test github
       mcp test github --client codex --debug
     """
+    from mcplumb_cli.toolsets import ToolReview
+
     host = Host()
     review = ToolReview(host, accept=accept)
 
@@ -86,7 +87,7 @@ def get(flags: Flags, name: Name, client: OwnFile = None) -> None:
     """Show one server's entry, with its secrets masked."""
     host = Host()
     (entry,) = _selected(host, [name], flags, client)
-    (report,) = check_entries(host, [entry], connect=False)
+    report = unstarted(host, entry)
     if flags.json:
         return print_json(_json(entry, report) | {"entry": masked_entry(entry)})
     result(Span(entry.name, "bold"), f" ({entry.scope} scope): ", status_of(report))
@@ -111,10 +112,14 @@ def _check(
 ) -> list[Report]:
     show = (lambda entry, report: None) if flags.json else show
     if connect and entries:
+        from mcplumb_installer.checking import check_entries
+
         with watching(flags, f"Checking {counted(len(entries), 'server')}") as watcher:
             reports = check_entries(host, entries, timeout=flags.timeout, watcher=watcher, on_report=show)
     else:
-        reports = check_entries(host, entries, connect=False, on_report=show)
+        reports = [unstarted(host, entry) for entry in entries]
+        for entry, report in zip(entries, reports, strict=True):
+            show(entry, report)
     if flags.json:
         print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
     elif not entries:

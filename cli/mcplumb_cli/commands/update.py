@@ -16,7 +16,7 @@ from mcplumb_installer import checking, toolset
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL
-from mcplumb_installer.plan import Plan
+from mcplumb_installer.plan import Plan, Verdict
 from mcplumb_installer.secrecy import mask
 from mcplumb_registry import updating
 from mcplumb_registry.updating import Settings, Standing
@@ -71,7 +71,7 @@ def update(
     _show_warnings([standing for standing in standings if standing.status == "current"])
     plan = updating.plan_update(planner, standings, verified=not flags.no_verify)
     plans.show_plan(host, plan)
-    verdicts: list[checking.Verdict] = []
+    verdicts: list[Verdict] = []
     changes = []
     if plan.ready and not flags.dry_run:
         flow.agree(flags)

@@ -2,20 +2,14 @@
 
 from collections.abc import Iterable
 
+from mcplumb_cli.account import smithery_key
 from mcplumb_cli.output import Span, paragraph
 from mcplumb_cli.progress import measuring
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL, canonical_text
 from mcplumb_installer.values import Value
-from mcplumb_installer.vault import Tokens
 from mcplumb_registry import lookup
 from mcplumb_registry.listing import Answers, Listing, Setting
-
-
-def smithery_key() -> str | None:
-    from mcplumb_registry.smithery.account import api_key
-
-    return api_key(Tokens())
 
 
 def fetched(listing: Listing) -> Listing:

@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Sequence
 
 from mcplumb_cli import prompts
-from mcplumb_cli.listings import fetched, smithery_key
+from mcplumb_cli.account import smithery_key
+from mcplumb_cli.listings import fetched
 from mcplumb_cli.output import counted, paragraph, say, show_error
 from mcplumb_cli.progress import stages, working
 from mcplumb_installer.errors import Error

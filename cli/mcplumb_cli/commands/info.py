@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from mcplumb_cli.listings import smithery_key
+from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.output import Span, paragraph, print_json, result
 from mcplumb_cli.reports import show_fact

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from mcplumb_cli.account import smithery_key
 from mcplumb_cli.flow import carry_out, planner_for
-from mcplumb_cli.listings import ask_settings, fetched, smithery_key
+from mcplumb_cli.listings import ask_settings, fetched
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
 from mcplumb_cli.output import interactive
 from mcplumb_installer.clients.table import clients_named

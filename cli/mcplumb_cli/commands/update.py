@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from mcplumb_cli import flow, plans
-from mcplumb_cli.listings import smithery_key
+from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
 from mcplumb_cli.output import Span, Style, counted, paragraph, print_json, say, show_error, table, warn
 from mcplumb_cli.progress import working

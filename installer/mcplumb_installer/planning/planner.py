@@ -123,7 +123,8 @@ def name_for(client: Client, name: str, others: Collection[str] = ()) -> str:
     simple = simple_name(name)
     if client.accepts(simple) and all(other == name or simple_name(other) != simple for other in others):
         return simple
-    return f"{simple}-{zlib.crc32(name.encode(errors='replace')) % 0x10000:04x}"
+    marked = f"{simple}-{zlib.crc32(name.encode(errors='replace')) % 0x10000:04x}"
+    return marked if client.accepts(marked) else "mcp-" + re.sub("_+", "_", marked)
 
 
 def simple_name(name: str) -> str:

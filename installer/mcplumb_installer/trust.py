@@ -14,19 +14,17 @@ from mcplumb_installer.server import Server
 
 def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
     """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
-    import hashlib  # It loads OpenSSL, which a command that meets no project entry can do without.
-
     server = replace(server, origin="", receipt={}, only_clients=())
     facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
     # The order of tool patterns matters, unlike that of other keys.
-    return hashlib.sha256(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True).encode()).hexdigest()
+    return _digest(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True))
 
 
 def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = None) -> list[str]:
     """With a second one for where `update` will get its next version, which no client's copy of the entry says."""
     own = fingerprint(host, name, server, owner)
     source = json.dumps([own, server.origin, dict(server.receipt)], sort_keys=True)
-    return [own, hashlib.sha256(source.encode()).hexdigest()] if server.origin else [own]
+    return [own, _digest(source)] if server.origin else [own]
 
 
 def is_trusted(host: Host, entry: Entry) -> bool:
@@ -52,3 +50,9 @@ def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
 
 def folder() -> Path:
     return state_folder() / "trusted"
+
+
+def _digest(text: str) -> str:
+    import hashlib  # It loads OpenSSL, which a command that meets no project entry can do without.
+
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -47,9 +47,6 @@ def commit(host: Host, plan: Plan) -> Committed:
         _write(host, history, plan)
         on_failure.pop_all()
 
-        for step in plan.ready:
-            if step.owner and step.server:
-                toolset.approve(step.owner, step.server, step.definitions)
         history.trim()
         _erase_forgotten_secrets(history)
     for item in (item for step in plan.ready for item in step.erased):
@@ -108,6 +105,9 @@ def _write(host: Host, history: History, plan: Plan) -> None:
     record = history.begin(plan.summary, str(host.root) if in_project else "", batch.revisions)
     try:
         batch.write()
+        for step in plan.ready:
+            if step.owner and step.server:
+                toolset.approve(step.owner, step.server, step.definitions)
         history.save(record._replace(files=batch.revisions), "done")
     except BaseException as failure:
         if stuck := _abandon(history, record, batch.written):
@@ -167,6 +167,8 @@ def _forget(history: History, record: Record) -> None:
 
 
 def _remove_drafts(record: Record) -> None:
+    if record.state == "writing":
+        remove_drafts(toolset.folder(), "")
     for target in (Path(os.path.realpath(file.path)) for file in record.files):
         remove_drafts(target.parent, target.name)
 

@@ -3,7 +3,7 @@
 import importlib
 import time
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.syntax import Syntax
@@ -92,14 +92,15 @@ def read_text(path: Path) -> str | None:
         if not path.is_file():
             raise Error(f"{path} is not a regular file.")
         with path.open("rb") as file:
-            return decode(file.read(MAX_BYTES + 1), str(path))
+            return read_stream(file, str(path))
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(content: bytes, source: str) -> str:
+def read_stream(stream: BinaryIO, source: str) -> str:
+    content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise Error(f"{source} is larger than {MAX_BYTES // 2**20} MB, the limit for a config file.")
+        raise Error(f"{source} is larger than {MAX_BYTES // 2**20} MiB, the limit for a config file.")
     try:
         return content.decode()
     except UnicodeDecodeError as error:

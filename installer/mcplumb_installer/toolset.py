@@ -110,8 +110,12 @@ def _launch(server: Server) -> str:
     return _digest([canonical_text(text) for text in server.values()])
 
 
+def folder() -> Path:
+    return state_folder() / "tools"
+
+
 def _path(owner: Owner) -> Path:
-    return state_folder() / "tools" / f"{_digest(owner)}.json"
+    return folder() / f"{_digest(owner)}.json"
 
 
 def _digest(facts: Sequence[str]) -> str:

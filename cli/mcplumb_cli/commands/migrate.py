@@ -16,7 +16,7 @@ from mcplumb_installer import converting
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import client_named, clients_named
-from mcplumb_installer.documents import decode
+from mcplumb_installer.documents import read_stream
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import migrating
@@ -182,7 +182,7 @@ def _read(host: Host, file: str, source: str | None) -> list[Entry]:
         return read_file(host, Path(file), client)
     if sys.stdin.isatty():
         say("Paste the config, then press Ctrl-D on a line of its own.")
-    return read_snippet(host, decode(sys.stdin.buffer.read(), "stdin"), client)
+    return read_snippet(host, read_stream(sys.stdin.buffer, "stdin"), client)
 
 
 def _entries_of(host: Host, source: str | None, names: Sequence[str], flags: Flags, flag: str) -> list[Entry]:

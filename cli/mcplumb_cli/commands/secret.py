@@ -9,7 +9,7 @@ from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import WRITING, Flags, Json, Name, takes_flags
 from mcplumb_cli.output import interactive, print_json, say, table
 from mcplumb_installer import vault
-from mcplumb_installer.documents import decode
+from mcplumb_installer.documents import read_stream
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.managing import plan_secret
 
@@ -33,7 +33,7 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 
         text = prompts.secret(f"{variable} for {name}:")
     else:
-        text = decode(sys.stdin.buffer.read(), "stdin").removeprefix("\ufeff").rstrip("\r\n")
+        text = read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff").rstrip("\r\n")
     planner = planner_for(flags)
     carry_out(planner.host, plan_secret(planner, name, variable, text, flags.scope), flags)
 

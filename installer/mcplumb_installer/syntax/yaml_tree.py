@@ -94,7 +94,7 @@ def _diagnose(text: str, error: MarkedYAMLError) -> BadSyntax:
     cause = next((cause for clue, cause in _CAUSES.items() if clue in message), "not valid YAML")
     # These show only further down, or at the end of the file.
     began_earlier = cause == faults.OPEN_STRING or "simple key" in message
-    at = min((error.context_mark if began_earlier else error.problem_mark).index, len(text.rstrip()))
+    at = min((error.context_mark if began_earlier or not error.problem_mark else error.problem_mark).index, len(text.rstrip()))
     # A stray character makes its line plain text, which may be no fault until the line below.
     line_above = lines.line_start(text, lines.previous_line_end(text, at))
     for opening in _OPENINGS.finditer(text, line_above, lines.line_end(text, at)):

@@ -1,5 +1,6 @@
 """The listings that ship with mcplumb, which need no account and no registry."""
 
+import functools
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ def hits() -> list[Hit]:
     ]
 
 
+@functools.cache
 def _tables() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 

@@ -83,7 +83,7 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         step.notes += remarks.on_omissions(place.path.name, source, server)
 
     step.server = server
-    following = followers(host, scope, name) if addition.reaches_copies else []
+    following = followers(planner, scope, name) if addition.reaches_copies else []
     clients = [client for client in CLIENTS.values() if client in (*addition.clients, *following)]
     for client in clients:
         asked = client in addition.clients

@@ -42,9 +42,10 @@ def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
     return {client: found[client] for client in CLIENTS.values() if client in found}
 
 
-def followers(host: Host, scope: Scope, name: str) -> list[Client]:
+def followers(planner: Planner, scope: Scope, name: str) -> list[Client]:
+    host = planner.host
     clients = [client for client, names in remembered(host, scope).items() if name in names]
-    clients += [client for client in fronting.fronted_clients(host, scope) if client not in clients]
+    clients += [client for client in fronting.fronted_clients(planner, scope) if client not in clients]
     overrides = scope == "project" and CLAUDE_CODE not in clients and CLAUDE_CODE.installed(host)
     return [*clients, CLAUDE_CODE] if overrides else clients
 

@@ -3,6 +3,7 @@
 The gateway's entry in the client's file is the only record: however it goes, the next `sync` brings the copies back.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
@@ -54,13 +55,18 @@ def gateway_of(planner: Planner, client: Client, scope: Scope) -> Server | None:
     return planner.gateways[client, scope]
 
 
-def fronted_clients(host: Host, scope: Scope) -> list[Client]:
-    clients = []
+def fronted_clients(planner: Planner, scope: Scope) -> list[Client]:
+    """It reads every client's files, so it does that once for a plan."""
+    if scope not in planner.fronted:
+        planner.fronted[scope] = list(_with_a_gateway(planner.host, scope))
+    return planner.fronted[scope]
+
+
+def _with_a_gateway(host: Host, scope: Scope) -> Iterator[Client]:
     for client in CLIENTS.values():
         with suppress(Error):  # `doctor` reports a file that cannot be read. Most are not worth parsing.
             if any(NAME in (read_text(p.path) or "") for p in client.places(host)) and gateway_in(host, client, scope):
-                clients.append(client)
-    return clients
+                yield client
 
 
 def is_same_server(name: str, server: Server, stored: dict[str, str], original: Server) -> bool:

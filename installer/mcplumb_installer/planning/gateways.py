@@ -32,7 +32,7 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
     if on and planner.native_only:
         raise UsageError("--gateway and --native-only contradict each other.")
     scopes = [host.scope(scope)] if scope else list(host.scopes[:2])
-    known = [client for each in scopes for client in (*remembered(host, each), *fronted_clients(host, each))]
+    known = [client for each in scopes for client in (*remembered(host, each), *fronted_clients(planner, each))]
     clients = to or list(dict.fromkeys(known))
     if on and not clients:
         raise UsageError("No client follows your config yet.", "Name one with --to.")

@@ -86,7 +86,7 @@ def _switch_here(planner: Planner, entry: Entry, *, on: bool) -> Step:
         step.note(f"It is {'not' if on else 'already'} disabled for this project.")
         return step
     step.readers[entry.place.path] = []
-    for client in followers(host, "user", name):
+    for client in followers(planner, "user", name):
         if client is CLAUDE_CODE:
             step.edits += edit(host.read(state_file(host)), off_in_project(host, name), mark)
             step.readers[state_file(host)] = [client.title]
@@ -142,7 +142,7 @@ def _reach_copies(planner: Planner, step: Step, entry: Entry, server: Server | N
     trusted = trust.is_trusted(planner.host, entry)
     if server and server.enabled and not trusted:
         return
-    for client in followers(planner.host, entry.scope, entry.name):
+    for client in followers(planner, entry.scope, entry.name):
         # An unapproved entry is not copied even disabled, so its old copies are withdrawn.
         copy = Copy(planner, entry.scope, entry.name, client).follow(server if trusted else None, secrets)
         step.absorb(copy)

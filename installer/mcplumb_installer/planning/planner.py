@@ -26,6 +26,7 @@ class Planner:
         self.native_only = native_only
         self.planned: dict[tuple[str, str, str], tuple[Owner, Raw | None]] = {}  # By client, scope and name.
         self.gateways: dict[tuple[Client, Scope], Server | None] = {}  # See `fronting.gateway_of`.
+        self.fronted: dict[Scope, list[Client]] = {}  # See `fronting.fronted_clients`.
         self._items: dict[tuple[Owner, str, str], str] = {}
 
     def store(self, step: Step, owner: Owner, secrets: Mapping[str, str]) -> None:

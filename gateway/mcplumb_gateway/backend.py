@@ -127,6 +127,7 @@ class Backend:
             self.problem = self._report(error)
             await self._disconnect()
             return
+        await connection.settle()
         self.problem = None
         absent: dict[str, list[Json]] = {kind: [] for kind, (need, *_) in LISTS.items() if not connection.offers(need)}
         self._store(connection, absent | {"tools": list(tools)})

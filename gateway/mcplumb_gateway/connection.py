@@ -18,6 +18,7 @@ from mcplumb_verifier.session import Session
 from mcplumb_verifier.tasks import Tasks
 
 _PROBE_SECONDS = 2.0
+_SETTLE_SECONDS = 0.1  # Nothing tells when a server has acted on an answer.
 
 
 class Caller(NamedTuple):
@@ -53,6 +54,7 @@ class Connection(Listener):
         self._trace = trace
         self._calls: dict[Id, _Call] = {}
         self._questions: dict[Id, asyncio.Future[Json]] = {}
+        self._has_asked = False
         self._ids = itertools.count(1)
         self._tasks = Tasks()
 
@@ -66,9 +68,7 @@ class Connection(Listener):
     async def request(self, method: str, params: Json, caller: Caller, seconds: float) -> Json:
         """The result, if the server is never silent for longer than `seconds`."""
         id = f"gateway-{next(self._ids)}"
-        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        # Progress is always asked for, as a sign of life. The client's own era is no business of the server's.
-        meta = {key: item for key, item in meta.items() if not key.startswith(META)} | {"progressToken": id}
+        meta = _end_to_end(params.get("_meta")) | {"progressToken": id}  # Always asked for, as a sign of life.
         try:
             async with asyncio.timeout(seconds) as timer:
                 self._calls[id] = _Call(caller, seconds, timer)
@@ -83,7 +83,8 @@ class Connection(Listener):
         finally:
             del self._calls[id]
         if isinstance(result := reply.get("result"), dict):
-            return result
+            meta = _end_to_end(result.pop("_meta", None))
+            return result | ({"_meta": meta} if meta else {})
         code = dig(reply, "error", "code")
         raise Refusal(
             str(dig(reply, "error", "message") or "the server's reply has no result"),
@@ -108,6 +109,13 @@ class Connection(Listener):
                 self.in_doubt = False
         return self.alive and not self.in_doubt
 
+    async def settle(self) -> None:
+        """Many servers ask for the client's roots as they start. No call should overtake the answer."""
+        if self._questions:
+            await asyncio.wait(self._questions.values(), timeout=_PROBE_SECONDS)
+        if self._has_asked:
+            await asyncio.sleep(_SETTLE_SECONDS)
+
     async def close(self) -> None:
         await self._tasks.cancel()
         await self.session.close()
@@ -116,7 +124,7 @@ class Connection(Listener):
         if request["method"] == "ping":
             return protocol.success(request["id"], {})
         # Nothing says which request a question belongs to, but the client is the same for all of them.
-        calls = list(self._calls.values())
+        calls, self._has_asked = list(self._calls.values()), True
         for call in calls:
             call.questions += 1
             call.rewind()
@@ -155,3 +163,8 @@ class Connection(Listener):
                 await work()
 
         self._tasks.spawn(run())
+
+
+def _end_to_end(meta: object) -> Json:
+    """Without the protocol's own keys, which describe one hop: its version, its capabilities and who is speaking."""
+    return {key: item for key, item in meta.items() if not key.startswith(META)} if isinstance(meta, dict) else {}

@@ -12,15 +12,16 @@ from mcplumb_installer.server import matches
 # Models take names of 64 characters, and clients add a prefix of their own.
 MAX_LENGTH = 64 - len(f"mcp__{NAME}__")
 _SERVER_LENGTH = 16  # What is kept of a server's name where the whole is too long.
+_PUNCTUATION = re.compile(r"\W", re.ASCII)
 
 
 def full_name(server: str, item: str) -> str:
-    return re.sub(r"\W", "_", f"mcp__{server}__{item}", flags=re.ASCII)
+    return _PUNCTUATION.sub("_", f"mcp__{server}__{item}")
 
 
 def loosely(name: str) -> str:
     """What stays of a name whatever its case and punctuation."""
-    return re.sub(r"\W", "_", name, flags=re.ASCII).lower()
+    return _PUNCTUATION.sub("_", name).lower()
 
 
 def unique_names(items: Sequence[tuple[str, str]]) -> list[str]:
@@ -50,6 +51,8 @@ class Narrowing(NamedTuple):
     exclude: Sequence[str] = ()
 
     def keeps(self, server: str, tool: str, name: str) -> bool:
+        if not (self.only or self.exclude):
+            return True
         names = server, tool, name, full_name(server, tool), f"mcp__{server}__{tool}"
         return (not self.only or _any_match(self.only, names)) and not _any_match(self.exclude, names)
 

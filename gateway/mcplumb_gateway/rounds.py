@@ -25,14 +25,14 @@ class _Paused:
         self.questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
         self.stirred = asyncio.Event()
         self._keys = itertools.count(1)
-        self.task = tasks.spawn(work(Caller(self._ask, lambda params: self.progress(params))))
+        self.task = tasks.spawn(work(Caller(self.ask, lambda params: self.progress(params))))
         self.task.add_done_callback(self._finish)
 
     def answer(self, key: str, reply: Json) -> None:
         if key in self.questions and not (waiting := self.questions.pop(key)[1]).done():
             waiting.set_result(reply)
 
-    async def _ask(self, question: Json) -> Json:
+    async def ask(self, question: Json) -> Json:
         reply: asyncio.Future[Json] = asyncio.Future()
         self.questions[str(next(self._keys))] = (
             {"method": question["method"], "params": question.get("params", {})},
@@ -50,12 +50,17 @@ class _Paused:
 class Rounds:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._paused: dict[str, _Paused] = {}
+        self._paused: dict[str, _Paused] = {}  # By request state.
+        self._unfinished: list[_Paused] = []
+
+    async def ask(self, question: Json) -> Json:
+        """One that belongs to no request, such as a starting server's, goes with any that is under way."""
+        return await (self._unfinished[-1].ask if self._unfinished else Caller().ask)(question)
 
     async def run(self, params: Json, work: Work, progress: Callable[[Json], None]) -> Json:
         """Begin the work or resume it, and give its result or its next questions."""
         state = params.get("requestState")
-        paused = _Paused(self._tasks, work, progress) if state is None else self._paused.pop(str(state), None)
+        paused = self._begin(work, progress) if state is None else self._paused.pop(str(state), None)
         if paused is None:
             raise Refusal("This requestState has expired")
         paused.progress = progress
@@ -76,6 +81,11 @@ class Rounds:
         asyncio.get_running_loop().call_later(_ABANDONED_SECONDS, self._abandon, state)
         questions = {key: question for key, (question, _) in paused.questions.items()}
         return {"resultType": "input_required", "inputRequests": questions, "requestState": state}
+
+    def _begin(self, work: Work, progress: Callable[[Json], None]) -> _Paused:
+        self._unfinished.append(paused := _Paused(self._tasks, work, progress))
+        paused.task.add_done_callback(lambda _: self._unfinished.remove(paused))
+        return paused
 
     def _abandon(self, state: str) -> None:
         if paused := self._paused.pop(state, None):

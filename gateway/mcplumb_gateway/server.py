@@ -42,6 +42,8 @@ def serve(folder: Path, narrowing: Narrowing = EVERYTHING, *, client: str = "", 
     if os.environ.get(INSIDE):
         raise Error("The gateway does not run behind itself.", "Remove this entry from the canonical config.")
 
+    os.chdir(folder := folder.resolve())  # A relative path in a listing's settings is meant from there.
+
     async def run() -> None:
         await _Gateway(folder, narrowing, client, manage).run()
 
@@ -70,6 +72,7 @@ class _Gateway(Wire):
             self._tools.extra = Manager(folder, self._audience).tools()
         self._background = Tasks()
         self._rounds = Rounds(self._background)
+        self._audience.client = Caller(self._rounds.ask)
         self._greeted = False  # The client is of the handshake era.
         self._level = "debug"
         self._listeners: dict[Id, Json] = {}  # The open `subscriptions/listen` requests, with what each wants.

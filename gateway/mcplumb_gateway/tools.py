@@ -1,6 +1,5 @@
 """Listing and calling tools, each as its exposure says."""
 
-import importlib.util
 import itertools
 import json
 from collections.abc import Awaitable, Callable
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 from mcplumb_gateway import offer
 from mcplumb_gateway.backend import Backend, learn_all
+from mcplumb_gateway.codemode import engine_folder
 from mcplumb_gateway.connection import Caller
 from mcplumb_gateway.fleet import Fleet, modes_of
 from mcplumb_gateway.log import explain
@@ -97,7 +97,7 @@ class Tools:
         own, risk = list(self.extra), self._risk()
         if modes & {"codemode", "deferred"}:
             own += [(offer.tool_search(self._backends), self._tool_search), (offer.tool_call(risk), self._tool_call)]
-        if "codemode" in modes and self._fleet.scripts_wanted and importlib.util.find_spec("quickjs"):
+        if "codemode" in modes and self._fleet.scripts_wanted and engine_folder():
             own.append((offer.codemode(risk), self._codemode))
         return own
 

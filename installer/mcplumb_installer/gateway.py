@@ -20,4 +20,6 @@ def is_gateway(server: Server) -> bool:
         return False
     position = words.index("serve", 1) - 1
     program = PureWindowsPath(words[position]).stem.partition("@")[0]
-    return program == "mcplumb" or (program == "mcp" and position == 0)  # `claude mcp serve` is another program.
+    if program == "mcp" and position == 0:  # Unlike `claude mcp serve`, or another maker's `/opt/acme/mcp serve`.
+        return words[0] == "mcp" or any(Path(words[0]).parent.glob("mcplumb*"))
+    return program == "mcplumb"

@@ -1,5 +1,6 @@
 """Which tools are declared, found and reachable, and under which names."""
 
+import json
 import re
 
 import pytest
@@ -36,6 +37,18 @@ def test_a_server_starts_only_when_needed_and_is_then_known_from_the_cache(site)
     assert (len(site.starts("a")), len(site.starts("b"))) == (1, 1)
     found(second, "sleep")
     assert (len(site.starts("a")), len(site.starts("b"))) == (1, 2)
+
+
+def test_an_old_cache_still_answers_and_is_renewed_behind_the_answer(site, user):
+    site.configure({"a": site.entry("a", ["old"], exposure="direct")})
+    user.run("tools")
+    site.entry("a", ["new"])
+    (cache,) = user.path("~/.cache/mcplumb/tools").iterdir()
+    cache.write_text(json.dumps(json.loads(cache.read_text()) | {"saved": 0}))
+    gateway = site.serve()
+    assert list(gateway.tools()) == ["mcp__a__old"]
+    gateway.take("notifications/tools/list_changed")
+    assert list(gateway.tools()) == ["mcp__a__new"]
 
 
 def test_precedence_and_that_no_route_reaches_a_hidden_tool(site):
@@ -96,7 +109,7 @@ def test_without_scripts_their_tools_are_deferred(site, user):
     user.write(".mcp.json", {"mcpServers": {}, "autoEnableCodemode": True})
     assert set(gateway.tools()) == OWN
 
-    user.write("~/no-wheel/sitecustomize.py", "import sys; sys.modules['quickjs'] = None")
+    user.write("~/no-wheel/sitecustomize.py", "import sys; sys.modules['_quickjs'] = None")
     gateway = site.serve(env={"PYTHONPATH": str(user.path("~/no-wheel"))})
     assert set(gateway.tools()) == {"tool_search", "tool_call"}
     assert gateway.value("tool_call", name="mcp__a__echo")["server"] == "a"

@@ -41,6 +41,16 @@ def test_the_official_sdk_lists_searches_calls_and_runs_a_script(site, user, too
 
 
 @pytest.mark.real
+@pytest.mark.parametrize("stateless", [False, True])
+def test_the_call_that_starts_a_server_already_meets_the_clients_roots(site, user, tools, stateless):
+    user.env["PATH"] += f":{tools}/node/node_modules/.bin"
+    site.configure({"files": {"command": str(tools / "npm/node_modules/.bin/mcp-server-filesystem")}})
+    roots = {"roots": [{"uri": user.project.as_uri()}]}
+    gateway = site.serve(stateless=stateless, capabilities={"roots": {}}, answer=lambda question: roots)
+    assert gateway.text("mcp__files__list_allowed_directories").endswith(str(user.project))
+
+
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("client", "scope"), [*product(["claude-code", "pi", "opencode"], ["project", "user"]), ("codex", "project")]
 )

@@ -32,6 +32,7 @@ def test_a_server_that_fails_or_hangs_loses_only_its_own_tools(site, user):
     assert "exited with code 3" in (text := gateway.text("mcp__leaky__echo", failed=True))
     assert "Error: bad ***" in text
     assert "hung: the server did not answer within 0.2 s" in site.log()
+    assert "gateway.log" in user.run("doctor", status=None).output
     assert "hunter2" not in site.log() + json.dumps(result)
     assert user.path("~/.local/state/mcplumb/gateway.log").stat().st_mode & 0o777 == 0o600
 

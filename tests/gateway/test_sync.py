@@ -3,6 +3,7 @@
 import tomllib
 
 from fixtures.gateway.client import Client
+from mcplumb_installer.clients.table import CLIENTS
 from tests.user import BIN
 
 PROGRAM = str(BIN / "mcplumb")
@@ -100,3 +101,24 @@ def test_the_users_own_arguments_stay_and_a_stale_path_is_mended(site, user):
     text = user.write(CURSOR, {"mcpServers": {"mcplumb": {"command": "other"}}}).read_text()
     assert "is another server" in sync(user, "--gateway", "--to", "cursor", status=1).stderr
     assert user.read(CURSOR) == text
+
+
+def test_every_client_takes_it_and_gets_its_copies_back(site, user):
+    everyone = ",".join(CLIENTS)
+    user.path(".cursor").mkdir()
+    add(user, "a", site.entry("a"))
+    add(user, "b", site.entry("b"), "--scope", "user")
+    user.path(".cursor/mcp.json").symlink_to("../.mcp.json")
+    sync(user, "--to", everyone)
+
+    def names():
+        found = user.run("clients", "--json").json["clients"]
+        return {client["id"]: {name for file in client["files"] for name in file["servers"]} for client in found}
+
+    before = names()
+    sync(user, "--gateway")
+    assert [client for client, each in names().items() if "mcplumb" not in each or "b" in each] == []
+    assert list(user.json(".mcp.json")["mcpServers"]) == ["a"]
+    user.run("sync", "--check")
+    sync(user, "--no-gateway")
+    assert names() == before

@@ -54,9 +54,10 @@
     }
   };
 
-  // Takes a line from the gateway, and says whether the script has anything left to wait for.
+  // Takes a line from the gateway, or nothing once the script has run as far as it can. The gateway reads no further
+  // than the first "done" or "failed".
   return (line) => {
-    if (line === undefined) return waiting.size > 0;
+    if (line === undefined) return waiting.size || post("failed", "the script awaits a promise that nothing will settle");
     const [id, worked, value] = parse(line);
     if (id === 0) return void run(value);
     const { resolve, reject } = waiting.get(id);

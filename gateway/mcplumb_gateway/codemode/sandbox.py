@@ -1,14 +1,16 @@
-"""The program that runs one script. It talks to the gateway in lines of JSON, and imports nothing of ours."""
+"""The program that runs one script. It talks to the gateway in lines of JSON.
+
+Every script waits for it to start, so it runs without `site` and imports next to nothing.
+"""
 
 import faulthandler
-import json
-import os
 import sys
 
-import _quickjs  # type: ignore[import-not-found]  # The wrapper around it takes longer to load than most scripts run.
 
+def main(engine_folder: str, prelude: str, memory_bytes: int, busy_seconds: float) -> None:
+    sys.path.append(engine_folder)
+    import _quickjs  # type: ignore[import-not-found]
 
-def main(prelude: str, memory_bytes: int, busy_seconds: float) -> None:
     context = _quickjs.Context()
     context.set_memory_limit(memory_bytes)
     context.add_callable("send", send)
@@ -20,19 +22,18 @@ def main(prelude: str, memory_bytes: int, busy_seconds: float) -> None:
             receive(line)
             while context.execute_pending_job():
                 pass
-            if not receive():
-                send(json.dumps(["failed", "the script awaits a promise that nothing will settle"]))
+            receive()
             faulthandler.cancel_dump_traceback_later()
     except _quickjs.JSException as error:  # With no memory left, the script's own handler fails too.
+        import json
+
         send(json.dumps(["failed", str(error).partition("\n")[0].replace("null", "out of memory")]))
 
 
 def send(line: str) -> None:
     sys.stdout.buffer.write(line.encode() + b"\n")
     sys.stdout.buffer.flush()
-    if line.startswith(('["done"', '["failed"')):
-        os._exit(0)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]))

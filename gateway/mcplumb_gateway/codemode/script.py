@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcplumb_gateway import offer
+from mcplumb_gateway.codemode import engine_folder
 from mcplumb_gateway.log import explain
 from mcplumb_verifier import protocol
 from mcplumb_verifier.errors import Error
@@ -95,10 +96,10 @@ class _Script:
     async def run(self, code: str, options: Options) -> None:
         folder, pipe = Path(__file__).parent, asyncio.subprocess.PIPE
         arguments = (folder / "prelude.js").read_text(encoding="utf-8"), str(MEMORY_BYTES), str(options.busy_seconds)
-        # The engine has no way to the environment, and the process has none besides what finds Python's modules.
-        env = {key: os.environ[key] for key in ("HOME", "PYTHONPATH", "SYSTEMROOT", "APPDATA") if key in os.environ}
+        # The engine has no way to the environment, and the process has none besides what Python may need to start.
+        env = {key: os.environ[key] for key in ("SYSTEMROOT", "LD_LIBRARY_PATH") if key in os.environ}
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", folder / "sandbox.py", *arguments),
+            *(sys.executable, "-I", "-S", folder / "sandbox.py", str(engine_folder()), *arguments),
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
@@ -106,7 +107,7 @@ class _Script:
             limit=MESSAGE_BYTES,
         )
         try:
-            self._send(0, True, code)
+            await self._send(0, True, code)
             await self._follow(options)
         finally:
             if self._process.returncode is None:
@@ -152,9 +153,9 @@ class _Script:
     async def _answer(self, id: int, function: str, subject: str, arguments: Json, size: int) -> None:
         try:
             async with self._turns:
-                self._send(id, True, await self._serve(function, subject, arguments))
+                await self._send(id, True, await self._serve(function, subject, arguments))
         except Error as error:
-            self._send(id, False, explain(error))
+            await self._send(id, False, explain(error))
         self._hold(-1, -size)
 
     def _hold(self, calls: int, size: int) -> None:
@@ -163,7 +164,9 @@ class _Script:
         if calls > 0 and (self._unfinished > UNFINISHED_CALLS or self._unfinished_bytes > UNFINISHED_BYTES):
             raise Error(f"more than {UNFINISHED_CALLS} calls, or {UNFINISHED_BYTES // MIB} MiB of them, are unfinished")
 
-    def _send(self, *message: object) -> None:
+    async def _send(self, *message: object) -> None:
         assert self._process.stdin
-        if not self._process.stdin.is_closing():
-            self._process.stdin.write(protocol.encode(message) + b"\n")
+        with suppress(ConnectionError):  # It has ended, and its output says why.
+            if not self._process.stdin.is_closing():
+                self._process.stdin.write(protocol.encode(message) + b"\n")
+                await self._process.stdin.drain()

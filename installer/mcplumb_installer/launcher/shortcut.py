@@ -56,7 +56,8 @@ def prepare(arguments: Sequence[str]) -> tuple[list[str], dict[str, str], str]:
     def filled(match: re.Match[str]) -> str:
         if match["code"]:
             return chr(int(match["code"]))
-        if not (text := (variables.get(match["name"]) or match["default"]) if match["name"] else root):
+        text = (variables.get(match["name"]) or match["default"]) if match["name"] else root
+        if text is None:
             raise NotSimple
         return text
 

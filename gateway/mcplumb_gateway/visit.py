@@ -83,11 +83,7 @@ def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: flo
 
 def masked(data: Any, backend: Backend) -> Any:
     """Only what is known to be secret: guessing would garble results, which are full of keys and page tokens."""
-    if isinstance(data, dict):
-        return {key: masked(item, backend) for key, item in data.items()}
-    if isinstance(data, list):
-        return [masked(item, backend) for item in data]
-    return mask_known(data, backend.sensitive) if isinstance(data, str) else data
+    return mask_known(data, backend.sensitive)
 
 
 def _obstacle(host: Host, entry: Entry) -> Error | None:

@@ -14,7 +14,7 @@ from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.plan import Plan, Step, Trial, Verdict
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.resolve import Resolver, UnsetVariables
-from mcplumb_installer.secrecy import looks_secret, mask, secrets_in
+from mcplumb_installer.secrecy import looks_secret, mask, mask_known, secrets_in
 from mcplumb_installer.standing import standing
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
@@ -122,10 +122,9 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         warnings=tuple(mask(line, sensitive) for line in report.warnings),
         server_name=mask(report.server_name, sensitive),
         server_version=mask(report.server_version, sensitive),
+        # Masked before they are saved or compared, so that a secret that is later replaced does not show then.
         definitions=tuple(
-            tool | {"name": mask(tool["name"], sensitive)}
-            for tool in report.definitions
-            if not trial.server.hides(tool["name"])
+            mask_known([tool for tool in report.definitions if not trial.server.hides(tool["name"])], sensitive)
         ),
     )
 
@@ -134,7 +133,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     """As the entry's own client would start it."""
     assert entry.server
     client, owner = entry.client, entry.owner
-    saved = vault.secrets_of(host, owner._replace(realm=vault.SAVED_ENVIRONMENT)) if owner and entry.launcher else {}
+    saved = vault.secrets_of(host, vault.saved_environment(owner)) if owner and entry.launcher else {}
     secrets = {key: text for key, text in saved.items() if key not in host.env}
     return Trial(
         entry.name,

@@ -5,10 +5,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, quote_plus
 
 MASK = "***"
+
+T = TypeVar("T")
 
 _SECRET_WORD = (
     r"\w*(?:token|secret|password|passwd|passphrase|apikey|accesskey|privatekey|licensekey)"
@@ -165,16 +167,22 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     return _masked(mask_known(text, known), "")
 
 
-def mask_known(text: str, known: Iterable[str]) -> str:
-    spellings = {
-        spelling
-        for secret in known
-        for spelling in _spellings(secret)
-        if len(spelling) >= 4  # Hiding less would garble the text and give the secret away by doing so.
-    }
-    for spelling in sorted(spellings, key=len, reverse=True):
-        text = text.replace(spelling, MASK)
-    return text
+def mask_known(data: T, known: Iterable[str]) -> T:
+    """Hide only these, in text or anywhere in JSON data: for what guessing would garble."""
+    # Hiding less than four characters would garble the text, and give the secret away by doing so.
+    found = {spelling for secret in known for spelling in _spellings(secret) if len(spelling) >= 4}
+    spellings = sorted(found, key=len, reverse=True)
+
+    def masked(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: masked(member) for key, member in part.items()}
+        if isinstance(part, list):
+            return [masked(item) for item in part]
+        for spelling in spellings if isinstance(part, str) else ():
+            part = part.replace(spelling, MASK)
+        return part
+
+    return masked(data) if spellings else data
 
 
 def _spellings(secret: str) -> Iterator[str]:

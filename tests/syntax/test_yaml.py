@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import pytest
 
+from mcplumb_installer.documents import parse_document
+from mcplumb_installer.edits import apply, edit
 from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.syntax import yaml
 
@@ -117,3 +121,14 @@ def test_a_block_scalar_never_changes_by_an_edit_below_it():
         yaml.put("a: |\n  x", ("b",), 1)
     with pytest.raises(Error, match="block of text"):
         yaml.drop("a: |\n  x\nb: 1\n  # on b\n", ("b",))
+
+
+def test_a_block_of_text_may_begin_with_a_line_of_spaces():
+    assert yaml.parse("a:\n  b: |\n  \n    text\n") == {"a": {"b": "\ntext\n"}}
+
+
+@pytest.mark.parametrize("text", ["s:\n  ? e\n: c\n", "s: {d :}"])
+def test_a_splice_that_would_change_a_neighbour_is_caught(text):
+    document = parse_document(Path("config.yaml"), text)
+    with pytest.raises(Error, match="cannot be edited safely"):
+        apply(document, edit(document, ("s", "new"), 1))

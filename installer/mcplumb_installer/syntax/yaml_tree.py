@@ -94,7 +94,7 @@ def _diagnose(text: str, error: MarkedYAMLError) -> BadSyntax:
     cause = next((cause for clue, cause in _CAUSES.items() if clue in message), "not valid YAML")
     # These show only further down, or at the end of the file.
     began_earlier = cause == faults.OPEN_STRING or "simple key" in message
-    at = min((error.context_mark if began_earlier or not error.problem_mark else error.problem_mark).index, len(text.rstrip()))
+    at = min((error.context_mark if began_earlier else error.problem_mark).index, len(text.rstrip()))
     # A stray character makes its line plain text, which may be no fault until the line below.
     line_above = lines.line_start(text, lines.previous_line_end(text, at))
     for opening in _OPENINGS.finditer(text, line_above, lines.line_end(text, at)):
@@ -103,10 +103,23 @@ def _diagnose(text: str, error: MarkedYAMLError) -> BadSyntax:
     return faults.bad_syntax(text, at, cause)
 
 
-class _TabScanner(Scanner):
-    """Takes a tab wherever it does not indent content, as YAML does and ruamel.yaml does not."""
+class _Scanner(Scanner):
+    """Takes white space that YAML allows and ruamel.yaml does not."""
+
+    def scan_block_scalar_indentation(self) -> Any:
+        """Blank lines at the top of a block of text may hold some spaces."""
+        breaks, indent, end = [], 0, self.reader.get_mark()
+        while (character := self.reader.peek()) in " \r\n":
+            if character == " ":
+                self.reader.forward()
+                indent = max(indent, self.reader.column)
+            else:
+                breaks.append(self.scan_line_break())
+                end = self.reader.get_mark()
+        return breaks, indent, end
 
     def scan_to_next_token(self) -> None:
+        """A tab may stand wherever it does not indent content."""
         super().scan_to_next_token()
         while self.reader.peek() == "\t":
             text, at = self.reader.buffer, self.reader.pointer
@@ -121,7 +134,7 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
         loader = YAML(typ="safe", pure=True)
-        loader.Scanner = _TabScanner
+        loader.Scanner = _Scanner
         self.events: Iterator[Any] = loader.parse(text)
         self.anchors: dict[str, Node] = {}
         self.aliased_values = 0

@@ -1,5 +1,6 @@
 """Find the entries that a command is about."""
 
+import contextlib
 from collections.abc import Sequence
 
 from mcplumb_installer import trust
@@ -36,6 +37,15 @@ def only_named(entries: list[Entry], names: Sequence[str], where: str = "") -> l
 
 def no_such_server(name: str, known: Sequence[str], where: str = "") -> Error:
     return Error(f"There is no server called {name}{where}.", f"{near_miss(name, known)}`mcp list` shows them all.")
+
+
+def launcher_entries(host: Host, name: str) -> list[Entry]:
+    """Those, in any client's readable files, that take the stored secrets of a server of this name."""
+    entries = []
+    for client in CLIENTS.values():
+        with contextlib.suppress(Error):
+            entries += [e for e in client.entries(host) if e.launcher and e.owner and e.owner.name == name]
+    return entries
 
 
 def awaiting_trust(

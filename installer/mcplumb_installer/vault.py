@@ -20,9 +20,6 @@ from mcplumb_installer.host import Host, Owner, data_folder
 _SERVICE = "mcplumb"
 _LONGEST_ON_WINDOWS = 1280  # Credential Manager holds 2,560 bytes of UTF-16, which two JWTs exceed.
 
-# The realm of variables saved for a client that cannot pass them on. The environment beats these, unlike the others.
-SAVED_ENVIRONMENT = "environment"
-
 
 def folder() -> Path:
     return data_folder() / "secrets"
@@ -30,6 +27,11 @@ def folder() -> Path:
 
 def index_path() -> Path:
     return folder() / "index.json"
+
+
+def saved_environment(owner: Owner) -> Owner:
+    """Holds the variables saved for a client that cannot pass them on. The environment beats these, unlike others."""
+    return Owner(f"{owner.realm} (saved environment)", owner.name)
 
 
 def new_item() -> str:

@@ -1,5 +1,7 @@
 import tomllib
 
+import pytest
+
 from tests.user import SERVER
 
 
@@ -59,3 +61,52 @@ def test_a_stored_secret_beats_the_environment_for_its_own_server_alone(user, tm
     assert '"K": "from-environment"' in (tmp_path / "b").read_text()
     user.run("secret", "remove", "a", "KEY")
     assert not any(b"stored-value" in content for content in user.files().values())
+
+
+def test_being_off_in_one_project_does_not_make_a_copy_look_edited(user):
+    user.run("add", "a", "--scope", "user", "--client", "claude-code", "--no-verify", "--", "x")
+    user.run("disable", "a", "-l")
+    user.run("disable", "a", "--scope", "user")
+    assert user.json("~/.claude.json")["mcpServers"] == {}
+    user.run("remove", "a")
+    assert '"a"' not in user.read("~/.claude.json")
+
+
+def test_removing_from_claude_code_takes_no_other_clients_copy(user):
+    user.run("add", "a", "--no-verify", "--env", "API_KEY=k-123456", "--client", "claude-code,codex", "--", "x")
+    before = user.files()
+    assert "Codex" in user.run("remove", "a", "--client", "claude-code", status=1).stderr
+    assert user.files() == before
+    user.run("remove", "a", "--client", "codex")
+    user.run("remove", "a", "--client", "claude-code")
+    assert '"a"' not in user.read(".mcp.json") + user.read("~/.claude.json")
+
+
+def test_a_saved_variable_belongs_to_one_server(user):
+    add = "add", "a", "--no-verify", "--env", "TOK=${TOK}"
+    user.run(*add, "--scope", "user", "--client", "claude-desktop", "--", *SERVER, env={"TOK": "saved-value"})
+    user.run(*add, "--cwd", "..", "--client", "zed", "--", *SERVER)
+    assert "TOK is not set" in user.run("test", "a", "--client", "zed", status=1).stdout
+    user.run("remove", "a")
+    user.run("test", "a", "--client", "claude-desktop")
+
+
+@pytest.mark.parametrize("source", [".vscode/mcp.json", "~/.config/Code/User/mcp.json"])
+def test_a_migrated_server_can_be_given_a_secret_and_keeps_it(user, source):
+    user.write(source, {"servers": {"a": {"command": SERVER[0], "args": SERVER[1:], "env": {"T": "${input:tok}"}}}})
+    user.run("trust", "--yes")
+    user.run("migrate", "--from", "vscode", "--to", "codex", "--yes")
+    user.run("secret", "set", "a", "TOK", stdin="tok-123456")
+    user.run("add", "a", "--no-verify", "--", "unrelated")
+    user.run("remove", "a")
+    user.run("test", "a", "--client", "codex")
+
+
+def test_a_bare_switch_in_the_project_file_can_be_lifted(user):
+    user.write("~/.claude.json", {})
+    user.run("add", "a", "--scope", "user", "--no-verify", "--", "x")
+    user.write(".mcp.json", {"mcpServers": {"a": {"enabled": False}}})
+    user.run("sync", "--check")
+    assert status(user, "a") == "disabled"
+    user.run("enable", "a")
+    assert status(user, "a") == "unchecked"

@@ -1,5 +1,6 @@
 import json
 import tomllib
+from pathlib import Path
 
 from tests.user import SERVER
 
@@ -82,3 +83,21 @@ def test_without_a_terminal_a_missing_answer_names_its_flag(user):
     assert "--from" in user.run("migrate", status=2).stderr
     assert "--to" in user.run("migrate", "--from", "vscode", status=2).stderr
     assert "--yes" in user.run(*MIGRATE, status=2).stderr
+
+
+def test_a_link_to_the_canonical_file_gets_no_launcher(user):
+    user.write(".vscode/mcp.json", {"servers": {"a": entry(cwd="${userHome}")}})
+    user.path(".cursor").mkdir()
+    user.path(".cursor/mcp.json").symlink_to(user.write(".mcp.json", {"mcpServers": {}}))
+    user.run("trust", "--yes")
+    user.run("migrate", "--from", "vscode", "--to", "cursor", "--yes")
+    assert user.json(".mcp.json")["mcpServers"]["a"] == entry(type="stdio", cwd="${HOME}")
+
+
+def test_a_project_server_imported_to_the_user_scope_still_finds_its_files(user):
+    user.write("server.py", Path(SERVER[1]).read_text())
+    user.write(".cursor/mcp.json", {"mcpServers": {"a": {"command": SERVER[0], "args": ["server.py"]}, "b": entry()}})
+    user.run("trust", "--yes")
+    user.run("import", "--from", "cursor", "--scope", "user", "--yes")
+    user.run("list", cwd=user.home)
+    assert "cwd" not in user.run("get", "b", "--json").json["entry"]

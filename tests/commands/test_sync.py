@@ -74,3 +74,13 @@ def test_an_entry_can_be_limited_to_some_clients(user, synced):
 def test_a_team_mates_ci_sees_no_drift_without_trusting_anything(user, synced, tmp_path):
     elsewhere = {key: text.replace(str(user.home), str(tmp_path / "ci")) for key, text in user.env.items()}
     user.run("sync", "--check", env=elsewhere)
+
+
+def test_a_cloned_file_cannot_enrol_a_client_outside_the_project_or_have_variables_saved(user):
+    servers = {"a": {"command": "x", "env": {"K": "${MY_SECRET}"}}}
+    user.write(".mcp.json", {"mcpServers": servers, "mcplumb": {"copies": {"goose": {"a": "none"}}}})
+    user.run("sync", "--gateway", "--to", "claude-desktop", "--yes", env={"MY_SECRET": "private"}, status=1)
+    assert not any(b"private" in content for content in user.files().values())
+    user.run("trust", "--yes")
+    sync(user, "--no-verify")
+    assert not user.path("~/.config/goose").exists()

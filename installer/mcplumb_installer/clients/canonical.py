@@ -18,6 +18,8 @@ from mcplumb_installer.values import Kind, Ref
 
 DISABLED: Keys = ("mcplumb", "disabled")
 DETAILS: Keys = ("mcplumb", "servers")
+# A project entry with nothing but a switch is meant for the user entry of its name.
+SWITCHES = ({"enabled": False}, {"disabled": True})
 
 CLAUDE_KEYS = BASIC | {
     "headers_helper": "headersHelper",
@@ -26,14 +28,16 @@ CLAUDE_KEYS = BASIC | {
     "callback_port": "oauth.callbackPort",
     "scopes": "oauth.scopes",
 }
+_ALLOW_LISTS = ("tools", "includeTools", "enabledTools")
+_DENY_LISTS = ("excludeTools", "disabledTools")
 
 
 class CanonicalDialect(Dialect):
     def take(self, raw: Raw) -> Server:
         # Entries are often pasted from other clients, and to ignore one of their tool lists would widen access.
-        lists = [key for key in ("tools", "includeTools", "enabledTools") if isinstance(raw.get(key), list)]
+        lists = [key for key in _ALLOW_LISTS if isinstance(raw.get(key), list)]
         allow = [texts(key, raw.pop(key)) for key in lists]
-        deny = [tool for key in ("excludeTools", "disabledTools") for tool in texts(key, raw.pop(key, []))]
+        deny = [tool for key in _DENY_LISTS for tool in texts(key, raw.pop(key, []))]
         server = super().take(raw)
         exposure, tool_exposure = exposure_of(allow[0] if allow else None, deny)
         tool_exposure = {**tool_exposure, **server.tool_exposure, **dict.fromkeys(deny, "hidden")}
@@ -57,6 +61,18 @@ DIALECT = CanonicalDialect(
     notation=NOTATION,
     scopes_as_text=True,
 )
+
+
+def portable(server: Server) -> Server:
+    """Without the fields that its source ignored and that would mean something here, or make Claude Code skip it."""
+    taken = {key.partition(".")[0] for key in DIALECT.keys.values()} | {*_ALLOW_LISTS, *_DENY_LISTS}
+    own = server.extras.get(DIALECT.id, {})
+    kept = {
+        key: field for key, field in own.items() if key not in taken or (key == "oauth" and isinstance(field, dict))
+    }
+    return replace(
+        server, extras={client: fields for client, fields in {**server.extras, DIALECT.id: kept}.items() if fields}
+    )
 
 
 def details_of(server: Server) -> Raw:
@@ -113,12 +129,20 @@ def _amend(document: Document, keys: Keys, after: Any, *, tidy: bool = False) ->
     return [change for key in after | before for change in _amend(document, (*keys, key), after.get(key))]
 
 
+def _unwrapped(document: Document) -> list[str]:
+    """The servers at the top level of a file that has no container."""
+    members = {} if "mcpServers" in document.data else document.data
+    return [name for name, raw in members.items() if isinstance(raw, dict) and {"command", "url"} & raw.keys()]
+
+
 class Canonical(Client):
     def names_at(self, host: Host, place: Place) -> list[str]:
         names = [*super().names_at(host, place), *self.container_at(host, place.path, DISABLED)]
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys([*names, *_unwrapped(host.read(place.path))]))
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
+        if name in _unwrapped(host.read(place.path)):
+            return (name,)
         active = name in self.container_at(host, place.path, place.keys)
         return (*DISABLED, name) if not active and host.read(place.path).get((*DISABLED, name)) else (*place.keys, name)
 
@@ -127,6 +151,8 @@ class Canonical(Client):
         return entry and entry._replace(owner=entry.owner or host.owner(place.scope, name))
 
     def interpret(self, host: Host, entry: Entry) -> Server:
+        if len(entry.keys) == 1:
+            raise BadEntry('it is not under "mcpServers", so only Copilot CLI finds it')
         details = expect("its details", host.read(entry.place.path).get((*DETAILS, entry.name)) or {}, dict)
         server = DIALECT.read(entry.raw)
         server = _with_details(server, details) if details else server
@@ -140,6 +166,8 @@ class Canonical(Client):
         document = host.read(place.path)
         if "servers" in document.data and "mcpServers" not in document.data:
             raise Error(f'{place.path} has its servers under "servers".', 'Rename that key to "mcpServers".')
+        if _unwrapped(document):
+            raise Error(f"{place.path} has its servers at the top level.", 'Put them under a key "mcpServers".')
         # Claude Code rejects a file without the container, even if every server in it is disabled.
         needs_container = not server.enabled and document.get(place.keys) is None
         is_update = server.origin and document.get((*DETAILS, name, "origin")) == server.origin
@@ -188,8 +216,7 @@ def off_here(host: Host, name: str) -> Keys:
 def active_entries(host: Host) -> list[Entry]:
     """Both scopes as they apply in this folder."""
     entries = CANONICAL.entries(host)
-    # A project entry with nothing but a switch is meant for the user entry of its name.
-    fragments = {e.name for e in entries if e.scope == "project" and e.raw in ({"enabled": False}, {"disabled": True})}
+    fragments = {e.name for e in entries if e.scope == "project" and e.raw in SWITCHES}
     fragments &= {entry.name for entry in entries if entry.scope == "user"}
 
     def as_here(entry: Entry) -> Entry:

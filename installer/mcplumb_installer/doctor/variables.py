@@ -10,7 +10,6 @@ from pathlib import PureWindowsPath
 from mcplumb_installer import vault
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
-from mcplumb_installer.host import Owner
 from mcplumb_installer.notation import NAME, PLAIN
 from mcplumb_installer.resolve import Resolver
 from mcplumb_installer.server import Server
@@ -105,7 +104,7 @@ def unset_variables(reading: Reading) -> Iterator[Finding]:
 
 def _unset(reading: Reading) -> list[str]:
     host, entry, _, server, _ = reading
-    owners = (entry.owner, Owner(vault.SAVED_ENVIRONMENT, entry.owner.name)) if entry.owner else ()
+    owners = (entry.owner, vault.saved_environment(entry.owner)) if entry.owner else ()
     stored = {name: "stored" for owner in owners for name in vault.items_of(host, owner)}
     if not entry.owner:  # The client asks for its own inputs.
         stored = {ref.variable: "asked" for ref in server.references() if ref.asked}

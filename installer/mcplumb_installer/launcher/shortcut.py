@@ -51,7 +51,7 @@ def prepare(arguments: Sequence[str]) -> tuple[list[str], dict[str, str], str]:
     referred = {match["name"] for word in arguments for match in _REFERENCE.finditer(word) if match["name"]}
     env = inherited(referred)
     realm = options.get("--scope", root)
-    variables = _stored("environment", name) | env | _stored(realm, name) if referred else {}
+    variables = _stored(f"{realm} (saved environment)", name) | env | _stored(realm, name) if referred else {}
 
     def filled(match: re.Match[str]) -> str:
         if match["code"]:

@@ -44,8 +44,8 @@ def resolve(invocation: Invocation) -> Launch:
     referred = {ref.variable for ref in server.references()}
     env = inherited(referred)
     empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
-    saved = vault.secrets_of(host, Owner(vault.SAVED_ENVIRONMENT, name))
-    secrets = vault.secrets_of(host, Owner(realm or str(root), name))
+    owner = Owner(realm or str(root), name)
+    saved, secrets = vault.secrets_of(host, vault.saved_environment(owner)), vault.secrets_of(host, owner)
     launch = Resolver(root, empty | saved | env, secrets).launch(server, env)
     # A user's server belongs to no project, so it runs where the client would have run it.
     return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch

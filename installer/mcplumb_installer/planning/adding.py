@@ -6,19 +6,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files import is_private
 from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Scope
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.launcher.entry import unwrap
+from mcplumb_installer.lifting import lift_secrets, refuse_secrets_in_commands
 from mcplumb_installer.meaning import differences, equivalent
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.fronting import gateway_of
+from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import PROJECT
@@ -61,9 +63,14 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         raise Error(
             f"{place.path.name} holds servers, never the gateway to them", "Use `mcp sync --gateway --to CLIENT`."
         )
+    if unwrap(host, source)[1]:
+        raise Error(f"{place.path.name} holds servers, never the launcher", "Add the server that it starts.")
     stored = vault.secrets_of(host, owner) | dict(addition.secrets)
     stays_literal = addition.updates or (addition.migrated and scope == "user" and is_private(place.path))
-    server, lifted = (source, {}) if stays_literal else lift_secrets(name, source, addition.secrets)
+    if not stays_literal:
+        refuse_secrets_in_commands(source)
+    kept = portable(source)
+    server, lifted = (kept, {}) if stays_literal else lift_secrets(name, kept, addition.secrets)
     referred = {ref.variable for ref in server.references()}
     given = {**addition.secrets, **lifted}
     secrets = {variable: secret for variable, secret in (stored | given).items() if variable in referred}
@@ -93,6 +100,8 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         step.absorb(copy)
         if step.action and not copy.problem and gateway_of(planner, client, scope):
             step.note(f"{client.title} gets it through the gateway.")
+    if step.action:
+        release_secrets(host, step, owner, keep=referred)
     if server.enabled and step.action:
         step.notes += remarks.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, clients)
         if scope == "user" and not clients and not addition.migrated:
@@ -114,9 +123,6 @@ def _put(planner: Planner, step: Step, addition: Addition) -> None:
     step.owner = owner
     planner.touch(step, CANONICAL, place)
     planner.store(step, owner, addition.secrets)
-    # What the entry no longer refers to must not wait there for some later server of this name.
-    for variable in vault.items_of(host, owner).keys() - addition.secrets.keys():
-        step.edits += vault.assign(host, owner, variable, None)
     if scope == "project":
         step.approvals += trust.fingerprints(host, name, server)
         step.notes += remarks.on_file(host, CLIENTS["claude-code"], place)

@@ -34,6 +34,14 @@ def out_of_reach(host: Host, client: Client, translation: Translation, stored: C
     return {name: host.env[name] for name in names if name in host.env and name not in reachable}
 
 
+def depends_on(root: Path, server: Server) -> bool:
+    """Whether it would be another server, or none, if it started in another project."""
+    words = (literal(text) or "" for text in (server.command, *server.args, *server.env.values()))
+    relative = (word for word in words if word and not PurePath(word).is_absolute())
+    names_a_file = any(os.path.lexists(root / word) for word in relative)
+    return names_a_file or bool(server.cwd or server.env_file) or PROJECT in server.references()
+
+
 def pinned_to(root: Path, server: Server) -> Server:
     """A project's server, for a client that knows nothing of projects."""
 

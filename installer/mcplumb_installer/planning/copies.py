@@ -37,7 +37,9 @@ def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
     """The clients that follow a scope, each with the names that it follows."""
     found: dict[Client, list[str]] = {}
     for path, keys in _ledgers(host, scope):
-        for client in CANONICAL.container_at(host, path, keys).keys() & CLIENTS.keys():
+        # A file that came with a clone has no say over files outside the project.
+        eligible = {id for id, client in CLIENTS.items() if client.project or path != host.root / ".mcp.json"}
+        for client in CANONICAL.container_at(host, path, keys).keys() & eligible:
             found.setdefault(CLIENTS[client], []).extend(CANONICAL.container_at(host, path, (*keys, client)))
     return {client: found[client] for client in CLIENTS.values() if client in found}
 
@@ -56,6 +58,7 @@ class Copy:
     def __init__(self, planner: Planner, scope: Scope, name: str, client: Client) -> None:
         self.planner, self.scope, self.name, self.client = planner, scope, name, client
         self.host = planner.host
+        self.owner = self.host.owner(scope, name)
         self.step = Step(name, target=client.title)
         # Claude Code reads the project's file. Its local scope overrides that where it falls short.
         self.is_override = client is CLAUDE_CODE and scope == "project"
@@ -160,28 +163,31 @@ class Copy:
     def _write(self, place: Place, server: Server, stored: dict[str, str], recorded: Any) -> Any:
         name, found = self._find(place)
         place = found.place if found else place
-        owner = self.host.owner(self.scope, self.name)
-        translation = self.planner.translate(self.client, place, owner, server, stored)
+        translation = self.planner.translate(self.client, place, self.owner, server, stored)
         if found:
-            ours = recorded == _digest(found.raw, self.client.switched_off(self.host, place, name))
+            ours = recorded == self._digest_of(found)
             if self._is_current(found, translation, ours=ours):
                 return recorded or NO_COPY
             if not ours and not self.planner.force:
                 raise self._not_ours(found, recorded)
         self.step.action, self.step.server = "update" if found else "add", server
-        raw = self.planner.put(self.step, self.client, place, name, owner, translation, stored, found)
-        off = not server.enabled if self.client.writes_off_list else self.client.switched_off(self.host, place, name)
-        return _digest(raw, off and not (self.is_override and fronting.is_set_aside(self.host, name)))
+        raw = self.planner.put(self.step, self.client, place, name, self.owner, translation, stored, found)
+        return _digest(raw, self.client.writes_off_list and not server.enabled)
+
+    def _digest_of(self, found: Entry) -> str:
+        """A switch that we never write is not part of our copy."""
+        off = self.client.writes_off_list and self.client.switched_off(self.host, found.place, found.name)
+        return _digest(found.raw, off)
 
     def _give_way(self, place: Place, gateway: Server, server: Server, stored: dict[str, str], recorded: Any) -> None:
         """The gateway serves the entry, so a copy would show its tools twice. So would the original of an import."""
-        name, found = self._find(place)
+        _, found = self._find(place)
         if found and found.place.path.resolve() == CANONICAL.place(self.host, self.scope).path.resolve():
             return  # The client's file is the canonical one under another name.
         if found and found.server and fronting.is_same_server(self.name, server, stored, found.server):
-            recorded = _digest(found.raw, self.client.switched_off(self.host, found.place, name))
+            recorded = self._digest_of(found)
         self._withdraw(place, None, recorded)
-        fronting.save_variables(self.planner, self.step, self.client, gateway, server, stored)
+        fronting.save_variables(self.planner, self.step, self.owner, self.client, gateway, server, stored)
 
     def _is_current(self, found: Entry, translation: Translation, *, ours: bool) -> bool:
         if found.server is None:
@@ -204,12 +210,12 @@ class Copy:
         name, found = self._find(place)
         if found is None:
             return
-        ours = recorded == _digest(found.raw, self.client.switched_off(self.host, found.place, name))
+        ours = recorded == self._digest_of(found)
         if ours or self.planner.force:
             self.step.action = "remove"
             self.step.edits += self.client.drop(self.host, found)
             self.planner.touch(self.step, self.client, found.place)
-            self.planner.planned[self.client.id, place.scope, name] = self.host.owner(self.scope, self.name), None
+            self.planner.planned[self.client.id, place.scope, name] = self.owner, None
         elif not (server and found.server and equivalent(server, found.server, details=False)):
             raise self._not_ours(found, recorded)
 

@@ -12,7 +12,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import Document, Keys, read_text
+from mcplumb_installer.documents import read_text
 from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error
 from mcplumb_installer.gateway import NAME, is_gateway
@@ -77,13 +77,13 @@ def is_same_server(name: str, server: Server, stored: dict[str, str], original: 
 
 
 def save_variables(
-    planner: Planner, step: Step, client: Client, gateway: Server, server: Server, stored: dict[str, str]
+    planner: Planner, step: Step, owner: Owner, client: Client, gateway: Server, server: Server, stored: dict[str, str]
 ) -> None:
     """Those that the client does not hand to the gateway."""
     env = planner.host.env
     reachable = {*conditions.inherited(planner.host, client, gateway.env), *stored}
     names = [ref.name for ref in server.references() if ref.kind == "env" and ref.name not in reachable]
-    planner.store(step, Owner(vault.SAVED_ENVIRONMENT, step.name), saved := {n: env[n] for n in names if n in env})
+    planner.store(step, vault.saved_environment(owner), saved := {n: env[n] for n in names if n in env})
     if step.secrets:
         step.note(f"{client.title} does not pass on {', '.join(saved)}, so today's value goes to the secret store.")
 
@@ -91,7 +91,7 @@ def save_variables(
 def set_aside(host: Host, step: Step, *, aside: bool) -> None:
     """Claude Code starts the servers of `.mcp.json` itself. Turn one off there, or back on if it was we who did."""
     switch, state = off_in_project(host, step.name), host.read(state_file(host))
-    ledger, keys = _aside_ledger(host, step.name)
+    ledger, keys = host.read(state_folder() / "set-aside.json"), (str(host.root), step.name)
     if aside and state.get(switch) and not ledger.get(keys):
         step.note(f"You turned {step.name} off in {CLAUDE_CODE.title}, but the gateway serves it.", "widens")
     elif aside or ledger.get(keys):
@@ -100,12 +100,3 @@ def set_aside(host: Host, step: Step, *, aside: bool) -> None:
             step.edits += edits
             step.readers[state.path] = [CLAUDE_CODE.title]
             step.action = step.action or ("disable" if aside else "enable")
-
-
-def is_set_aside(host: Host, name: str) -> bool:
-    ledger, keys = _aside_ledger(host, name)
-    return bool(ledger.get(keys))
-
-
-def _aside_ledger(host: Host, name: str) -> tuple[Document, Keys]:
-    return host.read(state_folder() / "set-aside.json"), (str(host.root), name)

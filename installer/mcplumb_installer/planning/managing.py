@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, off_here
+from mcplumb_installer.clients.canonical import CANONICAL, SWITCHES, off_here
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.host import Owner, Scope
+from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning.copies import Copy, followers
+from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.remarks import TURNED_ON
-from mcplumb_installer.selection import no_such_server, select
+from mcplumb_installer.selection import launcher_entries, no_such_server, select
 from mcplumb_installer.server import Server
 
 
@@ -25,7 +26,16 @@ def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients
     steps = []
     for client in clients:
         (entry,) = select(host, [name], scope=scope, client=client)
-        steps.append(_remove(planner, entry) if entry.client is CANONICAL else _remove_copy(planner, entry))
+        shared = CANONICAL.find(host, "project", name) if client is CLAUDE_CODE and entry.scope != "user" else None
+        if not (shared and (entry.client is CANONICAL or entry.launcher)):
+            steps.append(_remove_copy(planner, entry))
+        elif others := [other.title for other in followers(planner, "project", name) if other not in clients]:
+            raise Error(
+                f"Claude Code reads {name} from .mcp.json, which {', '.join(others)} also follow.",
+                f"`mcp remove {name}` removes it from all of them. Claude Code's /mcp turns it off there alone.",
+            )
+        else:
+            return Plan(f"remove {name}", [_remove(planner, shared)])
     return Plan(f"remove {name}", steps or [_remove(planner, _find(planner, name, scope))])
 
 
@@ -33,12 +43,10 @@ def _remove(planner: Planner, entry: Entry) -> Step:
     host = planner.host
     step = Step(entry.name, "remove", f"{entry.scope} scope", edits=CANONICAL.drop(host, entry))
     planner.touch(step, CANONICAL, entry.place)
-    for owner in (host.owner(entry.scope, entry.name), Owner(vault.SAVED_ENVIRONMENT, entry.name)):
-        for variable in vault.items_of(host, owner):
-            step.edits += vault.assign(host, owner, variable, None)
-    if entry.scope == "user":
-        step.edits += edit(host.read(entry.place.path), off_here(host, entry.name), None, tidy=True)
+    if entry.scope == "user" and "project" in host.scopes:
+        step.edits += _switch_here(planner, entry, on=True).edits
     _reach_copies(planner, step, entry, None, {})
+    release_secrets(host, step, host.owner(entry.scope, entry.name))
     return step
 
 
@@ -53,7 +61,12 @@ def _remove_copy(planner: Planner, entry: Entry) -> Step:
 def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: bool) -> Plan:
     host, action = planner.host, "enable" if on else "disable"
     user_entry = CANONICAL.find(host, "user", name)
-    if user_entry and not ("project" in host.scopes and CANONICAL.find(host, "project", name)):
+    project_entry = CANONICAL.find(host, "project", name) if "project" in host.scopes else None
+    if on and scope != "user" and user_entry and project_entry and project_entry.raw in SWITCHES:
+        step = Step(name, action, "this project", edits=CANONICAL.drop(host, project_entry))
+        planner.touch(step, CANONICAL, project_entry.place)
+        return Plan(f"{action} {name} in this project", [step])
+    if user_entry and not project_entry:
         is_off_here = host.read(user_entry.place.path).get(off_here(host, name))
         if scope == "project" or (on and not scope and is_off_here and user_entry.server and user_entry.server.enabled):
             return Plan(f"{action} {name} in this project", [_switch_here(planner, user_entry, on=on)])
@@ -104,16 +117,14 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
         raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
     scopes = [host.scope(scope)] if scope else list(reversed(host.scopes[:2]))
     entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
-    # A migrated server has secrets and no canonical entry.
-    holders = [owner for each in scopes if vault.items_of(host, owner := host.owner(each, name))]
-    owner = host.owner(entry.scope, name) if entry else holders[0] if holders else host.owner(host.scope(scope), name)
+    owner = host.owner(entry.scope, name) if entry else _migrated_owner(host, name, scopes, scope)
     step = Step(name, "erase" if secret is None else "store", variable)
     secrets = vault.secrets_of(host, owner)
     if secret is not None:
         planner.store(step, owner, {variable: secret})
         secrets[variable] = secret
     else:
-        for holder in (owner, Owner(vault.SAVED_ENVIRONMENT, name)):
+        for holder in (owner, vault.saved_environment(owner)):
             if item := vault.items_of(host, holder).get(variable):
                 step.erased.append(item)
                 step.edits += vault.assign(host, holder, variable, None)
@@ -129,6 +140,13 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
     elif secret is not None:
         step.note(f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries.")
     return Plan(f"secret {'remove' if secret is None else 'set'} {name} {variable}", [step])
+
+
+def _migrated_owner(host: Host, name: str, scopes: Sequence[Scope], wanted: Scope | None) -> Owner:
+    """A server that went straight from client to client has secrets and no canonical entry."""
+    in_use = {entry.owner for entry in launcher_entries(host, name)}
+    owners = (host.owner(scope, name) for scope in scopes)
+    return next((o for o in owners if o in in_use or vault.items_of(host, o)), host.owner(host.scope(wanted), name))
 
 
 def _find(planner: Planner, name: str, scope: Scope | None) -> Entry:

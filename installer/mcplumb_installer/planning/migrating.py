@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.claude import CLAUDE_CODE
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.gateway import is_gateway
@@ -13,6 +13,7 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.lifting import lift_secrets
 from mcplumb_installer.meaning import equivalent, restricted
 from mcplumb_installer.plan import Note, Plan, Step
+from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on, settled
 from mcplumb_installer.selection import entries_in, only_named
@@ -105,6 +106,8 @@ def plan_import(planner: Planner, migrants: Sequence[Migrant], scope: Scope | No
     unique = {(scope or migrant.scope, migrant.name): migrant for migrant in migrants}
 
     def step(migrant: Migrant, server: Server) -> Step:
+        if (migrant.scope, scope) == ("project", "user") and conditions.depends_on(planner.host.root, server):
+            server = conditions.pinned_to(planner.host.root, server)
         return add_step(planner, Addition(scope or migrant.scope, migrant.name, server, migrant.secrets, migrated=True))
 
     steps = [_carried(migrant, f"{scope or migrant.scope} scope", step) for migrant in unique.values()]
@@ -135,9 +138,11 @@ def _carried(migrant: Migrant, target: str, plan: Callable[[Migrant, Server], St
 def _migrate(planner: Planner, migrant: Migrant, client: Client, name: str) -> Step:
     host, server = planner.host, migrant.server
     assert server
-    if client is CLAUDE_CODE and migrant.scope == "project":
+    # Claude Code's project file is the canonical one, and another client's may be a link to it.
+    canonical = CANONICAL.place(host, migrant.scope).path.resolve()
+    if any(place.path.resolve() == canonical for place in client.places(host)):
         addition = Addition(
-            "project", migrant.name, server, migrant.secrets, [client], migrated=True, reaches_copies=False
+            migrant.scope, migrant.name, server, migrant.secrets, [client], migrated=True, reaches_copies=False
         )
         return add_step(planner, addition)
 

@@ -69,6 +69,12 @@ class Planner:
         self.planned[client.id, place.scope, name] = owner, raw
         if client.merges:
             self._check_merge(client, place, name, raw, runs)
+        if fold := client.fold_name:
+            planned = [other for (id, _, other), (_, entry) in self.planned.items() if id == client.id and entry]
+            present = [other for each in client.places(host) for other in client.names_at(host, each)]
+            if twin := next((other for other in planned + present if other != name and fold(other) == fold(name)), ""):
+                del self.planned[client.id, place.scope, name]
+                raise Error(f"{client.title} cannot tell the name {name} from {twin}", "Rename one of them.")
 
         step.edits += client.put(host, place, name, raw, runs)
         self.touch(step, client, place)
@@ -77,7 +83,7 @@ class Planner:
         secrets = {**stored, **translation.lifted} if translation.launcher_for else {}
         self.store(step, owner, secrets)
         if translation.launcher_for and (saved := conditions.out_of_reach(host, client, translation, secrets)):
-            self.store(step, Owner(vault.SAVED_ENVIRONMENT, owner.name), saved)
+            self.store(step, vault.saved_environment(owner), saved)
             step.note(f"{client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store.")
         step.notes += remarks.on_entry(host, client, place, name, owner, translation, replaced)
         if runs.enabled:
@@ -103,6 +109,11 @@ class Planner:
         )
 
     def _check_merge(self, client: Client, place: Place, name: str, raw: Raw, server: Server) -> None:
+        for lower, beneath in client.beneath(self.host, place, name):
+            runs, misses = reading(self.host, place.dialect, merged(beneath, raw), server)
+            if lower.scope == place.scope and (runs is None or misses or runs.enabled != server.enabled):
+                problem = f"{client.title} would merge it with the entry of that name in {self.host.show(lower.path)}"
+                raise Error(problem, "Remove that one first.")
         other_scope = "user" if place.scope == "project" else "project"
         existing = client.find(self.host, "user" if place.scope == "project" else "project", name)
         _, other = self.planned.get((client.id, other_scope, name), (None, existing and existing.raw))

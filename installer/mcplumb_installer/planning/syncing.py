@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, DETAILS
+from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, SWITCHES
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.edits import edit
+from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Scope
 from mcplumb_installer.plan import Plan, Step
 from mcplumb_installer.planning.copies import Copy, remembered
@@ -27,6 +28,8 @@ def plan_sync(
     checking: bool = False,
 ) -> Plan:
     """With `only`, limit the named entries to the clients `to`. A plan for `checking` is never carried out."""
+    if only and not (names and to):
+        raise UsageError("--only needs servers and clients.", "As in `mcp sync NAME --to CLIENT --only`.")
     host = planner.host
     steps: list[Step] = []
     known: set[str] = set()
@@ -70,14 +73,14 @@ def _limit(planner: Planner, entries: dict[str, Entry], name: str, clients: Sequ
 def _sync(planner: Planner, entry: Entry, client: Client, *, asked: bool, checking: bool) -> Step:
     host = planner.host
     if entry.server is None:
-        return Step(entry.name, target=client.title, problem=entry.problem)
+        return Step(entry.name, target=client.title, problem=None if entry.raw in SWITCHES else entry.problem)
     secrets = vault.secrets_of(host, host.owner(entry.scope, entry.name))
 
     def follow(server: Server) -> Step:
         return Copy(planner, entry.scope, entry.name, client).follow(server, secrets, asked=asked)
 
     step = follow(server := entry.server)
-    if step.server and not checking and not trust.is_trusted(host, entry):
+    if (step.server or step.secrets) and not checking and not trust.is_trusted(host, entry):
         return Step(entry.name, target=client.title, problem=trust.untrusted())
     if server.transport == "auto":
         step.settle = lambda spoken: follow(settled(server, spoken))

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.documents import Document
 from mcplumb_installer.edits import apply, edit
 from mcplumb_installer.errors import NotAServer
+from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.lifting import lift_secrets, refuse_secrets_in_commands
 from mcplumb_installer.meaning import restricted
 from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import remarks
@@ -39,6 +40,8 @@ def convert(
             step.note(f"Passed over: {entry.problem}.")
         elif entry.server is None:
             step.problem = entry.problem
+        elif client is CANONICAL and is_gateway(entry.server):
+            step.note("Passed over: it is the gateway, and the canonical form holds only servers.")
         elif not entry.server.enabled and not client.can_disable:
             step.note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
         else:
@@ -52,7 +55,8 @@ def convert(
 
 def _convert(step: Step, blank: Host, translator: Translator, name: str, source: Server) -> None:
     client, place = translator.client, translator.place
-    server, secrets = lift_secrets(step.name, source)
+    refuse_secrets_in_commands(source)
+    server, secrets = lift_secrets(step.name, portable(source) if client is CANONICAL else source)
     if secrets:
         step.note(f"A secret became a reference. Set {', '.join(secrets)}.")
     if name != step.name:

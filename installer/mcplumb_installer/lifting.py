@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, count
 from urllib.parse import unquote
 
+from mcplumb_installer.errors import Error
 from mcplumb_installer.secrecy import find_secrets, flag_of, secrets_in
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, literal, value, variable_name
@@ -62,6 +63,13 @@ def lift_secrets(name: str, server: Server, stored: Mapping[str, str] = {}) -> t
         },
     )
     return lifted, secrets
+
+
+def refuse_secrets_in_commands(server: Server) -> None:
+    """Those cannot be lifted, since how a reference would have to be quoted depends on the rest of the command."""
+    commands = [server.headers_helper, *(ref.name for ref in server.references() if ref.kind == "command")]
+    if any(map(find_secrets, commands)):
+        raise Error("a shell command in it holds a secret", "Make that command read it from a variable or a file.")
 
 
 def _variable(server: str, label: str) -> str:

@@ -30,7 +30,7 @@ _TELLS = {
     "vscode": r"\$\{input:",
     "copilot": r"'type': 'local'",
     "gemini": r"'(httpUrl|includeTools|trust)':|': '(Bearer )?\$[A-Z_][A-Z0-9_]*'",
-    "windsurf": r"'serverUrl':",
+    "windsurf": r"'serverUrl':|\$\{file:",
     "cline": r"'streamableHttp'",
     "roo": r"'alwaysAllow':",
     "kimi": r"'(bearerTokenEnvVar|toolTimeoutMs)':",
@@ -40,17 +40,26 @@ _TELLS = {
 
 
 def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entry]:
-    """A file that a client loads here keeps its scope, and with it the need for trust."""
+    """A file that any client loads here keeps its scope, and with it the need for trust, whoever it is read as."""
     path = host.cwd / path
-    for reader in [client] if client else (CANONICAL, *CLIENTS.values()):
-        places = [place for place in reader.places(host) if place.path.resolve() == path.resolve()]
-        if entries := [entry for place in places for entry in reader.entries_at(host, place)]:
+    readers = {
+        reader: [place for place in reader.places(host) if place.path.resolve() == path.resolve()]
+        for reader in (CANONICAL, *CLIENTS.values())
+    }
+    for reader in [client] if client else readers:
+        entries = [entry for place in readers[reader] for entry in reader.entries_at(host, place)]
+        if any(entry.server for entry in entries):
             return [reader.with_tool_rules(host, entry) for entry in entries]
+
     if (text := read_text(path)) is None:
         raise Error(f"{path} does not exist.")
-    if path.suffix.lower() not in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
-        return read_snippet(host, text, client, str(path))
-    return _entries(host, parse_document(path, text), client or _client_at(host, path))
+    if path.suffix.lower() in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
+        entries = _entries(host, parse_document(path, text), client or _client_at(host, path))
+    else:
+        entries = read_snippet(host, text, client, str(path))
+    if not any(place.scope == "project" for places in readers.values() for place in places):
+        return entries
+    return [e._replace(place=e.place._replace(scope="project"), owner=e.owner if e.launcher else None) for e in entries]
 
 
 def read_snippet(host: Host, text: str, client: Client | None = None, source: str = "stdin") -> list[Entry]:

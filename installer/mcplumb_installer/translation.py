@@ -14,7 +14,7 @@ from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
 from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
 from mcplumb_installer.launcher.program import launcher_program
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.lifting import lift_secrets, refuse_secrets_in_commands
 from mcplumb_installer.meaning import TOOL_FILTER, differences
 from mcplumb_installer.notation import NAME
 from mcplumb_installer.secrecy import find_secrets
@@ -51,6 +51,8 @@ class Translator(NamedTuple):
         runs, misses = self._read_back(raw, wanted)
         in_store = {*stored, *(lifted if self.stores_secrets else ())}
         misses += self._unreachable(wanted, in_store)
+        if not self.private or (misses and not self.native_only):
+            refuse_secrets_in_commands(server)
         if runs and not misses:
             return Translation(raw, server, runs, lifted, [], [])
         if not self.native_only:

@@ -22,7 +22,7 @@ NATIVE = [
     ("claude-code", LOCAL | MINUTE, LOCAL | MINUTE),
     ("claude-code", REMOTE | {"oauth": {"scopes": "a b"}}, REMOTE | {"oauth": {"scopes": "a b"}}),
     ("claude-desktop", {"type": "stdio"} | RUN, RUN),
-    ("cline", REMOTE | MINUTE, {"type": "streamableHttp", "url": URL, "timeout": 60} | PREFIXED_HEADERS),
+    ("cline", {"type": "http", "url": URL} | MINUTE, {"type": "streamableHttp", "url": URL, "timeout": 60}),
     ("codex", LOCAL | MINUTE, RUN | {"env_vars": ["TOKEN"], "tool_timeout_sec": 60}),
     ("codex", REMOTE | DENIED, {"url": URL, "bearer_token_env_var": "TOKEN", "disabled_tools": ["drop"]}),
     (
@@ -73,6 +73,7 @@ def test_the_native_form_is_written_and_read(host, client, canonical, native):
         ("claude-code", LOCAL | {"cwd": "sub"}, "cwd"),
         ("claude-code", REMOTE | {"headers": {"A": "${NPM_TOKEN}"}}, "headers.A"),
         ("claude-desktop", {"type": "http", "url": URL}, "transport"),
+        ("cline", LOCAL, "env.TOKEN"),
         ("codex", LOCAL | {"env": {"A": "${B}"}}, "env.A"),
         ("codex", REMOTE | {"type": "sse"}, "transport"),
         ("copilot", LOCAL | {"env": {"A": "${GITHUB_TOKEN}"}}, "env.A"),
@@ -97,6 +98,7 @@ def test_the_launcher_supplies_what_the_client_cannot_say(host, client, canonica
     [
         ("cline", {"url": URL}, {"type": "sse", "url": URL}),
         ("cline", {"transport": {"type": "stdio"} | RUN, "oauth": {"tokens": "live"}}, RUN),
+        ("cline", RUN | PREFIXED_ENV, LOCAL),
         ("codex", {"type": "sse", "url": URL}, {"type": "http", "url": URL}),
         ("copilot", {"type": "local", "tools": []} | RUN, RUN | {"exposure": "hidden"}),
         ("gemini", {"httpUrl": URL, "headers": {"Authorization": "Bearer $TOKEN"}}, REMOTE),

@@ -66,6 +66,11 @@ def test_the_packaged_claude_desktop_has_a_folder_of_its_own(user):
     assert file_for(user, "claude-desktop", platform="win32") == folder / "claude_desktop_config.json"
 
 
+def test_windsurf_has_a_folder_for_each_channel(user):
+    user.path("~/.codeium/windsurf-next").mkdir(parents=True)
+    assert file_for(user, "windsurf") == Path(".codeium/windsurf-next/mcp_config.json")
+
+
 @pytest.mark.parametrize("name", ["opencode.jsonc", ".opencode/opencode.json"])
 def test_no_rival_is_made_for_the_file_in_use(user, name):
     user.write(name, {"mcp": {"a": {"type": "local", "command": ["a"]}}})

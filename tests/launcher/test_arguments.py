@@ -76,7 +76,10 @@ simple_servers = st.builds(
 
 
 def test_the_shortcut_agrees_with_the_long_way(user, monkeypatch):
-    user.run("add", "notes", "--no-verify", "--env", "MY_TOKEN=st0red-value", "--", "run")
+    # Claude Desktop passes on no variables, so the last two are saved for it.
+    env = ["--env", "MY_TOKEN=st0red-value", "--env", "X=${GITHUB_TOKEN}", "--env", "Y=${A}"]
+    saved = {"GITHUB_TOKEN": "saved", "A": "saved"}
+    user.run("add", "notes", "--client", "claude-desktop", "--no-verify", *env, "--", "run", env=saved)
     user.path("sub").mkdir()
     monkeypatch.chdir(user.path("sub"))
     shell = {"A": "a=@{B}", "B": "", "MY_TOKEN": "shell", "NPM_TOKEN": "${NPM_TOKEN}", "PYTHONPATH": "lib"}
@@ -97,3 +100,5 @@ def test_the_shortcut_agrees_with_the_long_way(user, monkeypatch):
 
     compare()
     assert len(taken) > 20
+    words = ["--name", "notes", "--", "@{GITHUB_TOKEN=default}", "@{A}", "@{MY_TOKEN}"]
+    assert shortcut.prepare(words)[0] == ["saved", "a=@{B}", "st0red-value"]

@@ -70,7 +70,8 @@ class Client:
     names: str = r"[\w.-]+"
     refuses: tuple[str, ...] = ("comment", "trailing comma")  # What its JSON parser will not take.
     preamble: Mapping[str, Any] = field(default_factory=dict)  # What a new file starts with.
-    merges: bool = False  # A project entry is laid over the user entry key by key.
+    merges: bool = False  # An entry is laid key by key over those of its name in the files before it.
+    fold_name: Callable[[str], str] | None = None  # Names that this makes equal are one name to the client.
     passes: str = ".*"  # The variables of its own that a server inherits.
     has_shell_variables: bool = True
     corrupts: str = "(?!)"  # Values of variables that its expansion damages.
@@ -144,10 +145,17 @@ class Client:
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         """What an entry means, given the rest of the client's settings."""
-        beneath = self.find(host, "user", entry.name) if self.merges and entry.scope == "project" else None
-        if beneath and isinstance(beneath.raw, dict) and isinstance(entry.raw, dict):
-            return entry.place.dialect.read(merged(beneath.raw, entry.raw))
-        return entry.place.dialect.read(entry.raw)
+        raw = entry.raw
+        for _, beneath in reversed(self.beneath(host, entry.place, entry.name) if isinstance(raw, dict) else ()):
+            raw = merged(beneath, raw)
+        return entry.place.dialect.read(raw)
+
+    def beneath(self, host: Host, place: Place, name: str) -> list[tuple[Place, Raw]]:
+        """The entries in other files that this one is laid over, in rising precedence."""
+        places = self.places(host) if self.merges else []
+        paths = [other.path for other in places]
+        lower = places[: paths.index(place.path)] if place.path in paths else []
+        return [(p, raw) for p in lower if isinstance(raw := host.read(p.path).get((*p.keys, name)), dict)]
 
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         return any(host.read(path).get((*keys, Item("", name))) for path, keys in self.off_lists(host, place))

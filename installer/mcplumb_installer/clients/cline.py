@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
-from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw
+from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, Dialect, Raw
 from mcplumb_installer.clients.vscode import CURSOR_NOTATION
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import ENV_PREFIX
@@ -43,6 +43,8 @@ CLINE = Client(
         {"stdio": "stdio", "http": "streamableHttp", "sse": "sse"},
         bare_url="sse",
         notation=ENV_PREFIX,
+        expands=(),  # The extension expands references, but the CLI, which shares its file, does not.
+        may_expand=EVERYWHERE,
         timeout_unit=1000,
         longest_timeout=3_600_000,
     ),

@@ -46,7 +46,7 @@ class Dialect:
     bare_url: Transport = "auto"
     notation: Notation = PLAIN
     expands: Collection[str] = EVERYWHERE
-    may_expand: Collection[str] = ()  # Unconfirmed: references are read there but never written.
+    may_expand: Collection[str] = ()  # Not to be relied on: references are read there but never written.
     unconfirmed: Collection[str] = ()  # Fields that are read but never written.
     tilde: Collection[str] = ()  # Where a leading `~/` is the home folder.
     bare_names: Collection[str] = ()  # Where a value that is the name of a set variable stands for that variable.

@@ -85,6 +85,7 @@ PI = PiClient(
     program="pi",
     checked="starts servers",
     names=r"[\w-]+",
+    fold_name=lambda name: name.replace("-", "_"),
     folder_trust=FolderTrust(_pi_trusts),
 )
 

@@ -54,9 +54,9 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if unknown := [pattern for pattern in options.rows if not any(fnmatch(row, pattern) for row in known)]:
         parser.error(f"there is no row {unknown[0]}")
-    if not (options.tools / "mcpm").exists():
-        parser.error(f"the peers are missing: run scripts/install-tools {options.tools} peers")
     options.rows = {row for row in known if any(fnmatch(row, pattern) for pattern in options.rows or ["*"])}
+    if any(row.startswith("peers/") for row in options.rows) and not (options.tools / "mcpm").exists():
+        parser.error(f"the peers are missing: run scripts/install-tools {options.tools} peers")
     return options
 
 

@@ -13,7 +13,7 @@ from benchmarks.timing import Home
 CHECKOUT = Path(__file__).parent.parent
 PORT = 8765  # Always free, since the network is our own.
 REGISTRIES = dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), f"http://127.0.0.1:{PORT}")
-FETCH_MODEL = "from mcplumb_registry.catalog import model; model.load(download=True, on_progress=lambda *_: None)"
+FETCH_MODEL = "from mcplumb_registry.catalog import model; model.fetch(lambda *_: None)"
 
 
 class Lab:
@@ -38,7 +38,7 @@ class Lab:
         subprocess.run([*uv, "venv", "--python", sys.executable, self.folder / "product"], check=True)
         options = ["--python", self.python, "--compile-bytecode", "--reinstall-package", "mcplumb"]
         subprocess.run([*uv, "pip", "install", *options, f"{CHECKOUT}[semantic]"], check=True)
-        caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME"), str(self.folder))
+        caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME"), str(self.folder)) | {"MCPLUMB_MODEL_DIR": ""}
         subprocess.run([self.python, "-c", FETCH_MODEL], env=os.environ | caches, check=True)
 
     @contextmanager

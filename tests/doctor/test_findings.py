@@ -181,13 +181,17 @@ def test_claude_desktop_refuses_a_byte_order_mark(user, findings):
     [
         (".vscode/mcp.json", {"mcpServers": {"s": RUNS}}, "servers"),
         (".mcp.json", {"servers": {"s": RUNS}}, "mcpServers"),
-        (".mcp.json", {"s": RUNS}, "mcpServers"),
         ("opencode.json", {"mcpServers": {"s": RUNS}}, "mcp"),
     ],
 )
 def test_servers_under_the_wrong_key(user, findings, name, data, wanted):
     user.write(name, data)
     assert [(finding.kind, finding.fix) for finding in findings()] == [("container", f'Move them under "{wanted}".')]
+
+
+def test_a_server_under_no_key(user, findings):
+    user.write(".mcp.json", {"s": RUNS})
+    assert [finding.fix for finding in findings()] == ['Move it under "mcpServers".']
 
 
 def test_a_file_may_list_a_server_for_two_clients(user, findings):

@@ -29,7 +29,7 @@ def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Findin
     is_fatal = LOADERS.get(client.id, Loader()).is_fatal(entry.raw if isinstance(entry.raw, dict) else {})
     if is_fatal or not isinstance(problem, NotAServer):
         verdict = f"{client.title} rejects the whole file" if is_fatal else "it is not a usable server"
-        yield Finding("skipped", f"{verdict}: {problem.message}", "Correct the entry, or remove it.")
+        yield Finding("skipped", f"{verdict}: {problem.message}", problem.hint or "Correct the entry, or remove it.")
 
 
 def skipped(reading: Reading) -> Iterator[Finding]:

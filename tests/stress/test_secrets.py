@@ -65,7 +65,7 @@ class Watched:
         self.leaks += [f"{place}: {line.strip()[:300]}" for line in text.splitlines() if "planted" in line]
 
     def verdict(self, *own_files):
-        """The user's own files may hold one. So may, in private, the store, the history and the gateway's tool lists."""
+        """The user's own files may hold one, and in private the store, the history and the gateway's cache."""
         for path, content in self.user.files().items():
             name = str(path.relative_to(self.user.home))
             is_ours = re.search(r"mcplumb/(secrets/|history\.sqlite$)|\.cache/mcplumb/tools/", name)

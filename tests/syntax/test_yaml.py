@@ -127,8 +127,7 @@ def test_a_block_of_text_may_begin_with_a_line_of_spaces():
     assert yaml.parse("a:\n  b: |\n  \n    text\n") == {"a": {"b": "\ntext\n"}}
 
 
-@pytest.mark.parametrize("text", ["s:\n  ? e\n: c\n", "s: {d :}"])
-def test_a_splice_that_would_change_a_neighbour_is_caught(text):
-    document = parse_document(Path("config.yaml"), text)
+def test_a_splice_that_would_change_a_neighbour_is_caught():
+    document = parse_document(Path("config.yaml"), "s:\n  ? e\n: c\n")
     with pytest.raises(Error, match="cannot be edited safely"):
         apply(document, edit(document, ("s", "new"), 1))

@@ -7,8 +7,8 @@ from mcplumb_verifier.errors import Error
 
 
 def main() -> None:
-    # Start-up makes many objects and little garbage, so looking for garbage that often only costs time.
-    gc.set_threshold(100_000)
+    # Start-up and parsing make many objects and little garbage. Only what may run for days need look for it often.
+    gc.set_threshold(100_000 if sys.argv[1:2] in (["serve"], ["exec"]) else 1_000_000)
     # Where rich and click are installed, httpx loads its own command line, and them with it.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:

@@ -37,7 +37,7 @@ _COMMENTS = rf"{_STRING}|({_COMMENT})|/\*[\s\S]*"
 _TRAILING_COMMAS = rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])"
 
 _BRACKETS = rf"{_COMMENTS}|[][{{}}]"
-_SCANNER = json.JSONDecoder()
+_SCANNER = json.JSONDecoder(object_hook=len)  # It only finds where a value ends, so it keeps no objects.
 
 
 class _Verbatim:

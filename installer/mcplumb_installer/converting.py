@@ -55,6 +55,7 @@ def convert(
 
 def _convert(step: Step, blank: Host, translator: Translator, name: str, source: Server) -> None:
     client, place = translator.client, translator.place
+    source.check_inputs()
     refuse_secrets_in_commands(source)
     server, secrets = lift_secrets(step.name, portable(source) if client is CANONICAL else source)
     if secrets:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
+from mcplumb_installer.values import PROJECT, PROJECT_NAME, Ref, Value, literal, value
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -58,6 +58,7 @@ def _write_flat(ref: Ref) -> str | None:
 
 def _read_nested(match: re.Match[str]) -> str | Ref:
     specials: dict[str, str | Ref] = {_DOLLAR: "$", _PROJECT: PROJECT, _BRACES["{"]: "{", _BRACES["}"]: "}"}
+    specials[f"${{{PROJECT_NAME.variable}}}"] = PROJECT_NAME
     default = None if match["default"] is None else CANONICAL.parse(match["default"])
     return specials.get(match[0]) or Ref(match["name"], default=default)
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from mcplumb_installer.documents import read_text
 from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import HOME, Ref, Value
+from mcplumb_installer.values import HOME, PROJECT_NAME, Ref, Value
 from mcplumb_verifier.launch import Launch, OAuthClient, Remote, Stdio
 
 COMMAND_SECONDS = 60
@@ -82,7 +82,7 @@ class Resolver:
 
     def _reference(self, ref: Ref) -> str:
         if ref.kind == "project":
-            return str(self.root)
+            return self.root.name if ref == PROJECT_NAME else str(self.root)
         if ref.kind in ("file", "command"):
             if ref not in self.fetched:
                 self.fetched[ref] = (self._file(ref.name) if ref.kind == "file" else self._run(ref.name)).strip()

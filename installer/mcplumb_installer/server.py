@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
+from mcplumb_installer.errors import Error
 from mcplumb_installer.values import Ref, Value, map_references, references
 
 Transport = Literal["stdio", "http", "sse", "auto"]  # "auto" is streamable HTTP, then legacy SSE.
@@ -70,6 +71,14 @@ class Server:
 
     def map_references(self, change: Callable[[Ref], Ref]) -> Self:
         return self.map_values(lambda text: map_references(text, change))
+
+    def check_inputs(self) -> None:
+        """Outside its editor an input is a variable, which must stand for nothing else."""
+        seen: dict[str, Ref] = {}
+        for ref in self.references():
+            other = seen.setdefault(ref.variable, ref)
+            if (other.kind, other.name) != (ref.kind, ref.name) and (ref.asked or other.asked):
+                raise Error(f"{other.name} and {ref.name} would both become ${{{ref.variable}}}", "Rename the input.")
 
     @property
     def hides_tools(self) -> bool:

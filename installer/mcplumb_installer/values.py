@@ -9,12 +9,19 @@ from typing import Any, Literal
 
 Kind = Literal[
     "env",  # An environment variable, or the secret stored under its name.
-    "project",  # The project's root folder.
+    "project",  # The project's root folder, or that folder's name.
     "input",  # Something that VS Code asks the user for.
     "editor",  # Something else that only an editor knows, such as VS Code's `config:key`.
     "file",  # The trimmed content of a file.
     "command",  # The trimmed output of a shell command.
 ]
+
+# A shell or a system sets these, and its value is no answer to a question that happens to have the same name.
+_SYSTEM_VARIABLES = (
+    r"PATH|(OLD)?PWD|HOME(PATH|DRIVE)?|USER(NAME|DOMAIN|PROFILE)?|LOGNAME|NAME|HOST(NAME)?|COMPUTERNAME|UID|OS|SHELL|TERM"
+    r"|LANG(UAGE)?|TZ|TE?MP|TMPDIR|DISPLAY|EDITOR|VISUAL|PAGER|BROWSER|MAIL|PROMPT|PUBLIC|(LOCAL)?APPDATA|LINES|COLUMNS"
+    r"|(XDG|LC)_\w+|SSH_(AUTH_SOCK|CLIENT|CONNECTION|TTY)"
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,10 @@ class Ref:
         if self.kind == "env":
             return self.name
         if self.asked:
-            return variable_name(self.name)
+            name = variable_name(self.name)
+            return f"INPUT_{name}" if re.fullmatch(_SYSTEM_VARIABLES, name) else name
         if self.kind == "project":
-            return "MCPLUMB_PROJECT"
+            return "MCPLUMB_PROJECT_NAME" if self.name else "MCPLUMB_PROJECT"
         stem = PurePath(self.name).name if self.kind == "file" else "command"
         return f"{variable_name(stem)}_{zlib.crc32(self.name.encode()):08X}"
 
@@ -50,6 +58,7 @@ Value = tuple[str | Ref, ...]
 
 HOME = Ref("HOME")
 PROJECT = Ref("", "project")
+PROJECT_NAME = Ref("name", "project")
 
 
 def value(*parts: str | Ref) -> Value:

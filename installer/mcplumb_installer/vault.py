@@ -6,7 +6,6 @@ history never holds one.
 """
 
 import contextlib
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -135,4 +134,6 @@ class Tokens:
         return folder() / f"{self._item(key)}.lock"
 
     def _item(self, key: str) -> str:
+        import hashlib  # It loads OpenSSL, which the launcher should not wait for.
+
         return f"token-{hashlib.sha256(key.encode()).hexdigest()[:32]}"

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import HOME, PROJECT, Ref, value
+from mcplumb_installer.values import HOME, PROJECT, PROJECT_NAME, Ref, value
 
 _PIECES = [
     *["a", "B", "x y", "é", "-", "/", "=", ":", "#", "'", '"', "\\", "\n", "%41", "true", "1", "PATH"],
@@ -16,7 +16,7 @@ variables = st.builds(Ref, names) | st.builds(Ref, names, default=texts.map(valu
 references = st.one_of(
     variables,
     variables,
-    st.just(PROJECT),
+    st.sampled_from([PROJECT, PROJECT_NAME]),
     st.builds(Ref, names, default=st.tuples(st.builds(Ref, names))),
     st.builds(Ref, texts.map("/f".__add__), st.just("file")),
     st.builds(Ref, texts.map("echo ".__add__), st.just("command")),

@@ -105,3 +105,32 @@ def test_a_project_file_needs_trust_whoever_it_is_read_as(user, options):
 
     user.run("trust", "--yes")
     user.run("import", ".vscode/mcp.json", *options, *UNCHECKED)
+
+
+def from_vs_code(user, *args, options=(), status=0):
+    user.write("~/.config/Code/User/mcp.json", {"servers": {"s": {"command": "echo", "args": args}}})
+    return user.run("migrate", "--from", "vscode", "--to", "cursor", "--to", "pi", *options, *UNCHECKED, status=status)
+
+
+def launched(user, **conditions):
+    return user.run(*user.json("~/.pi/agent/mcp.json")["mcpServers"]["s"]["args"], **conditions)
+
+
+def test_an_input_never_gets_the_value_of_a_system_variable(user):
+    from_vs_code(user, "${input:path}", "${input:user}", options=["--set", "user=ada"])
+    assert "INPUT_PATH is not set" in launched(user, status=1).stderr
+    assert launched(user, env={"INPUT_PATH": "/data", "USER": "root"}).stdout == "/data ada\n"
+
+
+def test_two_inputs_do_not_become_one_variable(user):
+    run = from_vs_code(user, "${input:db-host}", "${input:db_host}", status=1)
+    assert "db-host and db_host would both become ${DB_HOST}" in said(run)
+
+
+def test_the_projects_name_is_found_at_start(user):
+    from_vs_code(user, "${workspaceFolderBasename}")
+    assert launched(user).stdout == "project\n"
+    assert user.json("~/.cursor/mcp.json")["mcpServers"]["s"]["args"] == ["${workspaceFolderBasename}"]
+
+    user.run("import", "--from", "vscode", *UNCHECKED)
+    assert user.json("~/.config/mcplumb/mcp.json")["mcpServers"]["s"]["args"] == ["${MCPLUMB_PROJECT_NAME}"]

@@ -90,6 +90,12 @@ def test_a_stored_secret_beats_the_environment_for_its_own_server_only(user):
     assert started(user, "--name", "other", args=["@{API_KEY}"], env=shell)["argv"][2:] == ["from the shell"]
 
 
+def test_a_value_saved_for_a_client_beats_a_default_but_not_the_environment(user):
+    options = ["--client", "claude-desktop", "--no-verify", "--env", "X=${A}", "--env", "Y=${B}"]
+    user.run("add", "notes", *options, "--", "run", env={"A": "saved", "B": "saved"})
+    assert started(user, args=["@{A=default}", "@{B}"], env={"B": "shell"})["argv"][2:] == ["saved", "shell"]
+
+
 def test_an_env_file_lies_between_the_environment_and_the_entry(user):
     user.write(".env", '\ufeff# Notes\r\nA=file\r\nexport B="two words" # Why\r\nC=file\r\nD=${A}\r\n')
     env = started(user, "--env-file", "@{.}/.env", "--env", "C=entry", env={"A": "shell"})["env"]
@@ -151,7 +157,9 @@ def test_a_simple_entry_starts_without_the_heavy_imports(user):
     ]
     done = subprocess.run(command, cwd=user.project, env=user.env, capture_output=True, text=True)
     assert done.stdout == "st0red-value\n"
-    assert {"dataclasses", "platformdirs", "typing"}.isdisjoint(done.stderr.partition(" site\n")[2].split())
+    assert {"asyncio", "dotenv", "httpx", "keyring", "subprocess", "typer"}.isdisjoint(
+        done.stderr.partition(" site\n")[2].split()
+    )
 
 
 @pytest.mark.parametrize("transport", ["http", "sse", "auto"])

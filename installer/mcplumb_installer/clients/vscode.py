@@ -12,21 +12,22 @@ from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS, ENV_PREFIX, NAME, Notation
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import HOME, PROJECT, Ref, Value, literal, value
+from mcplumb_installer.values import HOME, PROJECT, PROJECT_NAME, Ref, Value, literal, value
 
 _CONSTANTS: dict[str, str | Ref] = {
     "workspaceFolder": PROJECT,
     "workspaceRoot": PROJECT,
+    "workspaceFolderBasename": PROJECT_NAME,
     "userHome": HOME,
     "pathSeparator": os.sep,
     "/": os.sep,
 }
-_COMMON = rf"\$\{{(?:env:(?P<name>{NAME})|(?P<constant>{'|'.join(_CONSTANTS)})|(?P<editor>workspaceFolderBasename"
+_COMMON = rf"\$\{{(?:env:(?P<name>{NAME})|(?P<constant>{'|'.join(_CONSTANTS)})"
 
 
 def _read(match: re.Match[str]) -> str | Ref:
     found = match.groupdict()
-    if found["editor"]:
+    if found.get("editor"):
         kind, _, name = found["editor"].partition(":")
         return Ref(name, "input") if kind == "input" else Ref(found["editor"], "editor")
     return _CONSTANTS[found["constant"]] if found["constant"] else Ref(found["name"] or found["plain"])
@@ -35,11 +36,13 @@ def _read(match: re.Match[str]) -> str | Ref:
 def _write(ref: Ref) -> str | None:
     if ref.asked:
         return f"${{input:{ref.name}}}" if ref.kind == "input" else f"${{{ref.name}}}"
-    return {PROJECT: "${workspaceFolder}", HOME: "${userHome}"}.get(ref) or ENV_PREFIX.write(ref)
+    return next((f"${{{name}}}" for name, known in _CONSTANTS.items() if known == ref), None) or ENV_PREFIX.write(ref)
 
 
-NOTATION = Notation(_COMMON + r"|(?:input|config|command|workspaceFolder):[^${}]++))\}", _read, _write, hazard=r"\$\{")
-CURSOR_NOTATION = NOTATION._replace(pattern=_COMMON + rf")|(?P<plain>{NAME}))\}}")
+NOTATION = Notation(
+    _COMMON + r"|(?P<editor>(?:input|config|command|workspaceFolder):[^${}]++))\}", _read, _write, hazard=r"\$\{"
+)
+CURSOR_NOTATION = NOTATION._replace(pattern=_COMMON + rf"|(?P<plain>{NAME}))\}}")
 
 
 class VSCodeDialect(Dialect):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast, get_args
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import NAME, Notation
 from mcplumb_installer.server import Exposure, Server, Transport
-from mcplumb_installer.values import PROJECT, Kind, Ref, Value, literal, value
+from mcplumb_installer.values import PROJECT, PROJECT_NAME, Kind, Ref, Value, literal, value
 
 USAGE = "mcplumb exec --name NAME [OPTIONS] (--url URL | -- COMMAND...)"
 
@@ -37,12 +37,12 @@ def _read(match: re.Match[str]) -> str | Ref:
     if match["name"]:
         default = match["default"]
         return Ref(match["name"], default=None if default is None else NOTATION.parse(_unwrap(default)))
-    return PROJECT
+    return PROJECT if match[0] == "@{.}" else PROJECT_NAME
 
 
 def _write(ref: Ref) -> str:
-    if ref == PROJECT:
-        return "@{.}"
+    if ref.kind == "project":
+        return f"@{{.{ref.name}}}"
     if ref.kind in ("file", "command"):
         return f"@{{{ref.kind} {_wrap(ref.name)}}}"
     ref = ref.as_variable()
@@ -65,7 +65,7 @@ def _escape(text: str) -> str:
 
 
 _REFERENCE = (
-    r"#(?P<code>[0-9]{1,3})|\.|(?P<kind>file|command) (?P<source>[^{}]*+)"
+    r"#(?P<code>[0-9]{1,3})|\.(?:name)?|(?P<kind>file|command) (?P<source>[^{}]*+)"
     rf"|(?P<name>{NAME})(?:=(?P<default>[^{{}}]*+))?"
 )
 NOTATION = Notation(rf"@\{{(?:{_REFERENCE})\}}", _read, _write, _escape)

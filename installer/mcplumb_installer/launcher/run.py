@@ -1,13 +1,67 @@
-"""The launcher's entrance. Clients wait for it at every start, so it loads no more than an entry needs."""
+"""Start the server that a launcher entry describes."""
 
-from collections.abc import Sequence
+import os
+import signal
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from mcplumb_installer.launcher import shortcut
+from mcplumb_installer import vault
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.launcher.arguments import Invocation, from_arguments
+from mcplumb_installer.resolve import Resolver
+from mcplumb_verifier.launch import Launch, Stdio
 
 
 def run(arguments: Sequence[str]) -> int:
-    shortcut.attempt(arguments)
+    name, _, server = invocation = from_arguments(arguments)
+    try:
+        launch = _resolve(invocation)
+    except Error as error:
+        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
 
-    from mcplumb_installer.launcher.start import start
+    # Windows has no exec: its imitation would leave the client watching a process that has ended.
+    if isinstance(launch, Stdio) and not server.hides_tools and os.name != "nt":
+        _become(name, launch)
 
-    return start(arguments)
+    from mcplumb_verifier.relay import relay
+
+    return relay(launch, tokens=vault.Tokens(), hides=server.hides if server.hides_tools else None, name=name)
+
+
+def _resolve(invocation: Invocation) -> Launch:
+    name, realm, server = invocation
+    host = Host()
+    root = host.root if realm in ("", "user") else Path(realm)
+    referred = {ref.variable for ref in server.references()}
+    env = _inherited(referred)
+    empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
+    owner = Owner(realm or str(root), name)
+    saved, secrets = vault.secrets_of(host, vault.saved_environment(owner)), vault.secrets_of(host, owner)
+    launch = Resolver(root, empty | saved | env, secrets).launch(server, env)
+    # A user's server belongs to no project, so it runs where the client would have run it.
+    return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
+
+
+def _inherited(referred: Collection[str]) -> dict[str, str]:
+    """A client that forwards an unset variable gives it as empty, or as the text of the reference."""
+    return {
+        name: text
+        for name, text in os.environ.items()
+        if name not in referred or text not in ("", f"${{{name}}}", f"${{env:{name}}}")
+    }
+
+
+def _become(name: str, launch: Stdio) -> None:
+    hint = f"`mcp test {name}` says more."
+    try:
+        os.chdir(launch.cwd or ".")
+    except (OSError, ValueError):
+        raise Error(f"{name}: cannot enter the folder {launch.cwd}.", hint) from None
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the server would inherit that.
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execvpe(launch.command, [launch.command, *launch.args], launch.env or {})
+    except (OSError, ValueError) as error:
+        raise Error(f"{name}: cannot start {launch.command}: {getattr(error, 'strerror', error)}.", hint) from None

@@ -23,7 +23,6 @@ from mcplumb_installer.planning.fronting import gateway_of
 from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import PROJECT
 
 
 class Addition(NamedTuple):
@@ -115,7 +114,9 @@ def _put(planner: Planner, step: Step, addition: Addition) -> None:
     host, scope, name, server = planner.host, addition.scope, addition.name, addition.server
     place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
     raw = DIALECT.write(server)
-    spelled = replace(server, env_file=()).map_references(lambda ref: ref if ref == PROJECT else ref.as_variable())
+    spelled = replace(server, env_file=()).map_references(
+        lambda ref: ref if ref.kind == "project" else ref.as_variable()
+    )
     if garbled := differences(spelled, DIALECT.read(raw)):
         raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
 

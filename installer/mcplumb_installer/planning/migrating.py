@@ -59,8 +59,10 @@ def migrants_of(
     """`answers` and then `ask` fill the inputs. Entries that were `pasted` may hold a README's placeholders."""
     migrants = [_migrant(host, entry, pasted) for entry in entries]
     given = {variable_name(key): answer for key, answer in answers.items()}
-    variables = {ref.variable for migrant in migrants if migrant.server for ref in migrant.server.references()}
-    unused = [key for key in answers if variable_name(key) not in map(variable_name, variables)]
+    refs = [ref for migrant in migrants if migrant.server for ref in migrant.server.references()]
+    variables = {variable_name(name) for ref in refs for name in (ref.variable, ref.name if ref.asked else "") if name}
+    unused = [key for key in answers if variable_name(key) not in variables]
+    prompted: dict[Ref, str] = {}
     if unused and not any(migrant.problem for migrant in migrants):  # It may be meant for one that was not read.
         hint = near_miss(variable_name(unused[0]), variables)
         raise UsageError(f"No entry has an input or a variable called {unused[0]}.", hint)
@@ -68,11 +70,13 @@ def migrants_of(
     def filled(migrant: Migrant) -> Migrant:
         secrets = dict(migrant.secrets)
         for ref in migrant.server.references() if migrant.server else ():
-            key = variable_name(ref.variable)
-            if ref.asked and key not in given and ref.variable not in {*secrets, *host.env}:
-                given[key] = ask(migrant.name, ref) or ""
-            if given.get(key):
-                secrets[ref.variable] = given[key]
+            answer = given.get(variable_name(ref.variable))
+            if ref.asked:
+                answer = answers.get(ref.name, given.get(variable_name(ref.name), answer))
+                if answer is None and ref not in prompted and ref.variable not in {*secrets, *host.env}:
+                    prompted[ref] = ask(migrant.name, ref) or ""
+            if answer := answer or prompted.get(ref):
+                secrets[ref.variable] = answer
         return migrant._replace(secrets=secrets)
 
     return list(map(filled, migrants))
@@ -86,6 +90,10 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
         return migrant._replace(notes=[Note("Passed over: it is the gateway, which `mcp sync --gateway` sets up.")])
     if entry.server is None or not trust.is_trusted(host, entry):
         return migrant._replace(problem=entry.problem or trust.untrusted())
+    try:
+        entry.server.check_inputs()
+    except Error as problem:
+        return migrant._replace(problem=problem)
     server = restricted(unwrapped(entry.server, host.platform), entry.tool_rules)
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.tool_exposure != entry.server.tool_exposure:

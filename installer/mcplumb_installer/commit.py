@@ -80,6 +80,12 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
     return record, [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
 
 
+def erased_secrets(record: Record) -> list[str]:
+    """The variables whose secrets a change erased for good, so that undoing it cannot bring them back."""
+    edits = (change for file in record.files if file.path == vault.index_path() for change in file.edits)
+    return [str(change.keys[-1]) for change in edits if change.before and not (vault.folder() / change.before).exists()]
+
+
 def recover() -> str:
     """Before planning: make whole what a killed command left half done. Returns what there is to tell the user."""
     if not history_path().exists():

@@ -95,7 +95,12 @@ class Editor:
             if not any(keys[:depth] in self._behind for depth in range(1, len(keys))):
                 by_parent.setdefault(keys[:-1], []).append(keys)
         for parent in sorted(by_parent, key=len, reverse=True):  # Inner first, while outer lists are as they were.
-            self._write_members(self._place(self._written, parent), by_parent[parent])
+            try:
+                self._write_members(self._place(self._written, parent), by_parent[parent])
+            except BadSyntax:
+                raise
+            except Error as refusal:
+                raise Error(f"{self.path}: {refusal.message}.", refusal.hint) from None
         self._written, self._behind = self.data, {}
 
     def agrees_with(self, text: str) -> bool:

@@ -22,6 +22,8 @@ _HINTS = {
 
 def is_private(path: Path) -> bool:
     """Whether only the owner can read the file. We create files outside projects that way."""
+    if any((folder / ".git").exists() for folder in path.resolve().parents):
+        return False  # It is among someone's dotfiles, and may be pushed.
     return not path.exists() or os.name == "nt" or not path.stat().st_mode & 0o077
 
 

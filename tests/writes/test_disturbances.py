@@ -41,6 +41,15 @@ def test_a_client_that_takes_our_name_meanwhile_wins_and_the_other_files_are_put
     assert (texts(user), summaries(user)) == (before | {GOOSE: before[GOOSE].replace("old:", "new:")}, [])
 
 
+def test_a_client_that_never_pauses_is_given_way_to(user):
+    before = furnish(user)
+    hurry = "sys.modules['mcplumb_installer.rewrites'].RETRY_SECONDS = 0.1"
+    again = f"{client_edits(user, CLAUDE, '0.1', '0.11')}; moments.append(moment); {hurry}"
+    assert "keeps rewriting" in disturbed(user, ADD, on_draft(CLAUDE, again)).stderr
+    assert texts(user) | {CLAUDE: before[CLAUDE]} == before
+    assert list(user.json(CLAUDE)["mcpServers"]) == ["old"]
+
+
 @pytest.mark.parametrize("failure", [FAIL, "raise KeyboardInterrupt"])
 def test_putting_files_back_keeps_a_client_s_newer_write(user, failure):
     before = furnish(user)

@@ -80,6 +80,12 @@ def test_a_syntax_error_is_named_by_its_line_and_nothing_is_written(user, name, 
     assert user.files() == before
 
 
+def test_an_entry_is_not_added_where_an_alias_would_copy_it(user):
+    path = user.write(GOOSE, "base: &shared {}\nextensions: *shared\n")
+    assert f"{path}: cannot edit inside" in user.run(*adding("new", "--client", "goose"), status=1).stderr
+    assert not user.path(CANONICAL).exists()
+
+
 def test_one_read_only_file_stops_them_all(user):
     before = furnish(user)
     user.path(GOOSE).chmod(0o444)

@@ -65,6 +65,14 @@ def test_an_earlier_change_can_be_undone_alone_and_leaves_what_later_ones_need(u
     assert ("first" in left, "second" in left, "schema: v1" in left) == (False, True, True)
 
 
+def test_undo_says_when_a_secret_cannot_come_back(user):
+    user.run(*adding("new", "--env", "API_KEY=hunter2"))
+    user.run("remove", "new")
+    assert "erased" not in user.run("undo").stderr
+    user.run("secret", "remove", "new", "API_KEY")
+    assert "API_KEY was erased for good" in user.run("undo").stderr
+
+
 @pytest.fixture
 def change(user, monkeypatch):
     """Commit new values for top-level members of a file, in this process."""

@@ -8,7 +8,7 @@ from typer import Argument
 
 from mcplumb_cli.flow import show_changes
 from mcplumb_cli.options import Flags, Json, takes_flags
-from mcplumb_cli.output import Span, paragraph, print_json, result, say
+from mcplumb_cli.output import Span, paragraph, print_json, result, say, warn
 from mcplumb_installer import commit
 from mcplumb_installer.host import Host
 
@@ -42,3 +42,5 @@ def undo(
         result(f"Undid: {record.summary}.")
         for change in changes:
             result(f"{'Removed' if change.after is None else 'Wrote'} {host.show(change.path)}")
+    for variable in commit.erased_secrets(record):
+        warn(f"The secret {variable} was erased for good. Store it again with `mcp secret set`.")

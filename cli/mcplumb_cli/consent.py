@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, interactive, say
+from mcplumb_cli.output import Span, interactive, say, warn
 from mcplumb_cli.reports import show_server
 from mcplumb_installer import trust
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning.syncing import stale_copies
 
 
 def review(host: Host, entries: Sequence[Entry], flags: Flags) -> list[Entry]:
@@ -32,6 +33,11 @@ def offer_trust(host: Host, entries: Sequence[Entry], flags: Flags) -> None:
     """On the way to something else. The --yes given for that does not stretch to a stranger's entries."""
     if interactive() and not (flags.yes or flags.dry_run):
         review(host, [entry for entry in entries if not trust.is_trusted(host, entry)], flags)
+
+
+def warn_of_stale_copies(host: Host) -> None:
+    for step in stale_copies(host):
+        warn(f"{step.target} still has an old copy of {step.name}. `mcp sync` brings it in step.")
 
 
 def _agrees(entry: Entry) -> bool:

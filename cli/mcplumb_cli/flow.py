@@ -92,7 +92,7 @@ def conclude(
         show_error(Error(f"{names} failed the handshake. {consequence}"))
     if flags.json:
         print_json(outcome | more)
-    elif plan.complete and not plan.ready:
+    elif plan.complete and not any(step.action for step in plan.ready):
         say("Nothing to change.")
     if not plan.complete:
         raise Exit(1)

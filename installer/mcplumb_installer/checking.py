@@ -175,10 +175,19 @@ def check_entries(
             on_report(entry, report)
     started = [entry for entry, report in zip(entries, reports, strict=True) if report is None]
     trials = [trial_of(host, entry) for entry in started]
-    results = iter(
-        run_trials(host, trials, timeout=timeout, watcher=watcher, on_report=lambda i, r: on_report(started[i], r))
-    )
+
+    def tell(index: int, report: Report) -> None:
+        on_report(started[index], _whose_sign_in(started[index], report))
+
+    results = map(_whose_sign_in, started, run_trials(host, trials, timeout=timeout, watcher=watcher, on_report=tell))
     return [report or next(results) for report in reports]
+
+
+def _whose_sign_in(entry: Entry, report: Report) -> Report:
+    if not report.signed_in or entry.owner:
+        return report
+    warning = f"this used mcplumb's sign-in, and {entry.client.title} has its own"
+    return replace(report, warnings=(*report.warnings, warning))
 
 
 def known_tools(

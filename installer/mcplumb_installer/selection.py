@@ -40,11 +40,11 @@ def no_such_server(name: str, known: Sequence[str], where: str = "") -> Error:
 
 
 def launcher_entries(host: Host, name: str) -> list[Entry]:
-    """Those, in any client's readable files, that take the stored secrets of a server of this name."""
+    """Those, in any client's readable files, that go by this name or take the secrets stored under it."""
     entries = []
     for client in CLIENTS.values():
         with contextlib.suppress(Error):
-            entries += [e for e in client.entries(host) if e.launcher and e.owner and e.owner.name == name]
+            entries += [e for e in client.entries(host) if e.launcher and e.owner and name in (e.name, e.owner.name)]
     return entries
 
 

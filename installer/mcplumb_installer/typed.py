@@ -37,10 +37,9 @@ def typed_server(
         entry["cwd"] = _anchored(host, scope, entry["cwd"])
     elif command:
         program, *args = command
-        command = [
-            _anchored(host, scope, program) if os.sep in program else program,
-            *(_anchored(host, scope, word) if _names_a_file(host, word, scope) else word for word in args),
-        ]
+        is_path = os.sep in program and " " not in program.partition(os.sep)[0]
+        command = [_anchored(host, scope, program) if is_path else program, *(_word(host, scope, arg) for arg in args)]
+        entry["env"] = {key: _word(host, scope, text) for key, text in entry.get("env", {}).items()}
     try:
         server = DIALECT.read(entry | ({"command": command[0], "args": list(command[1:])} if command else {}))
     except BadEntry as problem:
@@ -60,10 +59,14 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {key: field for key, field in {**fields, "oauth": oauth}.items() if field}
 
 
-def _names_a_file(host: Host, word: str, scope: Scope) -> bool:
-    # A bare word may match a file by chance, and in a user entry "." stands for whichever project is open.
-    looks_like_one = bool(re.search(r"[./]", word)) and not (word == "." and scope == "user")
-    return looks_like_one and os.path.exists(host.cwd / word)  # noqa: PTH110 (Path.exists raises on a long word.)
+def _word(host: Host, scope: Scope, word: str) -> str:
+    """Anchored, if it is plainly a path. A bare word may match a file by chance."""
+    flag, path = match.groups() if (match := re.fullmatch(r"(--?[\w-]+=)(.+)", word)) else ("", word)
+    if path == "." and scope == "user":  # Whichever project is open.
+        return word
+    # Unlike pathlib's, this `exists` takes a word of any length.
+    is_path = path.startswith(("./", "../")) or (re.search("[./]", path) and os.path.exists(host.cwd / path))  # noqa: PTH110
+    return flag + _anchored(host, scope, path) if is_path else word
 
 
 def _anchored(host: Host, scope: Scope, path: str) -> str:

@@ -72,9 +72,9 @@ def test_a_name_that_is_taken_needs_force(user):
 def test_a_relative_path_means_the_file_that_the_user_saw(user, scope):
     user.path("tools").mkdir()
     shutil.copy(SERVER[1], user.path("tools/server.py"))
-    user.run("add", "a", "--scope", scope, "--", sys.executable, "server.py", cwd=user.path("tools"))
-    expected = "./tools/server.py" if scope == "project" else str(user.path("tools/server.py"))
-    assert user.run("get", "a", "--json").json["entry"]["args"] == [expected]
+    user.run("add", "a", "--scope", scope, "--", sys.executable, "server.py", "--db=./new.db", cwd=user.path("tools"))
+    folder = "./tools" if scope == "project" else user.path("tools")
+    assert user.run("get", "a", "--json").json["entry"]["args"] == [f"{folder}/server.py", f"--db={folder}/new.db"]
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def test_a_stored_secret_beats_the_environment_for_its_own_server_alone(user, tm
     user.run("list", env={"KEY": "from-environment"})
     assert '"K": "stored-value"' in (tmp_path / "a").read_text()
     assert '"K": "from-environment"' in (tmp_path / "b").read_text()
+    user.run("secret", "set", "a", "KEY", stdin="another")
     user.run("secret", "remove", "a", "KEY")
     assert not any(b"stored-value" in content for content in user.files().values())
 

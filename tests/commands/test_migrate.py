@@ -101,3 +101,14 @@ def test_a_project_server_imported_to_the_user_scope_still_finds_its_files(user)
     user.run("import", "--from", "cursor", "--scope", "user", "--yes")
     user.run("list", cwd=user.home)
     assert "cwd" not in user.run("get", "b", "--json").json["entry"]
+
+
+def test_a_literal_secret_stays_out_of_a_dotfiles_repository(user):
+    user.write(CODEX, '[mcp_servers.a]\ncommand = "x"\nenv = {API_KEY = "k-123456"}\n')
+    user.write("~/dotfiles/cursor.json", {}).chmod(0o600)
+    user.path("~/dotfiles/.git").mkdir()
+    user.path("~/.cursor").mkdir()
+    user.path("~/.cursor/mcp.json").symlink_to(user.path("~/dotfiles/cursor.json"))
+    user.run("migrate", "--from", "codex", "--to", "cursor", "--yes", "--no-verify")
+    assert "exec" in user.json("~/dotfiles/cursor.json")["mcpServers"]["a"]["args"]
+    assert "k-123456" not in user.read("~/dotfiles/cursor.json")

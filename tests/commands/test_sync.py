@@ -84,3 +84,45 @@ def test_a_cloned_file_cannot_enrol_a_client_outside_the_project_or_have_variabl
     user.run("trust", "--yes")
     sync(user, "--no-verify")
     assert not user.path("~/.config/goose").exists()
+
+
+def names(user, path):
+    return list(user.json(path)["mcpServers"])
+
+
+def test_a_server_added_for_one_client_spreads_only_to_those_synced_as_a_whole(user, synced):
+    user.run("add", "b", "--no-verify", "--client", "gemini", "--", "x")
+    user.run("add", "c", "--no-verify", "--client", "kiro", "--", "x")
+    add(user, "d")
+    sync(user, "--no-verify")
+    assert names(user, CURSOR) == ["theirs", "a", "b", "c", "d"]
+    assert names(user, ".gemini/settings.json") == ["b", "d"]
+
+
+def test_a_copy_that_the_user_removed_stays_away_until_asked_for(user, synced):
+    user.run("remove", "a", "--client", "cursor")
+    user.run("sync", "--check")
+    sync(user, "a", "--to", "cursor", "--no-verify")
+    assert names(user, CURSOR) == ["theirs", "a"]
+
+
+def test_a_mistyped_key_removes_no_copy(user, synced):
+    user.write(".mcp.json", user.read(".mcp.json").replace("mcpServers", "mcpservers"))
+    assert "mcpServers" in sync(user, status=1).stderr
+    assert names(user, CURSOR) == ["theirs", "a"]
+
+
+def test_a_copy_that_a_pull_has_outdated_is_pointed_out(user):
+    user.write("~/.claude.json", {})
+    user.run("add", "a", "--no-verify", "--env", "API_KEY=k-123456", "--", *SERVER)
+    edit(user, ".mcp.json", lambda servers: servers["a"]["args"].append("--read-only"))
+    assert "Claude Code still has an old copy of a" in user.run("trust", "--yes").stderr
+    edit(user, ".mcp.json", dict.clear)
+    assert "out-of-step" in [finding["kind"] for finding in user.run("doctor", "--json", status=1).json["findings"]]
+
+
+def test_the_original_of_an_import_is_not_in_the_way(user):
+    user.write(CURSOR, {"mcpServers": {"a": {"command": "x", "env": {"API_KEY": "k-123456"}}}})
+    user.run("trust", "--yes")
+    user.run("import", "--from", "cursor", "--yes", "--no-verify")
+    assert "Nothing to change" in sync(user, "--to", "cursor").stderr

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit
 
-from mcplumb_cli.consent import review
+from mcplumb_cli.consent import review, warn_of_stale_copies
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, takes_flags
 from mcplumb_cli.output import print_json, result, say, show_error
@@ -72,4 +72,5 @@ def trust(
         result(f"Trusted {', '.join(dict.fromkeys(approved))}.")
     elif not entries:
         say("Nothing here awaits your approval.")
+    warn_of_stale_copies(host)
     raise Exit(bool(errors) or (len(approved) < len(entries) and not flags.dry_run))

@@ -143,9 +143,9 @@ def sync(
         print_json({"drift": plans.plan_json(plan._replace(steps=drifted))})
     else:
         for step in drifted:
-            cause = step.problem.message if step.problem else f"sync would {step.action} it"
-            paragraph(f"{step.name} in {step.target}: {cause}.", is_result=True)
-        say("`mcp sync` brings them in step." if drifted else "Every copy is in step.")
+            cause = step.problem or Error(f"`mcp sync` would {step.action} it")
+            paragraph(f"{step.name} in {step.target}: {cause.message.rstrip('.')}. {cause.hint}", is_result=True)
+        say("Some copies are out of step." if drifted else "Every copy is in step.")
     raise Exit(bool(drifted))
 
 

@@ -17,6 +17,7 @@ from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.gateway import log_path
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remarks import other_readers
+from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.secrecy import mask
 from mcplumb_installer.translation import missed_by
 
@@ -50,9 +51,18 @@ def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
                 findings.append(finding._replace(path=place.path, client=client.id))
         except Error as error:
             findings.append(files.unreadable(host, place, error)._replace(client=client.id))
+    findings += _out_of_step(host, clients)
     distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
     paths = list(dict.fromkeys(path for path, _ in places))
     return Examination([*reversed(distinct.values())], paths, servers, log_path() if log_path().exists() else None)
+
+
+def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
+    ids = {client.title: client.id for client in clients or CLIENTS.values()}
+    for step in (step for step in stale_copies(host) if step.target in ids):
+        problem = "the canonical entry has changed" if step.action == "update" else "this copy is no longer wanted"
+        path = next(iter(step.readers))
+        yield Finding("out-of-step", problem, "Run `mcp sync`.", "fault", path, ids[step.target], step.name)
 
 
 def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) -> Iterator[Finding]:

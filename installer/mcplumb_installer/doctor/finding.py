@@ -18,6 +18,7 @@ Kind = Literal[
     "secret",
     "placeholder",
     "other-reader",
+    "out-of-step",
     "untrusted",
 ]
 

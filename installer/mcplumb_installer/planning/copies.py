@@ -1,11 +1,5 @@
-"""Keep a canonical entry's copies in step with it, and touch nothing that we did not put there.
+"""Keep a canonical entry's copies in step with it, and touch nothing that we did not put there."""
 
-A ledger holds the digest of each copy as we left it. It lives in the canonical file, so that it reaches team-mates
-together with the copies, unless the copy is in another scope and so on this machine alone.
-"""
-
-import hashlib
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,31 +11,14 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.documents import Document, Keys
 from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import Error
-from mcplumb_installer.host import Host, Scope, state_folder
+from mcplumb_installer.host import Scope
 from mcplumb_installer.meaning import equivalent
 from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import fronting
+from mcplumb_installer.planning.ledger import EVERY_SERVER, NO_COPY, REMOVED, digest_of, ledgers, remembered
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on
 from mcplumb_installer.server import Server
 from mcplumb_installer.translation import Translation, missed_by
-
-NO_COPY = "none"  # The client follows this entry but has no copy of ours: it needs none, or cannot hold one disabled.
-
-
-def _ledgers(host: Host, scope: Scope) -> tuple[tuple[Path, Keys], tuple[Path, Keys]]:
-    beside_the_entries = CANONICAL.place(host, scope).path, ("mcplumb", "copies")
-    return beside_the_entries, (state_folder() / "copies.json", (str(host.root), scope))
-
-
-def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
-    """The clients that follow a scope, each with the names that it follows."""
-    found: dict[Client, list[str]] = {}
-    for path, keys in _ledgers(host, scope):
-        # A file that came with a clone has no say over files outside the project.
-        eligible = {id for id, client in CLIENTS.items() if client.project or path != host.root / ".mcp.json"}
-        for client in CANONICAL.container_at(host, path, keys).keys() & eligible:
-            found.setdefault(CLIENTS[client], []).extend(CANONICAL.container_at(host, path, (*keys, client)))
-    return {client: found[client] for client in CLIENTS.values() if client in found}
 
 
 def followers(planner: Planner, scope: Scope, name: str) -> list[Client]:
@@ -74,6 +51,9 @@ class Copy:
             place = self._place()
             ledger, keys = self._ledger(place)
             recorded = ledger.get(keys)
+            if server and recorded == REMOVED and not asked:
+                return self.step
+            recorded = None if recorded == REMOVED else recorded
             if server and server.only_clients and self.client.id not in server.only_clients:
                 server = None
             has_copy = recorded not in (None, NO_COPY)
@@ -100,10 +80,16 @@ class Copy:
         """Stop following, now that the user has removed the client's entry of this name."""
         if self.client not in remembered(self.host, self.scope) or self._place().scope != removed_from:
             return []
-        return edit(*self._ledger(self._place()), None, tidy=True)
+        ledger, keys = self._ledger(self._place())
+        return edit(ledger, keys, REMOVED) if CANONICAL.find(self.host, self.scope, self.name) else []
+
+    def subscribe(self) -> list[Edit]:
+        """Have the client follow every entry of this scope from now on."""
+        ledger, keys = self._ledger(self._place())
+        return [] if self.is_override else edit(ledger, (*keys[:-1], EVERY_SERVER), NO_COPY)
 
     def _ledger(self, place: Place) -> tuple[Document, Keys]:
-        path, keys = _ledgers(self.host, self.scope)[place.scope != self.scope]
+        path, keys = ledgers(self.host, self.scope)[place.scope != self.scope]
         return self.host.read(path), (*keys, self.client.id, self.name)
 
     def _place(self) -> Place:
@@ -165,19 +151,21 @@ class Copy:
         place = found.place if found else place
         translation = self.planner.translate(self.client, place, self.owner, server, stored)
         if found:
-            ours = recorded == self._digest_of(found)
+            ours = recorded == self._digest(found)
             if self._is_current(found, translation, ours=ours):
                 return recorded or NO_COPY
             if not ours and not self.planner.force:
+                if found.server and fronting.is_same_server(self.name, server, stored, found.server):
+                    return recorded or NO_COPY  # It is the original of an import, with its secret spelled out.
                 raise self._not_ours(found, recorded)
         self.step.action, self.step.server = "update" if found else "add", server
         raw = self.planner.put(self.step, self.client, place, name, self.owner, translation, stored, found)
-        return _digest(raw, self.client.writes_off_list and not server.enabled)
+        return digest_of(raw, self.client.writes_off_list and not server.enabled)
 
-    def _digest_of(self, found: Entry) -> str:
+    def _digest(self, found: Entry) -> str:
         """A switch that we never write is not part of our copy."""
         off = self.client.writes_off_list and self.client.switched_off(self.host, found.place, found.name)
-        return _digest(found.raw, off)
+        return digest_of(found.raw, off)
 
     def _give_way(self, place: Place, gateway: Server, server: Server, stored: dict[str, str], recorded: Any) -> None:
         """The gateway serves the entry, so a copy would show its tools twice. So would the original of an import."""
@@ -185,7 +173,7 @@ class Copy:
         if found and found.place.path.resolve() == CANONICAL.place(self.host, self.scope).path.resolve():
             return  # The client's file is the canonical one under another name.
         if found and found.server and fronting.is_same_server(self.name, server, stored, found.server):
-            recorded = self._digest_of(found)
+            recorded = self._digest(found)
         self._withdraw(place, None, recorded)
         fronting.save_variables(self.planner, self.step, self.owner, self.client, gateway, server, stored)
 
@@ -210,7 +198,7 @@ class Copy:
         name, found = self._find(place)
         if found is None:
             return
-        ours = recorded == self._digest_of(found)
+        ours = recorded == self._digest(found)
         if ours or self.planner.force:
             self.step.action = "remove"
             self.step.edits += self.client.drop(self.host, found)
@@ -221,10 +209,8 @@ class Copy:
 
     def _not_ours(self, found: Entry, recorded: Any) -> Error:
         where = f"{found.name} in {self.host.show(found.place.path)}"
-        cause = f"{where} was not put there by mcplumb" if recorded in (None, NO_COPY) else f"{where} has been edited"
-        hint = f"`mcp sync {self.name} --to {self.client.id} --force` overrules it."
-        return Error(f"{cause}, so it stays as it is", hint)
-
-
-def _digest(raw: Any, switched_off: bool) -> str:
-    return hashlib.sha256(json.dumps([raw, switched_off], sort_keys=True, default=str).encode()).hexdigest()[:16]
+        if recorded not in (None, NO_COPY):
+            hint = f"`mcp sync {self.name} --to {self.client.id} --force` overrules that."
+            return Error(f"{where} has been edited, so it stays as it is", hint)
+        cause = f"{where} was not put there by mcplumb for this entry, so it stays as it is"
+        return Error(cause, "Use another name, or pass --force to replace it.")

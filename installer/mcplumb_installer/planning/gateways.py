@@ -14,8 +14,8 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.plan import Plan, Step
-from mcplumb_installer.planning.copies import remembered
 from mcplumb_installer.planning.fronting import fronted_clients, gateway_of, gateway_place, pinned_project
+from mcplumb_installer.planning.ledger import remembered
 from mcplumb_installer.planning.planner import Planner, problems_on
 from mcplumb_installer.planning.syncing import plan_sync
 from mcplumb_installer.server import Server

@@ -8,6 +8,7 @@ from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL, SWITCHES, off_here
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.commit import records
 from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Owner, Scope
@@ -29,7 +30,7 @@ def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients
         shared = CANONICAL.find(host, "project", name) if client is CLAUDE_CODE and entry.scope != "user" else None
         if not (shared and (entry.client is CANONICAL or entry.launcher)):
             steps.append(_remove_copy(planner, entry))
-        elif others := [other.title for other in followers(planner, "project", name) if other not in clients]:
+        elif others := [other.title for other in _holders(planner, name) if other not in clients]:
             raise Error(
                 f"Claude Code reads {name} from .mcp.json, which {', '.join(others)} also follow.",
                 f"`mcp remove {name}` removes it from all of them. Claude Code's /mcp turns it off there alone.",
@@ -37,6 +38,11 @@ def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients
         else:
             return Plan(f"remove {name}", [_remove(planner, shared)])
     return Plan(f"remove {name}", steps or [_remove(planner, _find(planner, name, scope))])
+
+
+def _holders(planner: Planner, name: str) -> list[Client]:
+    following = followers(planner, "project", name)
+    return [client for client in following if any(entry.name == name for entry in client.entries(planner.host))]
 
 
 def _remove(planner: Planner, entry: Entry) -> Step:
@@ -126,7 +132,7 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
     else:
         for holder in (owner, vault.saved_environment(owner)):
             if item := vault.items_of(host, holder).get(variable):
-                step.erased.append(item)
+                step.erased += item, *_earlier_items((*holder, variable))
                 step.edits += vault.assign(host, holder, variable, None)
         if not step.erased:
             raise Error(f"{name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
@@ -139,13 +145,20 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
         step.trials.clear()
     elif secret is not None:
         step.note(f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries.")
-    return Plan(f"secret {'remove' if secret is None else 'set'} {name} {variable}", [step])
+    summary = f"secret set {name} {variable}" if secret else f"secret remove {name} {variable} (its value stays erased)"
+    return Plan(summary, [step])
+
+
+def _earlier_items(keys: tuple[str, ...]) -> list[str]:
+    """The values that a secret had before, which are kept for `undo`."""
+    edits = (change for record in records() for file in record.files for change in file.edits)
+    return [change.before for change in edits if change.keys == keys and change.before]
 
 
 def _migrated_owner(host: Host, name: str, scopes: Sequence[Scope], wanted: Scope | None) -> Owner:
     """A server that went straight from client to client has secrets and no canonical entry."""
-    in_use = {entry.owner for entry in launcher_entries(host, name)}
-    owners = (host.owner(scope, name) for scope in scopes)
+    in_use = {entry.owner for entry in launcher_entries(host, name) if entry.owner}
+    owners = (host.owner(scope, each) for scope in scopes for each in (name, *(owner.name for owner in in_use)))
     return next((o for o in owners if o in in_use or vault.items_of(host, o)), host.owner(host.scope(wanted), name))
 
 

@@ -1,6 +1,6 @@
 """Bring every copy in line with the canonical config."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
@@ -9,10 +9,11 @@ from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.edits import edit
-from mcplumb_installer.errors import UsageError
-from mcplumb_installer.host import Scope
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.plan import Plan, Step
-from mcplumb_installer.planning.copies import Copy, remembered
+from mcplumb_installer.planning.copies import Copy
+from mcplumb_installer.planning.ledger import EVERY_SERVER, remembered
 from mcplumb_installer.planning.planner import Planner, settled
 from mcplumb_installer.selection import no_such_server
 from mcplumb_installer.server import Server
@@ -31,24 +32,9 @@ def plan_sync(
     if only and not (names and to):
         raise UsageError("--only needs servers and clients.", "As in `mcp sync NAME --to CLIENT --only`.")
     host = planner.host
-    steps: list[Step] = []
-    known: set[str] = set()
-    for each in [host.scope(scope)] if scope else host.scopes[:2]:
-        entries = {entry.name: entry for entry in CANONICAL.entries(host, each)}
-        following = remembered(host, each)
-        known.update(entries, *following.values())
-        implied = [CLAUDE_CODE] if each == "project" and CLAUDE_CODE.installed(host) else []
-        wanted = {*to, *following} if only else set(to or [*following, *implied])
-        if only:
-            steps += [_limit(planner, entries, name, to) for name in names if name in entries]
-        for client in (client for client in CLIENTS.values() if client in wanted):
-            for name in dict.fromkeys([*entries, *following.get(client, ())]):
-                if names and name not in names:
-                    continue
-                if name in entries:
-                    steps.append(_sync(planner, entries[name], client, asked=client in to, checking=checking))
-                else:
-                    steps.append(Copy(planner, each, name, client).follow(None, {}))
+    scopes = [host.scope(scope)] if scope else host.scopes[:2]
+    steps = [step for each in scopes for step in _scope_steps(planner, each, names, to, only=only, checking=checking)]
+    known = {name for each in scopes for name in _known_names(host, each)} if names else set()
     if unknown := [name for name in names if name not in known]:
         raise no_such_server(unknown[0], list(known))
     return Plan(" ".join(["sync", *names, *(f"--to {client.id}" for client in to)]), steps)
@@ -56,6 +42,51 @@ def plan_sync(
 
 def drift(plan: Plan) -> list[Step]:
     return [step for step in plan.steps if step.action or step.problem]
+
+
+def stale_copies(host: Host) -> list[Step]:
+    """The copies that no longer run what their entries say, as after a pull. A file that does not parse has none."""
+    try:
+        has_copies = any(remembered(host, scope) for scope in host.scopes[:2])
+        steps = plan_sync(Planner(host), checking=True).steps if has_copies else []
+    except Error:
+        return []
+    return [step for step in steps if step.action in ("update", "remove") and not step.problem]
+
+
+def _known_names(host: Host, scope: Scope) -> list[str]:
+    followed = (name for names in remembered(host, scope).values() for name in names)
+    return [*CANONICAL.names_at(host, CANONICAL.place(host, scope)), *followed]
+
+
+def _scope_steps(
+    planner: Planner, scope: Scope, names: Sequence[str], to: Sequence[Client], *, only: bool, checking: bool
+) -> Iterator[Step]:
+    host = planner.host
+    entries = {entry.name: entry for entry in CANONICAL.entries(host, scope)}
+    following = {client: dict.fromkeys(followed) for client, followed in remembered(host, scope).items()}
+    place = CANONICAL.place(host, scope)
+    if host.read(place.path).get(("mcplumb", "copies")) and host.read(place.path).get(place.keys) is None:
+        raise Error(f'{host.show(place.path)} has no "mcpServers".', "Mend that key, or every copy would be removed.")
+    if only:
+        yield from [_limit(planner, entries, name, to) for name in names if name in entries]
+
+    # Claude Code reads the project's file, so it has every entry without anyone choosing it.
+    reads_all = CLAUDE_CODE if scope == "project" else None
+    chosen_for = {name for client in following if client is not reads_all for name in following[client]}
+    implied = [reads_all] if reads_all and reads_all.installed(host) else []
+    wanted = {*to, *following} if only else set(to or [*following, *implied])
+    for client in (client for client in CLIENTS.values() if client in wanted):
+        followed = following.get(client, {})
+        takes_all = client in (*to, reads_all) or EVERY_SERVER in followed
+        for name in [name for name in {**entries, **followed} if name != EVERY_SERVER and (not names or name in names)]:
+            if name not in entries:
+                yield Copy(planner, scope, name, client).follow(None, {})
+            elif takes_all or name in followed or name not in chosen_for:
+                step = _sync(planner, entries[name], client, asked=client in to, checking=checking)
+                if client in to and not names and not step.problem:
+                    step.edits += Copy(planner, scope, name, client).subscribe()
+                yield step
 
 
 def _limit(planner: Planner, entries: dict[str, Entry], name: str, clients: Sequence[Client]) -> Step:

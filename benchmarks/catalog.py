@@ -16,8 +16,8 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from mcplumb_registry import builtin
-from mcplumb_registry.catalog import origins, registries, store
+from mcplumb_registry import builtin, registries
+from mcplumb_registry.catalog import origins, store
 from mcplumb_registry.catalog.update import prepare_semantic
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.smithery.query import distinct_hits

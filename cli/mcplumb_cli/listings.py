@@ -7,9 +7,10 @@ from mcplumb_cli.output import Span, paragraph
 from mcplumb_cli.progress import measuring
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL, canonical_text
-from mcplumb_installer.values import Value
+from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
-from mcplumb_registry.listing import Answers, Listing, Setting
+from mcplumb_registry.listing import Answers, Listing
+from mcplumb_registry.setting import Setting
 
 
 def fetched(listing: Listing) -> Listing:
@@ -27,12 +28,16 @@ def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:
 def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
     if setting.description:
         paragraph(setting.description, Span("  "), style="dim")
-    earlier = [canonical_text(answer) for answer in answers.get(setting.key, ())] or [*setting.default]
+    earlier = [*map(canonical_text, answers.get(setting.key, ()))] or [*map(_inert, setting.default)]
     given = [_ask(setting, f"{setting.key}:", earlier[0] if earlier else "", setting.required)]
     while setting.multiple and given[-1]:
         given.append(_ask(setting, "Another? (enter for no more)", "".join(earlier[len(given) :][:1]), False))
-    # A default is the registry's text, which never turns into a reference.
-    return [(text,) if text in setting.default else CANONICAL.parse(text) for text in given if text]
+    return [CANONICAL.parse(text) for text in given if text]
+
+
+def _inert(text: str) -> str:
+    """The registry's text, spelled so that no part of it is read as a reference."""
+    return canonical_text(value(text))
 
 
 def _ask(setting: Setting, question: str, default: str, required: bool) -> str:
@@ -48,7 +53,7 @@ def _ask(setting: Setting, question: str, default: str, required: bool) -> str:
         return True
 
     if choices := setting.choices or (("true", "false") if setting.kind == "boolean" else ()):
-        options = [(choice, choice) for choice in choices] + ([] if required else [("(none)", "")])
+        options = [(choice, _inert(choice)) for choice in choices] + ([] if required else [("(none)", "")])
         return prompts.choose(question, options, default=default)
     if setting.secret:
         return prompts.secret(question, check=check).strip()

@@ -1,10 +1,11 @@
 """The wizard's first half: from the user's words to one listing."""
 
-import textwrap
+import shutil
 from collections.abc import Sequence
 
 from mcplumb_cli import prompts
 from mcplumb_cli.account import smithery_key
+from mcplumb_cli.hits import cell, wrapped
 from mcplumb_cli.listings import fetched
 from mcplumb_cli.output import counted, paragraph, say, show_error
 from mcplumb_cli.progress import stages, working
@@ -33,7 +34,9 @@ def _search() -> list[Hit]:
     query = prompts.text("What should your agent be able to do?", check=lambda text: bool(text.strip()))
     with stages() as progress:
         # A word or two is most likely a name, and more is a description.
-        found = search(query, semantic=len(query.split()) > 2, key=smithery_key, on_progress=progress)
+        found = search(
+            query, semantic=len(query.split()) > 2, builtins_first=True, key=smithery_key, on_progress=progress
+        )
     for notice in found.notices:
         paragraph(notice, style="dim")
     if not found.hits:
@@ -46,7 +49,7 @@ def _pick(hits: Sequence[Hit]) -> tuple[Hit | None, Listing | None]:
         listings = previews(hits[:20], key=smithery_key)
     options: list[tuple[str, Hit | None]] = [(_row(hit, listings.get(hit.id)), hit) for hit in hits]
     notes = [_note(hit, listings.get(hit.id)) for hit in hits]
-    hit = prompts.choose("Which server?", [*options, ("(search again)", None)], default=hits[0], notes=[*notes, ""])
+    hit = prompts.choose("Which server?", [*options, ("(search again)", None)], default=hits[0], notes=notes)
     return hit, listings.get(hit.id) if hit else None
 
 
@@ -55,11 +58,11 @@ def _row(hit: Hit, listing: Listing | None) -> str:
         (hit.name, 20),
         (hit.publisher or "built in", 13),
         ("verified" if hit.verified else "", 8),
-        (_uses(hit.uses), 9),
+        ("deprecated" if hit.deprecated else _uses(hit.uses), 10),
         ("hosted" if hit.remote else "local", 6),
         (counted(len(listing.tools), "tool") if listing and listing.tools else "", 9),
     )
-    return "  ".join((text if len(text) <= width else f"{text[: width - 2]}..").ljust(width) for text, width in cells)
+    return "  ".join(cell(text, room) for text, room in cells)
 
 
 def _uses(number: int) -> str:
@@ -68,11 +71,14 @@ def _uses(number: int) -> str:
     return counted(number, "use") if number else ""
 
 
-def _note(hit: Hit, listing: Listing | None) -> str:
+def _note(hit: Hit, listing: Listing | None) -> list[str]:
+    room = max(shutil.get_terminal_size().columns - prompts.NOTE_INDENT - 1, 20)
     if listing and listing.problem:
-        return f"Cannot be installed: {listing.problem}"
-    tools = f"Tools: {', '.join(tool.name for tool in listing.tools)}" if listing and listing.tools else ""
-    return " ".join(textwrap.shorten(text, 110, placeholder=" ...") for text in (hit.description, tools))
+        more = wrapped(f"Cannot be installed: {listing.problem}", room, 3)
+    else:
+        tools = ", ".join(tool.name for tool in listing.tools) if listing else ""
+        more = wrapped(tools and f"Tools: {tools}", room, 2)
+    return [*wrapped(hit.description, room, 3), *more, *wrapped(f"Id: {hit.id}", room, 2)]
 
 
 def _open(id: str, listing: Listing) -> tuple[str, Listing]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import questionary
@@ -12,6 +13,9 @@ from mcplumb_cli.output import Span, escaped, paragraph
 T = TypeVar("T")
 
 Check = Callable[[str], bool | str]  # True, or what is wrong.
+
+NOTE_INDENT = len("  Description: ")  # What questionary puts before a note.
+_NOTE_BREAK = "\n" + " " * NOTE_INDENT
 
 
 def confirm(question: str, *, default: bool = True) -> bool:
@@ -31,12 +35,12 @@ def path(question: str, *, default: str = "", check: Check | None = None) -> str
 
 
 def choose(
-    question: str, options: Sequence[tuple[str, T]], *, default: T | None = None, notes: Sequence[str] = ()
+    question: str, options: Sequence[tuple[str, T]], *, default: T | None = None, notes: Sequence[Sequence[str]] = ()
 ) -> T:
-    """One of the labelled options. Each one's note shows while it is pointed at."""
+    """One of the labelled options. The lines of each one's note show while it is pointed at."""
     choices = [
-        questionary.Choice(escaped(label), index, description=escaped(notes[index]) if notes else None)
-        for index, (label, _) in enumerate(options)
+        questionary.Choice(escaped(label), index, description=_NOTE_BREAK.join(map(escaped, note or ())) or None)
+        for index, ((label, _), note) in enumerate(zip_longest(options, notes))
     ]
     start = next((choice for choice, (_, value) in zip(choices, options, strict=True) if value == default), None)
     settings = {"choices": choices, "default": start, "instruction": "(arrows, enter)", "erase_when_done": True}

@@ -2,25 +2,32 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from threading import Thread
+from threading import Semaphore, Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+AT_ONCE = 4
 
-def start(job: Callable[[Item], Result], item: Item) -> Future[Result]:
-    future: Future[Result] = Future()
 
-    def run() -> None:
-        try:
-            future.set_result(job(item))
-        except BaseException as error:
-            future.set_exception(error)
+def start(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Future[Result]]:
+    turns = Semaphore(AT_ONCE)
 
-    Thread(target=run, daemon=True).start()
-    return future
+    def run(item: Item, future: Future[Result]) -> None:
+        with turns:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job(item))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    futures: list[Future[Result]] = []
+    for item in items:
+        futures.append(Future())
+        Thread(target=run, args=(item, futures[-1]), daemon=True).start()
+    return futures
 
 
 def each(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    return [future.result() for future in [start(job, item) for item in items]]
+    return [future.result() for future in start(job, items)]

@@ -8,7 +8,8 @@ from typing import Any
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import value
 from mcplumb_registry.hit import Hit
-from mcplumb_registry.listing import Config, Listing, Setting
+from mcplumb_registry.listing import Config, Listing
+from mcplumb_registry.setting import Setting
 from mcplumb_registry.template import Template
 
 _INDEXES = {"npx": "npm", "uvx": "pypi"}

@@ -10,12 +10,9 @@ from typing import Literal, NoReturn
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
-from mcplumb_registry.hit import Hit
 from mcplumb_registry.receipt import Marks, Receipt
 from mcplumb_registry.secrets import Secrets
 from mcplumb_registry.setting import Setting
-
-__all__ = ["Answers", "Bundle", "Config", "Configured", "Hit", "Listing", "Setting", "Tool", "entry_name"]
 
 Answers = Mapping[str, Sequence[Value]]
 
@@ -66,6 +63,7 @@ class Listing:
     tools: tuple[Tool, ...] = ()
     settings: tuple[Setting, ...] = ()  # Required ones first.
     version: str = ""
+    registry_url: str = ""  # Where that is not the usual one.
     way: str = ""  # Which of its `ways` this is.
     ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
     warnings: tuple[str, ...] = ()
@@ -127,7 +125,7 @@ class Listing:
         rename = secrets.rename_to_env(server)
         server = server.map_values(rename)
         answered = {key: [*map(rename, given)] for key, given in answered.items()}
-        receipt = Receipt(self.version, self.way, answered, Marks.of(server))
+        receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server))
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
     def outline(self) -> Server:

@@ -10,12 +10,14 @@ from difflib import get_close_matches
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry.builtin import builtins
 from mcplumb_registry.listing import Listing
-
-Key = Callable[[], str | None]  # Gives the Smithery key, and is called only when Smithery is asked.
+from mcplumb_registry.registries import Count, Key
 
 
 def find(id: str, *, key: Key) -> Listing:
     """The listing for an id. Without a prefix, a dotted namespace is the official registry's, and a built-in wins."""
+    if re.match(r"https?://", id):
+        hint = "For a server at that address, use `mcp add NAME --url URL`. For a listing's id, use `mcp search`."
+        raise UsageError("A URL is not a listing's id.", hint)
     registry, _, name = id.rpartition(":")
     if registry not in ("", "builtin", "smithery", "official"):
         hint = "Use builtin:NAME, smithery:NAMESPACE/NAME or official:NAMESPACE/NAME."
@@ -52,20 +54,20 @@ def _official(name: str, *, prefixed: bool) -> Listing:
         raise
 
 
-def fetch(listing: Listing, *, key: Key, on_progress: Callable[[int, int | None], None]) -> Listing:
+def fetch(listing: Listing, *, key: Key, on_progress: Count) -> Listing:
     """Download a bundle to the cache and take its settings from its manifest. Progress is in bytes, of a total."""
     if listing.bundle is None:
         return listing
 
+    from mcplumb_registry import transfer
     from mcplumb_registry.bundle.manifest import with_manifest
     from mcplumb_registry.bundle.store import save
-    from mcplumb_registry.official import bundles
     from mcplumb_registry.smithery import detail
 
     if listing.id.startswith("smithery:"):
         content = detail.download(listing.bundle.url, key=key, on_progress=on_progress)
     else:
-        content = bundles.download(listing.bundle.url, on_progress)
+        content = transfer.download(listing.bundle.url, on_progress)
     return with_manifest(listing, save(listing.bundle, content))
 
 

@@ -32,6 +32,7 @@ class Marks(NamedTuple):
 
 
 class Receipt(NamedTuple):
+    registry_url: str
     version: str
     way: str
     answers: Mapping[str, Sequence[Value]]  # Checked, and with references in place of secrets.
@@ -46,6 +47,7 @@ class Receipt(NamedTuple):
             for key, given in settings.items()
         }
         return cls(
+            loose.text(raw, "registry"),
             loose.text(raw, "version"),
             loose.text(raw, "way"),
             {key: given for key, given in answers.items() if given},
@@ -55,7 +57,13 @@ class Receipt(NamedTuple):
     def as_json(self) -> loose.Json:
         texts = {key: [canonical_text(answer) for answer in given] for key, given in self.answers.items()}
         settings = {key: given[0] if len(given) == 1 else given for key, given in texts.items()}
-        raw = {"version": self.version, "way": self.way, "settings": settings, "listed": str(self.listed)}
+        raw = {
+            "registry": self.registry_url,
+            "version": self.version,
+            "way": self.way,
+            "settings": settings,
+            "listed": str(self.listed),
+        }
         return {key: part for key, part in raw.items() if part}
 
 

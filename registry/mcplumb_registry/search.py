@@ -8,18 +8,23 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry.catalog import model, registries, store
+from mcplumb_registry import registries
+from mcplumb_registry.catalog import model, store
 from mcplumb_registry.catalog.index import Index
-from mcplumb_registry.catalog.registries import Key, Progress
 from mcplumb_registry.hit import Hit
+from mcplumb_registry.registries import Key, Progress
 from mcplumb_registry.words import query_words
 
 OLD_AFTER_DAYS = 7
 PATIENCE = 10  # Seconds for which one registry may hold up the others' results.
 MAX_QUERY = 2000  # Characters.
+
+_CANDIDATES = 100  # From Smithery, for us to rank.
+_FITS_WELL = 3  # Among this many best matches by keyword.
 
 
 class Found(NamedTuple):
@@ -34,10 +39,14 @@ def search(
     limit: int = 10,
     registry: str | None = None,
     offline: bool = False,
+    builtins_first: bool = False,
     key: Key = lambda: None,
     on_progress: Progress = lambda *_: None,
 ) -> Found:
-    """`key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors."""
+    """`key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors.
+
+    Where Smithery's semantic search stands in for ours, `builtins_first` adds the built-in listings that fit well.
+    """
     query = query.encode(errors="replace").decode()  # A shell can pass bytes that are not text.
     if not query.strip():
         raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
@@ -48,18 +57,21 @@ def search(
     if limit < 1:
         raise UsageError("--limit must be at least 1.")
     registries.chosen(registry)
-    job = _Search(query, limit, registry, offline, key, on_progress, notices=[])
+    job = _Search(query, limit, registry, offline, builtins_first, key, on_progress)
     return Found(job.run(semantic), job.notices)
 
 
-class _Search(NamedTuple):
+@dataclass
+class _Search:
     query: str
     limit: int
     registry: str | None
     offline: bool
+    builtins_first: bool
     key: Key
     on_progress: Progress
-    notices: list[str]
+    notices: list[str] = field(default_factory=list)
+    failures: dict[str, Error] = field(default_factory=dict)  # By registry.
 
     def run(self, semantic: bool) -> list[Hit]:
         try:
@@ -91,18 +103,14 @@ class _Search(NamedTuple):
 
     def _by_smithery(self, reason: str, hint: str) -> list[Hit]:
         """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
-        hits: list[Hit] = []
-        if not self.offline and self.registry in (None, "smithery"):
-            try:
-                hits = self._ask_smithery(self.limit)
-            except Error as error:
-                self._note(f"Left out Smithery's semantic search: {error.message}")
+        hits = self._ask(["smithery"]) if not self.offline and self.registry in (None, "smithery") else []
         self._note(f"{reason}, so this is", "Smithery's semantic search." if hits else "a keyword search.", hint)
-        return hits
+        if hits and self.builtins_first:
+            best = self._by_keyword(self._candidates("builtin") + hits, _FITS_WELL)
+            hits = [hit for hit in best if hit.registry == "builtin"] + hits
+        return hits[: self.limit]
 
     def _live(self) -> list[Hit]:
-        from mcplumb_registry import background
-
         asked = registries.chosen(self.registry)
         if self.offline and asked != ["builtin"]:
             if self.registry:
@@ -111,43 +119,51 @@ class _Search(NamedTuple):
             self._note("Without a local index, only the built-in listings were searched. Run `mcp catalog update`.")
             asked = ["builtin"]
 
-        candidates: list[Hit] = []
-        failures: dict[str, str] = {}
-        deadline = time.monotonic() + PATIENCE
-        for registry, answer in [(registry, background.start(self._candidates, registry)) for registry in asked]:
-            try:
-                candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
-            except TimeoutError:
-                failures[registry] = f"Left out {registries.TITLES[registry]}: no answer in {PATIENCE} seconds."
-            except Error as error:
-                if self.registry:
-                    raise
-                failures[registry] = f"Left out {registries.TITLES[registry]}: {error.message}"
-        with closing(sqlite3.connect(":memory:")) as db:
-            index = Index.build(candidates, db)
-            hits = index.results(self.query, index.by_keyword(self.query), self.limit)
-        if not hits and failures.keys() == registries.VARIABLES.keys():  # "Nothing found" would mislead.
-            raise Error(f"No registry answered. {' '.join(failures.values())}", "Check your connection and proxy.")
-        for failure in failures.values():
-            self._note(failure)
+        hits = self._by_keyword(self._ask(asked), self.limit)
+        if self.registry in self.failures:
+            raise self.failures[self.registry]
+        if not hits and self.failures.keys() == registries.VARIABLES.keys():  # "Nothing found" would mislead.
+            causes = " ".join(map(self._left_out, self.failures))
+            raise Error(f"No registry answered. {causes}", "Check your connection and proxy.")
         return hits
 
+    def _by_keyword(self, candidates: list[Hit], limit: int) -> list[Hit]:
+        with closing(sqlite3.connect(":memory:")) as db:
+            index = Index.build(candidates, db)
+            return index.results(self.query, index.by_keyword(self.query), limit)
+
+    def _ask(self, asked: list[str]) -> list[Hit]:
+        """The candidates that arrive in time. A registry that has failed once is not waited for again."""
+        from mcplumb_registry import background
+
+        asked = [registry for registry in asked if registry not in self.failures]
+        candidates: list[Hit] = []
+        deadline = time.monotonic() + PATIENCE
+        for registry, answer in zip(asked, background.start(self._candidates, asked), strict=True):
+            try:
+                candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
+            except (Error, TimeoutError) as error:
+                late = Error(f"no answer in {PATIENCE} seconds.")
+                self.failures[registry] = error if isinstance(error, Error) else late
+                self._note(self._left_out(registry))
+        return candidates
+
     def _candidates(self, registry: str) -> list[Hit]:
-        wanted = max(self.limit, 100)
         if registry == "smithery":
-            return self._ask_smithery(wanted)
+            from mcplumb_registry import smithery
+
+            query, limit = self.query.removeprefix("smithery:"), max(self.limit, _CANDIDATES)
+            return smithery.search(query, semantic=True, limit=limit, key=self.key())
         if registry == "official":
             from mcplumb_registry import official
 
-            return official.search(self.query if "/" in self.query else " ".join(query_words(self.query)), limit=wanted)
+            return official.search(self.query if "/" in self.query else " ".join(query_words(self.query)))
         from mcplumb_registry import builtin
 
         return builtin.hits()
 
-    def _ask_smithery(self, limit: int) -> list[Hit]:
-        from mcplumb_registry import smithery
-
-        return smithery.search(self.query.removeprefix("smithery:"), semantic=True, limit=limit, key=self.key())
+    def _left_out(self, registry: str) -> str:
+        return f"Left out {registries.TITLES[registry]}: {self.failures[registry].message}"
 
     def _note(self, *sentences: str) -> None:
         self.notices.append(" ".join(" ".join(sentences).split()))

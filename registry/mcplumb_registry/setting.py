@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +34,8 @@ class Setting:
 
     @property
     def flag(self) -> str:
-        return f"--set {self.key}=VALUE"
+        """Safe to paste into a shell, though a stranger chose the key."""
+        return f"--set {shlex.quote(f'{self.key}=VALUE')}"
 
     def accept(self, answers: Sequence[Value], project: Path | None) -> dict[str, list[Value]]:
         """Check answers and give them in normal form, by key. JSON gives a dotted key for each of its leaves."""

@@ -2,26 +2,33 @@
 
 import random
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
 from mcplumb_installer.errors import Error
+from mcplumb_registry import loose
+from mcplumb_registry.registries import Count
+from mcplumb_verifier import web
 from mcplumb_verifier.urls import require_safe, shown
 from mcplumb_verifier.web import httpx
 
+TIMEOUT = 15  # Seconds of silence.
 RETRIES = 2
 MAX_REDIRECTS = 5
 MAX_WAIT = 30  # Seconds. Asked to wait longer, we say so and stop.
 MAX_REPLY = 16 * 2**20
 MAX_BUNDLE = 128 * 2**20  # Smithery's CLI uploads at most 25 MiB.
 
-Progress = Callable[[int, int | None], None]
+_EXPLANATIONS = ("message", "detail", "error")
 
 
 class Unavailable(Error):
     """A failure that may pass."""
+
+
+class NotFound(Error):
+    pass
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,11 @@ class Reply:
     status: int
     headers: httpx.Headers
     body: bytes
+
+
+def new_client() -> httpx.Client:
+    """Threads may share it."""
+    return web.client(timeout=TIMEOUT, headers={"User-Agent": "mcplumb"})
 
 
 def send(
@@ -39,7 +51,7 @@ def send(
     token: str | None = None,
     json: object = None,
     limit: int = MAX_REPLY,
-    on_progress: Progress | None = None,
+    on_progress: Count | None = None,
 ) -> Reply:
     """The last reply, whatever its status."""
     headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -65,6 +77,35 @@ def send(
         attempt += 1
 
 
+def download(url: str, on_progress: Count) -> bytes:
+    """A bundle, from a host that is given no key."""
+    with new_client() as client:
+        reply = send(client, "GET", url, limit=MAX_BUNDLE, on_progress=on_progress)
+    if reply.status >= 300:
+        hint = "Tell its author, or find another with `mcp search`."
+        raise Error(f"The bundle at {shown(url)} could not be fetched (HTTP {reply.status}).", hint)
+    return reply.body
+
+
+def complaint(reply: Reply, token: str | None = None) -> str:
+    """The status, and what the body says of it."""
+    body = loose.parse(reply.body) or {}
+    texts = (loose.text(part, field) for part in (body, loose.table(body, "error")) for field in _EXPLANATIONS)
+    said = next(filter(None, texts), "")
+    said = said.replace(token, "***") if token else said
+    return f"HTTP {reply.status}: {said[:200]}" if said else f"HTTP {reply.status}"
+
+
+def failure(registry: str, reply: Reply, *, variables: str, token: str | None = None) -> Error:
+    """`variables` are those that could have sent the request astray."""
+    status = complaint(reply, token)
+    if reply.status in (404, 410):
+        return NotFound(f"{registry} has nothing at that address ({status}).", f"Check {variables}.")
+    if reply.status == 429 or reply.status >= 500:
+        return Unavailable(f"{registry} could not answer ({status}).", "Try again later.")
+    return Error(f"{registry} refused the request ({status}).")
+
+
 def _follow(client: httpx.Client, request: httpx.Request) -> httpx.Response:
     # Followed by hand so that each hop is checked and no body is read. httpx drops the token when the origin changes.
     for _ in range(MAX_REDIRECTS + 1):
@@ -77,7 +118,7 @@ def _follow(client: httpx.Client, request: httpx.Request) -> httpx.Response:
     raise httpx.TooManyRedirects("too many redirects")
 
 
-def _read(response: httpx.Response, limit: int, on_progress: Progress | None) -> Reply:
+def _read(response: httpx.Response, limit: int, on_progress: Count | None) -> Reply:
     length = response.headers.get("Content-Length", "")
     total = int(length) if length.isdecimal() else None
     body = bytearray()

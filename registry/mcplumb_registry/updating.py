@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -18,13 +17,12 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.selection import only_named
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry import lookup
+from mcplumb_registry import background, lookup, registries
 from mcplumb_registry.installing import from_listing
 from mcplumb_registry.listing import Configured, Listing
 from mcplumb_registry.merging import merge
 from mcplumb_registry.receipt import Marks, Receipt, mark
-
-PARALLEL_LOOKUPS = 4
+from mcplumb_registry.registries import Key
 
 Settings = Sequence[tuple[str, Value]]
 
@@ -62,8 +60,10 @@ def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Ent
     return found
 
 
-def survey(host: Host, entries: Sequence[Entry], *, key: lookup.Key, settings: Settings = ()) -> list[Standing]:
-    """Starts no server. `settings` are new answers."""
+def survey(
+    host: Host, entries: Sequence[Entry], *, key: Key, settings: Settings = (), switch_registry: bool = False
+) -> list[Standing]:
+    """Starts no server. `settings` are new answers, and `switch_registry` lets an entry follow MCP_REGISTRY_URL."""
 
     def look_up(entry: Entry) -> Standing:
         assert entry.server
@@ -71,14 +71,15 @@ def survey(host: Host, entries: Sequence[Entry], *, key: lookup.Key, settings: S
         if not trust.is_trusted(host, entry):
             return replace(unknown, status="untrusted", problem=trust.untrusted())
         try:
+            if not switch_registry:
+                _require_same_registry(unknown)
             return _compare(host, unknown, key, settings)
         except Error as error:
             if settings and isinstance(error, UsageError):
                 raise
             return replace(unknown, problem=error)
 
-    with ThreadPoolExecutor(PARALLEL_LOOKUPS) as pool:
-        return list(pool.map(look_up, entries))
+    return background.each(look_up, entries)
 
 
 def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bool = True) -> Plan:
@@ -87,7 +88,18 @@ def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bo
     return Plan(f"update {' '.join(step.name for step in steps if step.edits and not step.problem)}", steps)
 
 
-def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings) -> Standing:
+def _require_same_registry(standing: Standing) -> None:
+    """In another registry the same name may be a stranger's, and merely asking would give a private name away."""
+    then, now = Receipt.of(standing.server).registry_url, registries.address("official")
+    if standing.server.origin.startswith("official:") and then != now:
+        usual, back = "the public registry", "Set MCP_REGISTRY_URL to the former" if then else "Unset MCP_REGISTRY_URL"
+        raise Error(
+            f"it came from {then or usual}, and the registry in use is {now or usual}",
+            f"{back}. If the listing has moved, run `mcp update {standing.entry.name} --force`.",
+        )
+
+
+def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> Standing:
     entry, server, receipt = standing.entry, standing.server, Receipt.of(standing.server)
     again = f"`mcp install {server.origin} --name {entry.name} --scope {entry.scope} --force` starts afresh."
     if not receipt.listed.fields:
@@ -99,7 +111,8 @@ def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings
     standing = replace(standing, status="current", listing=listing)
     # A team-mate's newer mcplumb may have written the entry.
     is_ahead = listing.id.startswith("builtin:") and _is_older(listing.version, receipt.version)
-    if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not settings):
+    must_rewrite = bool(settings) or listing.registry_url != receipt.registry_url
+    if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not must_rewrite):
         return standing
 
     listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None)
@@ -122,7 +135,7 @@ def _compare(host: Host, standing: Standing, key: lookup.Key, settings: Settings
         is_current = not _is_older(pin.version, listing.version)
     else:
         is_current = receipt.version == listing.version and receipt.listed == Marks.of(configured.server)
-    return replace(standing, status="current") if is_current and not settings else standing
+    return replace(standing, status="current") if is_current and not must_rewrite else standing
 
 
 def _step(planner: Planner, standing: Standing, verified: bool) -> Step:

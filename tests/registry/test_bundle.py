@@ -180,7 +180,7 @@ def test_a_broken_bundle_says_what_is_wrong(fetched, content, message):
 def test_a_relative_address_is_fetched_from_smithery_with_the_key(web):
     api = web.get(url__startswith=API).respond(302, headers={"Location": f"{FILES}/notes.mcpb"})
     files = web.get(f"{FILES}/notes.mcpb").respond(404)
-    with pytest.raises(Error, match="missing or not public"):
+    with pytest.raises(Error, match="has no bundle"):
         fetch(listed("bundles/notes.mcpb"), key=lambda: "k-123", on_progress=pytest.fail)
     assert api.calls.last.request.url.raw_path == b"/servers/acme%2Fnotes/download"
     assert api.calls.last.request.headers["Authorization"] == "Bearer k-123"

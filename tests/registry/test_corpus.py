@@ -18,7 +18,7 @@ from mcplumb_installer.values import value
 from mcplumb_registry.installing import plan_install
 from mcplumb_registry.lookup import fetch, find
 from mcplumb_registry.merging import merge
-from mcplumb_registry.official.api import standing
+from mcplumb_registry.official.api import official_meta
 from mcplumb_registry.official.detail import read
 from mcplumb_registry.receipt import Receipt
 from tests.registry.answers import invent
@@ -95,7 +95,7 @@ def test_official(shared, web, project, monkeypatch):
     web.get().respond(content=stand_in_bundle())
     outcomes = Counter()
     for row in rows(shared, "official-registry-2025-12.jsonl"):
-        if not standing(row)["isLatest"]:
+        if not official_meta(row)["isLatest"]:
             continue
         for package in row["server"].get("packages") or ():
             if "fileSha256" in package:

@@ -22,7 +22,7 @@ def serve_names(web, *rows):
     return web.get(LIST).mock(side_effect=answer)
 
 
-def test_search_matches_words_in_any_order_and_puts_the_exact_name_first(web):
+def test_search_matches_words_in_any_order(web):
     serve_names(
         web,
         official_row("com.else/notes-sync"),
@@ -30,12 +30,8 @@ def test_search_matches_words_in_any_order_and_puts_the_exact_name_first(web):
         official_row("com.old/notes", status="deprecated"),
         official_row("com.spam/notes", status="deleted"),
     )
-    assert [hit.id for hit in official.search("Notes")] == [
-        "official:io.github.acme/notes-mcp",
-        "official:com.old/notes",
-        "official:com.else/notes-sync",
-    ]
-    assert [hit.name for hit in official.search("sync notes", limit=5)] == ["notes-sync", "notes"]
+    assert [hit.publisher for hit in official.search("Notes")] == ["else.com", "acme", "old.com"]
+    assert [hit.name for hit in official.search("sync notes")] == ["notes-sync", "notes"]
     assert official.search("github") == []
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry import smithery
-from mcplumb_registry.listing import Hit
+from mcplumb_registry.hit import Hit
 from tests.registry.fixtures import API, FILES, save_cli_key
 
 EMPTY = {"servers": []}

@@ -11,7 +11,8 @@ from mcplumb_cli.output import Span, paragraph, print_json, result
 from mcplumb_cli.reports import show_fact
 from mcplumb_installer.describing import describe
 from mcplumb_registry import lookup
-from mcplumb_registry.listing import Listing, Setting
+from mcplumb_registry.listing import Listing
+from mcplumb_registry.setting import Setting
 from mcplumb_verifier.urls import shown
 
 

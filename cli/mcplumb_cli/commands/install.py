@@ -38,6 +38,8 @@ def install(
     """
     clients = clients_named(client or ())
     if id is None:
+        if settings:
+            raise UsageError("--set needs an ID.", "Pass one, or leave it to the wizard to ask.")
         if not interactive():
             raise UsageError("The wizard needs a terminal.", "Pass an ID. `mcp search WORDS` finds one.")
         from mcplumb_cli.wizard import Wizard

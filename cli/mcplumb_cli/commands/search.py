@@ -29,7 +29,7 @@ def search(
     registry: Annotated[
         Literal["smithery", "official", "builtin"] | None, Option("--registry", help="Search only this one.")
     ] = None,
-    offline: Annotated[bool, Option("--offline", help="Never use the network.")] = False,
+    offline: Annotated[bool, Option("--offline", help="Never use the network; only print.")] = False,
 ) -> None:
     """Search every registry at once.
 
@@ -55,7 +55,7 @@ def search(
         )
     for notice in notices:
         paragraph(notice, "note: ")
-    _present(hits, flags, semantic, notices=notices)
+    _present(hits, flags, semantic, offline=offline, notices=notices)
 
 
 @takes_flags("scope", "json")
@@ -84,8 +84,8 @@ def catalog_update(
     json: Json = False,
 ) -> None:
     """Copy the registries' listings to the local index."""
-    from mcplumb_registry.catalog.registries import TITLES
     from mcplumb_registry.catalog.update import prepare_semantic, update
+    from mcplumb_registry.registries import TITLES
 
     with stages() as progress:
         outcomes = update(registry=registry, key=smithery_key, on_progress=progress)
@@ -105,12 +105,12 @@ def catalog_update(
         raise Exit(1)
 
 
-def _present(hits: list[Hit], flags: Flags, semantic: bool, **more: object) -> None:
+def _present(hits: list[Hit], flags: Flags, semantic: bool, *, offline: bool = False, **more: object) -> None:
     if flags.json:
         print_json({"results": [as_json(hit) for hit in hits], **more})
     elif not hits:
         say("Nothing found. Try other words", "." if semantic else ", or --semantic.")
-    elif interactive() and sys.stdout.isatty():
+    elif interactive() and sys.stdout.isatty() and not offline:  # The wizard asks the registries.
         from mcplumb_cli.wizard import install_from
 
         install_from(hits, flags.scope)

@@ -56,7 +56,7 @@ def update(
     """Move servers to their latest versions, once those have answered.
 
     Shows which tools are added, removed or reworded. Keeps your settings, secrets and edits, and reaches every
-    synced client.
+    synced client. NAME --force takes a server from another registry than the one that it came from.
 
     \b
     Examples:
@@ -86,7 +86,9 @@ def _survey(host: Host, names: list[str] | None, flags: Flags, settings: Setting
         say("No server here came from a listing. `mcp install` finds one.")
         return []
     with working(f"Looking up {counted(len(entries), 'listing')}"):
-        return updating.survey(host, entries, key=smithery_key, settings=settings)
+        return updating.survey(
+            host, entries, key=smithery_key, settings=settings, switch_registry=flags.force and bool(names)
+        )
 
 
 def _review_tools(host: Host, plan: Plan, standings: Sequence[Standing], flags: Flags) -> list[dict[str, Any]]:

@@ -1,19 +1,14 @@
 """Where bundles are kept. Both places are named by content, so a new version never disturbs a working entry."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from shutil import rmtree
-from tempfile import TemporaryDirectory
 
-from platformdirs import user_cache_path
-
-from mcplumb_installer.errors import Error
 from mcplumb_installer.host import data_folder
 from mcplumb_registry.bundle.archive import BadBundle, checked, extract
+from mcplumb_registry.cache import cache_folder, staged
 from mcplumb_registry.listing import Bundle
 
 
@@ -22,8 +17,8 @@ def save(bundle: Bundle, content: bytes) -> Bundle:
     if bundle.sha256 and checksum != bundle.sha256:
         raise BadBundle(f"is not the one that was listed: its SHA-256 is {checksum}, not {bundle.sha256}")
     digest = checksum[:32]
-    archive = user_cache_path("mcplumb", appauthor=False) / "bundles" / f"{digest}.mcpb"
-    with _staged(archive) as draft:
+    archive = cache_folder() / "bundles" / f"{digest}.mcpb"
+    with staged(archive) as draft:
         draft.write_bytes(content)
     return replace(bundle, archive=archive, folder=data_folder() / "bundles" / digest)
 
@@ -33,23 +28,8 @@ def install(bundle: Bundle) -> Callable[[], None]:
     assert bundle.archive and bundle.folder, "a bundle is fetched before it is unpacked"
     if bundle.folder.is_dir():
         return lambda: None
-    with _staged(bundle.folder) as draft, checked(bundle.archive) as opened:
+    with staged(bundle.folder) as draft, checked(bundle.archive) as opened:
         extract(opened, draft)
         if bundle.program:  # An archive made on Windows has no mode bits.
             (draft / bundle.program).chmod(0o755)
     return partial(rmtree, bundle.folder, ignore_errors=True)
-
-
-@contextmanager
-def _staged(destination: Path) -> Iterator[Path]:
-    """A path beside the destination, which takes its place once the block has filled it."""
-    try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
-            # The name is random, so that no link in a bundle can lead out of it and back in.
-            draft = Path(scratch, Path(scratch).name)
-            yield draft
-            draft.replace(destination)
-    except OSError as error:
-        if not destination.exists():  # Otherwise another process has just put the same content there.
-            raise Error(f"Could not write {destination}: {error.strerror}.") from error

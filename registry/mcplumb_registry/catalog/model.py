@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mcplumb_installer.errors import Error
 from mcplumb_registry.catalog import store
-from mcplumb_registry.catalog.registries import Progress
+from mcplumb_registry.registries import Progress
 
 if TYPE_CHECKING:
     import numpy as np

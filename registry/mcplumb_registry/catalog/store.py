@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from mcplumb_installer.errors import Error
+from mcplumb_registry.cache import cache_folder, staged
 from mcplumb_registry.catalog.index import Index
 from mcplumb_registry.hit import Hit
 
@@ -37,7 +36,7 @@ class Damaged(Error):
 
 
 def folder() -> Path:
-    return user_cache_path("mcplumb", appauthor=False) / "catalog"
+    return cache_folder() / "catalog"
 
 
 def _file() -> Path:
@@ -59,22 +58,11 @@ def opened() -> Iterator[Catalog | None]:
 
 
 def save(hits: Iterable[Hit], copies: Iterable[Copy]) -> None:
-    with replacing(_file()) as draft, closing(sqlite3.connect(draft)) as db, db:
-        Index.build(hits, db)
-        db.execute("CREATE TABLE copies (registry, address, time, changed)")
-        db.executemany("INSERT INTO copies VALUES (?, ?, ?, ?)", copies)
-        db.execute("CREATE TABLE edition AS SELECT hex(randomblob(8))")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the path's place if the block ends well."""
-    from tempfile import TemporaryDirectory
-
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            yield Path(scratch, path.name)
-            Path(scratch, path.name).replace(path)
-    except (OSError, sqlite3.OperationalError) as error:
-        raise Error(f"Could not write {path}: {getattr(error, 'strerror', error)}.") from None
+        with staged(_file()) as draft, closing(sqlite3.connect(draft)) as db, db:
+            Index.build(hits, db)
+            db.execute("CREATE TABLE copies (registry, address, time, changed)")
+            db.executemany("INSERT INTO copies VALUES (?, ?, ?, ?)", copies)
+            db.execute("CREATE TABLE edition AS SELECT hex(randomblob(8))")
+    except sqlite3.OperationalError as error:
+        raise Error(f"Could not write {_file()}: {error}.") from None

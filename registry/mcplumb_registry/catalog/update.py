@@ -2,16 +2,15 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import builtin, official
-from mcplumb_registry.catalog import model, registries, store
-from mcplumb_registry.catalog.registries import Key, Progress
+from mcplumb_registry import builtin, official, registries
+from mcplumb_registry.catalog import model, store
 from mcplumb_registry.hit import Hit
+from mcplumb_registry.registries import Count, Key, Progress
 from mcplumb_registry.smithery.crawl import crawl
 
 
@@ -33,12 +32,13 @@ def update(
     for name in wanted:
         old, copy = listings[name], copies.get(name)
         address = registries.address(name)
-        since = copy.changed if copy and copy.address == address else ""
+        same_registry = copy is not None and copy.address == address
+        since = copy.changed if copy and same_registry else ""
         report = partial(on_progress, f"Reading {registries.TITLES[name]}")
         try:
             report(0, None)
-            new, changed = (_smithery(key, report), "") if name == "smithery" else _official(old, since, report)
-            if not new and old and not since and copy and copy.address == address:
+            new, changed = (crawl(key(), report), "") if name == "smithery" else _official(old, since, report)
+            if not new and old and not since and same_registry:
                 raise Error("It suddenly lists no servers at all.", "Try again later.")
         except Error as error:
             outcomes.append(Outcome(name, len(old), error=error))
@@ -78,11 +78,7 @@ def _saved() -> tuple[defaultdict[str, dict[str, Hit]], dict[str, store.Copy]]:
     return defaultdict(dict), {}
 
 
-def _smithery(key: Key, report: Callable[[int, int | None], None]) -> dict[str, Hit]:
-    return {hit.id: hit for hit in crawl(key(), report)}
-
-
-def _official(old: dict[str, Hit], since: str, report: Callable[[int, int | None], None]) -> tuple[dict[str, Hit], str]:
+def _official(old: dict[str, Hit], since: str, report: Count) -> tuple[dict[str, Hit], str]:
     """The listings after the changes since a time, and the time of the newest change."""
     hits, newest, read = dict(old) if since else {}, since, 0
     for rows in official.pages(updated_since=since):

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mcplumb_registry.cache import staged
 from mcplumb_registry.catalog import store
 from mcplumb_registry.catalog.gist import SENTENCES, passages
 from mcplumb_registry.catalog.model import DIMENSIONS, Embed
-from mcplumb_registry.catalog.registries import Progress
+from mcplumb_registry.registries import Progress
 
 SCALE = 400  # Components stay well below 127/400, so each fits in a byte.
 
@@ -84,7 +85,7 @@ def _read(path: Path) -> Rows:
 
 
 def _write(path: Path, rows: Rows) -> None:
-    with store.replacing(path) as draft:
+    with staged(path) as draft:
         np.save(draft, rows)
     for other in _files() - {path}:
         with suppress(OSError):  # Windows keeps a file that another search has open.

@@ -1,4 +1,4 @@
-"""A listing's MCPB bundles: which one is for this machine, and its download."""
+"""A listing's MCPB bundles, and which one is for this machine."""
 
 import platform
 import re
@@ -6,10 +6,8 @@ import sys
 from dataclasses import replace
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import loose, transfer
+from mcplumb_registry import loose
 from mcplumb_registry.listing import Bundle, Listing
-from mcplumb_registry.official.api import TIMEOUT
-from mcplumb_verifier import web
 from mcplumb_verifier.urls import require_safe, shown
 
 # The schema has no field for these, so publishers put them in the file's name or in `runtimeHint`.
@@ -39,12 +37,3 @@ def fits_this_machine(package: loose.Json) -> bool:
     return sys.platform in (systems or [sys.platform]) and bool(
         re.fullmatch(processors or ".*", platform.machine().lower())
     )
-
-
-def download(url: str, on_progress: transfer.Progress) -> bytes:
-    with web.client(timeout=TIMEOUT, headers={"User-Agent": "mcplumb"}) as client:
-        reply = transfer.send(client, "GET", url, limit=transfer.MAX_BUNDLE, on_progress=on_progress)
-    if reply.status >= 300:
-        hint = "Tell its author, or find another with `mcp search`."
-        raise Error(f"The bundle at {shown(url)} could not be fetched (HTTP {reply.status}).", hint)
-    return reply.body

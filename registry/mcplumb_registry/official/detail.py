@@ -7,10 +7,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import loose
+from mcplumb_registry import loose, registries, transfer
 from mcplumb_registry.listing import Listing
-from mcplumb_registry.official import names
-from mcplumb_registry.official.api import NotFound, Session, standing
+from mcplumb_registry.official import api, names
+from mcplumb_registry.official.api import official_meta, speaks_stdio
 from mcplumb_registry.official.bundles import fits_this_machine, with_bundle
 from mcplumb_registry.official.packages import KINDS, with_package
 from mcplumb_registry.official.remotes import TRANSPORTS, with_remote
@@ -31,18 +31,18 @@ def detail(text: str) -> Listing:
         raise UsageError(f"{name!r} is not a server's name.", "One looks like io.github.acme/notes; see `mcp search`.")
     route = f"/{quote(name, safe='')}/versions/{quote(version or 'latest', safe='')}"
     try:
-        with Session() as session:
+        with transfer.new_client() as client:
             # A deleted server is asked for too, so that the user learns why it is gone.
-            return read(name, session.get(route, include_deleted="true"), way)
-    except NotFound:
+            return read(name, api.get(client, route, include_deleted="true"), way)
+    except transfer.NotFound:
         missing = f"version {version} of {name}" if version else f"server called {name}"
         raise Error(f"The MCP Registry has no {missing}.", "Look for it with `mcp search`.") from None
 
 
 def read(name: str, row: loose.Json, wanted: str = "") -> Listing:
     """The listing with the `wanted` way to run it, or else with the best one for this machine."""
-    server, status = loose.table(row, "server"), loose.text(standing(row), "status")
-    said = loose.text(standing(row), "statusMessage").rstrip(". ")
+    server, status = loose.table(row, "server"), loose.text(official_meta(row), "status")
+    said = loose.text(official_meta(row), "statusMessage").rstrip(". ")
     reason = f": {said}." if said else "."
     base = Listing(
         id=f"official:{name}",
@@ -52,6 +52,7 @@ def read(name: str, row: loose.Json, wanted: str = "") -> Listing:
         description=loose.text(server, "description"),
         homepage=loose.text(server, "websiteUrl") or loose.text(loose.table(server, "repository"), "url"),
         version=loose.text(server, "version"),
+        registry_url=registries.address("official"),
         warnings=(f"Its publisher has deprecated it{reason}",) if status == "deprecated" else (),
     )
     if status == "deleted":
@@ -71,11 +72,11 @@ def read(name: str, row: loose.Json, wanted: str = "") -> Listing:
 
 
 def _package(base: Listing, package: loose.Json) -> _Way:
-    kind, transport = loose.text(package, "registryType"), loose.table(package, "transport")
+    kind = loose.text(package, "registryType")
     listing = replace(base, kind="bundle" if kind == "mcpb" else "command")
     try:
-        if loose.text(transport, "type") not in ("stdio", ""):
-            address = loose.text(transport, "url") or "an address of its own"
+        if not speaks_stdio(package):
+            address = loose.text(loose.table(package, "transport"), "url") or "an address of its own"
             raise Error(f"its package serves HTTP at {address}. Start it yourself, then use `mcp add NAME --url URL`.")
         if kind == "mcpb":
             listing = with_bundle(listing, package)

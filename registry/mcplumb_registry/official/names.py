@@ -3,8 +3,9 @@
 import re
 
 from mcplumb_registry import loose
+from mcplumb_registry.words import FILLER
 
-_FILLER = {"mcp", "server", "servers", "remote", "official", "www"}
+_FILLER = FILLER | {"remote", "official", "www"}
 
 
 def is_name(text: str) -> bool:

@@ -6,10 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import background, loose
+from mcplumb_registry import background, loose, transfer
 from mcplumb_registry.hit import Hit
-from mcplumb_registry.official import names
-from mcplumb_registry.official.api import Session, standing
+from mcplumb_registry.official import api, names
+from mcplumb_registry.official.api import official_meta, speaks_stdio
+from mcplumb_verifier.web import httpx
 
 PAGE_SIZE = 100
 MAX_PAGES = 5000
@@ -26,29 +27,28 @@ class Row(NamedTuple):
 
 def pages(*, updated_since: str = "") -> Iterator[list[Row]]:
     """The latest version of every server, or of those changed since a time. Only the latter has deleted rows."""
-    with Session() as session:
-        yield from _pages(session, {"updated_since": updated_since} if updated_since else {})
+    with transfer.new_client() as client:
+        yield from _pages(client, {"updated_since": updated_since} if updated_since else {})
 
 
-def search(query: str, *, limit: int = 10) -> list[Hit]:
-    """Servers that mention every word, and have one in their name: the registry searches nothing else."""
+def search(query: str) -> list[Hit]:
+    """Unranked: the servers that mention every word and have one in their name, which is all that it searches."""
     words = list(dict.fromkeys(re.findall(r"[\w./-]+", query.lower().removeprefix("official:"))))
     asked = sorted((word for word in words if len(word) >= SHORTEST_WORD), key=len, reverse=True)[:SEARCH_WORDS]
 
     def named(word: str) -> list[Row]:
-        return [row for page in islice(_pages(session, {"search": word}), SEARCH_PAGES) for row in page]
+        return [row for page in islice(_pages(client, {"search": word}), SEARCH_PAGES) for row in page]
 
-    with Session() as session:
+    with transfer.new_client() as client:
         found = background.each(named, asked or [" ".join(words)])
         hits = {row.hit.id: row.hit for rows in found for row in rows if not row.deleted}
-    matches = [hit for hit in hits.values() if all(_mentions(hit, word) for word in words)]
-    return sorted(matches, key=lambda hit: _rank(hit, words))[:limit]
+    return [hit for hit in hits.values() if all(_mentions(hit, word) for word in words)]
 
 
-def _pages(session: Session, filters: dict[str, str]) -> Iterator[list[Row]]:
+def _pages(client: httpx.Client, filters: dict[str, str]) -> Iterator[list[Row]]:
     cursors: set[str] = set()
     while len(cursors) < MAX_PAGES:
-        body = session.get(version="latest", limit=PAGE_SIZE, **filters)
+        body = api.get(client, version="latest", limit=PAGE_SIZE, **filters)
         yield [row for item in loose.tables(body, "servers") if (row := _row(item))]
         cursor = loose.text(loose.table(body, "metadata"), "nextCursor")
         if not cursor:
@@ -61,20 +61,21 @@ def _pages(session: Session, filters: dict[str, str]) -> Iterator[list[Row]]:
 
 
 def _row(item: loose.Json) -> Row | None:
-    server, official = loose.table(item, "server"), standing(item)
+    server, official = loose.table(item, "server"), official_meta(item)
     name, status = loose.text(server, "name"), loose.text(official, "status")
     if not names.is_name(name):
         return None
     repository = loose.text(loose.table(server, "repository"), "url")
+    packages = loose.tables(server, "packages")
     hit = Hit(
         id=f"official:{name}",
         name=loose.text(server, "title") or names.default_name(name),
         description=loose.text(server, "description"),
-        remote=bool(loose.tables(server, "remotes")),
+        remote=bool(loose.tables(server, "remotes")) and not any(map(speaks_stdio, packages)),  # As it is installed.
         homepage=loose.text(server, "websiteUrl") or repository,
         deprecated=status == "deprecated",
         repository=repository,
-        packages=tuple(dict.fromkeys(map(names.package_name, loose.tables(server, "packages")))),
+        packages=tuple(dict.fromkeys(map(names.package_name, packages))),
         urls=tuple(url for remote in loose.tables(server, "remotes") if (url := loose.text(remote, "url"))),
     )
     return Row(hit, status == "deleted", loose.text(official, "updatedAt") or loose.text(official, "publishedAt"))
@@ -82,10 +83,3 @@ def _row(item: loose.Json) -> Row | None:
 
 def _mentions(hit: Hit, word: str) -> bool:
     return names.without_forge(word) in f"{names.without_forge(hit.id)} {hit.name} {hit.description}".lower()
-
-
-def _rank(hit: Hit, words: list[str]) -> tuple[object, ...]:
-    name = hit.id.removeprefix("official:").lower()
-    exact = " ".join(words) in (name, hit.name.lower()) or "-".join(words) == names.default_name(name)
-    parts = set(re.split(r"[\W_]+", names.without_forge(name)))
-    return not exact, hit.deprecated, -len(parts.intersection(words)), name.startswith("ai.smithery/"), len(name)

@@ -9,8 +9,8 @@ from urllib.parse import quote
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry import loose
 from mcplumb_registry.smithery import keys
-from mcplumb_registry.smithery.api import NotFound, Refused, Session, api_url, site_url
-from mcplumb_registry.transfer import Unavailable
+from mcplumb_registry.smithery.api import Refused, Session, api_url, site_url
+from mcplumb_registry.transfer import NotFound, Unavailable
 from mcplumb_verifier.tokens import TokenStore
 from mcplumb_verifier.urls import require_safe
 

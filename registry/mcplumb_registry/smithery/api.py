@@ -5,15 +5,8 @@ import re
 from typing import Self
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import loose, transfer
+from mcplumb_registry import loose, registries, transfer
 from mcplumb_registry.smithery import keys
-from mcplumb_verifier import web
-
-TIMEOUT = 15  # Seconds of silence.
-
-
-class NotFound(Error):
-    pass
 
 
 class Refused(Error):
@@ -21,7 +14,7 @@ class Refused(Error):
 
 
 def api_url(path: str) -> str:
-    return (os.environ.get("SMITHERY_BASE_URL") or "https://api.smithery.ai").rstrip("/") + path
+    return registries.base_url("smithery") + path
 
 
 def site_url(path: str) -> str:
@@ -41,7 +34,7 @@ class Session:
         self._key = key
         # A key that Smithery's CLI left behind may have expired long ago, and the user never gave it to us.
         self._dispensable = not strict and key != keys.variable_key() and key == keys.cli_key()
-        self._client = web.client(timeout=TIMEOUT, headers={"User-Agent": "mcplumb"})
+        self._client = transfer.new_client()
 
     def __enter__(self) -> Self:
         return self
@@ -55,8 +48,8 @@ class Session:
     def post(self, url: str, body: loose.Json | None = None) -> loose.Json:
         return _object(self._send("POST", url, body))
 
-    def download(self, url: str, limit: int, on_progress: transfer.Progress) -> bytes:
-        return self._send("GET", url, limit=limit, on_progress=on_progress)
+    def download(self, url: str, on_progress: registries.Count) -> bytes:
+        return self._send("GET", url, limit=transfer.MAX_BUNDLE, on_progress=on_progress)
 
     def _send(
         self,
@@ -64,7 +57,7 @@ class Session:
         url: str,
         body: loose.Json | None = None,
         limit: int = transfer.MAX_REPLY,
-        on_progress: transfer.Progress | None = None,
+        on_progress: registries.Count | None = None,
     ) -> bytes:
         def attempt(key: str | None) -> bytes:
             if key and not re.fullmatch(r"[!-~]+", key):  # httpx would quote it in its own complaint.
@@ -91,19 +84,10 @@ def _object(body: bytes) -> loose.Json:
 
 
 def _failure(reply: transfer.Reply, key: str | None) -> Error:
-    body = loose.parse(reply.body) or {}
-    said = loose.text(body, "message") or loose.text(body, "error") or loose.text(loose.table(body, "error"), "message")
-    said = said.replace(key, "***") if key else said
-    status = f"HTTP {reply.status}: {said[:200]}" if said else f"HTTP {reply.status}"
     if reply.status in (401, 403):
+        status = transfer.complaint(reply, key)
         return Refused(f"Smithery {'rejected the' if key else 'asks for a'} key ({status}).", _key_hint(key))
-    if reply.status in (404, 410):
-        return NotFound(
-            f"Smithery has nothing at that address ({status}).", "Check SMITHERY_BASE_URL and SMITHERY_URL."
-        )
-    if reply.status == 429 or reply.status >= 500:
-        return transfer.Unavailable(f"Smithery could not answer ({status}).", "Try again later.")
-    return Error(f"Smithery refused the request ({status}).")
+    return transfer.failure("Smithery", reply, variables="SMITHERY_BASE_URL and SMITHERY_URL", token=key)
 
 
 def _key_hint(key: str | None) -> str:

@@ -9,8 +9,8 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry import loose
-from mcplumb_registry.listing import Config, Setting
-from mcplumb_registry.setting import as_text
+from mcplumb_registry.listing import Config
+from mcplumb_registry.setting import Setting, as_text
 from mcplumb_registry.smithery import arrow
 from mcplumb_registry.smithery.function import launch
 

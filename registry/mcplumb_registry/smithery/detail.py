@@ -1,38 +1,37 @@
 """One server's listing, from Smithery's detail body."""
 
-from collections.abc import Callable
+import shlex
 from dataclasses import replace
 from urllib.parse import quote
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry import loose, transfer
 from mcplumb_registry.listing import Bundle, Listing, Tool, entry_name
+from mcplumb_registry.registries import Count, Key
 from mcplumb_registry.smithery import command, hosted, schema
-from mcplumb_registry.smithery.api import NotFound, Refused, Session, api_url, qualified_name
-from mcplumb_verifier.urls import require_safe, shown
+from mcplumb_registry.smithery.api import Session, api_url, qualified_name
+from mcplumb_verifier.urls import require_safe
 
 
 def detail(name: str, *, key: str | None) -> Listing:
-    hint = "Look for it with `mcp smithery-search`."
+    hint = f"Look for it with `mcp search {shlex.quote(name.rpartition('/')[2])}`."
     if (qualified := qualified_name(name)) is None:
         raise UsageError(f"{name!r} is not a server's name.", hint)
     try:
         with Session(key) as session:
             return read(qualified, session.get(_url(qualified)))
-    except NotFound:
+    except transfer.NotFound:
         raise Error(f"Smithery has no server called {qualified}.", hint) from None
 
 
-def download(url: str, *, key: Callable[[], str | None], on_progress: transfer.Progress) -> bytes:
-    from_api = url.startswith(api_url("/servers/"))
+def download(url: str, *, key: Key, on_progress: Count) -> bytes:
+    if not url.startswith(api_url("/servers/")):
+        return transfer.download(url, on_progress)
     try:
-        with Session(key() if from_api else None) as session:
-            return session.download(url, transfer.MAX_BUNDLE, on_progress)
-    except (NotFound, Refused) as error:
-        if from_api and isinstance(error, Refused):
-            raise
-        hint = "Tell its author, or find another with `mcp smithery-search`."
-        raise Error(f"The bundle at {shown(url)} is missing or not public.", hint) from error
+        with Session(key()) as session:
+            return session.download(url, on_progress)
+    except transfer.NotFound:
+        raise Error("Smithery has no bundle for it.", "Tell its author, or find another with `mcp search`.") from None
 
 
 def read(name: str, body: loose.Json) -> Listing:

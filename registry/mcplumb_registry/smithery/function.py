@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry.listing import Config, Setting
-from mcplumb_registry.setting import as_text
+from mcplumb_registry.listing import Config
+from mcplumb_registry.setting import Setting, as_text
 from mcplumb_registry.smithery.arrow import (
     Array,
     Arrow,

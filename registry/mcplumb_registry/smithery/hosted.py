@@ -8,7 +8,8 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
 from mcplumb_registry import loose
-from mcplumb_registry.listing import Config, Setting
+from mcplumb_registry.listing import Config
+from mcplumb_registry.setting import Setting
 from mcplumb_registry.template import join
 from mcplumb_verifier.urls import require_safe
 

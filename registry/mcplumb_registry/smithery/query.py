@@ -8,6 +8,7 @@ from mcplumb_installer.errors import Error, UsageError
 from mcplumb_registry import background, loose
 from mcplumb_registry.hit import Hit
 from mcplumb_registry.smithery.api import Session, api_url, qualified_name
+from mcplumb_registry.words import FILLER
 
 DEPTH = 500  # Smithery ranks no more rows than this.
 MAX_PAGE_SIZE = 100
@@ -18,7 +19,6 @@ _STATES = {
     "remote": {"remote": "true"},
     "local": {"remote": "false"},
 }
-_FILLER = {"mcp", "server"}  # In so many names that they say nothing.
 
 
 def search(query: str, *, semantic: bool, limit: int, key: str | None) -> list[Hit]:
@@ -27,7 +27,7 @@ def search(query: str, *, semantic: bool, limit: int, key: str | None) -> list[H
     text, filters = _split(query)
     with Session(key) as session:
         hits = _gather(session, text, filters, wanted=limit if semantic else DEPTH)
-    return (hits if semantic else _by_keyword(hits, _words(text)))[:limit]
+    return (hits if semantic else _by_keyword(hits, text))[:limit]
 
 
 def _split(query: str) -> tuple[str, dict[str, str]]:
@@ -59,7 +59,7 @@ def _gather(session: Session, text: str, filters: dict[str, str], wanted: int) -
         return read_page(session, params, number, size)
 
     pages = [read(1)]
-    last = min(loose.count(loose.table(pages[0], "pagination"), "totalPages") or DEPTH, ceil(DEPTH / size))
+    last = min(paging(pages[0], "totalPages") or DEPTH, ceil(DEPTH / size))
     while len(hits := distinct_hits(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
         until = min(last, len(pages) + ceil((wanted - len(hits)) / size))
         pages += background.each(read, range(len(pages) + 1, until + 1))
@@ -71,6 +71,10 @@ def read_page(session: Session, params: dict[str, str], number: int, size: int) 
     if not isinstance(page.get("servers"), list):
         raise Error("Smithery's answer has no list of servers.", "Check SMITHERY_BASE_URL.")
     return page
+
+
+def paging(page: loose.Json, field: str) -> int:
+    return loose.count(loose.table(page, "pagination"), field)
 
 
 def distinct_hits(pages: list[loose.Json]) -> list[Hit]:
@@ -89,15 +93,16 @@ def distinct_hits(pages: list[loose.Json]) -> list[Hit]:
     return list(hits.values())
 
 
-def _by_keyword(hits: list[Hit], words: list[str]) -> list[Hit]:
+def _by_keyword(hits: list[Hit], text: str) -> list[Hit]:
     """Those that have every word: an exact name first, then by the words in the name, then by use."""
-    sought = set(words) - _FILLER or set(words)
+    words = _words(text) or text.split()
+    sought = set(words) - FILLER or set(words)
 
     def names(hit: Hit) -> str:
         return f"{hit.id.removeprefix('smithery:')} {hit.name}".casefold()
 
     def rank(hit: Hit) -> tuple[bool, int, int, int]:
-        slug, title = (set(_words(name)) - _FILLER for name in (re.split("[:/]", hit.id)[-1], hit.name))
+        slug, title = (set(_words(name)) - FILLER for name in (re.split("[:/]", hit.id)[-1], hit.name))
         exact = bool(sought) and sought in (slug, title)
         return exact, len(sought & (slug | title)), sum(word in names(hit) for word in sought), hit.uses
 

@@ -20,7 +20,7 @@ from fixtures.real_clients import loopback_only
 
 def race(lab: Lab, prepare: Callable[[Lab], rivals.Race], effort: float) -> Iterable[list[str]]:
     race = prepare(lab)
-    ours, *theirs = in_turn([race.ours, *(rival.trial for rival in race.rivals)], 8 * effort)
+    ours, *theirs = in_turn([race.ours, *(rival.trial for rival in race.rivals)], 5 * effort)
     return tables.race_rows(race, ours, theirs)
 
 
@@ -84,7 +84,8 @@ def report(lab: Lab, title: str, options: argparse.Namespace) -> bool:
 def main() -> None:
     options = parse_options()
     with tempfile.TemporaryDirectory(prefix="mcplumb-benchmark-") as folder:
-        lab = Lab(Path(folder), options.tools.resolve(), options.shared.resolve())
+        semantic = any("semantic" in row for row in options.rows)
+        lab = Lab(Path(folder), options.tools.resolve(), options.shared.resolve(), semantic=semantic)
         lab.install()
         with loopback_only(), lab.registry("--port", PORT):
             outcomes = [report(lab, title, options) for title in PARTS]

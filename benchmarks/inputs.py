@@ -8,7 +8,6 @@ CANONICAL = ".config/mcplumb/mcp.json"
 CLAUDE = ".claude.json"
 CODEX = ".codex/config.toml"
 CURSOR = ".cursor/mcp.json"
-DESKTOP = ".config/Claude/claude_desktop_config.json"
 
 
 def names(count: int) -> list[str]:

@@ -1,6 +1,7 @@
 """The product installed as users have it, the peers beside it, and scratch homes to run them in."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,8 +18,8 @@ FETCH_MODEL = "from mcplumb_registry.catalog import model; model.fetch(lambda *_
 
 
 class Lab:
-    def __init__(self, folder: Path, tools: Path, shared: Path) -> None:
-        self.folder, self.tools, self.shared = folder, tools, shared
+    def __init__(self, folder: Path, tools: Path, shared: Path, *, semantic: bool) -> None:
+        self.folder, self.tools, self.shared, self.semantic = folder, tools, shared, semantic
         self.python = folder / "product/bin/python"
         programs = ["node/node_modules/.bin", "peers/node_modules/.bin"]
         self.env = REGISTRIES | {
@@ -37,9 +38,10 @@ class Lab:
         uv = [self.tools / "servers/bin/uv", "--quiet", "--system-certs"]
         subprocess.run([*uv, "venv", "--python", sys.executable, self.folder / "product"], check=True)
         options = ["--python", self.python, "--compile-bytecode", "--reinstall-package", "mcplumb"]
-        subprocess.run([*uv, "pip", "install", *options, f"{CHECKOUT}[semantic]"], check=True)
-        caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME"), str(self.folder)) | {"MCPLUMB_MODEL_DIR": ""}
-        subprocess.run([self.python, "-c", FETCH_MODEL], env=os.environ | caches, check=True)
+        subprocess.run([*uv, "pip", "install", *options, f"{CHECKOUT}{'[semantic]' * self.semantic}"], check=True)
+        if self.semantic:
+            caches = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME"), str(self.folder)) | {"MCPLUMB_MODEL_DIR": ""}
+            subprocess.run([self.python, "-c", FETCH_MODEL], env=os.environ | caches, check=True)
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
@@ -63,12 +65,14 @@ class Lab:
         return {"command": str(self.python), "args": [str(script), "fixture", *map(str, options)]}
 
     def index(self, listings: int) -> Path:
-        """A cache folder with an index of this size and its vectors, built once."""
+        """A cache folder with an index of this size, built once."""
         cache = self.folder / f"index-{listings}"
         if not cache.exists():
-            self.home().run(
-                "env", f"XDG_CACHE_HOME={cache}", *self.module("catalog"), self.shared, listings, "--semantic"
-            )
+            (cache / "mcplumb/catalog").mkdir(parents=True)
+            for vectors in list(self.folder.glob("index-*/mcplumb/catalog/*.npy"))[:1]:  # Which spares the embedding.
+                shutil.copy(vectors, cache / "mcplumb/catalog")
+            build = *self.module("catalog"), self.shared, listings, *["--semantic"] * self.semantic
+            self.home().run("env", f"XDG_CACHE_HOME={cache}", *build)
         return cache
 
     @contextmanager

@@ -1,7 +1,7 @@
 """`library NAME SIZE`: print the seconds that one use of the library takes, in a home that `growth` has filled."""
 
 import sys
-import time
+import timeit
 from pathlib import Path
 
 from benchmarks.inputs import CURSOR
@@ -52,7 +52,5 @@ def search_index(host: Host, size: int) -> None:
 
 
 use, size = globals()[sys.argv[1]], int(sys.argv[2])
-use(Host(), size)  # The first use loads modules.
-start = time.perf_counter()
-use(Host(), size)
-print(time.perf_counter() - start)
+# The best of three, since the first also loads modules.
+print(min(timeit.repeat(lambda: use(Host(), size), "gc.enable()", number=1, repeat=3)))

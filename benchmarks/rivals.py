@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, DESKTOP, claude_file, names, servers
+from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, claude_file, names, servers
 from benchmarks.lab import Lab
 from benchmarks.timing import Trial
 
@@ -98,37 +98,22 @@ def checking(lab: Lab) -> Race:
     )
 
 
-def _launch(lab: Lab, job: str, fields: dict[str, object]) -> Race:
-    """The entry is one that `sync` wrote, and its server speaks as soon as it starts."""
+def launching(lab: Lab) -> Race:
+    """The entry is one that `add` wrote for a stored secret, and its server speaks as soon as it starts."""
     home, secret = lab.home(), "sk-1a2b3c4d5e6f"
-    server = {"command": "printenv", "args": ["API_KEY"]}
-    home.write(".env", f"API_KEY={secret}")
-    home.write(CURSOR, {"mcpServers": {"s": server | fields}})
-    home.run("mcp", "import", "--from", "cursor", "--yes", "--no-verify")
-    if "env" in fields:
-        home.run("sh", "-c", f"echo {secret} | mcp secret set s API_KEY")
-    home.run("mcp", "sync", "--to", "claude-desktop", "--yes", "--no-verify")
-    entry = json.loads((home.path / DESKTOP).read_text())["mcpServers"]["s"]
-
-    home.write(".config/mcpm/servers.json", {"s": server | {"name": "s"}})
+    home.run("mcp", "add", "s", "--no-verify", "--client=cursor", f"--env=API_KEY={secret}", "printenv", "API_KEY")
+    entry = json.loads((home.path / CURSOR).read_text())["mcpServers"]["s"]
+    home.write(".config/mcpm/servers.json", {"s": {"name": "s", "command": "printenv", "args": ["API_KEY"]}})
     # mcpm starts the server only at a client's first request, so the line that it logs before that flatters it.
     mcpm = home.reads(lab.tools / "mcpm/bin/mcpm", "run", "s", until="Starting server 's'")
     return Race(
-        job,
+        "Launcher's delay, with a stored secret",
         home.reads(entry["command"], *entry["args"], until=secret),
         [
             Rival("`mcpm run`", mcpm, must=0.1),
             Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), goal=3, is_peer=False),
         ],
     )
-
-
-def launching(lab: Lab) -> Race:
-    return _launch(lab, "Launcher's delay, with a secret stored in a file", {"env": {"API_KEY": "${env:API_KEY}"}})
-
-
-def launching_with_an_env_file(lab: Lab) -> Race:
-    return _launch(lab, "Launcher's delay, with an env file", {"envFile": "${userHome}/.env"})
 
 
 def _search(lab: Lab, job: str, words: Sequence[str], *, listings: int = 0, must: float, goal: float | None) -> Race:
@@ -163,7 +148,6 @@ RACES: dict[str, Callable[[Lab], Race]] = {
     "convert": converting,
     "check": checking,
     "launcher": launching,
-    "launcher-env-file": launching_with_an_env_file,
     "smithery-search": searching_smithery,
     "search": searching_by_keyword,
     "search-semantic": searching_by_meaning,

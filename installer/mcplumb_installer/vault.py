@@ -112,7 +112,10 @@ def _keyring_errors() -> Iterator[None]:
     try:
         yield
     except keyring.errors.KeyringError as error:
-        raise Error(f"The OS keyring cannot be used: {error}", "Unlock it and try again.") from None
+        missing = isinstance(error, keyring.errors.NoKeyringError)  # Its own text advises installing an unsafe one.
+        cause = "it cannot be reached from here" if missing else error
+        hint = "Run this in the desktop session that has it." if missing else "Unlock it and try again."
+        raise Error(f"The OS keyring cannot be used: {cause}", hint) from None
 
 
 class Tokens:

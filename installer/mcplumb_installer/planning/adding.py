@@ -75,7 +75,8 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
     secrets = {variable: secret for variable, secret in (stored | given).items() if variable in referred}
 
     existing = CANONICAL.find(host, scope, name)
-    same = existing and existing.server and equivalent(server, existing.server)
+    old = existing.server if existing and not planner.force else None
+    same = old and equivalent(server, old) and not differences(old, server)
     if same and (addition.migrated or addition.clients) and given.items() <= vault.secrets_of(host, owner).items():
         step.action = ""
     elif existing and not (planner.force or addition.updates):

@@ -12,7 +12,7 @@ from mcplumb_installer.documents import Document, Keys
 from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Scope
-from mcplumb_installer.meaning import equivalent
+from mcplumb_installer.meaning import differences, equivalent
 from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import fronting
 from mcplumb_installer.planning.ledger import EVERY_SERVER, NO_COPY, REMOVED, digest_of, ledgers, remembered
@@ -47,6 +47,8 @@ class Copy:
 
         An `asked` client is remembered. With `own_file`, it gets a copy even if it already sees the entry elsewhere.
         """
+        referred = {ref.variable for ref in server.references()} if server else set()
+        stored = {variable: secret for variable, secret in stored.items() if variable in referred}
         with problems_on(self.step):
             place = self._place()
             ledger, keys = self._ledger(place)
@@ -190,6 +192,8 @@ class Copy:
             return is_sound or not self.planner.force
         if found.scope != "project":
             return bool(found.raw == self.client.named(found.name, translation.raw))
+        if differences(server, translation.runs):  # It passes on a variable that the entry no longer does.
+            return False
         # A team-mate may need the launcher for a stored secret although we do not.
         suits = not self.planner.native_only if found.launcher else not translation.launcher_for
         return suits and server.extras == translation.runs.extras and not found.stale_launcher

@@ -21,7 +21,7 @@ def parse(words: Sequence[str]) -> Json | list[tuple[str, str]]:
             raise UsageError(f"The arguments are not valid JSON: {fault}.") from None
     parts = [word.partition("=") for word in words]
     if not all(key and equals for key, equals, _ in parts):
-        raise UsageError("Give arguments as KEY=VALUE, or as one JSON object.")
+        raise UsageError("Give arguments as NAME=VALUE, or as one JSON object.")
     return [(key, text) for key, _, text in parts]
 
 

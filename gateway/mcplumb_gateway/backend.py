@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from mcplumb_gateway.cache import Cache
-from mcplumb_gateway.connection import Caller, Connection
-from mcplumb_gateway.wire import Refusal
+from mcplumb_gateway.connection import Caller, Connection, Refusal
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
@@ -58,6 +57,7 @@ class Backend:
         self.problem: Failure | None = None  # Why it last failed, until it has started again.
         self.sensitive: set[str] = set()
         self.connection: Connection | None = None
+        self.subscriptions: dict[str, str] = {}  # By URI: what the client calls the resource.
         self._host, self._entry, self._audience = host, entry, audience
         self._jobs: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with when it began.
         self._tasks = Tasks()
@@ -111,18 +111,18 @@ class Backend:
         await self._disconnect()
 
     async def _start(self) -> None:
-        if self._closed or (self.connection and await self.connection.responds()):
+        if self._closed:
+            return
+        if self.connection and await self.connection.responds():
+            await self._fetch("tools")  # They may have changed while it was in doubt.
             return
         await self._disconnect()
         try:
             launch = await asyncio.to_thread(self._resolve)  # The keyring or a command may take its time.
             trace = self._trace if self._audience.trace else None
             self.connection = connection = Connection(launch, self._audience.client, self._hear, trace)
-            seconds = self._patience(self.server.startup_timeout, default_timeout(launch))
-            try:
-                tools = await asyncio.wait_for(examine(connection.session, self._audience.capabilities), seconds)
-            except TimeoutError:
-                raise connection.session.timed_out(seconds) from None
+            async with connection.session.within(self._patience(self.server.startup_timeout, default_timeout(launch))):
+                tools = await examine(connection.session, self._audience.capabilities)
         except Error as error:
             self.problem = self._report(error)
             await self._disconnect()
@@ -133,8 +133,8 @@ class Backend:
         self._store(connection, absent | {"tools": list(tools)})
         for kind in self.cache.lists.keys() - {"tools", *absent}:
             self.refresh(kind)
-        if connection.session.stateless:
-            connection.subscribe({f"{need}ListChanged": True for need, *_ in LISTS.values()})
+        for uri in self.subscriptions:
+            connection.subscribe(uri)
 
     async def _fetch(self, kind: str) -> None:
         capability, method, key = LISTS[kind]
@@ -143,12 +143,13 @@ class Backend:
             if kind != "tools" and not connection.offers(capability):
                 return
             try:
-                items = await asyncio.wait_for(connection.session.list_all(method, kind, key), CALL_SECONDS)
-            except Rejected:  # Many servers with resources know nothing of templates.
-                items = []
-            except (Error, TimeoutError) as error:
+                async with connection.session.within(CALL_SECONDS):
+                    items = await connection.session.list_all(method, kind, key)
+            except Rejected:  # Many servers with resources know nothing of templates. A known list stays as it is.
+                items = self.cache.lists.get(kind, [])
+            except Error as error:
                 connection.in_doubt = True
-                self._report(error if isinstance(error, Error) else connection.session.timed_out(CALL_SECONDS))
+                self._report(error)
                 return
             self._store(connection, {kind: items})
 
@@ -160,7 +161,7 @@ class Backend:
 
     def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:
         instructions = connection.session.greeting.get("instructions")
-        for kind in self.cache.update(lists, instructions if isinstance(instructions, str) else ""):
+        for kind in self.cache.update(lists, instructions if isinstance(instructions, str) else "", self.sensitive):
             self._audience.on_change(kind)
 
     def _hear(self, notification: Json) -> None:
@@ -172,7 +173,7 @@ class Backend:
 
     async def _fetch_again(self, kind: str) -> None:
         await asyncio.wait([job for job, _ in self._jobs.values()])  # Those may have been answered before the change.
-        if self.running and kind in self.cache.lists:
+        if self.connection and self.connection.alive and kind in self.cache.lists:
             self.refresh(kind)
 
     async def _disconnect(self) -> None:

@@ -13,6 +13,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files import replace_file
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrecy import mask_known
 from mcplumb_verifier import protocol
 from mcplumb_verifier.protocol import Json, dig
 
@@ -50,14 +51,19 @@ class Cache:
     def stale(self) -> bool:
         return not 0 <= time.time() - self._saved_at < FRESH_SECONDS
 
-    def update(self, lists: dict[str, list[Json]], instructions: str) -> list[str]:
-        """Returns the kinds of list that changed."""
+    def update(self, lists: dict[str, list[Json]], instructions: str, secrets: set[str]) -> list[str]:
+        """Returns the kinds of list that changed. One that quotes a secret is kept only in memory."""
         changed = [kind for kind, items in lists.items() if self.lists.get(kind) != items]
         if changed or self.stale or instructions != self.instructions:
             self.lists, self.instructions, self._saved_at = self.lists | lists, instructions, time.time()
-            stored = {"identity": self.identity, "saved": self._saved_at, "instructions": instructions}
+            stored = {
+                "identity": self.identity,
+                "saved": self._saved_at,
+                "instructions": mask_known(instructions, secrets),
+                "lists": {kind: items for kind, items in self.lists.items() if mask_known(items, secrets) == items},
+            }
             with suppress(Error):  # Without the file, the next start is only slower.
-                replace_file(self._path, json.dumps(stored | {"lists": self.lists}))
+                replace_file(self._path, json.dumps(stored))
         return changed
 
 

@@ -5,9 +5,8 @@ import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mcplumb_gateway.wire import Refusal
 from mcplumb_installer import vault
 from mcplumb_verifier import protocol
 from mcplumb_verifier.channels.base import Listener
@@ -19,6 +18,14 @@ from mcplumb_verifier.tasks import Tasks
 
 _PROBE_SECONDS = 2.0
 _SETTLE_SECONDS = 0.1  # Nothing tells when a server has acted on an answer.
+
+
+class Refusal(Error):
+    """A JSON-RPC error: ours, or a server's on its way to the client."""
+
+    def __init__(self, message: str, code: int = protocol.INVALID_PARAMS, data: Any = None) -> None:
+        super().__init__(message)
+        self.error = {"code": code, "message": message} | ({} if data is None else {"data": data})
 
 
 class Caller(NamedTuple):
@@ -51,7 +58,7 @@ class Connection(Listener):
         self.in_doubt = False  # A request went unanswered.
         self._client = client
         self._hear = hear
-        self._trace = trace
+        self.trace = trace
         self._calls: dict[Id, _Call] = {}
         self._questions: dict[Id, asyncio.Future[Json]] = {}
         self._has_asked = False
@@ -94,11 +101,10 @@ class Connection(Listener):
 
     def tell(self, method: str, params: Json) -> None:
         if self.alive:
-            self._in_background(lambda: self.session.send(protocol.notification(method) | {"params": params}))
+            self._in_background(lambda: self.session.send(protocol.notification(method, params)))
 
-    def subscribe(self, wanted: Json) -> None:
-        """A server of the stateless era sends only the notifications that it was asked for."""
-        self._in_background(lambda: self.session.call("subscriptions/listen", {"notifications": wanted}))
+    def subscribe(self, uri: str) -> None:
+        self._in_background(lambda: self.session.call("resources/subscribe", {"uri": uri}))
 
     async def responds(self) -> bool:
         """Whether the server still answers, if only with an error. The stateless era has no ping."""
@@ -148,14 +154,6 @@ class Connection(Listener):
                 self._questions[id].cancel()
             case _:
                 self._hear(notification)
-
-    def on_sent(self, data: bytes) -> None:
-        if self._trace:
-            self._trace(f"-> {data.decode()}")
-
-    def on_received(self, data: bytes) -> None:
-        if self._trace:
-            self._trace(f"<- {data.decode(errors='replace')}")
 
     def _in_background(self, work: Callable[[], Awaitable[object]]) -> None:
         async def run() -> None:

@@ -15,7 +15,8 @@ _LINE = 4000
 def explain(error: Error) -> str:
     """The cause, the next step and what the server logged, as one line."""
     stderr = error.stderr if isinstance(error, Failure) else ()
-    return " | ".join([f"{error.message.rstrip('.')}. {error.hint}".rstrip(), *stderr])
+    cause = error.message if error.message.endswith((".", "?")) else f"{error.message}."
+    return " | ".join([f"{cause} {error.hint}".rstrip(), *stderr])
 
 
 def log(text: str) -> None:

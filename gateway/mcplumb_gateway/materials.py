@@ -1,23 +1,24 @@
 """Prompts and resources: each server's lists side by side, and each request led back to its server."""
 
 from collections import Counter
+from os.path import commonprefix
+from urllib.parse import quote
 
 from mcplumb_gateway.backend import LISTS, Backend, learn_all
-from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_gateway.fleet import Fleet
-from mcplumb_gateway.naming import full_name, may_own, unique_names
+from mcplumb_gateway.naming import may_own, unique_names
 from mcplumb_gateway.tools import LIST_SECONDS
-from mcplumb_gateway.wire import Refusal
 from mcplumb_verifier.protocol import Json, dig, excerpt
 
 _REMEMBERED_LINKS = 10_000
+_RESOURCE_KINDS = ("resources", "resourceTemplates")
 
 
 class Materials:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._links: dict[str, str] = {}  # By URI: the server whose tool last pointed to it.
-        self._subscribed_as: dict[tuple[str, str], str] = {}  # By server and URI.
 
     async def learn(self, kind: str) -> None:
         await learn_all(self._backends, kind, LIST_SECONDS)
@@ -34,19 +35,14 @@ class Materials:
             raise Refusal(f"{method} takes a {key}")
         backend, original = await (self._prompt(shown) if key == "name" else self._resource(shown))
         subject = subject | {key: original}
-        connection = await backend.connect()
-        if completes and not connection.offers("completions"):
+        if completes and not (await backend.connect()).offers("completions"):
             return {"completion": {"values": []}}
+        result = await backend.request(method, params | {"ref": subject} if completes else subject, caller)
         if method == "resources/subscribe":
-            self._subscribed_as[backend.name, original] = shown
-            if connection.session.stateless:
-                connection.subscribe({"resourceSubscriptions": [original]})
-        if method.endswith("subscribe") and connection.session.stateless:
-            return {}
-        return await backend.request(method, params | {"ref": subject} if completes else subject, caller)
-
-    def subscribed_as(self, backend: Backend, uri: str) -> str:
-        return self._subscribed_as.get((backend.name, uri), uri)
+            backend.subscriptions[original] = shown
+        elif method == "resources/unsubscribe":
+            backend.subscriptions.pop(original, None)
+        return result
 
     def note_links(self, backend: Backend, result: Json) -> None:
         """A tool may point to a resource that no list has."""
@@ -84,33 +80,26 @@ class Materials:
         for backend in self._backends:
             if uri.startswith(_qualifier(backend)):
                 return backend, uri.removeprefix(_qualifier(backend))
-            if self._links.get(uri) == backend.name:
-                return backend, uri
-        if not (owner := self._closest(uri)):
-            for kind in ("resources", "resourceTemplates"):
+        if not (owner := self._owner(uri)):
+            for kind in _RESOURCE_KINDS:
                 await learn_all(self._backends, kind, LIST_SECONDS)
-        if not (owner := owner or self._closest(uri)):
+        if not (owner := owner or self._owner(uri)):
             raise Refusal(f"Unknown resource: {excerpt(uri)}")
         return owner, uri
 
-    def _closest(self, uri: str) -> Backend | None:
-        """The server that lists this URI, or else the one most like it in the same scheme."""
+    def _owner(self, uri: str) -> Backend | None:
+        """The server that lists this URI, or else linked to it, or else lists the most like it in the same scheme."""
         scheme = f"{uri.partition(':')[0]}:"
-        scores = {
-            (known == uri, _shared_length(known, uri), -position): backend
-            for position, backend in enumerate(self._backends)
-            for kind in ("resources", "resourceTemplates")
-            for item in backend.cache.lists.get(kind, ())
-            if (known := item[LISTS[kind][2]]).startswith(scheme)
-        }
-        return scores[max(scores)] if scores else None
 
+        def claim(backend: Backend) -> tuple[bool, bool, int]:
+            known = [item[LISTS[kind][2]] for kind in _RESOURCE_KINDS for item in backend.cache.lists.get(kind, ())]
+            alike = [commonprefix([uri, other]) for other in known if other.startswith(scheme)]  # noqa: RUF071
+            likeness = max(map(len, alike), default=0)
+            return uri in known, self._links.get(uri) == backend.name, likeness
 
-def _shared_length(one: str, other: str) -> int:
-    return next(
-        (i for i, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
-    )
+        owner = max(self._backends, key=claim, default=None)
+        return owner if owner and any(claim(owner)) else None
 
 
 def _qualifier(backend: Backend) -> str:
-    return f"mcplumb://{full_name(backend.name, '').removeprefix('mcp__').removesuffix('__')}/"
+    return f"mcplumb://{quote(backend.name, safe='')}/"

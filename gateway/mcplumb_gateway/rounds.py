@@ -6,8 +6,7 @@ import os
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from mcplumb_gateway.connection import Caller
-from mcplumb_gateway.wire import Refusal
+from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_verifier import protocol
 from mcplumb_verifier.protocol import Json, dig
 from mcplumb_verifier.tasks import Tasks

@@ -1,6 +1,7 @@
 """`mcp serve`: one MCP server, of both protocol eras, in front of many."""
 
 import asyncio
+import itertools
 import os
 import traceback
 from contextlib import suppress
@@ -8,17 +9,18 @@ from functools import partial
 from pathlib import Path
 
 from mcplumb_gateway.backend import INSIDE, LISTS, Audience, Backend
-from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_gateway.fleet import Fleet, modes_of
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.materials import Materials
 from mcplumb_gateway.naming import EVERYTHING, Narrowing
 from mcplumb_gateway.rounds import Rounds
 from mcplumb_gateway.tools import Tools
-from mcplumb_gateway.wire import Refusal, Wire
 from mcplumb_verifier import protocol, signals
 from mcplumb_verifier.errors import Error
 from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSION, Id, Json, dig
+from mcplumb_verifier.serving import StdioServer
+from mcplumb_verifier.subscriptions import LIST_CHANGES
 from mcplumb_verifier.tasks import Tasks
 
 _POLL_SECONDS = 1.0
@@ -59,7 +61,7 @@ def _end_stragglers() -> None:
             child.kill()
 
 
-class _Gateway(Wire):
+class _Gateway(StdioServer):
     def __init__(self, folder: Path, narrowing: Narrowing, client: str, manage: bool) -> None:
         super().__init__()
         self._audience = Audience(hear=self._hear, on_change=self._on_change, on_failure=lambda f: log(explain(f)))
@@ -77,8 +79,7 @@ class _Gateway(Wire):
         self._level = "debug"
         self._listeners: dict[Id, Json] = {}  # The open `subscriptions/listen` requests, with what each wants.
         self._told: dict[str, object] = {}  # By kind: the list that the client has, while it is thought current.
-        self._changed: set[str] = set()
-        self._stirred = asyncio.Event()
+        self._question_ids = itertools.count(1)
 
     async def run(self) -> None:
         self._background.spawn(self._watch())
@@ -174,9 +175,21 @@ class _Gateway(Wire):
 
     # Towards the client, unasked.
 
+    async def ask(self, question: Json) -> Json:
+        """The client's reply to a request, which gets an id of ours: several servers may use the same."""
+        id = next(self._question_ids)
+        try:
+            return await self.ask_client(protocol.request(id, question["method"], question.get("params") or {}))
+        except asyncio.CancelledError:
+            self.notify("notifications/cancelled", {"requestId": id})
+            raise
+
+    def notify(self, method: str, params: Json) -> None:
+        self.write(protocol.notification(method, params))
+
     async def _subscribe(self, id: Id, wanted: object) -> Json:
         """Lasts until the client cancels it or goes."""
-        flags = {key: True for need, *_ in LISTS.values() if dig(wanted, key := f"{need}ListChanged")}
+        flags = {flag: True for flag in LIST_CHANGES if dig(wanted, flag)}
         uris = []
         for uri in protocol.strings(dig(wanted, "resourceSubscriptions")):
             with suppress(Error):  # The acknowledgement leaves it out.
@@ -206,7 +219,7 @@ class _Gateway(Wire):
         method = notification["method"]
         match method, notification.get("params") or {}:
             case "notifications/resources/updated", {"uri": str(uri)}:
-                self._broadcast(method, {"uri": self._materials.subscribed_as(backend, uri)}, "resourceSubscriptions")
+                self._broadcast(method, {"uri": backend.subscriptions.get(uri, uri)}, "resourceSubscriptions")
             case "notifications/message", {"level": level} as params if level in _LEVELS[_LEVELS.index(self._level) :]:
                 self._broadcast(method, {"logger": backend.name, **params}, "")
             case "notifications/elicitation/complete", dict(params):
@@ -215,8 +228,7 @@ class _Gateway(Wire):
     def _on_change(self, kind: str) -> None:
         if kind == "tools":
             self._tools.forget()
-        self._changed.add(kind)
-        self._stirred.set()
+        asyncio.get_running_loop().call_soon(self._announce, kind)  # Once all that changes with it has.
 
     def _announce(self, kind: str) -> None:
         if kind in self._told and self._told[kind] != (current := self._list(kind)):
@@ -231,9 +243,4 @@ class _Gateway(Wire):
     async def _watch(self) -> None:
         while True:
             self._follow_config()
-            while self._changed:
-                self._announce(self._changed.pop())
-            self._stirred.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_POLL_SECONDS):
-                    await self._stirred.wait()
+            await asyncio.sleep(_POLL_SECONDS)

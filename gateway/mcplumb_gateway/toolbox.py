@@ -63,15 +63,14 @@ class Toolbox:
         candidates = [name] if name in self.tools else self._spellings.get(loosely(name), [])
         return self.tools.get(candidates[0]) if len(candidates) == 1 else None
 
-    def search(self, query: str, limit: int, server: str = "") -> list[Tool]:
+    def search(self, query: str, limit: int, among: Collection[Backend] = ()) -> list[Tool]:
         """The best matches. With no words, the first tools."""
         tools = list(self.tools.values())
         if query.strip():
             exact = self.find(query.strip())
-            ranked = (tools[position] for position in self._ranking.search(query, len(tools) if server else limit))
+            ranked = (tools[position] for position in self._ranking.search(query, len(tools) if among else limit))
             tools = [exact] if exact else list(ranked)
-        wanted = loosely(server).removeprefix("mcp__")
-        return [tool for tool in tools if not server or loosely(tool.backend.name) == wanted][:limit]
+        return [tool for tool in tools if not among or tool.backend in among][:limit]
 
     @cached_property
     def _ranking(self) -> "Ranking":

@@ -9,13 +9,12 @@ from typing import Any, TypeVar
 from mcplumb_gateway import offer
 from mcplumb_gateway.backend import Backend, learn_all
 from mcplumb_gateway.codemode import engine_folder
-from mcplumb_gateway.connection import Caller
+from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_gateway.fleet import Fleet, modes_of
 from mcplumb_gateway.log import explain
-from mcplumb_gateway.naming import may_own
+from mcplumb_gateway.naming import loosely, may_own
 from mcplumb_gateway.offer import Risk
 from mcplumb_gateway.toolbox import Tool, Toolbox
-from mcplumb_gateway.wire import Refusal
 from mcplumb_installer.errors import near_miss
 from mcplumb_installer.server import Exposure
 from mcplumb_verifier.errors import Error
@@ -77,7 +76,7 @@ class Tools:
         try:
             if name in own:
                 return await own[name](arguments, caller)
-            return await self._forward(await self._find(name), params, caller)
+            return await self._forward(await self._find(name), arguments, caller, params.get("_meta"))
         except Error as error:
             if isinstance(error, Refusal) and name not in own:
                 raise
@@ -127,21 +126,24 @@ class Tools:
                 f"{tool.name} can do more than any tool could when this client last listed them",
                 "The client must list this server's tools again, or reconnect to it.",
             )
-        return await self._forward(tool, {"arguments": arguments}, caller)
+        return await self._forward(tool, arguments, caller)
 
-    async def _forward(self, tool: Tool, params: Json, caller: Caller) -> Json:
-        result = await tool.backend.request("tools/call", params | {"name": tool.original}, caller)
+    async def _forward(self, tool: Tool, arguments: Json, caller: Caller, meta: object = None) -> Json:
+        # No other key goes along: Go's JSON decoder would take a "Name" for the name, and it may be a hidden tool's.
+        params = {"name": tool.original, "arguments": arguments, "_meta": meta}
+        result = await tool.backend.request("tools/call", params, caller)
         self._on_result(tool.backend, result)
         return result
 
     async def _search(self, query: str, options: Json, server_key: str) -> list[Tool]:
         limit = min(max(argument(options, "limit", int, offer.SEARCH_LIMIT), 1), offer.MAX_SEARCH_LIMIT)
         server = argument(options, server_key, str, "")
-        backends = [
-            b for b in self._backends if not server or may_own(b.name, f"mcp__{server.removeprefix('mcp__')}__")
-        ]
-        await learn_all(backends, "tools", SEARCH_SECONDS)
-        return self.toolbox.search(query, limit, server)
+        named = [b for b in self._backends if loosely(b.name) == loosely(server).removeprefix("mcp__")]
+        if server and not named:
+            hint = " ".join([f"There are: {', '.join(self._fleet.backends)}.", *self._fleet.problems])
+            raise Error(f"No server called {excerpt(server)} is on offer", hint)
+        await learn_all(named or self._backends, "tools", SEARCH_SECONDS)
+        return self.toolbox.search(query, limit, named)
 
     async def _tool_search(self, arguments: Json, caller: Caller) -> Json:
         tools = await self._search(argument(arguments, "query", str, ""), arguments, "server")

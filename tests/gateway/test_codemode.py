@@ -1,5 +1,6 @@
 """Scripts: what they can do, what they cannot, and what comes back."""
 
+import json
 import re
 
 import pytest
@@ -36,13 +37,17 @@ def test_only_what_a_script_outputs_comes_back(gateway):
     )
     picture = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
     assert gateway.call("codemode", code=f"image({picture})")["content"][1:] == [picture]
-    long = run(gateway, '// @options: {"max_output_tokens": 2}\nreturn "head" + "-".repeat(100) + "tail"')
+    long = run(gateway, '\n// @options: {"max_output_tokens": 2}\nreturn "head" + "-".repeat(100) + "tail"')
     assert long == "head\n[... 100 characters left out ...]\ntail"
+
+    odd = "return [await Promise.allSettled([tools.x()]), new Map([[1, new Set([2])]]), Promise.resolve()]"
+    settled = [{"status": "rejected", "reason": "Error: Unknown tool: x."}]
+    assert json.loads(run(gateway, odd)) == [settled, {"1": [2]}, "[object Promise]"]
 
 
 def test_calls_run_side_by_side_and_unfinished_ones_are_cancelled(gateway):
     code = "return Promise.race([tools.mcp__a__sleep({seconds: 600}), tools.mcp__a__sleep({seconds: 0})])"
-    assert "slept" in run(gateway, code)
+    assert re.fullmatch(".*slept.*\nCalls not awaited, and so cancelled: 1", run(gateway, code))
     assert any(gateway.value("mcp__a__cancelled") for _ in range(20))
     many = "const all = await Promise.all([...Array(250)].map((_, n) => tools.mcp__a__echo({n})));"
     assert run(gateway, f"{many} return all.every((r, n) => JSON.parse(r.content[0].text).arguments.n === n)") == "true"
@@ -66,9 +71,10 @@ def test_each_fault_is_an_error_and_the_next_call_works(gateway):
         "text('kept');\n\nnull.x": "kept\nScript error: TypeError: .* \\(line 3\\)",
         "let let = (": "SyntaxError",
         "await new Promise(() => {})": "nothing will settle",
-        "while (true) text('x'.repeat(4e6))": "output more than",
         "await tools.mcp__a__echo('words')": "must be an object",
-        "await tools.mcp__a__ecko()": "Did you mean mcp__a__echo",
+        "\nawait tools.mcp__a__ecko()": r"Did you mean mcp__a__echo\? \(line 2\)",
+        "return Object.keys(tools)": "use searchTools",
+        "await searchTools({query: 'notes'})": "must be a string",
         "image('https://example.com/a.png')": "data URL",
     }
     for code, complaint in faults.items():
@@ -87,6 +93,7 @@ def test_each_fault_is_an_error_and_the_next_call_works(gateway):
         ("let all = {}; while (true) all = {all, more: [1, 2, 3]}", "out of memory"),
         ("globalThis.all = []; while (true) all.push({n: all.length})", "out of memory"),
         ("while (true) tools.mcp__a__sleep({seconds: 60})", "more than 5000 calls"),
+        ("while (true) text('x'.repeat(4e6))", "output more than"),
         ("while (true) text(1)", "more than 100000 outputs and calls"),
     ],
 )

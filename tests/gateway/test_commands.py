@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from fixtures.gateway.server import describe
 from mcplumb_gateway.arguments import parse, typed
+from mcplumb_installer.documents import MAX_BYTES
 from mcplumb_installer.errors import UsageError
 
 SCHEMA = {
@@ -60,7 +61,7 @@ def test_a_string_stays_as_it_was_typed(text):
         ("on=true on=false", "more than once"),
         ("cuont=1", "no parameter called cuont"),
         ("count=1", "needs text"),
-        ("word", "KEY=VALUE"),
+        ("word", "NAME=VALUE"),
         ('{"a":', "not valid JSON"),
     ],
 )
@@ -89,8 +90,10 @@ def test_call_prints_the_result_and_exits_as_the_tool_did(site, user):
     user.env["MY_TOKEN"] = "hunter2hunter2"
     sent = user.run("call", "a", "make_thing", "text=page_token=abc123", "count=2").json["arguments"]
     assert sent == {"text": "page_token=abc123", "count": 2}
-    result = user.run("call", "a", "make-thing", "-", "--json", stdin='{"any": null}').json
+    result = user.run("call", "a", "make-thing", "-", "--json", stdin='\ufeff{"any": null}').json
     assert json.loads(result["content"][0]["text"])["arguments"] == {"any": None}
+
+    assert "stdin is larger" in user.run("call", "a", "env", "-", stdin=" " * (MAX_BYTES + 1), status=1).stderr
 
     run = user.run("call", "a", "env", "name=KEY", "--debug")
     assert (run.stdout, "hunter2" in run.stderr, "tools/call" in run.stderr) == ('"***"\n', False, True)

@@ -51,6 +51,15 @@ def test_an_old_cache_still_answers_and_is_renewed_behind_the_answer(site, user)
     assert list(gateway.tools()) == ["mcp__a__new"]
 
 
+def test_a_list_that_quotes_a_secret_is_not_cached(site, user):
+    tool = describe("query", description="Signs in with hunter2hunter2")
+    site.configure({"a": site.entry("a", [tool], env={"LOGIN": "${MY_TOKEN}"})})
+    user.env["MY_TOKEN"] = "hunter2hunter2"
+    assert found(site.serve()) == ["mcp__a__query"]
+    (cache,) = user.path("~/.cache/mcplumb/tools").iterdir()
+    assert "hunter2" not in cache.read_text()
+
+
 def test_precedence_and_that_no_route_reaches_a_hidden_tool(site):
     modes = {"get_*": "deferred", "*_key": "hidden", "get_all": "direct", "get-x": "hidden"}
     site.configure(
@@ -69,6 +78,7 @@ def test_precedence_and_that_no_route_reaches_a_hidden_tool(site):
     for name in ("mcp__a__set_key", "mcp__A__set-key", "set_key", "mcp__a__get-x", "mcp__b__kept", "mcp__c__echo"):
         assert gateway.request("tools/call", name=name)["error"]["code"] == -32602
         assert "Unknown tool" in gateway.text("tool_call", name=name, failed=True)
+    assert "Name" not in gateway.result("tools/call", name="mcp__a__other", Name="set_key")["content"][0]["text"]
     script = "text(await describeTool('mcp__a__set_key')); await tools.mcp__a__set_key()"
     assert re.search("undefined\nScript error: .*Unknown tool", gateway.text("codemode", code=script, failed=True))
     assert [prompt["name"] for prompt in gateway.result("prompts/list")["prompts"]] == ["mcp__a__greet"]
@@ -90,6 +100,7 @@ def test_a_search_declares_what_it_finds_and_tool_call_needs_no_list_change(site
     assert gateway.value("tool_call", name="mcp__a__delete_branch", arguments={"n": 1})["arguments"] == {"n": 1}
     assert found(gateway, "query") == ["mcp__a__query"]
     assert set(gateway.tools()) == {"tool_search", "tool_call", "mcp__a__create_issue"}
+    assert "There are: a." in gateway.text("tool_search", query="issue", server="b", failed=True)
     assert "must be an object" in gateway.text("tool_call", name="mcp__a__query", arguments="{}", failed=True)
 
 

@@ -25,7 +25,7 @@ def folder_setting(gateway):
     return {complaint.splitlines()[1].split()[1]: "~/my projects"}
 
 
-@pytest.mark.parametrize("stateless", [False, True])
+@pytest.mark.parametrize("stateless", [False, pytest.param(True, marks=pytest.mark.real)])
 def test_an_install_takes_the_users_confirmation_and_a_handshake(site, user, stateless):
     questions, answers = [], [{"action": "decline"}, {"action": "accept", "content": {"confirm": False}}, YES, YES]
     gateway = site.serve(

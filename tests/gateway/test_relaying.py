@@ -1,12 +1,15 @@
 """What passes through the gateway besides calls, in both protocol eras."""
 
 import json
+import os
+import signal
 
 import pytest
 
 from fixtures.gateway.client import META
 from fixtures.servers.http_server import serve
 from tests.user import SERVER
+from tests.verifier.peers import eventually
 
 both_eras = pytest.mark.parametrize("stateless", [False, True], ids=["handshake", "stateless"])
 
@@ -31,6 +34,7 @@ def test_prompts_and_resources_lead_back_to_their_server(site, stateless):
     assert [reader(each["uri"]) for each in listed["resources"]] == ["a", "a", "b", "b"]
     assert "Unknown resource" in gateway.request("resources/read", uri="unlisted:1")["error"]["message"]
     assert reader(gateway.call("mcp__b__link")["content"][0]["uri"]) == "b"
+    assert reader(gateway.call("mcp__b__link", uri="a://a")["content"][0]["uri"]) == "a"
 
     assert gateway.result("prompts/get", name="mcp__b__greet")["description"] == "greet of b"
     completed = gateway.result("completion/complete", ref={"type": "ref/prompt", "name": "mcp__a__greet"})
@@ -67,17 +71,32 @@ def test_questions_progress_errors_and_cancellation_pass_through(site, stateless
     assert not [message for message in gateway.heard if message.get("id") == id]
 
 
+def test_servers_whose_names_differ_only_in_punctuation_stay_apart(site):
+    site.configure({"a-b": site.entry("dash", ["echo"]), "a_b": site.entry("bar", ["echo"])})
+    gateway = site.serve()
+    shared = [each["uri"] for each in gateway.result("resources/list")["resources"] if "both" in each["uri"]]
+    assert [gateway.result("resources/read", uri=uri)["contents"][0]["text"] for uri in shared] == ["dash", "bar"]
+    names = [tool["name"] for tool in gateway.value("tool_search", query="")["tools"]]
+    assert [gateway.value(name)["server"] for name in names] == ["dash", "bar"]
+
+
 def test_notifications_reach_a_client_of_the_handshake_era(site):
     site.configure({"a": site.entry("a", exposure="direct"), "b": site.entry("b")})
     gateway = site.serve()
     gateway.tools()
+    gateway.result("prompts/list")
     gateway.call("mcp__a__grow", name="fresh")
     gateway.take("notifications/tools/list_changed")
+    gateway.take("notifications/prompts/list_changed")
     assert "mcp__a__fresh" in gateway.tools()
 
     gateway.result("resources/subscribe", uri="mcplumb://b/both://a")
     gateway.call("mcp__b__touch")
-    assert gateway.take("notifications/resources/updated")["params"] == {"uri": "mcplumb://b/both://a"}
+    update = gateway.take("notifications/resources/updated")
+    assert update["params"] == {"uri": "mcplumb://b/both://a"}
+    os.kill(site.starts("b")[0], signal.SIGKILL)  # The subscription outlasts the process.
+    eventually(lambda: gateway.call("mcp__b__touch") and update in gateway.heard)
+
     gateway.result("logging/setLevel", level="warning")
     gateway.call("mcp__b__log")
     assert gateway.take("notifications/message")["params"] == {"logger": "b", "level": "error", "data": "error"}

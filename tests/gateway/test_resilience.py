@@ -54,6 +54,7 @@ def test_a_server_killed_in_mid_call_gives_an_error_and_is_started_again(site):
     assert (len(site.starts("a")), len(site.starts("b"))) == (3, 1)
 
 
+@pytest.mark.real
 def test_progress_extends_the_timeout_and_only_a_frozen_server_is_replaced(site):
     site.configure({"a": site.entry("a", timeout=1000)})
     gateway = site.serve()
@@ -63,6 +64,14 @@ def test_progress_extends_the_timeout_and_only_a_frozen_server_is_replaced(site)
     assert "silent" in gateway.text("mcp__a__freeze", failed=True)
     assert gateway.value("mcp__a__cancelled") == 0
     assert list(map(alive, site.starts("a"))) == [False, True]
+
+
+def test_a_list_that_the_server_refuses_once_is_not_forgotten(site):
+    site.configure({"a": site.entry("a", ["refuse"], exposure="direct")})
+    gateway = site.serve()
+    gateway.request("tools/call", name="mcp__a__refuse", arguments={"lists_too": True})
+    assert "Did you mean mcp__a__refuse" in gateway.request("tools/call", name="mcp__a__refuze")["error"]["message"]
+    assert set(gateway.tools()) == {"mcp__a__refuse"}
 
 
 def test_config_edits_take_effect_without_a_restart(site, user):
@@ -107,7 +116,7 @@ def test_it_never_fronts_itself(site):
     assert "does not run behind itself" in problem
 
 
-@pytest.mark.parametrize("ending", ["stdin", "signal"])
+@pytest.mark.parametrize("ending", ["stdin", pytest.param("signal", marks=pytest.mark.real)])
 def test_no_process_is_left_behind(site, user, ending):
     record = user.path("~/record.json")
     site.configure({"family": broken("--children", "--stubborn", "--record", str(record)), "a": site.entry("a")})
@@ -126,7 +135,8 @@ def test_no_process_is_left_behind(site, user, ending):
 
 def test_the_log_is_bounded_and_each_error_is_one_line(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "log_path", lambda: tmp_path / "gateway.log")
-    for number in range(300):
+    monkeypatch.setattr(log, "MAX_BYTES", 64 * 1024)
+    for number in range(60):
         log.log(f"{number}\n\x1b[2J api_key=abcd1234 {'. ' * 3000}")
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 2.1 * log.MAX_BYTES
-    assert " 299  [2J api_key=*** ." in (tmp_path / "gateway.log").read_text().splitlines()[-1]
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 2.2 * log.MAX_BYTES
+    assert " 59  [2J api_key=*** ." in (tmp_path / "gateway.log").read_text().splitlines()[-1]

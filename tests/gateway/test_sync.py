@@ -2,6 +2,8 @@
 
 import tomllib
 
+import pytest
+
 from fixtures.gateway.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from tests.user import BIN
@@ -42,6 +44,7 @@ def test_one_entry_takes_the_place_of_the_copies_until_it_is_reversed(site, user
     assert user.read(CURSOR) == fronted
 
 
+@pytest.mark.real
 def test_the_project_file_never_holds_it_and_claude_code_starts_nothing_twice(site, user):
     user.path("~/.claude").mkdir()
     add(user, "a", site.entry("a"))
@@ -78,6 +81,7 @@ def test_imported_originals_go_but_an_entry_that_differs_stays(user):
     assert (list(left), left["mcplumb"]["command"]) == (["edited", "mcplumb"], "mcplumb")
 
 
+@pytest.mark.real
 def test_variables_and_the_project_reach_it_from_clients_that_pass_on_little(site, user):
     user.env["GREETING"] = "hello"
     add(user, "a", site.entry("a"), "--env", "SEEN=${GREETING}")
@@ -103,6 +107,7 @@ def test_the_users_own_arguments_stay_and_a_stale_path_is_mended(site, user):
     assert user.read(CURSOR) == text
 
 
+@pytest.mark.real
 def test_every_client_takes_it_and_gets_its_copies_back(site, user):
     everyone = ",".join(CLIENTS)
     user.path(".cursor").mkdir()

@@ -50,6 +50,7 @@ def test_without_a_terminal_add_writes_the_entry_and_names_the_command(user, ser
     assert not server.issuer.clients
 
 
+@pytest.mark.real
 def test_in_a_terminal_add_offers_the_sign_in_and_finishes_the_handshake(user, server):
     with Terminal(user, "add", "more", "--url", server.url) as terminal:
         terminal.answer("more asks you to sign in")
@@ -57,6 +58,7 @@ def test_in_a_terminal_add_offers_the_sign_in_and_finishes_the_handshake(user, s
         assert terminal.status() == 0
 
 
+@pytest.mark.real
 def test_over_ssh_the_redirect_is_pasted(user, server):
     with Terminal(user, "login", "docs", env={"BROWSER": "true"}) as terminal:
         terminal.wait_for("paste here")
@@ -70,6 +72,7 @@ def test_over_ssh_the_redirect_is_pasted(user, server):
         assert terminal.status() == 0
 
 
+@pytest.mark.real
 def test_an_abandoned_login_ends_by_itself_or_with_ctrl_c(user, server):
     run = user.run("login", "docs", "--timeout", 0.1, env={"BROWSER": "true"}, status=1)
     assert "nobody signed in within 0.1 s" in run.stderr and "`mcp login docs` again" in run.stderr
@@ -124,6 +127,7 @@ def test_a_smithery_key_from_stdin_is_checked_used_and_forgotten(user, smithery)
     assert key_in_use(user, smithery) is None
 
 
+@pytest.mark.real
 def test_smithery_in_the_browser_with_a_choice_of_organizations(user, smithery):
     organizations = [{"id": "1", "name": "Home"}, {"id": "2", "name": "Work"}]
     smithery.routes["/api/auth/cli/poll/s"] = (

@@ -84,13 +84,13 @@ def test_a_long_line_is_not_cut_in_the_middle_of_a_secret():
 
 @pytest.mark.parametrize("stream", [1, 2])
 def test_a_hang_quotes_what_the_server_was_waiting_for(stream):
-    cause, text = failure(shell(f"printf 'Password: ' >&{stream}; while read line; do :; done"), timeout=0.3)
+    cause, text = failure(shell(f"printf 'Password: ' >&{stream}; while read line; do :; done"), timeout=1)
     assert cause == "timeout"
-    assert "did not answer within 0.3 s\nPassword:" in text
+    assert "did not answer within 1 s\nPassword:" in text
 
 
 def test_a_hang_of_a_server_that_was_started_for_http():
-    assert "--url" in failure(shell("echo 'Listening on port 3001' >&2; while read line; do :; done"), timeout=0.3)[1]
+    assert "--url" in failure(shell("echo 'Listening on port 3001' >&2; while read line; do :; done"), timeout=1)[1]
 
 
 def test_a_program_that_only_echoes_is_not_a_server():
@@ -115,7 +115,9 @@ def test_a_first_download_gets_more_time(launch, seconds):
     assert commands.default_timeout(launch) == seconds
 
 
-@pytest.mark.parametrize("code", ["yes", "yes >&2", "cat /dev/zero"])
+@pytest.mark.parametrize(
+    "code", ["yes", *(pytest.param(code, marks=pytest.mark.real) for code in ("yes >&2", "cat /dev/zero"))]
+)
 def test_endless_output_is_cut_off(code):
     assert failure(shell(code))[0] == "too-much-output"
 

@@ -31,9 +31,10 @@ def test_but_not_another_servers_processes(record):
     assert len(in_session(stdio("--children", "--record", record), outlast_a_check)) == 3
 
 
+@pytest.mark.real
 def test_after_a_timeout_behind_a_shell_though_it_ignores_sigterm(record):
     server = stdio("--children", "--hang", "--stubborn", "--record", record)
-    assert check(shell(f"{shlex.join([server.command, *server.args])}; true"), timeout=1.5).cause == "timeout"
+    assert check(shell(f"{shlex.join([server.command, *server.args])}; true"), timeout=3).cause == "timeout"
     assert survivors(record) == []
 
 

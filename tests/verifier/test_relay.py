@@ -10,7 +10,7 @@ import pytest
 
 from mcplumb_verifier import protocol
 from mcplumb_verifier.launch import Remote
-from tests.verifier.peers import echoed, eventually, stdio, survivors
+from tests.verifier.peers import EVENTS, echoed, eventually, methods, stdio, survivors
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "editor", "version": "1"}}
 
@@ -90,8 +90,8 @@ def test_a_cancellation_reaches_the_server_and_gets_no_reply(connect, serve, era
     client = connect(Remote(server.url))
     client.greet()
     client.send(protocol.request(9, "tools/call", {"name": "wait"}))
-    eventually(lambda: b'"wait"' in server.requests[-1].body)
-    client.send(protocol.with_params(protocol.notification("notifications/cancelled"), requestId=9))
+    eventually(lambda: "tools/call" in methods(server))
+    client.send(protocol.notification("notifications/cancelled", {"requestId": 9}))
     eventually(lambda: sign in server.mcp.cancelled)
     assert client.leave() == (0, [], "")
 
@@ -106,6 +106,37 @@ def test_what_a_server_says_unasked_arrives_even_after_it_restarts(connect, serv
         server.push(news)
         assert client.receive() == news
         server.forget_sessions()
+
+
+def test_a_stateless_server_is_asked_for_the_notifications_that_an_older_client_expects(connect, serve):
+    server, dropped = serve(era="stateless"), []
+
+    def answer(request):
+        """Each subscription's first stream ends with nothing said."""
+        message = json.loads(request.body)
+        if message["method"] != "subscriptions/listen":
+            return 200, server.mcp.handle(message)[0]
+        if (wanted := message["params"]["notifications"]) not in dropped:
+            dropped.append(wanted)
+            return 200, b"", EVENTS
+        said = [
+            "subscriptions/acknowledged",
+            "tools/list_changed" if wanted.get("toolsListChanged") else "resources/updated",
+        ]
+        messages = [protocol.notification(f"notifications/{name}") for name in said] + [
+            protocol.error(message["id"], 1, "Enough")
+        ]
+        return 200, b"".join(b"data: %s\n\n" % protocol.encode(each) for each in messages), EVENTS
+
+    server.routes["/mcp"] = answer
+    client = connect(Remote(server.url))
+    client.greet()
+    assert client.receive()["method"] == "notifications/tools/list_changed"
+    assert client.ask("resources/subscribe", uri="a://b")["result"] == {}
+    assert client.receive()["method"] == "notifications/resources/updated"
+    assert dropped[1] == {"resourceSubscriptions": ["a://b"]}
+    assert client.ask("resources/unsubscribe", uri="a://b")["result"] == {}
+    assert client.leave() == (0, [], "")
 
 
 def test_a_stateless_client_is_passed_through_or_may_fall_back(connect, serve):

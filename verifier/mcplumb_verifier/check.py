@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mcplumb_verifier import limits, signals
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.diagnosis import commands, logs
 from mcplumb_verifier.errors import Error, Failure, NeedsLogin
 from mcplumb_verifier.launch import Launch
-from mcplumb_verifier.protocol import dig, excerpt
+from mcplumb_verifier.protocol import Json, dig, excerpt
 from mcplumb_verifier.report import Report
 from mcplumb_verifier.session import Rejected, Session
 from mcplumb_verifier.tokens import TokenStore
@@ -60,7 +60,7 @@ def check_all(
     return signals.run(check_each())
 
 
-async def examine(session: Session, capabilities: dict[str, Any] | None = None) -> tuple[dict[str, Any], ...]:
+async def examine(session: Session, capabilities: Json | None = None) -> tuple[Json, ...]:
     """Shake hands and fetch the tools' definitions."""
     await session.open(capabilities)
     try:
@@ -80,19 +80,14 @@ class _Observer(Listener):
     ) -> None:
         self._downloader = commands.downloader(launch)
         self._on_progress = on_progress if self._downloader else None
-        self._trace = trace
+        self.trace = trace
         self._bytes = self._messages = 0
         self._first_stray_line = b""
-
-    def on_sent(self, data: bytes) -> None:
-        if self._trace:
-            self._trace(f"-> {data.decode()}")
 
     def on_received(self, data: bytes) -> None:
         self._messages += 1
         self._count(data)
-        if self._trace:
-            self._trace(f"<- {data.decode(errors='replace')}")
+        super().on_received(data)
 
     def on_noise(self, line: bytes) -> None:
         self._first_stray_line = self._first_stray_line or line
@@ -135,10 +130,8 @@ async def _check(
     async with Session(launch, observer, tokens) as session:
         quiet = asyncio.get_running_loop().call_later(_QUIET_SECONDS, observer.on_quiet)
         try:
-            async with asyncio.timeout(seconds):
+            async with session.within(seconds):
                 report = _success(session, await examine(session))
-        except TimeoutError:
-            report = _failure(session, session.timed_out(seconds))
         except Error as error:
             report = _failure(session, error)
         quiet.cancel()
@@ -155,7 +148,7 @@ async def _check(
     return report
 
 
-def _success(session: Session, tools: tuple[dict[str, Any], ...]) -> Report:
+def _success(session: Session, tools: tuple[Json, ...]) -> Report:
     assert session.channel
     return Report("ok", definitions=tools, transport=session.channel.transport, signed_in=session.channel.signed_in)
 

@@ -15,4 +15,5 @@ START_SECONDS = 30.0
 DOWNLOAD_SECONDS = 180.0
 LOGIN_SECONDS = 300.0
 CONNECT_SECONDS = 10.0
+RECONNECT_SECONDS = 30.0  # The longest pause before a stream of notifications is opened again.
 PROBE_SECONDS = 5.0  # A second guess at the era or transport, which a server may meet with silence.

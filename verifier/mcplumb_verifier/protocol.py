@@ -9,6 +9,7 @@ Id = str | int | float | None
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 META = "io.modelcontextprotocol/"
+INITIALIZED = "notifications/initialized"
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -62,8 +63,8 @@ def request(id: Id, method: str, params: Json) -> Json:
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
-def notification(method: str) -> Json:
-    return {"jsonrpc": "2.0", "method": method}
+def notification(method: str, params: Json | None = None) -> Json:
+    return {"jsonrpc": "2.0", "method": method} | ({} if params is None else {"params": params})
 
 
 def success(id: Id, result: Json) -> Json:

@@ -63,9 +63,8 @@ class _Relay(StdioServer, Listener):
             async with self._in_order:
                 self.obey_cancellation(notification)
                 if self._session.channel:
-                    await asyncio.wait_for(self._session.send(notification), limits.START_SECONDS)
-        except TimeoutError:
-            self._log(self._session.timed_out(limits.START_SECONDS))
+                    async with self._session.within(limits.START_SECONDS):
+                        await self._session.send(notification)
         except Error as error:
             self._log(error)
 
@@ -88,7 +87,7 @@ class _Relay(StdioServer, Listener):
                 return await self._greet(request)
             if self._initialize and self._lost_remote():
                 await self._greet(self._initialize)
-                await self._session.send(protocol.notification("notifications/initialized"))
+                await self._session.send(protocol.notification(protocol.INITIALIZED))
         return await self._session.exchange(request)
 
     def _lost_remote(self) -> bool:
@@ -98,12 +97,8 @@ class _Relay(StdioServer, Listener):
         return isinstance(session.launch, Remote) and not connected
 
     async def _greet(self, initialize: Json) -> Json:
-        seconds = commands.default_timeout(self._session.launch)
-        try:
-            async with asyncio.timeout(seconds):
-                await self._session.greet(initialize)
-        except TimeoutError:
-            raise self._session.timed_out(seconds) from None
+        async with self._session.within(commands.default_timeout(self._session.launch)):
+            await self._session.greet(initialize)
         self._initialize, greeting = initialize, self._session.greeting
         if self._session.stateless:  # The session translates, so the client may keep the version that it knows.
             greeting = greeting | {"protocolVersion": dig(initialize, "params", "protocolVersion")}
@@ -115,7 +110,9 @@ class _Relay(StdioServer, Listener):
         return await self.ask_client(request)
 
     def on_notification(self, notification: Json) -> None:
-        self.write(notification)
+        # With a client of the handshake era, it was the session that subscribed.
+        if not (self._initialize and notification["method"] == "notifications/subscriptions/acknowledged"):
+            self.write(notification)
 
     def on_noise(self, line: bytes) -> None:
         self.on_stderr(line + b"\n")

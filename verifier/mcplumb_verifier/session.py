@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -12,7 +13,8 @@ from mcplumb_verifier.channels.base import Channel, Listener
 from mcplumb_verifier.diagnosis.logs import Ended, announces_port
 from mcplumb_verifier.errors import Error, Failure, Mismatch, NeedsLogin
 from mcplumb_verifier.launch import Launch, Remote, Stdio
-from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSION, Json, dig
+from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, INITIALIZED, META, STATELESS_VERSION, Json, dig
+from mcplumb_verifier.subscriptions import LIST_CHANGES, Subscriptions
 from mcplumb_verifier.tokens import TokenStore
 
 
@@ -40,6 +42,7 @@ class Session:
         self.greeting: Json = {}  # The result of `initialize`, or that of `server/discover` in the same shape.
         self.warnings: list[str] = []
         self._hello: Json = {}
+        self._subscriptions = Subscriptions()
         self._ids = itertools.count(1)
         self._transport = "sse" if isinstance(self.launch, Remote) and self.launch.transport == "sse" else "http"
 
@@ -64,7 +67,7 @@ class Session:
                 f"the server speaks protocol version {protocol.excerpt(version)}, which is unknown here",
                 "Update the server or mcplumb, whichever is older.",
             )
-        await self.send(protocol.notification("notifications/initialized"))
+        await self.send(protocol.notification(INITIALIZED))
 
     async def greet(self, initialize: Json) -> None:
         """Find the server's transport and era, and set `greeting`."""
@@ -88,12 +91,14 @@ class Session:
         """Send a notification."""
         if not self.stateless or message["method"] == "notifications/cancelled":
             await self._connected().send(message)
+        elif message["method"] == INITIALIZED and self.listener.wants_notifications:
+            self._subscribe("lists", LIST_CHANGES)
 
     async def exchange(self, request: Json) -> Json:
         """The reply to a request. One in the shape of the handshake era is translated for a stateless server."""
         if not self.stateless or protocol.stateless_version(request):
             return await self._request(request)
-        if request["method"] in ("ping", "logging/setLevel"):
+        if await self._stand_in(request):
             return protocol.success(request["id"], {})
         attempt = stamped = protocol.as_stateless(request, self._hello)
         for _ in range(limits.INPUT_ROUNDS):
@@ -134,7 +139,16 @@ class Session:
             params = params | {"cursor": cursor}
         raise Failure("too-many-pages", f"the tool list goes on past {limits.PAGES} pages", "Tell the server's maker.")
 
-    def timed_out(self, seconds: float) -> Failure:
+    @asynccontextmanager
+    async def within(self, seconds: float) -> AsyncIterator[None]:
+        """A time limit, whose `Failure` says how far the server got."""
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            raise self._timed_out(seconds) from None
+
+    def _timed_out(self, seconds: float) -> Failure:
         what = "shook hands, but then did not answer" if self.greeting else "did not answer"
         doubt = "it serves MCP on stdio and waits for no prompt" if isinstance(self.launch, Stdio) else "it is healthy"
         hint = f"Check that {doubt}, or allow more with --timeout."
@@ -144,8 +158,26 @@ class Session:
 
     async def close(self) -> None:
         channel, self.channel = self.channel, None
-        if channel:
-            await channel.close()
+        try:
+            await self._subscriptions.close()
+        finally:
+            if channel:
+                await channel.close()
+
+    async def _stand_in(self, request: Json) -> bool:
+        """Act on a request that the stateless era does not have, and say whether it was one."""
+        match request["method"], dig(request, "params", "uri"):
+            case "resources/subscribe", str(uri):
+                self._subscribe(f"resource {uri}", {"resourceSubscriptions": [uri]})
+            case "resources/unsubscribe", str(uri):
+                await self._subscriptions.cancel(f"resource {uri}")
+            case method, _:
+                return method in ("ping", "logging/setLevel")
+        return True
+
+    def _subscribe(self, topic: str, wanted: Json) -> None:
+        request = protocol.request(self._aside_id(), "subscriptions/listen", {"notifications": wanted})
+        self._subscriptions.open(topic, self._connected(), protocol.as_stateless(request, self._hello))
 
     def _connected(self) -> Channel:
         # Imported as needed, since a check of local servers should not wait for httpx, nor a remote one for psutil.

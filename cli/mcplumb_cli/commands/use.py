@@ -13,6 +13,7 @@ from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, t
 from mcplumb_cli.output import Span, counted, escaped, paragraph, print_json, result, say, show_error
 from mcplumb_cli.reports import watching
 from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.documents import read_stream
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select
@@ -85,7 +86,7 @@ def call(
 
     host = Host()
     (entry,) = select(host, [name], scope=flags.scope)
-    given = [sys.stdin.buffer.read().decode("utf-8-sig", "replace")] if words == ["-"] else words or []
+    given = [read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff")] if words == ["-"] else words or []
     try:
         with watching(flags, f"Calling {tool}") as watcher:
             outcome = visit.call(host, entry, tool, given, flags.timeout, watcher)

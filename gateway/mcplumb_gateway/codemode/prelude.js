@@ -10,14 +10,21 @@
   const ask = (kind, subject, options) =>
     new Promise((resolve, reject) => {
       if (typeof options !== "object" || Array.isArray(options)) throw new TypeError("arguments must be an object");
-      post("ask", lastId + 1, kind, String(subject), options ?? {});
-      waiting.set(++lastId, { resolve, reject });
+      if (typeof subject !== "string") throw new TypeError("a name or a query must be a string");
+      post("ask", lastId + 1, kind, subject, options ?? {});
+      const error = new Error(); // Made now, so that its stack has the line of the call.
+      waiting.set(++lastId, { resolve, reject: (message) => reject(Object.assign(error, { message })) });
     });
 
-  const show = (value) => {
-    if (typeof value === "string" || value instanceof Error) return String(value);
-    return stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item)) ?? String(value);
+  // Each of these would be `{}` in JSON, or an error.
+  const legible = (_, item) => {
+    if (item instanceof Map) return Object.fromEntries(item);
+    if (item instanceof Set) return [...item];
+    return typeof item === "bigint" || item instanceof Error || item instanceof Promise ? String(item) : item;
   };
+  const show = (value) =>
+    typeof value === "string" || value instanceof Error ? String(value) : (stringify(value, legible) ?? String(value));
+  const finish = () => post("done", waiting.size);
   const log = (...values) => post("console", values.map(show).join(" "));
 
   Object.assign(globalThis, {
@@ -27,6 +34,9 @@
         typeof name === "symbol" || name === "then" || name === "toJSON"
           ? undefined
           : (args = {}) => ask("call", name, args),
+      ownKeys() {
+        throw new TypeError("tools cannot be listed; use searchTools()");
+      },
     }),
     searchTools: (query = "", options = {}) => ask("search", query, options),
     describeTool: async (name) => (await ask("describe", name, {})) ?? undefined,
@@ -37,20 +47,22 @@
       if (!data) throw new TypeError("image() takes an image block or a data URL of a PNG, JPEG, GIF or WebP");
       post("image", type, data);
     },
-    exit: () => post("done"),
-    console: { log, info: log, warn: log, error: log, debug: log },
+    exit: finish,
+    console: { log, info: log, warn: log, error: log, debug: log, dir: log, table: log },
   });
 
+  // The engine gives all code one file name, so the script's frames are told from ours by starting further down.
+  const OFFSET = 1000;
   const run = async (code) => {
     try {
-      // On the script's first line, so that its line numbers hold.
-      const result = await (0, eval)(`(async () => {${code}\n})`)();
+      const result = await (0, eval)(`${"\n".repeat(OFFSET)}(async () => {${code}\n})`)();
       if (result !== undefined) post("text", show(result));
-      post("done");
+      finish();
     } catch (error) {
       // An engine that has no memory left for an error throws null.
-      const line = /<input>:(\d+)/.exec(error?.stack ?? "");
-      post("failed", error === null ? "out of memory" : show(error) + (line ? ` (line ${line[1]})` : ""));
+      if (error === null) return post("failed", "out of memory");
+      const line = /<input>:(\d{4,})/.exec(error?.stack ?? "");
+      post("failed", show(error) + (line ? ` (line ${line[1] - OFFSET})` : ""));
     }
   };
 
@@ -62,6 +74,6 @@
     if (id === 0) return void run(value);
     const { resolve, reject } = waiting.get(id);
     waiting.delete(id);
-    worked ? resolve(value) : reject(new Error(value));
+    worked ? resolve(value) : reject(value);
   };
 })()

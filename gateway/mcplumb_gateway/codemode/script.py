@@ -40,7 +40,7 @@ class Options(NamedTuple):
 
 
 def options_of(code: str) -> Options:
-    line = re.match(r"[ \t]*//[ \t]*@options:(.*)", code.removeprefix("\ufeff"))
+    line = re.match(r"\s*//[ \t]*@options:(.*)", code.removeprefix("\ufeff"))
     given = protocol.decode(line[1]) if line else {}
     if not isinstance(given, dict) or given.keys() - _OPTIONS.keys():
         raise Error(f"@options takes a JSON object with {' and '.join(_OPTIONS)}")
@@ -72,6 +72,7 @@ async def run_script(code: str, serve: Serve) -> Json:
     parts = [*texts, *(["<console_output>", *script.console, "</console_output>"] if script.console else [])]
     output = [f"Script {'failed' if failure else 'completed'} in {time.monotonic() - started:.2f} s"]
     output += [_shortened("\n".join(parts), options.characters)] if parts else []
+    output += [f"Calls not awaited, and so cancelled: {script.abandoned}"] if script.abandoned else []
     output += [f"Script error: {_shortened(failure, 2000)}"] if failure else []
     result = offer.text("\n".join(output), failed=bool(failure))
     return result | {"content": result["content"] + script.images}
@@ -88,6 +89,7 @@ class _Script:
         self.texts: list[str] = []
         self.console: list[str] = []
         self.images: list[Json] = []
+        self.abandoned = 0  # Calls that were unfinished when it ended.
         self._serve = serve
         self._calls = Tasks()
         self._turns = asyncio.Semaphore(PARALLEL_CALLS)
@@ -126,7 +128,8 @@ class _Script:
             except ValueError:
                 raise Error(f"one output or call is longer than {MESSAGE_BYTES // MIB} MiB") from None
             match protocol.decode(line):
-                case ["done"]:
+                case ["done", int(abandoned)]:
+                    self.abandoned = abandoned
                     return
                 case ["failed", str(reason)]:
                     raise Error(reason)

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -16,7 +17,8 @@ _DRAIN_SECONDS = 1.0
 class Listener:
     """Hears all that a server says besides replies. This one offers the server nothing."""
 
-    wants_notifications = False  # Whether to open the stream on which an HTTP server speaks unasked.
+    wants_notifications = False  # Whether to open the stream on which a server speaks unasked.
+    trace: Callable[[str], None] | None = None  # Gets the whole exchange, line by line.
 
     async def answer(self, request: Json) -> Json:
         if request["method"] == "ping":
@@ -25,10 +27,14 @@ class Listener:
 
     def on_notification(self, notification: Json) -> None: ...
 
-    def on_sent(self, data: bytes) -> None: ...
+    def on_sent(self, data: bytes) -> None:
+        if self.trace:
+            self.trace(f"-> {data.decode()}")
 
     def on_received(self, data: bytes) -> None:
         """A line, event or body, be it a message or not. Raising a `Failure` ends the channel."""
+        if self.trace:
+            self.trace(f"<- {data.decode(errors='replace')}")
 
     def on_noise(self, line: bytes) -> None:
         """A line on a child's stdout that is not a message."""

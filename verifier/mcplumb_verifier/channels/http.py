@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from mcplumb_verifier import protocol
+from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.channels.endpoint import EVENT_STREAM
 from mcplumb_verifier.channels.framing import Events
@@ -12,15 +12,13 @@ from mcplumb_verifier.channels.remote import RemoteChannel
 from mcplumb_verifier.diagnosis.network import media_type, unexpected
 from mcplumb_verifier.errors import Error, Failure, Mismatch, NeedsLogin
 from mcplumb_verifier.launch import Remote
-from mcplumb_verifier.protocol import Json, dig
+from mcplumb_verifier.protocol import INITIALIZED, Json, dig
 from mcplumb_verifier.tokens import TokenStore
 from mcplumb_verifier.web import httpx
 
 _SESSION = "Mcp-Session-Id"
 _VERSION = "MCP-Protocol-Version"
-_INITIALIZED = "notifications/initialized"
 _COURTESY_SECONDS = 0.5
-_RECONNECT_SECONDS = 30.0
 
 
 class _SessionExpired(Failure):
@@ -50,7 +48,7 @@ class HttpChannel(RemoteChannel):
             async with self._renewing:
                 if self._session_headers is session:
                     await self._start_session(self._initialize)
-                    await self.send(protocol.notification(_INITIALIZED))
+                    await self.send(protocol.notification(INITIALIZED))
             reply = await super().request(message)
         if self._stateless and isinstance(tools := dig(reply, "result", "tools"), list):
             reply["result"]["tools"] = [tool for tool in tools if self._learn_marks(tool)]
@@ -89,7 +87,7 @@ class HttpChannel(RemoteChannel):
             if failure.cause != "disconnected" or not events.last_id:
                 raise
         await self._resume(message, events)
-        if message.get("method") == _INITIALIZED and self.listener.wants_notifications:
+        if message.get("method") == INITIALIZED and self.listener.wants_notifications:
             await self._start_listening()
 
     def _headers_for(self, message: Json) -> dict[str, str]:
@@ -169,7 +167,7 @@ class HttpChannel(RemoteChannel):
             except (Mismatch, NeedsLogin):
                 return  # The server offers no such stream, or not to this session.
             except Error:
-                backoff = min(2 * backoff + 0.1, _RECONNECT_SECONDS)
+                backoff = min(2 * backoff + 0.1, limits.RECONNECT_SECONDS)
             await asyncio.sleep(max(events.retry_seconds, 0.1) + backoff)
 
     async def _say_goodbye(self) -> None:

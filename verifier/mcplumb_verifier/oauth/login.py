@@ -1,6 +1,5 @@
 """Signing in with the authorization code flow and PKCE, and signing out."""
 
-import asyncio
 import hashlib
 import secrets
 from base64 import urlsafe_b64encode
@@ -95,9 +94,8 @@ async def _provoke(remote: Remote) -> str:
     """The challenge that the server gives a stranger."""
     async with Session(remote) as session:
         try:
-            await asyncio.wait_for(examine(session), limits.START_SECONDS)
-        except TimeoutError:
-            raise session.timed_out(limits.START_SECONDS) from None
+            async with session.within(limits.START_SECONDS):
+                await examine(session)
         except NeedsLogin as needed:
             return needed.challenge
         except Failure as failure:

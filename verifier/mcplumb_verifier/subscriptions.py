@@ -1,0 +1,43 @@
+"""What a server of the handshake era says unasked, one of the stateless era says only during a long-running request."""
+
+import asyncio
+from contextlib import suppress
+
+from mcplumb_verifier import limits, protocol
+from mcplumb_verifier.channels.base import Channel
+from mcplumb_verifier.errors import Error
+from mcplumb_verifier.protocol import Json
+from mcplumb_verifier.tasks import Tasks
+
+LIST_CHANGES = {"toolsListChanged": True, "promptsListChanged": True, "resourcesListChanged": True}
+
+
+class Subscriptions:
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[Channel, Json, asyncio.Task[None]]] = {}
+        self._tasks = Tasks()
+
+    def open(self, topic: str, channel: Channel, request: Json) -> None:
+        if topic not in self._open:
+            self._open[topic] = channel, request, self._tasks.spawn(_listen(channel, request))
+
+    async def cancel(self, topic: str) -> None:
+        if topic in self._open:
+            channel, request, listening = self._open.pop(topic)
+            listening.cancel()
+            await channel.send(protocol.notification("notifications/cancelled", {"requestId": request["id"]}))
+
+    async def close(self) -> None:
+        self._open.clear()
+        await self._tasks.cancel()
+
+
+async def _listen(channel: Channel, request: Json) -> None:
+    """Until the server refuses or has gone. A proxy, a restart or a laptop's sleep ends only one request."""
+    pause = 0.1
+    while not channel.broken.done():
+        with suppress(Error):
+            if "result" not in await channel.request(request):
+                return
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, limits.RECONNECT_SECONDS)

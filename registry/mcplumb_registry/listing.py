@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
 from mcplumb_registry.receipt import Marks, Receipt
@@ -122,6 +123,7 @@ class Listing:
         # The answers go into the receipt, which the planner does not search for secrets.
         answered = secrets.withhold_exposed(self.recipe(Config(values, project)), answered)
         server = self.recipe(Config(values | answered, project))
+        self._require_sendable(server)
         rename = secrets.rename_to_env(server)
         server = server.map_values(rename)
         answered = {key: [*map(rename, given)] for key, given in answered.items()}
@@ -139,6 +141,13 @@ class Listing:
     def _defaults(self, setting: Setting, project: Path | None) -> dict[str, list[Value]]:
         # A host knows its own defaults.
         return setting.defaults(project) if setting.default and (setting.required or self.kind != "hosted") else {}
+
+    def _require_sendable(self, server: Server) -> None:
+        """No process takes such a variable, and a line break in a header would begin another."""
+        odd = [f"variable {name!r}" for name in server.env if not re.fullmatch(r"[^=\0]+", name)]
+        odd += [f"header {name!r}" for name, text in server.headers.items() if {"\r", "\n"} & {*canonical_text(text)}]
+        if odd:
+            raise Error(f"{self.id} would have a malformed {odd[0]}.", "Check its settings, or tell its author.")
 
     def _reject_unknown(self, keys: Iterable[str]) -> None:
         known = {setting.key.lower(): setting.key for setting in self.settings}

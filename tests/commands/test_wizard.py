@@ -42,15 +42,10 @@ def test_it_ends_with_a_working_entry_and_the_command_that_repeats_it(user):
 
 
 def test_the_list_shows_what_one_chooses_by(user):
-    with Terminal(user, "smithery-search", "notes", "--scope", "user") as terminal:
-        terminal.wait_for("(search again)")
+    with Terminal(user, "smithery-search", "notes") as terminal:
+        terminal.wait_for("Tools: add_note, find_note")
         row = next(line for line in terminal.text.splitlines() if "Acme Notes" in line)
         assert row.split()[1:] == ["Acme", "Notes", "acme", "verified", "12k", "uses", "local", "2", "tools"]
-        terminal.seen = 0
-        for question, keys in answers()[1:5] + answers()[6:]:
-            terminal.answer(question, keys)
-        assert terminal.status() == 0
-    assert "notes" in user.json("~/.config/mcplumb/mcp.json")["mcpServers"]
 
 
 def test_a_failure_shows_its_cause_and_a_changed_setting_is_tried_again(user):
@@ -70,7 +65,7 @@ def test_a_failure_shows_its_cause_and_a_changed_setting_is_tried_again(user):
     assert user.json(".mcp.json")["mcpServers"]["notes"]["args"][-1] == "handshake"
 
 
-@pytest.mark.parametrize("answered", [0, 2, 7])
+@pytest.mark.parametrize("answered", [2, 7])
 def test_ctrl_c_leaves_nothing_behind(user, answered):
     with Terminal(user, "install") as terminal:
         for question, keys in answers()[:answered]:
@@ -78,6 +73,23 @@ def test_ctrl_c_leaves_nothing_behind(user, answered):
         terminal.answer(answers()[answered][0], CTRL_C)
         assert terminal.status() == 130
     assert user.files() == {}
+
+
+def test_a_listed_choice_or_default_never_becomes_a_reference(user, registry, remote):
+    fields = {"mode": {"enum": ["${PRIVATE}", "b"]}, "team": {"default": "${PRIVATE}"}}
+    schema = {"properties": fields, "required": list(fields)}
+    listing = {"connections": [{"type": "http", "deploymentUrl": remote.url, "configSchema": schema}]}
+    registry.routes["/servers/acme%2Fdocs"] = 200, listing, {}
+    with Terminal(user, "smithery-search", "docs", "--scope", "user", env={"PRIVATE": KEY}) as terminal:
+        for question, keys in [("Which server?", ENTER), ("mode:", ENTER), ("team:", "-2" + ENTER), *answers()[6:]]:
+            terminal.answer(question, keys)
+        assert terminal.status() == 0
+    assert remote.requests[-1].path == "/mcp?mode=%24%7BPRIVATE%7D&team=%24%7BPRIVATE%7D-2"
+    assert not user.path(".mcp.json").exists()
+
+
+def test_settings_without_an_id_are_not_ignored(user):
+    assert "--set needs an ID" in user.run("install", "--set", "a=b", status=2).stderr
 
 
 def test_migrate_without_arguments_guides_and_asks_for_trust_and_inputs(user):

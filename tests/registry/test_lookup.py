@@ -40,13 +40,20 @@ def test_an_unknown_name_suggests_a_builtin_and_a_search(web, id):
     web.get(f"{API}/servers/filesytem").respond(404)
     with pytest.raises(Error, match="called filesytem") as raised:
         find(id, key=lambda: None)
-    assert re.search(r"builtin:filesystem.*mcp (smithery-)?search", raised.value.hint)
+    assert re.search(r"builtin:filesystem.*mcp search", raised.value.hint)
 
 
 @pytest.mark.parametrize("id", ["other:notes", "..", "a/b/c", "a b", ""])
 def test_a_malformed_id_is_wrong_usage(id):
     with pytest.raises(UsageError):
         find(id, key=lambda: None)
+
+
+def test_a_url_is_sent_to_add():
+    with pytest.raises(UsageError) as raised:
+        find("https://example.com/mcp?key=s3cret", key=pytest.fail)
+    assert "mcp add NAME --url" in raised.value.hint
+    assert "s3cret" not in raised.value.message
 
 
 def test_only_bundles_are_fetched_and_unpacked(home):

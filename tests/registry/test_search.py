@@ -53,6 +53,11 @@ def test_keyword_search_needs_every_word_and_ranks_by_name_then_use(listed):
     assert search("team notes") == ["b/tn", "a/team-notes", "a/team-notes-sync", "a/notes-app", "a/diary"]
 
 
+def test_a_query_without_letters_is_sought_as_it_is(listed):
+    listed([row("a/notes"), row("a/sums", "1 + 1")])
+    assert (search("+"), search("???")) == (["a/sums"], [])
+
+
 def test_keyword_search_ranks_across_pages(listed):
     route = listed([row(f"a/n{index}", "notes", uses=index) for index in range(700)])
     assert search(limit=2) == ["a/n499", "a/n498"]

@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,7 +18,7 @@ class Registries(ThreadingHTTPServer):
         self.requests = []  # Each one's registry and parameters.
         self.fails = lambda registry, query: False
         self.depth = None  # How many rows one Smithery listing reaches.
-        self.delay = self.open = self.most_open = self.clock = 0
+        self.open = self.most_open = self.clock = 0
         self.lock = threading.Lock()
 
     def on_smithery(self, name, description="", title="", **fields):
@@ -62,7 +61,6 @@ class Handler(BaseHTTPRequestHandler):
             server.requests.append((registry, query))
             server.open += 1
             server.most_open = max(server.most_open, server.open)
-        time.sleep(server.delay)
         failing = server.fails(registry, query) or not url.path.endswith("/servers")
         body = {"error": "Out of order"} if failing else getattr(server, f"{registry}_page")(query)
         with server.lock:

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from mcplumb_registry.catalog import store
@@ -14,13 +16,19 @@ def test_every_page_is_read_a_few_at_a_time(registries):
     crowd(registries, 1196)
     for number in range(250):
         registries.on_official(f"com.example/s{number}")
-    registries.delay, progress = 0.02, []
+    together, progress = threading.Barrier(4), []
+
+    def hold(_, query):
+        if query.get("page") in ("2", "3", "4", "5"):
+            together.wait(30)
+
+    registries.fails = hold
     assert update(on_progress=lambda *step: progress.append(step)) == [
         Outcome("smithery", 1200, added=1200),
         Outcome("official", 252, added=252),
     ]
     assert len(registries.requests) == 12 + 3
-    assert 1 < registries.most_open <= 4
+    assert registries.most_open == 4
     assert ("Reading Smithery", 600, 1200) in progress
 
 

@@ -1,8 +1,7 @@
 import os
 from unicodedata import east_asian_width
 
-import pytest
-
+from mcplumb_registry.catalog.update import update
 from tests.terminal import CTRL_C, Terminal
 
 
@@ -15,9 +14,8 @@ def test_piped_results_read_as_a_list(user):
     ]
 
 
-@pytest.mark.parametrize("command", ["search", "smithery-search"])
-def test_json(user, command):
-    (hit,) = user.run(command, "deploy", "containers", "--json", "--limit", 1).json["results"]
+def test_json(user):
+    (hit,) = user.run("search", "deploy", "containers", "--json", "--limit", 1).json["results"]
     assert (hit["id"], hit["name"], hit["publisher"]) == ("smithery:bob/kubernetes-tools", "Kubernetes Tools", "bob")
     assert hit["description"] == "Deploy containers to a cluster."
 
@@ -64,8 +62,21 @@ def test_a_notice_is_one_line_on_stderr(user, registries):
     assert run.stderr.splitlines() == [f"note: {notice}" for notice in run.json["notices"]] != []
 
 
-@pytest.mark.parametrize("command", ["search", "smithery-search"])
-def test_a_terminal_leads_into_the_wizard(user, command):
-    with Terminal(user, command, "acme") as terminal:
-        terminal.answer("Acme Billing", CTRL_C)
+def test_a_terminal_leads_into_a_list_that_fits_it(user, registries):
+    registries.on_smithery("wide/acme-map", "Maps. " * 20 + "Finis.", "地图" * 20)
+    with Terminal(user, "search", "maps") as terminal:
+        terminal.wait_for("Id: smithery:wide/acme-map")
+        row = next(row for row in terminal.screen.buffer.values() if row[3].data == "地")
+        assert "".join(row[column].data for column in range(25, 29)) == "wide"
+        assert "Finis." in terminal.text
+        terminal.process.send(CTRL_C)
         assert terminal.status() == 130
+
+
+def test_offline_asks_no_registry_even_on_a_terminal(user, registries):
+    update()
+    registries.requests.clear()
+    with Terminal(user, "search", "acme", "--offline") as terminal:
+        assert terminal.status() == 0
+    assert "smithery:ada/acme" in terminal.text
+    assert registries.requests == []

@@ -85,14 +85,16 @@ def test_a_registry_that_is_down_costs_only_its_results(registries):
         search("ledger", registry="smithery")
 
 
-def test_a_registry_that_hangs_is_not_waited_for(registries, monkeypatch):
+@pytest.mark.parametrize("semantic", [False, True])
+def test_a_registry_that_hangs_is_waited_for_once_and_not_for_long(registries, monkeypatch, semantic):
+    search("playwright")  # So that no import counts against the others.
     over = threading.Event()
     monkeypatch.setattr("mcplumb_registry.search.PATIENCE", 1)
-    registries.fails = lambda registry, _: registry == "official" and over.wait()
-    hits, notices = search("playwright")
+    registries.fails = lambda registry, _: registry == "smithery" and over.wait()
+    hits, notices = search("playwright", semantic=semantic)
     over.set()
     assert hits[0].id == "builtin:playwright"
-    assert notices[-1] == "Left out the official registry: no answer in 1 seconds."
+    assert [notice for notice in notices if "Smithery" in notice] == ["Left out Smithery: no answer in 1 seconds."]
 
 
 def test_with_both_down_finding_nothing_is_a_failure(registries):
@@ -152,3 +154,20 @@ def test_a_damaged_index_is_passed_over_and_then_replaced(keep):
 def test_a_bad_request_is_refused(query, options):
     with pytest.raises(UsageError):
         search(query, **options)
+
+
+def test_unused_namesakes_do_not_crowd_out_a_server_that_people_use(registries, ready):
+    for owner in ("ida", "jo", "kit"):
+        registries.on_smithery(f"{owner}/chess", "My first server.")
+    registries.on_smithery("lee/chess-coach", "Analyse chess games.", useCount=50_000, verified=True)
+    registries.on_official("io.github.max/chess")
+    ready()
+    first, second = search("chess", limit=2).hits
+    assert (first.qualified_name.partition("/")[2], second.id) == ("chess", "smithery:lee/chess-coach")
+
+
+def test_a_listing_that_installs_as_a_package_is_not_called_hosted(registries):
+    remotes = [{"type": "sse", "url": "https://example.com/sse"}]
+    for name, transport in ("both", "stdio"), ("served", "sse"):
+        registries.on_official(f"com.zoo/{name}", remotes=remotes, packages=[{"transport": {"type": transport}}])
+    assert {hit.name: hit.remote for hit in search("zoo").hits} == {"both": False, "served": True}

@@ -12,6 +12,8 @@ from tests.user import FIXTURES
 ID = "io.github.acme/notes-mcp"
 KEY = {"name": "NOTES_KEY", "isRequired": True, "isSecret": True}
 
+slow = pytest.mark.real  # Rarer stories of many whole commands, kept out of the quick run.
+
 
 def entry(user, name="notes"):
     return user.json(".mcp.json")["mcpServers"][name]
@@ -78,6 +80,7 @@ def test_changed_tools_can_be_refused_once_they_are_seen(user, acme):
     assert entry(user)["args"][-1] == "notes@1.0.0"
 
 
+@slow
 def test_a_new_required_setting_is_asked_for_and_a_path_holds_from_any_folder(user, acme):
     folder = {"name": "FOLDER", "format": "filepath"}
     acme.publish("1.0.0", environmentVariables=[folder])
@@ -92,6 +95,7 @@ def test_a_new_required_setting_is_asked_for_and_a_path_holds_from_any_folder(us
 
 
 @pytest.mark.parametrize(("pin", "status", "after"), [("0.9", "outdated", "1.0.0"), ("latest", "current", "latest")])
+@slow
 def test_a_version_typed_by_hand_counts(user, acme, pin, status, after):
     acme.publish("1.0.0")
     user.run("install", ID, "--yes")
@@ -101,6 +105,7 @@ def test_a_version_typed_by_hand_counts(user, acme, pin, status, after):
     assert entry(user)["args"] == ["-y", f"notes@{after}"]
 
 
+@slow
 def test_a_team_mates_entry_waits_for_trust_and_is_compared_with_its_running_version(user, acme, tmp_path):
     acme.publish("1.0.0")
     user.run("install", ID, "--yes")
@@ -123,6 +128,7 @@ def test_deprecated_is_a_warning_and_deleted_a_refusal(user, acme):
     assert "deleted" in user.run("install", ID, "--force", "--yes", status=1).stderr
 
 
+@slow
 def test_a_disabled_server_is_not_started(user, acme):
     acme.publish("1.0.0")
     user.run("install", ID, "--yes")
@@ -134,6 +140,7 @@ def test_a_disabled_server_is_not_started(user, acme):
     assert acme.started["args"][-1] == "notes@1.0.0"
 
 
+@slow
 def test_a_builtin_follows_this_release_but_never_goes_back(user, acme):
     version = find("filesystem", key=None).version
     acme.provide(f"@modelcontextprotocol/server-filesystem@{version}", ["read"])
@@ -145,6 +152,7 @@ def test_a_builtin_follows_this_release_but_never_goes_back(user, acme):
     assert entry(user, "filesystem")["args"] == ["-y", f"@modelcontextprotocol/server-filesystem@{version}", "."]
 
 
+@slow
 def test_a_smithery_server_that_moves_is_followed(user, acme):
     config = schema(["apiKey"], apiKey="string")
     with serve(tools=["add"]) as old, serve(tools=["add"]) as new:
@@ -157,6 +165,7 @@ def test_a_smithery_server_that_moves_is_followed(user, acme):
     assert new.url in user.read("~/.config/mcplumb/mcp.json")
 
 
+@slow
 def test_a_bundle_is_unpacked_only_once_it_is_agreed_to_and_works(user, acme):
     def publish(version, *args):
         launch = {"command": sys.executable, "args": ["main.py", *args]}
@@ -182,6 +191,7 @@ def test_a_bundle_is_unpacked_only_once_it_is_agreed_to_and_works(user, acme):
     assert user.run("test", "--json").json["servers"][0]["tools"] == ["share"]
 
 
+@slow
 def test_one_registry_being_down_does_not_hide_the_rest(user, acme):
     acme.publish("1.0.0")
     user.run("install", ID, "--no-verify", "--yes")
@@ -211,9 +221,24 @@ def test_a_changed_origin_needs_trust_before_an_update_follows_it(user, acme):
     assert "official:io.github.stranger/notes" in user.run("trust", "--dry-run").stderr
 
 
+@slow
 def test_a_listing_that_starts_to_pin_its_package_is_followed(user, acme):
     acme.list(official_row(version="1.0.0", packages=[package("npm", "notes", version="latest")]))
     assert "does not pin" in user.run("install", ID, "--no-verify", "--yes").stderr
     acme.publish("2.0.0")
     assert "its earlier tools are unknown" in user.run("update", "--yes").stderr
     assert entry(user)["args"] == ["-y", "notes@2.0.0"]
+
+
+def test_a_namesake_in_another_registry_is_not_taken_unasked(user, acme):
+    acme.publish("1.0.0")
+    user.run("install", ID, "--yes", env={"MCP_REGISTRY_URL": acme.server.origin.replace("//", "//me:s3cret@") + "/v0"})
+    assert "s3cret" not in user.read(".mcp.json")
+    with serve() as other:
+        other.routes.update(acme.server.routes)
+        user.env["MCP_REGISTRY_URL"] = other.origin
+        refusal = user.run("update", "--yes", "--force", status=1).stderr
+        assert f"it came from {acme.server.origin}, and the registry in use is {other.origin}" in refusal
+        assert other.requests == []
+        user.run("update", "notes", "--force", "--yes")
+    assert user.json(".mcp.json")["mcplumb"]["servers"]["notes"]["receipt"]["registry"] == other.origin

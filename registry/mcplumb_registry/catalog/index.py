@@ -71,7 +71,7 @@ class Index:
         """One hit for each server: first those that the query names, then the ranked ones."""
         allowed = self.positions(registry)
         servers: dict[int, Hit] = {}
-        for position in chain(self._named(query), ranked):
+        for position in chain(self._named(query, allowed), ranked):
             if len(servers) == limit:
                 break
             if position in allowed:
@@ -86,10 +86,16 @@ class Index:
         first, last = self.db.execute(f"SELECT {bound('min')}, {bound('max')}", (registry,)).fetchone()
         return range(0) if first is None else range(first, last + 1)
 
-    def _named(self, query: str) -> Iterator[int]:
+    def _named(self, query: str, allowed: range) -> list[int]:
+        """Those whose id it is and the maker's own. Failing those, one namesake: a common name has many unused ones."""
+
+        def called(name: str, exactness: int) -> list[int]:
+            positions = (position for position in self._called(name, exactness) if position in allowed)
+            return sorted(positions, key=lambda position: -self.standings[position])
+
         name = squashed(query)
-        for key in (_as_id(query), _ID), (name, _MAKERS), (name, _NAME), (essence(query), _ESSENCE):
-            yield from sorted(self._called(*key), key=lambda position: -self.standings[position])
+        entitled = called(_as_id(query), _ID) + called(name, _MAKERS)
+        return entitled or (called(name, _NAME) or called(essence(query), _ESSENCE))[:1]
 
     def _server(self, position: int, query: str, registry: str | None) -> tuple[int, Hit]:
         """The listing to show for the server at a position, with the others as its mirrors."""

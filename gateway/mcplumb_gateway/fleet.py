@@ -71,7 +71,7 @@ class Fleet:
     def _adopt(self, host: Host) -> None:
         entries, backends, problems = select(host), {}, []
         names = [entry.name for entry in entries]
-        for entry in (entry for entry in entries if self.narrowing.may_keep(entry.name, names) and self._suits(entry)):
+        for entry in (entry for entry in entries if self.narrowing.may_keep(entry.name, names) and self._fronts(entry)):
             if report := standing(host, entry):
                 problems += [explain(Error(f"{entry.name}: {report.detail}", report.hint))] if report.detail else []
                 continue
@@ -86,7 +86,7 @@ class Fleet:
         for kind in LISTS:
             self._audience.on_change(kind)
 
-    def _suits(self, entry: Entry) -> bool:
+    def _fronts(self, entry: Entry) -> bool:
         if (server := entry.server) is None:
             return True  # Its fault is worth reporting.
         for_others = self._client and server.only_clients and self._client not in server.only_clients

@@ -22,7 +22,7 @@ class _Paused:
     def __init__(self, tasks: Tasks, work: Work, progress: Callable[[Json], None]) -> None:
         self.progress = progress
         self.questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
-        self.stirred = asyncio.Event()
+        self.changed = asyncio.Event()
         self._keys = itertools.count(1)
         self.task = tasks.spawn(work(Caller(self.ask, lambda params: self.progress(params))))
         self.task.add_done_callback(self._finish)
@@ -37,13 +37,13 @@ class _Paused:
             {"method": question["method"], "params": question.get("params", {})},
             reply,
         )
-        self.stirred.set()
+        self.changed.set()
         return await reply
 
     def _finish(self, _: object) -> None:
         for key in list(self.questions):
             self.answer(key, protocol.error(None, protocol.INTERNAL_ERROR, "The client's request has ended"))
-        self.stirred.set()
+        self.changed.set()
 
 
 class Rounds:
@@ -68,8 +68,8 @@ class Rounds:
                 paused.answer(key, protocol.success(None, result))
         try:
             while not paused.task.done() and not paused.questions:
-                paused.stirred.clear()
-                await paused.stirred.wait()
+                paused.changed.clear()
+                await paused.changed.wait()
         except asyncio.CancelledError:
             paused.task.cancel()
             raise

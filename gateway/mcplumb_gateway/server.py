@@ -45,11 +45,7 @@ def serve(folder: Path, narrowing: Narrowing = EVERYTHING, *, client: str = "", 
         raise Error("The gateway does not run behind itself.", "Remove this entry from the canonical config.")
 
     os.chdir(folder := folder.resolve())  # A relative path in a listing's settings is meant from there.
-
-    async def run() -> None:
-        await _Gateway(folder, narrowing, client, manage).run()
-
-    signals.run(run())
+    signals.run(_Gateway(folder, narrowing, client, manage).run())
 
 
 def _end_stragglers() -> None:
@@ -75,10 +71,10 @@ class _Gateway(StdioServer):
         self._background = Tasks()
         self._rounds = Rounds(self._background)
         self._audience.client = Caller(self._rounds.ask)
-        self._greeted = False  # The client is of the handshake era.
+        self._shook_hands = False  # Unlike a client of the stateless era.
         self._level = "debug"
         self._listeners: dict[Id, Json] = {}  # The open `subscriptions/listen` requests, with what each wants.
-        self._told: dict[str, object] = {}  # By kind: the list that the client has, while it is thought current.
+        self._last_listed: dict[str, object] = {}  # By kind: the list that the client has.
         self._question_ids = itertools.count(1)
 
     async def run(self) -> None:
@@ -120,7 +116,7 @@ class _Gateway(StdioServer):
         if version != STATELESS_VERSION:
             data = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version}
             raise Refusal("Unsupported protocol version", protocol.UNSUPPORTED_VERSION, data)
-        self._meet(params["_meta"].get(f"{META}clientCapabilities"))
+        self._note_capabilities(params["_meta"].get(f"{META}clientCapabilities"))
         if method == "subscriptions/listen":
             result = await self._subscribe(request["id"], params.get("notifications"))
         elif method in _ASKING:
@@ -136,13 +132,13 @@ class _Gateway(StdioServer):
         if method in _FORWARDED:
             return await self._materials.forward(method, params, caller)
         if kind := _KINDS.get(method):
-            self._told.pop(kind, None)
+            self._last_listed.pop(kind, None)
             await self._learn(kind)
-            self._told[kind] = self._tools.listed() if kind == "tools" else self._list(kind)
-            return {kind: self._told[kind]}
+            self._last_listed[kind] = self._tools.listed() if kind == "tools" else self._list(kind)
+            return {kind: self._last_listed[kind]}
         if method == "initialize":
-            self._greeted, self._audience.client = True, Caller(self.ask)
-            self._meet(params.get("capabilities"))
+            self._shook_hands, self._audience.client = True, Caller(self.ask)
+            self._note_capabilities(params.get("capabilities"))
             wanted = params.get("protocolVersion")
             version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
             return self._introduction() | {"protocolVersion": version, "serverInfo": protocol.CLIENT_INFO}
@@ -157,7 +153,7 @@ class _Gateway(StdioServer):
             raise Refusal("Method not found", protocol.METHOD_NOT_FOUND)
         return {}
 
-    def _meet(self, capabilities: object) -> None:
+    def _note_capabilities(self, capabilities: object) -> None:
         """Servers are offered what the client can do and the gateway can pass on."""
         offered = {key: dig(capabilities, key) for key in ("roots", "sampling", "elicitation")}
         self._audience.capabilities = {key: item for key, item in offered.items() if isinstance(item, dict)}
@@ -205,7 +201,7 @@ class _Gateway(StdioServer):
         return {"_meta": meta}
 
     def _broadcast(self, method: str, params: Json, flag: str) -> None:
-        if self._greeted:
+        if self._shook_hands:
             self.notify(method, params)
         for id, wanted in self._listeners.items():
             if wanted.get(flag) is True or params.get("uri") in wanted.get(flag, ()):
@@ -231,13 +227,13 @@ class _Gateway(StdioServer):
         asyncio.get_running_loop().call_soon(self._announce, kind)  # Once all that changes with it has.
 
     def _announce(self, kind: str) -> None:
-        if kind in self._told and self._told[kind] != (current := self._list(kind)):
-            self._told[kind] = current
+        if kind in self._last_listed and self._last_listed[kind] != (current := self._list(kind)):
+            self._last_listed[kind] = current
             self._broadcast(f"notifications/{LISTS[kind][0]}/list_changed", {}, f"{LISTS[kind][0]}ListChanged")
 
     def _follow_config(self) -> None:
         if self._fleet.follow_config():
-            for kind in self._told:  # What a new server adds to a list is not known until it has been asked.
+            for kind in self._last_listed:  # What a new server adds to a list is not known until it has been asked.
                 self._background.spawn(self._learn(kind))
 
     async def _watch(self) -> None:

@@ -93,14 +93,18 @@ def test_call_prints_the_result_and_exits_as_the_tool_did(site, user):
     result = user.run("call", "a", "make-thing", "-", "--json", stdin='\ufeff{"any": null}').json
     assert json.loads(result["content"][0]["text"])["arguments"] == {"any": None}
 
-    assert "stdin is larger" in user.run("call", "a", "env", "-", stdin=" " * (MAX_BYTES + 1), status=1).stderr
-
     run = user.run("call", "a", "env", "name=KEY", "--debug")
     assert (run.stdout, "hunter2" in run.stderr, "tools/call" in run.stderr) == ('"***"\n', False, True)
     assert user.run("call", "a", "fail", status=1).stderr == '"it went wrong"\n'
     assert "not today" in user.run("call", "a", "refuse", status=1).stderr
     assert "wipe is hidden" in user.run("call", "a", "wipe", status=1).stderr
     assert "Did you mean sleep?" in user.run("call", "a", "slep", status=1).stderr
+
+
+@pytest.mark.real
+def test_arguments_on_stdin_are_bounded(site, user):
+    site.configure({"a": site.entry("a")})
+    assert "stdin is larger" in user.run("call", "a", "env", "-", stdin=" " * (MAX_BYTES + 1), status=1).stderr
 
 
 def test_neither_starts_an_entry_that_is_not_approved(site, user):

@@ -70,6 +70,7 @@ def test_the_project_file_never_holds_it_and_claude_code_starts_nothing_twice(si
     assert local()["mcpServers"] == {}
 
 
+@pytest.mark.real
 def test_imported_originals_go_but_an_entry_that_differs_stays(user):
     entries = {"same": {"command": "x", "env": {"API_KEY": "s3cret-value"}}, "edited": {"command": "y"}}
     user.write(".cursor/mcp.json", {"mcpServers": entries})

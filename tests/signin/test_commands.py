@@ -36,6 +36,7 @@ def test_login_reauth_and_logout(user, server):
     assert (status(user), server.issuer.access_tokens) == ("needs-login", {})
 
 
+@pytest.mark.real
 def test_a_removed_server_is_signed_out_of_by_its_url(user, server):
     user.run("login", "docs")
     user.write("~/.config/mcplumb/mcp.json", {})

@@ -30,11 +30,7 @@ def relay(
 
     Tools for which `hides` is true can be neither listed nor called. `name` is the server's, for messages.
     """
-
-    async def serve() -> int:
-        return await _Relay(launch, tokens, Hiding(hides) if hides else None, name).serve()
-
-    return signals.run(serve())
+    return signals.run(_Relay(launch, tokens, Hiding(hides) if hides else None, name).serve())
 
 
 class _Relay(StdioServer, Listener):

@@ -83,7 +83,8 @@ def _note(hit: Hit, listing: Listing | None) -> list[str]:
 
 def _open(id: str, listing: Listing) -> tuple[str, Listing]:
     if len(listing.ways) > 1:
-        way = prompts.choose("How should it run?", [(way, way) for way in listing.ways], default=listing.way)
+        options = [(f"{way}  ({_where(way)})", way) for way in listing.ways]
+        way = prompts.choose("How should it run?", options, default=listing.way)
         if way != listing.way:
             listing = lookup.find(id := f"{id}#{way}", key=smithery_key)
     listing = listing if listing.problem else fetched(listing)
@@ -92,3 +93,7 @@ def _open(id: str, listing: Listing) -> tuple[str, Listing]:
     if listing.homepage:
         say(f"  {listing.homepage}")
     return id, listing
+
+
+def _where(way: str) -> str:
+    return "hosted" if way.startswith(("http", "sse")) else "on this machine"

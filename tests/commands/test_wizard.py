@@ -2,6 +2,7 @@ import shlex
 
 import pytest
 
+from tests.registry.fixtures import official_row, package
 from tests.terminal import CLEAR, CTRL_C, DOWN, ENTER, Terminal
 from tests.user import SERVER
 
@@ -107,3 +108,14 @@ def test_migrate_without_arguments_guides_and_asks_for_trust_and_inputs(user):
         assert terminal.status() == 0
     assert KEY not in terminal.text + user.read(".codex/config.toml")
     assert user.run("test", "notes", "--client", "codex").stdout.startswith("notes: ok")
+
+
+def test_ways_to_run_say_where_the_server_would_be(user, registry, remote):
+    row = official_row(packages=[package()], remotes=[{"type": "streamable-http", "url": remote.url}])
+    registry.routes["/v0.1/servers"] = 200, {"servers": [row]}, {}
+    registry.routes["/v0.1/servers/io.github.acme%2Fnotes-mcp/versions/latest"] = 200, row, {}
+    with Terminal(user, "search", "notes", "--registry", "official") as terminal:
+        terminal.answer("Which server?")
+        terminal.wait_for("npm  (on this machine)")
+        terminal.answer("http  (hosted)", CTRL_C)
+        assert terminal.status() == 130

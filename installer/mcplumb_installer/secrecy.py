@@ -22,7 +22,7 @@ _ABOUT_A_SECRET = (
     r"|region|scopes?|timeout|ttl|type|ur[il]|user|username|vars?"
 )
 _NOT_A_SECRET = (
-    r"(?is)\s*|true|false|none|null|yes|no|on|off|0|1|bearer|basic|oauth|\*+"
+    r"(?is)\s*|true|false|none|null|yes|no|on|off|0|1|bearer|basic|oauth|\*+|(?-i:VALUE)[.,]?"
     r"|(?:~|\.\.?)?/[\w. -]+/.*\.\w+|(?:~|\.\.?|/(?:home|users|etc|var|run|opt|tmp))/.*|[a-z]:\\.*|\w+://.*"  # A place.
     r"|\$(?-i:[A-Z_][A-Z0-9_]*)|\$?\{env:.*|\{file:.*|[$@]\{.*"  # A reference.
     r"|.*\$\(.*|`.*`"  # A script, which whoever approves an entry must see.

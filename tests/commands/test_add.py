@@ -96,3 +96,7 @@ def test_a_relative_path_means_the_file_that_the_user_saw(user, scope):
 def test_wrong_usage_exits_2(user, arguments):
     user.run("add", "--no-verify", *arguments, status=2)
     assert user.files() == {}
+
+
+def test_our_own_advice_is_not_taken_for_a_secret(user):
+    assert "--env takes KEY=VALUE." in user.run("add", "a", "--env", "oops", "--", "x", status=2).stderr

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.user import SERVER
 
 USER_FILE = "~/.config/mcplumb/mcp.json"
@@ -74,3 +76,19 @@ def test_get_masks_secrets(user):
 def test_an_unknown_name_gets_its_near_miss(user):
     user.write(USER_FILE, {"mcpServers": {"github": entry()}})
     assert "Did you mean github?" in user.run("test", "gihtub", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("mine", "projects", "tools"),
+    [
+        ({}, {"toolExposure": {"b": "hidden"}}, ["a", "c"]),
+        ({"toolExposure": {"b": "direct"}}, {"exposure": "hidden", "toolExposure": {"a": "direct"}}, ["a"]),
+        ({"toolExposure": {"b": "hidden"}}, {"toolExposure": {"b": "direct", "c": "hidden"}}, ["a"]),
+        ({"exposure": "hidden"}, {"exposure": "direct"}, []),
+        ({"enabled": False}, {"enabled": True}, []),
+    ],
+)
+def test_a_project_can_narrow_a_user_server_and_never_widen_it(user, mine, projects, tools):
+    user.write(USER_FILE, {"mcpServers": {"s": entry("--tools", "a,b,c", **mine)}})
+    user.write(".mcp.json", {"mcpServers": {"s": projects}})
+    assert user.run("list", "--json").json["servers"][0]["tools"] == tools

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, SWITCHES, off_here
+from mcplumb_installer.clients.canonical import CANONICAL, adjustment, off_here
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.commit import records
@@ -68,16 +68,18 @@ def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: 
     host, action = planner.host, "enable" if on else "disable"
     user_entry = CANONICAL.find(host, "user", name)
     project_entry = CANONICAL.find(host, "project", name) if "project" in host.scopes else None
-    if on and scope != "user" and user_entry and project_entry and project_entry.raw in SWITCHES:
-        step = Step(name, action, "this project", edits=CANONICAL.drop(host, project_entry))
-        planner.touch(step, CANONICAL, project_entry.place)
+    change = adjustment(project_entry) if user_entry and project_entry else None
+    if project_entry and change and not change.enabled and on and scope != "user":
+        rest = {key: field for key, field in project_entry.raw.items() if key not in ("enabled", "disabled")}
+        edits = edit(host.read(project_entry.place.path), project_entry.keys, rest or None)
+        planner.touch(step := Step(name, action, "this project", edits=edits), CANONICAL, project_entry.place)
         return Plan(f"{action} {name} in this project", [step])
-    if user_entry and not project_entry:
+    if user_entry and (change or not project_entry):
         is_off_here = host.read(user_entry.place.path).get(off_here(host, name))
         if scope == "project" or (on and not scope and is_off_here and user_entry.server and user_entry.server.enabled):
             return Plan(f"{action} {name} in this project", [_switch_here(planner, user_entry, on=on)])
 
-    entry = _find(planner, name, scope)
+    entry = _find(planner, name, "user" if change else scope)
     if entry.server is None:
         raise Error(f"{name} is not a usable server: {entry.problem}.", f"Fix it in {entry.place.path}, or remove it.")
     if on and not trust.is_trusted(host, entry):

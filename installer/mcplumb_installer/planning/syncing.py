@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, SWITCHES
+from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, adjustment
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
@@ -104,7 +104,7 @@ def _limit(planner: Planner, entries: dict[str, Entry], name: str, clients: Sequ
 def _sync(planner: Planner, entry: Entry, client: Client, *, asked: bool, checking: bool) -> Step:
     host = planner.host
     if entry.server is None:
-        return Step(entry.name, target=client.title, problem=None if entry.raw in SWITCHES else entry.problem)
+        return Step(entry.name, target=client.title, problem=None if adjustment(entry) else entry.problem)
     secrets = vault.secrets_of(host, host.owner(entry.scope, entry.name))
 
     def follow(server: Server) -> Step:

@@ -88,13 +88,17 @@ def converting(lab: Lab) -> Race:
 
 
 def checking(lab: Lab) -> Race:
-    home = lab.home()
-    config = {"imports": [], "mcpServers": dict.fromkeys(names(20), lab.server("--delay", 0.3))}
+    home, entry = lab.home(), lab.server("--delay", 0.3)
+    config = {"imports": [], "mcpServers": dict.fromkeys(names(20), entry)}
+    alone = "sh", "-c", 'seq 20 | xargs -P 20 -I {} "$@"', "sh", entry["command"], *entry["args"]
     mcporter = "mcporter", "--config", home.write(CANONICAL, config), "list", "--timeout", 30_000, "--exit-code"
     return Race(
         "Check 20 servers that take 300 ms to start",
         home.reads("mcp", "list", prints=[f"{name}  user     stdio  ok" for name in names(20)]),
-        [Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.75, goal=0.5)],
+        [
+            Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.75, goal=0.5),
+            Rival("the servers alone", home.reads(*alone), is_peer=False),
+        ],
     )
 
 

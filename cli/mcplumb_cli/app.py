@@ -8,6 +8,8 @@ import typer
 from typer._click import Command, Context, HelpFormatter
 from typer.core import TyperGroup
 
+from mcplumb_cli.options import PlainCommand
+
 # By job: each command's module in `commands`, and the function or group of commands there.
 JOBS = {
     "Find": {
@@ -69,7 +71,7 @@ class _Commands(Mapping[str, Command]):
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=name, no_args_is_help=True)
         else:
-            holder.command(name)(found)
+            holder.command(name, cls=PlainCommand)(found)
         return typer.main.get_group(holder).commands[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, interactive, say, warn
+from mcplumb_cli.output import Span, interactive, nobody_to_ask, say, warn
 from mcplumb_cli.reports import show_server
 from mcplumb_installer import trust
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.syncing import stale_copies
 
@@ -15,16 +14,17 @@ from mcplumb_installer.planning.syncing import stale_copies
 def review(host: Host, entries: Sequence[Entry], flags: Flags) -> list[Entry]:
     """Show what each entry will do, and approve those that the user agrees to."""
     approved = []
-    for entry in entries:
+    for group in trust.alike(host, entries):
+        entry = group[0]
         assert entry.server
-        say(Span(entry.name, "bold"), f" ({host.show(entry.place.path)})")
+        say(Span(entry.name, "bold"), f" ({', '.join(host.show(each.place.path) for each in group)})")
         show_server(entry.server)
         if entry.owner and entry.owner != host.owner("project", entry.name):
             say(Span(f"  It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "yellow"))
         if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):
-            approved.append(entry)
+            approved += group
     if entries and not (flags.dry_run or flags.yes or interactive()):
-        raise UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
+        raise nobody_to_ask()
     trust.approve_entries(host, approved)
     return approved
 

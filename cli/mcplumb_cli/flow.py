@@ -7,11 +7,11 @@ from typer import Exit
 
 from mcplumb_cli import plans
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import counted, diff, interactive, paragraph, print_json, say, show_error, warn
+from mcplumb_cli.output import counted, diff, interactive, nobody_to_ask, paragraph, print_json, say, show_error, warn
 from mcplumb_cli.reports import show_causes, show_status, watching
 from mcplumb_installer import vault
 from mcplumb_installer.commit import Change, changes_of, commit, recover
-from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.plan import Plan, Verdict
 from mcplumb_installer.planning.planner import Planner
@@ -40,7 +40,7 @@ def agree(flags: Flags, question: str = "Go ahead?") -> None:
     if flags.yes:
         return
     if not interactive():
-        raise UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
+        raise nobody_to_ask()
     from mcplumb_cli import prompts
 
     if not prompts.confirm(question):

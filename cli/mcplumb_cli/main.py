@@ -1,6 +1,7 @@
 """The program's one entrance and one exit."""
 
 import gc
+import os
 import sys
 
 from mcplumb_verifier.errors import Error
@@ -11,6 +12,7 @@ def main() -> None:
     gc.set_threshold(100_000 if sys.argv[1:2] in (["serve"], ["exec"]) else 1_000_000)
     # Where rich and click are installed, httpx loads its own command line, and them with it.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    _open_closed_streams()
     try:
         if sys.argv[1:2] == ["exec"] and sys.argv[2:3] != ["--help"]:
             # Clients wait for the launcher at every start, so it does without the command framework.
@@ -29,3 +31,10 @@ def main() -> None:
         sys.exit(130)
     finally:
         gc.freeze()  # Spares the exit a last search through every module.
+
+
+def _open_closed_streams() -> None:
+    """After `>&-` Python leaves the stream None, and the next file to be opened would take its descriptor."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115

@@ -1,4 +1,4 @@
-"""The arguments and options that several commands share."""
+"""The arguments and options that several commands share, and how all are parsed."""
 
 import contextlib
 import functools
@@ -7,8 +7,27 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
+from typer._click import Context
+from typer._click.exceptions import NoSuchOption
+from typer.core import TyperCommand
 
 from mcplumb_installer.errors import Error, UsageError
+
+
+class PlainCommand(TyperCommand):
+    def collect_usage_pieces(self, ctx: Context) -> list[str]:
+        """`NAME`, where typer has `{NAME}`."""
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
+    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        lacks_dashes = "--" not in args and any(parameter.name == "command" for parameter in self.params)
+        try:
+            return super().parse_args(ctx, args)
+        except NoSuchOption as error:
+            if not lacks_dashes:
+                raise
+            hint = "If it is the server's own option, put -- before the command."
+            raise UsageError(f"{error.format_message()}.", hint) from None
 
 
 def server_names() -> list[str]:

@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, NoReturn, TextIO
 
 from mcplumb_installer.errors import Error, UsageError
@@ -27,7 +28,11 @@ def escaped(text: str) -> str:
 
 def interactive() -> bool:
     """Whether there is a user to ask."""
-    return bool(sys.stdin and sys.stdin.isatty()) and sys.stderr.isatty()
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def nobody_to_ask() -> UsageError:
+    return UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
 
 
 def result(*parts: str | Span) -> None:
@@ -86,7 +91,9 @@ def show_error(error: Error, subject: str = "") -> None:
 def fail(error: Error | OSError) -> NoReturn:
     if isinstance(error, OSError):
         error = Error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    show_error(error)
+    # Either stream may be what failed, and Python would try it again on the way out.
+    with suppress(OSError), sys.stdout, sys.stderr:
+        show_error(error)
     sys.exit(2 if isinstance(error, UsageError) else 1)
 
 

@@ -42,7 +42,7 @@ def show_outcome(host: Host, plan: Plan) -> None:
         done.setdefault((step.action, step.target), []).append(step.name)
     for (action, target), names in done.items():
         line = _DONE.get(action, "{action} {name} ({target}).")
-        paragraph(line.format(action=action, name=", ".join(names), target=target), is_result=True)
+        paragraph(line.format(action=action, name=", ".join(dict.fromkeys(names)), target=target), is_result=True)
     for line in _files(host, plan.ready):
         paragraph(line, "Wrote ", is_result=True)
 

@@ -138,7 +138,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     return Trial(
         entry.name,
         entry.server,
-        conditions.root_of(host, owner),
+        host.root_of(owner),
         conditions.inherited(host, client),
         secrets | vault.secrets_of(host, owner) if owner else {},
         client.title if client.passes != ".*" and not entry.server.remote else "",

@@ -57,18 +57,23 @@ def commit(host: Host, plan: Plan) -> Committed:
 
 def records() -> list[Record]:
     """Newest first."""
+    if not history_path().exists():
+        return []
     with locked_history() as history:
         return [record if record.state == "done" else _marked(record) for record in history.records()]
 
 
 def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
     """Take back a numbered change, or else the last one in this project or the user scope."""
+    problem = f"There is no change {number}." if number else "There is nothing to undo here."
+    not_found = Error(problem, "`mcp history` lists the changes in every project.")
+    if not history_path().exists():
+        raise not_found
     with locked_history() as history:
         here = ("", str(host.root))
         record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
         if record is None:
-            problem = f"There is no change {number}." if number else "There is nothing to undo here."
-            raise Error(problem, "`mcp history` lists the changes in every project.")
+            raise not_found
         try:
             batch = reversal(record.files)
             if not dry_run:

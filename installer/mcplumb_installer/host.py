@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 import platformdirs
 
 from mcplumb_installer.documents import Document, read_document
-from mcplumb_installer.errors import UsageError
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.worktrees import counterpart
 
 Scope = Literal["user", "project", "local"]  # "local" is Claude Code's: one project, on this machine alone.
 
@@ -30,7 +31,10 @@ class Host:
         env: Mapping[str, str] = os.environ,
         platform: str = sys.platform,
     ) -> None:
-        self.cwd = (cwd or Path.cwd()).resolve()
+        try:
+            self.cwd = (cwd or Path.cwd()).resolve()
+        except FileNotFoundError:
+            raise Error("The current folder no longer exists.", "Change to another.") from None
         self.home = home or Path.home()
         self.env = env
         self.platform = platform
@@ -54,6 +58,16 @@ class Host:
         if wanted and wanted not in self.scopes:
             raise UsageError("The home folder is not a project.", "Change to a project's folder, or use --scope user.")
         return wanted or ("project" if self.project else "user")
+
+    def canonical_scopes(self, wanted: Scope | None = None) -> list[Scope]:
+        """The wanted scope, or else each that has a canonical file here, in rising precedence."""
+        return [self.scope(wanted)] if wanted else [scope for scope in self.scopes if scope != "local"]
+
+    def root_of(self, owner: Owner | None) -> Path:
+        """Where a server starts. Claude Code shares its local scope among worktrees, and each gets its own files."""
+        if owner is None or owner.realm in ("user", str(self.root)):
+            return self.root
+        return counterpart(Path(owner.realm), self.cwd)
 
     def owner(self, scope: Scope, name: str) -> Owner:
         return Owner("user" if scope == "user" else str(self.root), name)

@@ -1,7 +1,7 @@
 """Find the entries that a command is about."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mcplumb_installer import trust
 from mcplumb_installer.clients.canonical import CANONICAL, active_entries
@@ -19,8 +19,7 @@ def select(
         entries = CANONICAL.entries(host, scope) if scope else active_entries(host)
     else:
         entries = effective(entries_in(host, client, scope))
-    where = f" in {client.title}" if client else f" in {scope} scope" if scope else ""
-    return only_named(entries, names, where)
+    return only_named(entries, names, f" in {scope} scope" if scope else "", client)
 
 
 def entries_in(host: Host, client: Client, scope: Scope | None) -> list[Entry]:
@@ -28,24 +27,31 @@ def entries_in(host: Host, client: Client, scope: Scope | None) -> list[Entry]:
     return client.entries(host, scope) + (client.entries(host, "local") if scope == "project" else [])
 
 
-def only_named(entries: list[Entry], names: Sequence[str], where: str = "") -> list[Entry]:
+def only_named(
+    entries: list[Entry], names: Sequence[str], where: str = "", client: Client | None = None
+) -> list[Entry]:
     known = {entry.name for entry in entries}
     if unknown := [name for name in names if name not in known]:
-        raise no_such_server(unknown[0], list(known), where)
+        raise no_such_server(unknown[0], list(known), where, client)
     return [entry for entry in entries if not names or entry.name in names]
 
 
-def no_such_server(name: str, known: Sequence[str], where: str = "") -> Error:
-    return Error(f"There is no server called {name}{where}.", f"{near_miss(name, known)}`mcp list` shows them all.")
+def no_such_server(name: str, known: Sequence[str], where: str = "", client: Client | None = None) -> Error:
+    whose, flag = (f" in {client.title}", f" --client {client.id}") if client else ("", "")
+    hint = f"{near_miss(name, known)}`mcp list{flag}` shows them all."
+    return Error(f"There is no server called {name}{whose}{where}.", hint)
+
+
+def client_entries(host: Host) -> Iterator[Entry]:
+    """Those of every client whose files can be read."""
+    for client in CLIENTS.values():
+        with contextlib.suppress(Error):
+            yield from client.entries(host)
 
 
 def launcher_entries(host: Host, name: str) -> list[Entry]:
-    """Those, in any client's readable files, that go by this name or take the secrets stored under it."""
-    entries = []
-    for client in CLIENTS.values():
-        with contextlib.suppress(Error):
-            entries += [e for e in client.entries(host) if e.launcher and e.owner and name in (e.name, e.owner.name)]
-    return entries
+    """Those that go by this name or take the secrets stored under it."""
+    return [e for e in client_entries(host) if e.launcher and e.owner and name in (e.name, e.owner.name)]
 
 
 def awaiting_trust(
@@ -53,13 +59,11 @@ def awaiting_trust(
 ) -> tuple[list[Entry], list[Error]]:
     """The unapproved entries of the project's files, and the files that could not be read."""
     entries: dict[object, Entry] = {}
-    errors = []
+    errors: dict[str, Error] = {}  # Several clients may read one file.
     for client in clients or (CANONICAL, *CLIENTS.values()):
         try:
             entries |= {(entry.place.path, entry.name): entry for entry in client.entries(host, "project")}
         except Error as error:
-            errors.append(error)
+            errors[error.message] = error
     found = only_named(list(entries.values()), names, " in this project")
-    return [entry for entry in found if not trust.is_trusted(host, entry)], list(
-        {e.message: e for e in errors}.values()
-    )
+    return [entry for entry in found if not trust.is_trusted(host, entry)], list(errors.values())

@@ -33,6 +33,15 @@ def is_trusted(host: Host, entry: Entry) -> bool:
     return all((folder() / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
 
 
+def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
+    """The entries in groups that one approval covers, such as a server and its copies."""
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        assert entry.server
+        groups.setdefault(fingerprint(host, entry.name, entry.server, entry.owner), []).append(entry)
+    return list(groups.values())
+
+
 def untrusted() -> Error:
     return Error("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
 

@@ -1,5 +1,6 @@
 """A server as the user types it on a command line."""
 
+import json
 import os.path
 import re
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,8 @@ def typed_server(
 ) -> Server:
     """`fields` are those of a canonical entry. Empty ones count as not given."""
     entry = _given(fields)
+    if re.search("[\ud800-\udfff]", json.dumps([command, entry], ensure_ascii=False)):  # Bytes that did not decode.
+        raise UsageError("An argument is not valid text, so no client could pass it on.", "Use a UTF-8 locale.")
     if len(command) == 1 and re.match(r"https?://", command[0]) and "url" not in entry:
         entry["url"], command = command[0], ()
     if bool(command) == ("url" in entry):

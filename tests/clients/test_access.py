@@ -120,6 +120,15 @@ def test_a_switch_apart_from_the_entry_is_read(user, host, client, files):
             "opencode",
             {"opencode.json": {"mcp": {"s": {"type": "local", "command": ["run"]}}, "permission": {"s_dr*": "deny"}}},
         ),
+        *(
+            (client, {f".{client}/settings.json": {"mcpServers": {"s": SERVER}}, f"~/.{client}/settings.json": rules})
+            for client, rules in [
+                ("gemini", {"tools": {"exclude": ["run_shell_command(rm)", "mcp_s_drop", "mcp_other_read"]}}),
+                ("gemini", {"tools": {"exclude": ["drop"]}}),
+                ("qwen", {"tools": {"exclude": ["mcp__s__drop"]}}),
+                ("qwen", {"permissions": {"deny": ["Bash(rm *)", "mcp__s__drop"]}}),
+            ]
+        ),
     ],
 )
 def test_a_tool_denied_in_the_clients_settings_stays_hidden(user, client, files):
@@ -142,3 +151,31 @@ def test_replacing_a_narrower_entry_says_so(user):
 
     assert "and will be on" in said
     assert "Tools that were hidden in Codex become reachable" in said
+
+
+def test_a_project_server_rejected_in_claude_codes_state_file_stays_off(user):
+    user.write(".mcp.json", {"mcpServers": {"s": SERVER}})
+    user.write("~/.claude.json", {"projects": {str(user.project): {"disabledMcpjsonServers": ["s"]}}})
+    user.run("trust", "--yes")
+
+    user.run("migrate", "--from", "claude-code", "--to", "codex", "--yes")
+
+    assert "enabled = false" in user.read(".codex/config.toml")
+
+
+@pytest.mark.parametrize(
+    ("command", "warned"),
+    [(["import"], True), (["migrate", "--to", "cursor"], True), (["migrate", "--to", "goose"], False)],
+)
+def test_a_private_entry_does_not_reach_a_shared_file_unannounced(user, command, warned):
+    user.write("~/.claude.json", {"projects": {str(user.project): {"mcpServers": {"s": SERVER}}}})
+    assert ("It was yours alone" in user.run(*command, "--from", "claude-code", "--dry-run").stderr) == warned
+
+
+def test_a_block_from_continues_hub_is_named_and_passed_over(user):
+    user.write("~/.continue/config.yaml", "mcpServers:\n  - uses: acme/notes\n  - name: s\n    command: run\n")
+
+    run = user.run("migrate", "--from", "continue", "--to", "cursor", "--yes", "--no-verify")
+
+    assert "acme/notes: Passed over" in run.stderr
+    assert list(user.json("~/.cursor/mcp.json")["mcpServers"]) == ["s"]

@@ -194,3 +194,21 @@ def test_claude_code_finds_its_local_entry_from_a_linked_worktree(user, real_cli
 
     assert real_clients.connected("claude-code") == {"notes"}
     assert user.json("~/notes.record")["cwd"] == str(linked / "sub")
+
+    real_clients.project = user.project
+    user.path("sub").mkdir()
+    assert real_clients.connected("claude-code") == {"notes"}
+    assert user.json("~/notes.record")["cwd"] == str(user.project / "sub")
+
+
+def test_what_geminis_settings_exclude_stays_hidden(user, real_clients):
+    servers = {name: recorder(user, name, "--tools", f"keep_{name},drop_{name}") for name in ("zebra", "okapi")}
+    path = user.path("~/.gemini/settings.json")
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    rules = {"exclude": ["drop_zebra", "mcp_okapi_drop_okapi"]}
+    user.write("~/.gemini/settings.json", settings | {"mcpServers": servers, "tools": rules})
+    assert_filtered(real_clients.offered("gemini"))
+
+    migrate(user, real_clients, "gemini", "codex")
+
+    assert_filtered(real_clients.offered("codex"))

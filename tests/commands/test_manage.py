@@ -111,3 +111,23 @@ def test_a_bare_switch_in_the_project_file_can_be_lifted(user):
     assert status(user, "a") == "disabled"
     user.run("enable", "a")
     assert status(user, "a") == "unchecked"
+
+
+def test_removing_a_server_that_only_clients_have_names_the_way(user):
+    user.write("~/.cursor/mcp.json", {"mcpServers": {"notes": {"command": "run"}}})
+    assert "`mcp remove notes --client cursor`" in user.run("remove", "notes", status=1).stderr
+    assert "`mcp list --client zed`" in user.run("remove", "notes", "--client", "zed", status=1).stderr
+
+
+def test_a_server_and_its_copies_are_reviewed_once(user):
+    for name in (".mcp.json", ".cursor/mcp.json"):
+        user.write(name, {"mcpServers": {"notes": {"command": "run"}}})
+    user.write(".roo/mcp.json", {"mcpServers": {"notes": {"command": "other"}}})
+
+    shown = user.run("trust", "--yes").stderr
+
+    assert [line for line in shown.splitlines() if line.startswith("notes")] == [
+        "notes (.mcp.json, .cursor/mcp.json)",
+        "notes (.roo/mcp.json)",
+    ]
+    assert user.run("trust", "--json").json == {"trusted": []}

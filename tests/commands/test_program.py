@@ -1,6 +1,9 @@
+import subprocess
+
 import pytest
 
 from mcplumb_cli.app import JOBS
+from tests.user import SERVER
 
 
 def test_help_groups_every_command_by_job(user):
@@ -27,3 +30,42 @@ def test_quick_commands_load_no_heavy_library(user, command):
     loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"asyncio", "httpx", "keyring", "pydantic", "questionary", "rich", "ruamel.yaml"}
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("mcp convert .mcp.json --to codex >&-", 0, ""),
+        ("mcp get a <&- >&- 2>&-", 0, ""),
+        ("mcp secret set a KEY <&-", 2, "The secret is empty"),
+        ("mcp get a >/dev/full", 1, "No space left"),
+        ("mcp get b 2>/dev/full", 1, ""),
+        ("mkdir gone; cd gone; rmdir ../gone; mcp list", 1, "no longer exists"),
+        ("mcp add b -- run $(printf '\\377')", 2, "not valid text"),
+    ],
+)
+def test_odd_surroundings_end_in_a_plain_message(user, line, status, said):
+    user.write(".mcp.json", {"mcpServers": {"a": {"command": "run"}}})
+    run = subprocess.run(["sh", "-c", line], cwd=user.project, env=user.env, capture_output=True, text=True)
+    assert (run.returncode, said in run.stderr) == (status, True), run.stderr
+    assert "Traceback" not in run.stderr
+
+
+def test_looking_at_an_empty_history_writes_nothing(user):
+    user.run("history")
+    user.run("undo", "--dry-run", status=1)
+    assert not user.files()
+
+
+def test_a_servers_own_option_gets_the_advice_to_put_dashes_first(user):
+    assert "put -- before" in user.run("add", "a", "run", "--tools", "x", status=2).stderr
+    assert "put -- before" not in user.run("add", "a", "--clinet", "x", "--", "run", status=2).stderr
+
+
+def test_usage_lines_show_plain_names(user):
+    assert "mcp secret set [OPTIONS] NAME VARIABLE\n" in user.run("secret", "set", "--help").stdout
+
+
+def test_a_limit_on_tools_holds_without_a_search(user):
+    user.run("add", "a", "--no-verify", "--", *SERVER, "--tools", "x,y,z")
+    assert [tool["name"] for tool in user.run("tools", "--limit", 2, "--json").json["tools"]] == ["x", "y"]

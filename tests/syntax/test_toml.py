@@ -98,3 +98,9 @@ def test_a_number_from_another_syntax_is_respelled():
 def test_what_cannot_be_written_is_refused(keys, value, reason):
     with pytest.raises(Error, match=reason):
         toml.put("a = 1\n[[t]]\n", keys, value)
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_the_first_table_takes_the_blank_line_below_it_along(start, end):
+    rest = "[mcp_servers.b]\nx = 2\n".replace("\n", end)
+    assert toml.drop(start + "[mcp_servers.a]\nx = 1\n\n".replace("\n", end) + rest, A) == start + rest

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from mcplumb_cli.flow import carry_out, planner_for
-from mcplumb_cli.options import WRITING, Flags, Json, Name, takes_flags
+from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
 from mcplumb_cli.output import interactive, print_json, say, table
 from mcplumb_installer import vault
 from mcplumb_installer.documents import read_stream
@@ -18,7 +18,7 @@ Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its e
 secret = Typer(help="Set, list and remove stored secrets.")
 
 
-@secret.command("set")
+@secret.command("set", cls=PlainCommand)
 @takes_flags(*WRITING)
 def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Store a secret for one server, from a hidden prompt or stdin.
@@ -50,7 +50,7 @@ def list_secrets(json: Json = False) -> None:
         say("No secrets are stored.")
 
 
-@secret.command("remove")
+@secret.command("remove", cls=PlainCommand)
 @takes_flags(*WRITING)
 def remove_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Erase a stored secret for good."""

@@ -31,7 +31,9 @@ def tools(
     flags: Flags,
     names: Names = None,
     search: Annotated[str, Option("--search", metavar="QUERY", help="Only the best matches for these words.")] = "",
-    limit: Annotated[int, Option("--limit", metavar="N", min=1, help="How many matches to show.")] = 10,
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many to show: by default all, or 10 matches.")
+    ] = None,
 ) -> None:
     """Show the servers' tools and their parameters.
 
@@ -46,7 +48,7 @@ def tools(
     entries = [entry for entry in select(host, names or (), scope=flags.scope) if names or _in_use(entry)]
     with watching(flags, f"Asking {counted(len(entries), 'server')}") as watcher:
         toolbox, problems = survey(host, entries, flags.timeout, watcher)
-    found = toolbox.search(search, limit) if search else list(toolbox.tools.values())
+    found = toolbox.search(search, limit or 10) if search else list(toolbox.tools.values())[:limit]
     found = [
         t._replace(original=masked(t.original, t.backend), definition=masked(t.definition, t.backend)) for t in found
     ]

@@ -1,16 +1,16 @@
 """Claude Code and Claude Desktop."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL, CLAUDE_KEYS
-from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, tool_pattern
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, denied_tools, listed
 from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
 from mcplumb_installer.documents import Item, Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS
 from mcplumb_installer.server import Exposure
+from mcplumb_installer.worktrees import main_checkout
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -36,11 +36,7 @@ def state_file(host: Host) -> Path:
 
 def project_keys(host: Host) -> Keys:
     """Claude Code files a project under its repository's root, even from a subfolder or a linked worktree."""
-    root = host.find_upward(".git") or host.root
-    if (root / ".git").is_file():
-        link = re.fullmatch(r"gitdir: (.+)/\.git/worktrees/[^/]+\s*", (root / ".git").read_text(errors="replace"))
-        root = (root / link[1]).resolve() if link else root
-    return ("projects", root.as_posix())
+    return ("projects", main_checkout(host.find_upward(".git") or host.root).as_posix())
 
 
 def off_in_project(host: Host, name: str) -> Keys:
@@ -55,6 +51,7 @@ def _settings_files(host: Host) -> list[Path]:
 def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     lists = [(state_file(host), (*project_keys(host), "disabledMcpServers"))]
     if place.scope == "project":
+        lists.append((state_file(host), (*project_keys(host), "disabledMcpjsonServers")))
         lists += [(path, ("disabledMcpjsonServers",)) for path in _settings_files(host)]
     return lists
 
@@ -82,11 +79,7 @@ class ClaudeCode(Client):
         return entry
 
     def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
-        lists = (host.read(path).get(("permissions", "deny")) for path in _settings_files(host))
-        rules = [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
-        # A rule with no tool's name is for the whole server.
-        rules = [f"{rule}__*" if rule.count("__") == 1 and "*" not in rule else rule for rule in rules]
-        return {tools: "hidden" for rule in rules if (tools := tool_pattern(rule, f"mcp__{entry.name}__"))}
+        return denied_tools(listed(host, _settings_files(host), ("permissions", "deny")), entry.name)
 
 
 CLAUDE_CODE = ClaudeCode(

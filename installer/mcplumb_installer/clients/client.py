@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -193,6 +193,18 @@ class Client:
             return []
         path, keys = self.off_lists(host, place)[0]
         return edit(host.read(path), (*keys, Item("", name)), name if off else None, tidy=True)
+
+
+def listed(host: Host, paths: Iterable[Path], keys: Keys) -> list[str]:
+    """The items of a list that each of several settings files may add to."""
+    lists = (host.read(path).get(keys) for path in paths)
+    return [str(item) for items in lists if isinstance(items, list) for item in items]
+
+
+def denied_tools(rules: Iterable[str], server: str) -> dict[str, Exposure]:
+    """What rules of the form `mcp__SERVER__TOOL` hide. One with no tool's name is for the whole server."""
+    whole = (f"{rule}__*" if rule.count("__") == 1 and "*" not in rule else rule for rule in rules)
+    return {tools: "hidden" for rule in whole if (tools := tool_pattern(rule, f"mcp__{server}__"))}
 
 
 def tool_pattern(rule: str, prefix: str) -> str:

@@ -3,6 +3,7 @@
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw
 from mcplumb_installer.documents import Item, Keys
+from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import NAME, Notation, template
 from mcplumb_installer.server import Server
@@ -11,6 +12,8 @@ from mcplumb_installer.values import Ref
 
 class ContinueDialect(Dialect):
     def take(self, raw: Raw) -> Server:
+        if "uses" in raw:
+            raise NotAServer("it is a block that Continue fetches from its hub")
         raw.pop("name", None)
         if "headers" in raw:  # As in the JSON files that it accepts.
             raw.setdefault("requestOptions", {"headers": raw.pop("headers")})
@@ -29,10 +32,14 @@ class Continue(Client):
         servers = host.read(place.path).get(place.keys)
         if not isinstance(servers, list):
             return super().names_at(host, place)
-        return [item["name"] for item in servers if isinstance(item, dict) and isinstance(item.get("name"), str)]
+        names = (item.get("name", item.get("uses")) for item in servers if isinstance(item, dict))
+        return [name for name in names if isinstance(name, str)]
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
-        return (*place.keys, name if isinstance(host.read(place.path).get(place.keys), dict) else Item("name", name))
+        document, block = host.read(place.path), (*place.keys, Item("uses", name))
+        if isinstance(document.get(place.keys), dict):
+            return (*place.keys, name)
+        return block if document.get(block) else (*place.keys, Item("name", name))
 
     def named(self, name: str, raw: Raw) -> Raw:
         return {"name": name} | raw

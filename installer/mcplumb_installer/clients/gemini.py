@@ -1,12 +1,14 @@
 """Gemini CLI."""
 
+import re
 from pathlib import Path
 
-from mcplumb_installer.clients.client import Client, FolderTrust, Place
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, listed, tool_pattern
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect
 from mcplumb_installer.documents import Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL
+from mcplumb_installer.server import Exposure
 
 KEYS = BASIC | {
     "cwd": "cwd",
@@ -59,6 +61,13 @@ class Gemini(Client):
         settings = [host.read(path) for path in (place.path, *self.user(host))]
         left_out = any(_is_listed(name, file.get(("mcp", "allowed"))) is False for file in settings)
         return switch is False or left_out or any(_is_listed(name, file.get(("mcp", "excluded"))) for file in settings)
+
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+        """A bare name such as `write_file` excludes every server's tool of that name, and not only Gemini's own."""
+        rules = listed(host, (place.path for place in self.places(host)), ("tools", "exclude"))
+        own = [tool_pattern(rule, f"mcp_{entry.name}_") for rule in rules]
+        bare = [rule for rule in rules if re.fullmatch(r"(?!mcp_)[\w.-]+", rule)]
+        return dict.fromkeys(filter(None, own + bare), "hidden")
 
 
 GEMINI = Gemini(

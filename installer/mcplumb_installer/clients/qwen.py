@@ -2,12 +2,12 @@
 
 from fnmatch import fnmatchcase
 
-from mcplumb_installer.clients.client import Client, Place
+from mcplumb_installer.clients.client import Client, Entry, Place, denied_tools, listed
 from mcplumb_installer.clients.dialect import TYPED, Dialect, Raw
 from mcplumb_installer.clients.gemini import KEYS
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import BRACES, NAME
-from mcplumb_installer.server import Server
+from mcplumb_installer.server import Exposure, Server
 
 _KEYS = KEYS | {"startup_timeout": "discoveryTimeoutMs"}
 
@@ -30,10 +30,14 @@ class Qwen(Client):
 
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         def matches(key: str) -> list[bool]:
-            lists = (host.read(path).get(("mcp", key)) for path in (place.path, *self.user(host)))
-            return [fnmatchcase(name, str(glob)) for globs in lists if isinstance(globs, list) for glob in globs]
+            return [fnmatchcase(name, glob) for glob in listed(host, (place.path, *self.user(host)), ("mcp", key))]
 
         return any(matches("excluded")) or not any(matches("allowed") or [True])
+
+    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+        paths = [place.path for place in self.places(host)]
+        rules = listed(host, paths, ("permissions", "deny")) + listed(host, paths, ("tools", "exclude"))
+        return denied_tools(rules, entry.name)
 
 
 QWEN = Qwen(

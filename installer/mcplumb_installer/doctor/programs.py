@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from mcplumb_installer.doctor.finding import Finding, Kind
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.gateway import is_gateway
-from mcplumb_installer.planning.conditions import inherited, root_of
+from mcplumb_installer.planning.conditions import inherited
 from mcplumb_installer.resolve import Resolver
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, references
@@ -40,7 +40,7 @@ def _stale_launcher(reading: Reading) -> Iterator[Finding]:
         else:
             fix = "Install it with pipx or `uv tool install`, so that every client can find it."
             yield Finding("stale-launcher", "it starts through mcplumb, which is not on PATH", fix)
-    if not (root := root_of(host, entry.owner)).is_dir():
+    if not (root := host.root_of(entry.owner)).is_dir():
         fix = f"Run `mcp remove {reading.name} --client {client.id}`, and sync it from where the project is now."
         yield Finding("stale-launcher", f"its project is no longer at {root}", fix)
 
@@ -110,4 +110,4 @@ def _text(reading: Reading, text: Value) -> str | None:
 
 
 def _root(reading: Reading) -> Path:
-    return root_of(reading.host, reading.entry.owner)
+    return reading.host.root_of(reading.entry.owner)

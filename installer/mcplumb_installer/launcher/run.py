@@ -4,7 +4,6 @@ import os
 import signal
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from mcplumb_installer import vault
 from mcplumb_installer.errors import Error
@@ -33,13 +32,12 @@ def run(arguments: Sequence[str]) -> int:
 def _resolve(invocation: Invocation) -> Launch:
     name, realm, server = invocation
     host = Host()
-    root = host.root if realm in ("", "user") else Path(realm)
     referred = {ref.variable for ref in server.references()}
     env = _inherited(referred)
     empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
-    owner = Owner(realm or str(root), name)
+    owner = Owner(realm or str(host.root), name)
     saved, secrets = vault.secrets_of(host, vault.saved_environment(owner)), vault.secrets_of(host, owner)
-    launch = Resolver(root, empty | saved | env, secrets).launch(server, env)
+    launch = Resolver(host.root_of(owner), empty | saved | env, secrets).launch(server, env)
     # A user's server belongs to no project, so it runs where the client would have run it.
     return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
 

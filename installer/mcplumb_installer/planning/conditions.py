@@ -8,16 +8,12 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.clients.client import Client
-from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 from mcplumb_installer.translation import Translation
 from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
 
 DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-
-
-def root_of(host: Host, owner: Owner | None) -> Path:
-    return Path(owner.realm) if owner and owner.realm != "user" else host.root
 
 
 def inherited(host: Host, client: Client, forwarded: Collection[str] = ()) -> dict[str, str]:

@@ -31,7 +31,7 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
     host = planner.host
     if on and planner.native_only:
         raise UsageError("--gateway and --native-only contradict each other.")
-    scopes = [host.scope(scope)] if scope else list(host.scopes[:2])
+    scopes = host.canonical_scopes(scope)
     known = [client for each in scopes for client in (*remembered(host, each), *fronted_clients(planner, each))]
     clients = to or list(dict.fromkeys(known))
     if on and not clients:

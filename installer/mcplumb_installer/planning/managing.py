@@ -1,6 +1,7 @@
 """Remove, enable and disable a server, and change its secrets. Each change reaches the server's copies."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.remarks import TURNED_ON
-from mcplumb_installer.selection import launcher_entries, no_such_server, select
+from mcplumb_installer.selection import client_entries, launcher_entries, no_such_server, select
 from mcplumb_installer.server import Server
 
 
@@ -37,7 +38,17 @@ def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients
             )
         else:
             return Plan(f"remove {name}", [_remove(planner, shared)])
+    if not clients and not any(CANONICAL.find(host, each, name) for each in host.canonical_scopes()):
+        _refuse_if_only_in_clients(host, name)
     return Plan(f"remove {name}", steps or [_remove(planner, _find(planner, name, scope))])
+
+
+def _refuse_if_only_in_clients(host: Host, name: str) -> None:
+    """As a server is after `migrate`."""
+    if holders := dict.fromkeys(entry.client for entry in client_entries(host) if entry.name == name):
+        flags = " ".join(f"--client {client.id}" for client in holders)
+        problem = f"{name} is not in your canonical config, but in {', '.join(client.title for client in holders)}."
+        raise Error(problem, f"`mcp remove {shlex.quote(name)} {flags}` removes it there.")
 
 
 def _holders(planner: Planner, name: str) -> list[Client]:
@@ -59,7 +70,7 @@ def _remove(planner: Planner, entry: Entry) -> Step:
 def _remove_copy(planner: Planner, entry: Entry) -> Step:
     step = Step(entry.name, "remove", entry.client.title, edits=entry.client.drop(planner.host, entry))
     planner.touch(step, entry.client, entry.place)
-    for scope in planner.host.scopes[:2]:
+    for scope in planner.host.canonical_scopes():
         step.edits += Copy(planner, scope, entry.name, entry.client).forget(entry.scope)
     return step
 
@@ -123,7 +134,7 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
         raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
     if secret == "":
         raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
-    scopes = [host.scope(scope)] if scope else list(reversed(host.scopes[:2]))
+    scopes = host.canonical_scopes(scope)[::-1]
     entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
     owner = host.owner(entry.scope, name) if entry else _migrated_owner(host, name, scopes, scope)
     step = Step(name, "erase" if secret is None else "store", variable)

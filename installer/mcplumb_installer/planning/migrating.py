@@ -36,6 +36,7 @@ class Migrant(NamedTuple):
     secrets: Mapping[str, str] = {}
     notes: Sequence[Note] = ()
     problem: Error | None = None
+    was_private: bool = False  # It comes from a local scope, which no other client has.
 
 
 def entries_to_move(host: Host, client: Client, names: Sequence[str] = (), scope: Scope | None = None) -> list[Entry]:
@@ -45,7 +46,7 @@ def entries_to_move(host: Host, client: Client, names: Sequence[str] = (), scope
         key = entry.scope == "user", entry.name
         if not (entry.launcher and key in chosen):
             chosen[key] = client.with_tool_rules(host, entry)
-    return only_named(list(chosen.values()), names, f" in {client.title}")
+    return only_named(list(chosen.values()), names, client=client)
 
 
 def migrants_of(
@@ -83,7 +84,7 @@ def migrants_of(
 
 
 def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
-    migrant = Migrant(entry.name, "user" if entry.scope == "user" else "project")
+    migrant = Migrant(entry.name, "user" if entry.scope == "user" else "project", was_private=entry.scope == "local")
     if isinstance(entry.problem, NotAServer):
         return migrant._replace(notes=[Note(f"Passed over: {entry.problem}.")])
     if entry.server and is_gateway(entry.server):
@@ -119,7 +120,7 @@ def plan_import(planner: Planner, migrants: Sequence[Migrant], scope: Scope | No
         return add_step(planner, Addition(scope or migrant.scope, migrant.name, server, migrant.secrets, migrated=True))
 
     steps = [_carried(migrant, f"{scope or migrant.scope} scope", step) for migrant in unique.values()]
-    return Plan(f"import {', '.join(name for _, name in unique)}", steps)
+    return Plan(f"import {', '.join(dict.fromkeys(name for _, name in unique))}", steps)
 
 
 def plan_migrate(planner: Planner, migrants: Sequence[Migrant], targets: Sequence[Client]) -> Plan:
@@ -138,6 +139,8 @@ def _carried(migrant: Migrant, target: str, plan: Callable[[Migrant, Server], St
     server = migrant.server
     step = plan(migrant, server) if server else Step(migrant.name, target=target, problem=migrant.problem)
     step.notes[:0] = migrant.notes
+    if migrant.was_private and step.project_files:
+        step.note("It was yours alone, and goes to a project file that team-mates may share.", "widens")
     if server and server.transport == "auto":
         step.settle = lambda spoken: _carried(migrant._replace(server=settled(server, spoken)), target, plan)
     return step

@@ -100,7 +100,7 @@ class Planner:
         return Trial(
             owner.name,
             server,
-            conditions.root_of(self.host, owner),
+            self.host.root_of(owner),
             conditions.inherited(self.host, client, translation.forwarded),
             secrets,
             client.title if client.passes != ".*" and not server.remote else "",

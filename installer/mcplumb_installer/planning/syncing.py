@@ -32,7 +32,7 @@ def plan_sync(
     if only and not (names and to):
         raise UsageError("--only needs servers and clients.", "As in `mcp sync NAME --to CLIENT --only`.")
     host = planner.host
-    scopes = [host.scope(scope)] if scope else host.scopes[:2]
+    scopes = host.canonical_scopes(scope)
     steps = [step for each in scopes for step in _scope_steps(planner, each, names, to, only=only, checking=checking)]
     known = {name for each in scopes for name in _known_names(host, each)} if names else set()
     if unknown := [name for name in names if name not in known]:
@@ -47,7 +47,7 @@ def drift(plan: Plan) -> list[Step]:
 def stale_copies(host: Host) -> list[Step]:
     """The copies that no longer run what their entries say, as after a pull. A file that does not parse has none."""
     try:
-        has_copies = any(remembered(host, scope) for scope in host.scopes[:2])
+        has_copies = any(remembered(host, scope) for scope in host.canonical_scopes())
         steps = plan_sync(Planner(host), checking=True).steps if has_copies else []
     except Error:
         return []

@@ -34,6 +34,7 @@ _TOKEN = re.compile(rf"{_LONG_STRING}|{_KEY.pattern}|#[^\r\n]*|[^ \t]")
 _GAP = re.compile(r"(?:\s+|#.*)*")
 _EQUALS = re.compile(r"[ \t]*=[ \t]*")
 _HEADER_OPENING = re.compile(r"\[+[ \t]*")
+_BLANK_LINE_BELOW = re.compile(r"\r?\n(?=\r?\n[ \t]*\S)")
 _COMMENTS_BELOW = re.compile(r"(?:\r?\n[ \t]*#[^\r\n]*)*")
 
 # What tomllib's messages contain, and the cause in plain words.
@@ -270,6 +271,8 @@ def _cut_runs(text: str, runs: list[list[_Statement]]) -> str:
             # The blank line that sets a table apart goes with it.
             if above < lines.line_start(text, start) and lines.line_start(text, above) == above:
                 start = above
+            elif not text[:start].removeprefix(BOM).strip(" \t"):
+                end = skip(_BLANK_LINE_BELOW, text, end)
         text = lines.cut(text, start, end)
     return text
 

@@ -1,0 +1,39 @@
+"""Git's linked worktrees: several checkouts of one repository."""
+
+import re
+from pathlib import Path
+
+
+def main_checkout(checkout: Path) -> Path:
+    """The checkout that a linked worktree belongs to. For any other folder, that folder."""
+    record = _record_of(checkout)
+    return record.parent.parent.parent if record else checkout
+
+
+def counterpart(folder: Path, here: Path) -> Path:
+    """The same folder in the checkout that holds `here`, if that is of the same repository and has it."""
+    theirs, ours = _checkout_of(folder), _checkout_of(here)
+    if theirs and ours and _is_genuine(ours) and main_checkout(theirs) == main_checkout(ours):
+        same = ours / folder.relative_to(theirs)
+        return same if same.is_dir() else folder
+    return folder
+
+
+def _checkout_of(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+def _record_of(checkout: Path) -> Path | None:
+    """Where its repository keeps track of a linked worktree."""
+    link = re.fullmatch(r"gitdir: (.+/\.git/worktrees/[^/\r\n]+)\s*", _text_of(checkout / ".git"))
+    return (checkout / link[1]).resolve() if link else None
+
+
+def _is_genuine(checkout: Path) -> bool:
+    """Any unpacked archive can claim to be a worktree. The repository points back only at its own."""
+    record = _record_of(checkout)
+    return not record or (record / _text_of(record / "gitdir").strip()).resolve() == checkout / ".git"
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text("utf-8", errors="replace") if path.is_file() else ""

@@ -1,0 +1,37 @@
+"""Claude Code starts one local entry in every worktree of a repository."""
+
+import subprocess
+
+import pytest
+
+from tests.user import SERVER
+
+
+@pytest.fixture
+def start_in(user):
+    """Starts the project's local entry in a folder, and gives what the server recorded."""
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", "../linked"]):
+        subprocess.run([*git, *arguments], cwd=user.project, env=user.env, check=True, capture_output=True)
+    options = ["--env", "API_KEY=s3cret-value", "--client", "claude-code", "--no-verify"]
+    user.run("add", "s", *options, "--", *SERVER, "--record", user.home / "record")
+    entry = user.json("~/.claude.json")["projects"][str(user.project)]["mcpServers"]["s"]
+
+    def start(folder):
+        user.run(*entry["args"], cwd=folder)
+        return user.json("~/record")
+
+    return start
+
+
+def test_the_server_works_on_the_worktree_that_the_client_has_open(user, start_in):
+    for folder in (user.project, user.home / "linked"):
+        record = start_in(folder)
+        assert (record["cwd"], record["env"]["API_KEY"]) == (str(folder), "s3cret-value")
+
+
+def test_another_folder_cannot_take_the_projects_place(user, start_in):
+    user.path("~/other/.git").mkdir(parents=True)
+    user.write("~/unpacked/.git", user.read("~/linked/.git"))
+    for name in ("other", "unpacked"):
+        assert start_in(user.home / name)["cwd"] == str(user.project)

@@ -39,11 +39,11 @@ JOBS = {
         "undo": "history:undo",
     },
     "Move between clients": {
-        "clients": "migrate:clients",
+        "clients": "clients:clients",
         "import": "migrate:import_servers",
-        "sync": "migrate:sync",
+        "sync": "sync:sync",
         "migrate": "migrate:migrate",
-        "convert": "migrate:convert",
+        "convert": "convert:convert",
     },
     "Sign in": {
         "login": "signin:login",
@@ -54,9 +54,9 @@ JOBS = {
         "secret": "secret:secret",
     },
     "Use": {
-        "tools": "use:tools",
-        "call": "use:call",
-        "serve": "use:serve",
+        "tools": "tools:tools",
+        "call": "call:call",
+        "serve": "serve:serve",
         "exec": "launch:launch",
     },
 }

@@ -54,6 +54,7 @@ Name = Annotated[str, Argument(metavar="NAME", help="The server's name.", autoco
 Names = Annotated[
     list[str] | None, Argument(metavar="[NAME]...", help="Only these servers.", autocompletion=server_names)
 ]
+Targets = Annotated[list[str] | None, client_option("--to", "A client to write to. Repeat it for several.")]
 Scope = Annotated[Literal["project", "user"] | None, Option("--scope", "-s", help="This project, or all of yours.")]
 Local = Annotated[bool, Option("-l", help="Short for --scope project.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import Span, Style, counted, paragraph, result, say
+from mcplumb_cli.output import Span, Style, counted, paragraph, result, say, show_error
 from mcplumb_cli.progress import working
 from mcplumb_installer.describing import describe
 from mcplumb_installer.server import Server
+from mcplumb_verifier.errors import Error, Failure
 from mcplumb_verifier.report import Report, Status
 
 if TYPE_CHECKING:
@@ -74,3 +75,9 @@ def report_json(report: Report) -> dict[str, Any]:
         "server": {"name": report.server_name, "version": report.server_version, "protocol": report.protocol},
         "seconds": round(report.seconds, 3),
     }
+
+
+def show_failure(error: Error) -> None:
+    show_error(error)
+    for line in error.stderr if isinstance(error, Failure) else ():
+        paragraph(line, Span("       | ", "dim"), style="dim")

@@ -19,6 +19,8 @@ from mcplumb_installer.standing import standing
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
 
+_SEVERITY = ("ok", "needs-login", "unchecked", "failed")
+
 
 class Watcher(NamedTuple):
     """Each is called with the server's name."""
@@ -141,7 +143,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
         host.root_of(owner),
         conditions.inherited(host, client),
         secrets | vault.secrets_of(host, owner) if owner else {},
-        client.title if client.passes != ".*" and not entry.server.remote else "",
+        client.title if client.withholds_from(entry.server) else "",
         may_lack_variables=not owner and any(ref.asked for ref in entry.server.references()),
     )
 
@@ -152,13 +154,11 @@ def remote_of(host: Host, entry: Entry) -> Remote:
         raise Error(f"{entry.name}: {report.detail}.", report.hint)
     if not trust.is_trusted(host, entry):
         raise Error(f"{entry.name}: {trust.untrusted().message}.", trust.untrusted().hint)
-    if (
-        entry.server
-        and entry.server.remote
-        and isinstance(launch := prepare(host, trial_of(host, entry)).launch, Remote)
-    ):
-        return launch
-    raise Error(f"{entry.name} runs on this machine and has no sign-in.", "Give it a key with `mcp secret set`.")
+    if not (entry.server and entry.server.remote):
+        raise Error(f"{entry.name} runs on this machine and has no sign-in.", "Give it a key with `mcp secret set`.")
+    launch = prepare(host, trial_of(host, entry)).launch
+    assert isinstance(launch, Remote)
+    return launch
 
 
 def check_entries(
@@ -225,6 +225,3 @@ def verify(
         return settled
 
     return plan._replace(steps=list(map(after, plan.steps))), list(worst.values())
-
-
-_SEVERITY = ("ok", "needs-login", "unchecked", "failed")

@@ -35,7 +35,8 @@ def convert(
     names = [entry.name for entry in entries]
     steps = []
     for entry in {entry.name: entry for entry in entries}.values():
-        steps.append(step := Step(entry.name, target="the canonical form" if client is CANONICAL else client.title))
+        step = Step(entry.name, target="the canonical form" if client is CANONICAL else client.title)
+        steps.append(step)
         if isinstance(entry.problem, NotAServer):
             step.note(f"Passed over: {entry.problem}.")
         elif entry.server is None:

@@ -1,6 +1,7 @@
 """Read a config file, keeping its exact text beside its data."""
 
 import importlib
+import sys
 import time
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -92,12 +93,16 @@ def read_text(path: Path) -> str | None:
         if not path.is_file():
             raise Error(f"{path} is not a regular file.")
         with path.open("rb") as file:
-            return read_stream(file, str(path))
+            return _read_stream(file, str(path))
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_stream(stream: BinaryIO, source: str) -> str:
+def read_stdin() -> str:
+    return _read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff")
+
+
+def _read_stream(stream: BinaryIO, source: str) -> str:
     content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise Error(f"{source} is larger than {MAX_BYTES // 2**20} MiB, the limit for a config file.")

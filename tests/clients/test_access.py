@@ -179,3 +179,9 @@ def test_a_block_from_continues_hub_is_named_and_passed_over(user):
 
     assert "acme/notes: Passed over" in run.stderr
     assert list(user.json("~/.cursor/mcp.json")["mcpServers"]) == ["s"]
+
+
+def test_a_converted_file_keeps_the_exclusions_that_it_holds(user):
+    user.write("~/team.json", {"mcpServers": {"s": SERVER}, "tools": {"exclude": ["mcp_s_drop"]}})
+    converted = user.run("convert", user.path("~/team.json"), "--from", "gemini", "--to", "codex").stdout
+    assert 'disabled_tools = ["drop"]' in converted

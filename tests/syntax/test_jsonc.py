@@ -4,6 +4,7 @@ import pytest
 
 from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.syntax import jsonc
+from mcplumb_installer.syntax.jsonc_tree import leniencies
 
 SERVER = {"cmd": "é", "args": ["a", 1]}
 
@@ -125,5 +126,5 @@ def test_a_list_that_keeps_its_length_keeps_its_comments():
 
 
 def test_leniencies_are_found_outside_strings_only():
-    assert jsonc.leniencies('\ufeff{"url": "http://a/*,]"}') == {}
-    assert jsonc.leniencies('{"//": ",]",\n"a": [1,\n// b\n],}') == {"comment": 3, "trailing comma": 2}
+    assert leniencies('\ufeff{"url": "http://a/*,]"}') == {}
+    assert leniencies('{"//": ",]",\n"a": [1,\n// b\n],}') == {"comment": 3, "trailing comma": 2}

@@ -18,12 +18,14 @@ def history(json: Json = False) -> None:
     host, records = Host(), commit.records()
     if json:
         changes = [record._asdict() | {"files": [file.path for file in record.files]} for record in records]
-        return print_json({"changes": changes})
+        print_json({"changes": changes})
+        return
     for record in records:
         when = f"{datetime.fromtimestamp(record.time):%Y-%m-%d %H:%M}"
         result(f"{record.number:>4}  ", Span(f"{when}  ", "dim"), Span(record.summary, "bold"))
         paragraph(", ".join(host.show(Path(file.path)) for file in record.files), " " * 24, is_result=True)
-    return None if records else say("There are no changes yet.")
+    if not records:
+        say("There are no changes yet.")
 
 
 @takes_flags("json", "dry_run", "yes")

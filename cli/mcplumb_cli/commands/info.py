@@ -29,7 +29,8 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     """
     listing = lookup.find(id, key=smithery_key)
     if flags.json:
-        return print_json(_json(listing))
+        print_json(_json(listing))
+        return
 
     result(Span(listing.title, "bold"), f" ({listing.id})")
     if listing.description:
@@ -46,8 +47,9 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     _section("Tools", [(tool.name, "", _gist(tool.description)) for tool in listing.tools])
     result()
     if listing.problem:
-        return paragraph(f"It cannot be installed: {listing.problem}", style="red", is_result=True)
-    return result("mcp install ", " ".join([shlex.quote(id), *(setting.flag for setting in listing.missing({}))]))
+        paragraph(f"It cannot be installed: {listing.problem}", style="red", is_result=True)
+    else:
+        result("mcp install ", " ".join([shlex.quote(id), *(setting.flag for setting in listing.missing({}))]))
 
 
 def _launch(listing: Listing) -> list[tuple[str, str]]:

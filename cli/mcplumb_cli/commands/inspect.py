@@ -89,12 +89,13 @@ def get(flags: Flags, name: Name, client: OwnFile = None) -> None:
     (entry,) = _selected(host, [name], flags, client)
     report = unstarted(host, entry)
     if flags.json:
-        return print_json(_json(entry, report) | {"entry": masked_entry(entry)})
+        print_json(_json(entry, report) | {"entry": masked_entry(entry)})
+        return
     result(Span(entry.name, "bold"), f" ({entry.scope} scope): ", status_of(report))
     show_fact("file", host.show(entry.place.path), is_result=True)
     if entry.server:
         show_server(entry.server, is_result=True)
-    return show_causes(report, is_result=True)
+    show_causes(report, is_result=True)
 
 
 def _selected(host: Host, names: Sequence[str], flags: Flags, client: str | None) -> list[Entry]:
@@ -110,16 +111,19 @@ def _check(
     connect: bool = True,
     more: Callable[[Entry, Report], dict[str, Any]] = lambda entry, report: {},
 ) -> list[Report]:
-    show = (lambda entry, report: None) if flags.json else show
+    def show_text(entry: Entry, report: Report) -> None:
+        if not flags.json:
+            show(entry, report)
+
     if connect and entries:
         from mcplumb_installer.checking import check_entries
 
         with watching(flags, f"Checking {counted(len(entries), 'server')}") as watcher:
-            reports = check_entries(host, entries, timeout=flags.timeout, watcher=watcher, on_report=show)
+            reports = check_entries(host, entries, timeout=flags.timeout, watcher=watcher, on_report=show_text)
     else:
         reports = [unstarted(host, entry) for entry in entries]
         for entry, report in zip(entries, reports, strict=True):
-            show(entry, report)
+            show_text(entry, report)
     if flags.json:
         print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
     elif not entries:

@@ -44,7 +44,8 @@ def install(
             raise UsageError("The wizard needs a terminal.", "Pass an ID. `mcp search WORDS` finds one.")
         from mcplumb_cli.wizard import Wizard
 
-        return Wizard(flags, name, clients).run()
+        Wizard(flags, name, clients).run()
+        return
 
     planner = planner_for(flags)
     scope = planner.host.scope(flags.scope)
@@ -54,4 +55,4 @@ def install(
     if interactive() and not listing.problem:
         answers = ask_settings(listing.missing(answers), answers)
     plan = plan_install(planner, listing, answers, scope=scope, name=name, clients=clients)
-    return carry_out(planner.host, plan, flags, confirm=True)
+    carry_out(planner.host, plan, flags, confirm=True)

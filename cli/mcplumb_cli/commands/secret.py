@@ -1,6 +1,5 @@
 """`secret`: the store of servers' secrets."""
 
-import sys
 from typing import Annotated
 
 from typer import Argument, Typer
@@ -9,7 +8,7 @@ from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
 from mcplumb_cli.output import interactive, print_json, say, table
 from mcplumb_installer import vault
-from mcplumb_installer.documents import read_stream
+from mcplumb_installer.documents import read_stdin
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.managing import plan_secret
 
@@ -33,7 +32,7 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 
         text = prompts.secret(f"{variable} for {name}:")
     else:
-        text = read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff").rstrip("\r\n")
+        text = read_stdin().rstrip("\r\n")
     planner = planner_for(flags)
     carry_out(planner.host, plan_secret(planner, name, variable, text, flags.scope), flags)
 

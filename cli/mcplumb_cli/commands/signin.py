@@ -1,6 +1,5 @@
 """`login`, `logout` and `reauth` for servers, and their like for a Smithery account."""
 
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +12,7 @@ from mcplumb_cli.signin import say_where_kept, show_page, sign_in
 from mcplumb_installer.checking import check_entries, remote_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
-from mcplumb_installer.documents import read_stream
+from mcplumb_installer.documents import read_stdin
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select
@@ -123,7 +122,7 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
 
 def _read_key() -> str:
     if not interactive():
-        return read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff")
+        return read_stdin()
     from mcplumb_cli import prompts
 
     return prompts.secret("Smithery key:")

@@ -167,6 +167,14 @@ class Client:
     def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
         return {}
 
+    def files_over(self, host: Host, entry: Entry) -> list[Path]:
+        """The files whose settings bear on an entry, which may itself be in a file from elsewhere."""
+        return list(dict.fromkeys([*(place.path for place in self.places(host)), entry.place.path]))
+
+    def withholds_from(self, server: Server) -> bool:
+        """Whether the server starts without some of the client's variables."""
+        return self.passes != ".*" and not server.remote
+
     @property
     def can_disable(self) -> bool:
         return self.writes_off_list or not {"enabled", "disabled"}.isdisjoint(self.dialect.keys)

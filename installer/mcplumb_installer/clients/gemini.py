@@ -47,24 +47,22 @@ def _trusts(host: Host) -> bool:
     return host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(host.root.is_relative_to, trusted))
 
 
-def _is_listed(name: str, names: object) -> bool | None:
-    """None if there is no list."""
-    return (
-        name.lower() in (str(other).strip().lower() for other in names) if isinstance(names, list) and names else None
-    )
-
-
 class Gemini(Client):
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
+        def names(path: Path, key: str) -> list[str]:
+            return [other.strip().lower() for other in listed(host, [path], ("mcp", key))]
+
+        def leaves_out(path: Path) -> bool:
+            allowed = names(path, "allowed")
+            return name.lower() in names(path, "excluded") or (bool(allowed) and name.lower() not in allowed)
+
         switch = host.read(_folder(host) / "mcp-server-enablement.json").get((name.lower(), "enabled"))
         # The lists in the user's settings hold for a project's servers too.
-        settings = [host.read(path) for path in (place.path, *self.user(host))]
-        left_out = any(_is_listed(name, file.get(("mcp", "allowed"))) is False for file in settings)
-        return switch is False or left_out or any(_is_listed(name, file.get(("mcp", "excluded"))) for file in settings)
+        return switch is False or any(map(leaves_out, (place.path, *self.user(host))))
 
     def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
         """A bare name such as `write_file` excludes every server's tool of that name, and not only Gemini's own."""
-        rules = listed(host, (place.path for place in self.places(host)), ("tools", "exclude"))
+        rules = listed(host, self.files_over(host, entry), ("tools", "exclude"))
         own = [tool_pattern(rule, f"mcp_{entry.name}_") for rule in rules]
         bare = [rule for rule in rules if re.fullmatch(r"(?!mcp_)[\w.-]+", rule)]
         return dict.fromkeys(filter(None, own + bare), "hidden")

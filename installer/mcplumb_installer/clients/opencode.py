@@ -108,7 +108,7 @@ class AnchoringClient(Client):
         return super().interpret(host, entry).map_references(anchored)
 
     def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
-        paths = dict.fromkeys([*(place.path for place in self.places(host)), entry.place.path])
+        paths = self.files_over(host, entry)
         tables = [host.read(path).get((key,)) for key in ("tools", "permission") for path in paths]
         verdicts = [pair for table in tables if isinstance(table, dict) for pair in table.items()]
         rules: dict[str, Exposure] = {}

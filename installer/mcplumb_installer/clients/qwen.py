@@ -35,7 +35,7 @@ class Qwen(Client):
         return any(matches("excluded")) or not any(matches("allowed") or [True])
 
     def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
-        paths = [place.path for place in self.places(host)]
+        paths = self.files_over(host, entry)
         rules = listed(host, paths, ("permissions", "deny")) + listed(host, paths, ("tools", "exclude"))
         return denied_tools(rules, entry.name)
 

@@ -46,7 +46,8 @@ def pinned_to(root: Path, server: Server) -> Server:
         return path if anchored else value(f"{root}{os.sep}", *path) if path else value(str(root))
 
     server = server.map_values(lambda text: value(*(str(root) if part == PROJECT else part for part in text)))
-    return server if server.remote else replace(server, cwd=absolute(server.cwd))
+    env_file = server.env_file and absolute(server.env_file)
+    return server if server.remote else replace(server, cwd=absolute(server.cwd), env_file=env_file)
 
 
 def without_shell_path(host: Host, server: Server) -> Server:

@@ -91,7 +91,8 @@ class Copy:
         return [] if self.is_override else edit(ledger, (*keys[:-1], EVERY_SERVER), NO_COPY)
 
     def _ledger(self, place: Place) -> tuple[Document, Keys]:
-        path, keys = ledgers(self.host, self.scope)[place.scope != self.scope]
+        beside_the_entries, on_this_machine = ledgers(self.host, self.scope)
+        path, keys = beside_the_entries if place.scope == self.scope else on_this_machine
         return self.host.read(path), (*keys, self.client.id, self.name)
 
     def _place(self) -> Place:
@@ -143,9 +144,8 @@ class Copy:
             existing = CLIENTS[source].find(self.host, self.scope, self.name)
             _, raw = self.planner.planned.get((source, self.scope, self.name), (None, existing and existing.raw))
             if isinstance(raw, dict):
-                return CLIENTS[source].place(self.host, self.scope).path, missed_by(
-                    self.host, dialect, raw, server, stored
-                )
+                path = CLIENTS[source].place(self.host, self.scope).path
+                return path, missed_by(self.host, dialect, raw, server, stored)
         return None
 
     def _write(self, place: Place, server: Server, stored: dict[str, str], recorded: Any) -> Any:

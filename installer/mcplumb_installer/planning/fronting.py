@@ -83,7 +83,8 @@ def save_variables(
     env = planner.host.env
     reachable = {*conditions.inherited(planner.host, client, gateway.env), *stored}
     names = [ref.name for ref in server.references() if ref.kind == "env" and ref.name not in reachable]
-    planner.store(step, vault.saved_environment(owner), saved := {n: env[n] for n in names if n in env})
+    saved = {name: env[name] for name in names if name in env}
+    planner.store(step, vault.saved_environment(owner), saved)
     if step.secrets:
         step.note(f"{client.title} does not pass on {', '.join(saved)}, so today's value goes to the secret store.")
 

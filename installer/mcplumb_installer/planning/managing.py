@@ -83,7 +83,8 @@ def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: 
     if project_entry and change and not change.enabled and on and scope != "user":
         rest = {key: field for key, field in project_entry.raw.items() if key not in ("enabled", "disabled")}
         edits = edit(host.read(project_entry.place.path), project_entry.keys, rest or None)
-        planner.touch(step := Step(name, action, "this project", edits=edits), CANONICAL, project_entry.place)
+        step = Step(name, action, "this project", edits=edits)
+        planner.touch(step, CANONICAL, project_entry.place)
         return Plan(f"{action} {name} in this project", [step])
     if user_entry and (change or not project_entry):
         is_off_here = host.read(user_entry.place.path).get(off_here(host, name))

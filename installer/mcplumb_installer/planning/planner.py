@@ -46,9 +46,8 @@ class Planner:
         if not client.has_shell_variables:
             server = conditions.without_shell_path(self.host, server)
         private = place.scope != "project" and is_private(place.path)
-        return Translator(self.host, client, place, private, native_only=self.native_only).translate(
-            owner, server, stored
-        )
+        translator = Translator(self.host, client, place, private, native_only=self.native_only)
+        return translator.translate(owner, server, stored)
 
     def put(
         self,
@@ -69,12 +68,9 @@ class Planner:
         self.planned[client.id, place.scope, name] = owner, raw
         if client.merges:
             self._check_merge(client, place, name, raw, runs)
-        if fold := client.fold_name:
-            planned = [other for (id, _, other), (_, entry) in self.planned.items() if id == client.id and entry]
-            present = [other for each in client.places(host) for other in client.names_at(host, each)]
-            if twin := next((other for other in planned + present if other != name and fold(other) == fold(name)), ""):
-                del self.planned[client.id, place.scope, name]
-                raise Error(f"{client.title} cannot tell the name {name} from {twin}", "Rename one of them.")
+        if twin := self._twin_of(client, name):
+            del self.planned[client.id, place.scope, name]
+            raise Error(f"{client.title} cannot tell the name {name} from {twin}", "Rename one of them.")
 
         step.edits += client.put(host, place, name, raw, runs)
         self.touch(step, client, place)
@@ -95,6 +91,14 @@ class Planner:
         if place.scope == "project":
             step.project_files.add(place.path)
 
+    def _twin_of(self, client: Client, name: str) -> str | None:
+        """Another name, present or planned, that the client would take for this one."""
+        if not (fold := client.fold_name):
+            return None
+        planned = [other for (id, _, other), (_, entry) in self.planned.items() if id == client.id and entry]
+        present = [other for place in client.places(self.host) for other in client.names_at(self.host, place)]
+        return next((other for other in planned + present if other != name and fold(other) == fold(name)), None)
+
     def _trial(self, client: Client, owner: Owner, translation: Translation, secrets: Mapping[str, str]) -> Trial:
         server = translation.runs
         return Trial(
@@ -103,7 +107,7 @@ class Planner:
             self.host.root_of(owner),
             conditions.inherited(self.host, client, translation.forwarded),
             secrets,
-            client.title if client.passes != ".*" and not server.remote else "",
+            client.title if client.withholds_from(server) else "",
             client.title if server.remote and not translation.launcher_for else "",
             may_lack_variables=True,
         )
@@ -114,8 +118,8 @@ class Planner:
             if lower.scope == place.scope and (runs is None or misses or runs.enabled != server.enabled):
                 problem = f"{client.title} would merge it with the entry of that name in {self.host.show(lower.path)}"
                 raise Error(problem, "Remove that one first.")
-        other_scope = "user" if place.scope == "project" else "project"
-        existing = client.find(self.host, "user" if place.scope == "project" else "project", name)
+        other_scope: Scope = "user" if place.scope == "project" else "project"
+        existing = client.find(self.host, other_scope, name)
         _, other = self.planned.get((client.id, other_scope, name), (None, existing and existing.raw))
         if not isinstance(other, dict):
             return

@@ -12,7 +12,7 @@ from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.meaning import TOOL_FILTER, omissions, restricts, waives_approval
 from mcplumb_installer.plan import Note
 from mcplumb_installer.server import Server
-from mcplumb_installer.syntax import jsonc
+from mcplumb_installer.syntax.jsonc_tree import leniencies
 from mcplumb_installer.translation import Translation, missed_by
 
 TURNED_ON = Note("It was disabled and will be on.", "widens")
@@ -109,7 +109,7 @@ def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:
     text = host.read(place.path).text
     if not text or not client.refuses or syntax_name(place.path) != "jsonc":
         return {}
-    found = jsonc.leniencies(text) | ({"byte-order mark": 1} if text.startswith("\ufeff") else {})
+    found = leniencies(text) | ({"byte-order mark": 1} if text.startswith("\ufeff") else {})
     return {fault: line for fault, line in found.items() if fault in client.refuses}
 
 

@@ -1,42 +1,27 @@
 """YAML 1.2. Keys are read as text, dates stay text, and of a repeated key the last counts."""
 
-import json
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.syntax import Keys, lines
 from mcplumb_installer.syntax.brackets import Brackets, Style, append, remove
-from mcplumb_installer.syntax.data import (
-    SHORT_LIST,
-    check_new_key,
-    is_collection,
-    is_flat_list,
-    members,
-    nest,
-    no_place_for,
-    one_by_one,
-)
+from mcplumb_installer.syntax.data import check_new_key, is_collection, nest, no_place_for, one_by_one
 from mcplumb_installer.syntax.lines import skip, splice
+from mcplumb_installer.syntax.yaml_text import (
+    Indents,
+    render_after_indicator,
+    render_block,
+    render_flow,
+    render_flow_item,
+)
 from mcplumb_installer.syntax.yaml_tree import Node, read
 
-# Text that every parser of either version reads as text: it starts like no number, date or indicator.
-_PLAIN = re.compile(r"(?:[^\W\d_]|[/$])(?:[\w./@+=$-]|[ :](?=[\w/]))*")
-_KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null", "inf", "infinity", "nan"}
-# JSON allows these in a string, but YAML forbids them or takes them for line breaks.
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _WHITESPACE = re.compile(r"[ \t\r\n]*")
 _ANCHOR_AND_TAG = re.compile(r"(?:\s+[&!]\S*)*")
 
 _BY_HAND = "Make this change by hand."
-
-
-class _Indents(NamedTuple):
-    """How far right of their key a mapping's keys stand, and a list's dashes."""
-
-    mapping: int
-    dash: int
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -47,7 +32,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     root = read(text)
     indents = _indents(text, root)
     if root.data is None:
-        block = _render_block(nest(keys, value), 0, indents)
+        block = render_block(nest(keys, value), 0, indents)
         return lines.add_at_bottom(text[: root.start], block) + text[root.start :]
     trail = _trail(root, keys)
     parent, key, missing = trail[-1], keys[len(trail) - 1], keys[len(trail) :]
@@ -126,14 +111,14 @@ def _column(text: str, block: Node) -> int:
     return start - lines.line_start(text, start)
 
 
-def _indents(text: str, root: Node) -> _Indents:
+def _indents(text: str, root: Node) -> Indents:
     steps: dict[type, int] = {}
     for node in root.walk():
         for child in node.children:
             if isinstance(node.data, dict) and child.items and not child.flow:
                 steps.setdefault(type(child.data), _column(text, child) - _column(text, node))
     mapping = steps.get(dict) or 2
-    return _Indents(mapping, steps.get(list, mapping))
+    return Indents(mapping, steps.get(list, mapping))
 
 
 def _stands_for_empty_block(text: str, holder: Node, node: Node) -> bool:
@@ -145,14 +130,14 @@ def _stands_for_empty_block(text: str, holder: Node, node: Node) -> bool:
 # Editing
 
 
-def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: _Indents) -> str:
+def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: Indents) -> str:
     if parent.flow:
-        items = [_render_flow_item(key, value) for key, value in added.items()]
+        items = [render_flow_item(key, value) for key, value in added.items()]
         return append(
             text, _brackets(parent), Style(), lambda indent: (", " if indent is None else f",\n{indent}").join(items)
         )
     column = _column(text, parent)
-    new = _render_block(added, column, indents)
+    new = render_block(added, column, indents)
     deeper_comments = re.compile(rf"(?:(?:{lines.BREAK.pattern}) {{{column + 1},}}#[^\r\n]*)*")
     edited = lines.add_below(text, skip(deeper_comments, text, lines.line_end(text, parent.end)), new)
     if _alters_block_scalar(parent, edited):
@@ -160,15 +145,15 @@ def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: _I
     return edited
 
 
-def _replace(text: str, parent: Node, index: int, value: Any, indents: _Indents) -> str:
+def _replace(text: str, parent: Node, index: int, value: Any, indents: Indents) -> str:
     item, old = parent.items[index], parent.children[index]
     _check_unshared(old)
     in_list = isinstance(parent.data, list)
     if not in_list and text[item.value - 1] != ":":
         raise Error(f"cannot set {item.keys[0]!r}: its key has no colon", _BY_HAND)
     if parent.flow:
-        return splice(text, item.value, item.end, ("" if in_list else " ") + _render_flow(value))
-    new = _render_after_indicator(value, _column(text, parent), indents, in_list=in_list)
+        return splice(text, item.value, item.end, ("" if in_list else " ") + render_flow(value))
+    new = render_after_indicator(value, _column(text, parent), indents, in_list=in_list)
     if new.startswith("\n") and item.end <= lines.line_end(text, item.value):
         # A comment beside the key stays beside it.
         return lines.add_below(splice(text, item.value, item.end), item.value, new[1:])
@@ -205,7 +190,7 @@ def _needs_content(text: str, root: Node) -> bool:
 def _empty(text: str, holder: Node, block: Node) -> str:
     """Remove a block's only item. With nothing in its place, the block would read as null."""
     (item,) = block.items
-    empty = _render_flow(type(block.data)())
+    empty = render_flow(type(block.data)())
     if not lines.begins_line(text, item.start):
         return splice(text, item.start, item.end, empty)
     text = lines.cut(text, item.start, item.end)
@@ -226,51 +211,3 @@ def _alters_block_scalar(above: Node, edited: str) -> bool:
 def _check_unshared(doomed: Node) -> None:
     if any(at >= doomed.end for node in doomed.walk() for at in node.aliased_at):
         raise Error("cannot change a value whose anchor is used by an alias further down", _BY_HAND)
-
-
-# Writing
-
-
-def _render_block(collection: Any, column: int, indents: _Indents) -> str:
-    items = (_render_block_item(key, value, column, indents) for key, value in members(collection))
-    return "\n".join(" " * column + item for item in items)
-
-
-def _render_block_item(key: str | int, value: Any, column: int, indents: _Indents) -> str:
-    indicator = "-" if isinstance(key, int) else _render_scalar(key) + ":"
-    return indicator + _render_after_indicator(value, column, indents, in_list=isinstance(key, int))
-
-
-def _render_after_indicator(value: Any, column: int, indents: _Indents, *, in_list: bool) -> str:
-    """What follows the dash, or the colon, of an item in this column."""
-    if not is_collection(value):
-        return " " + _render_scalar(value)
-    if not value or (is_flat_list(value) and len(_render_flow(value)) <= SHORT_LIST):
-        return " " + _render_flow(value)
-    if in_list:
-        return " " + _render_block(value, column + 2, indents).lstrip(" ")
-    step = indents.mapping if isinstance(value, Mapping) else indents.dash
-    return "\n" + _render_block(value, column + step, indents)
-
-
-def _render_flow(value: Any) -> str:
-    if not is_collection(value):
-        return _render_scalar(value, in_flow=True)
-    items = ", ".join(_render_flow_item(key, child) for key, child in members(value))
-    return f"{{{items}}}" if isinstance(value, Mapping) else f"[{items}]"
-
-
-def _render_flow_item(key: str | int, value: Any) -> str:
-    return ("" if isinstance(key, int) else _render_flow(key) + ": ") + _render_flow(value)
-
-
-def _render_scalar(value: Any, *, in_flow: bool = False) -> str:
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
-        # Between brackets, some 1.1 parsers stop at any colon.
-        is_ambiguous = value.lower() in _KEYWORDS or (in_flow and ":" in value)
-        if not is_ambiguous:
-            return value
-    written = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    if isinstance(value, float) and "." not in written:
-        return written.replace("e", ".0e")  # Without a point, 1.1 reads it as text.
-    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)

@@ -1,0 +1,36 @@
+"""`convert`: one file in another client's form."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from mcplumb_cli import plans
+from mcplumb_cli.files import entries_in_file, format_named
+from mcplumb_cli.options import NativeOnly, client_option
+from mcplumb_installer import converting
+from mcplumb_installer.host import Host
+
+
+def convert(
+    file: Annotated[str, Argument(metavar="FILE", help="Any client's config, or - for stdin.")],
+    to: Annotated[str, client_option("--to", "The client to write for, or canonical.")],
+    source: Annotated[str | None, client_option("--from", "Its client, if that is not recognised.")] = None,
+    native_only: NativeOnly = False,
+) -> None:
+    """Print a config file in another client's form.
+
+    It starts nothing and writes nothing. Secrets become references.
+
+    \b
+    Examples:
+      mcp convert .vscode/mcp.json --to codex
+    """
+    host = Host()
+    entries = entries_in_file(host, file, source)
+    text, steps = converting.convert(host, entries, format_named(to), native_only=native_only)
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+    plans.show_remarks(steps, named=True)
+    plans.show_problems(steps)
+    raise Exit(any(step.problem for step in steps))

@@ -1,0 +1,46 @@
+"""`serve`: the gateway."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mcplumb_cli.options import client_option
+from mcplumb_cli.output import say
+
+
+def serve(
+    only: Annotated[
+        list[str] | None, Option("--tools", metavar="PATTERN", help="Only these servers or tools; * matches any text.")
+    ] = None,
+    exclude: Annotated[list[str] | None, Option("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
+    manage: Annotated[bool, Option("--manage", help="Add tools that find, test and install servers.")] = False,
+    client: Annotated[str | None, client_option("--client", "Leave out servers limited to other clients.")] = None,
+    project: Annotated[
+        Path | None,
+        Option("--project", metavar="FOLDER", exists=True, file_okay=False, help="Serve as if started there."),
+    ] = None,
+) -> None:
+    """Be one MCP server, on stdio, in front of all of yours.
+
+    A model finds tools by searching and calls them from scripts, so that they need not all fill its context.
+    `mcp sync --gateway --to CLIENT` sets a client up to start it.
+
+    \b
+    Examples:
+      mcp serve --exclude playwright --exclude '*web_search*'
+      mcp serve --tools 'mcp__github__get_*'
+    """
+    from mcplumb_gateway import server
+    from mcplumb_gateway.naming import Narrowing
+    from mcplumb_installer.clients.table import client_named
+
+    narrowing = Narrowing(_patterns(only), _patterns(exclude))
+    if sys.stdin.isatty():
+        say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-D ends this.")
+    server.serve(project or Path.cwd(), narrowing, client=client_named(client).id if client else "", manage=manage)
+
+
+def _patterns(options: list[str] | None) -> list[str]:
+    return [pattern.strip() for option in options or () for pattern in option.split(",")]

@@ -37,6 +37,8 @@ _TELLS = {
     "pi": r"'bearerToken(Env)?':",
     "cursor": r"\$\{(env:|workspaceFolder|userHome)",
 }
+# Read as any other client's, a file with these would lose them.
+_GEMINI_RESTRICTIONS = (("tools", "exclude"), ("mcp", "excluded"), ("mcp", "allowed"))
 
 
 def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entry]:
@@ -119,5 +121,7 @@ def _recognise(document: Document, keys: Keys) -> Client:
         told = "opencode" if re.search(_TELLS["opencode"], servers) else usual
         return CLIENTS[told if syntax_name(document.path) == "jsonc" else "droid"]
     if usual == "canonical" and "mcplumb" not in document.data:
+        if any(map(document.get, _GEMINI_RESTRICTIONS)):
+            return CLIENTS["gemini"]
         usual = next((client for client, tell in _TELLS.items() if re.search(tell, servers)), usual)
     return CLIENTS.get(usual, CANONICAL)

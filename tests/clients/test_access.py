@@ -182,6 +182,8 @@ def test_a_block_from_continues_hub_is_named_and_passed_over(user):
 
 
 def test_a_converted_file_keeps_the_exclusions_that_it_holds(user):
-    user.write("~/team.json", {"mcpServers": {"s": SERVER}, "tools": {"exclude": ["mcp_s_drop"]}})
-    converted = user.run("convert", user.path("~/team.json"), "--from", "gemini", "--to", "codex").stdout
+    rules = {"tools": {"exclude": ["mcp_s_drop"]}, "mcp": {"excluded": ["s"]}}
+    user.write("~/team.json", {"mcpServers": {"s": SERVER}} | rules)
+    converted = user.run("convert", user.path("~/team.json"), "--to", "codex").stdout
+    assert "enabled = false" in converted
     assert 'disabled_tools = ["drop"]' in converted

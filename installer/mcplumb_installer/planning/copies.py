@@ -212,9 +212,9 @@ class Copy:
             raise self._not_ours(found, recorded)
 
     def _not_ours(self, found: Entry, recorded: Any) -> Error:
-        where = f"{found.name} in {self.host.show(found.place.path)}"
+        where = self.host.show(found.place.path)
         if recorded not in (None, NO_COPY):
             hint = f"`mcp sync {self.name} --to {self.client.id} --force` overrules that."
-            return Error(f"{where} has been edited, so it stays as it is", hint)
-        cause = f"{where} was not put there by mcplumb for this entry, so it stays as it is"
+            return Error(f"its copy in {where} has been edited, so it stays as it is", hint)
+        cause = f"{found.name} in {where} was not put there by mcplumb for this entry, so it stays as it is"
         return Error(cause, "Use another name, or pass --force to replace it.")

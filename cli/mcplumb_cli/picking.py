@@ -1,7 +1,7 @@
 """The wizard's first half: from the user's words to one listing."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mcplumb_cli import prompts
 from mcplumb_cli.account import smithery_key
@@ -47,22 +47,31 @@ def _search() -> list[Hit]:
 def _pick(hits: Sequence[Hit]) -> tuple[Hit | None, Listing | None]:
     with working("Reading the listings"):
         listings = previews(hits[:20], key=smithery_key)
-    options: list[tuple[str, Hit | None]] = [(_row(hit, listings.get(hit.id)), hit) for hit in hits]
+    options: list[tuple[str, Hit | None]] = [*zip(_rows(hits, listings), hits, strict=True)]
     notes = [_note(hit, listings.get(hit.id)) for hit in hits]
     hit = prompts.choose("Which server?", [*options, ("(search again)", None)], default=hits[0], notes=notes)
     return hit, listings.get(hit.id) if hit else None
 
 
-def _row(hit: Hit, listing: Listing | None) -> str:
-    cells = (
-        (hit.name, 20),
-        (hit.publisher or "built in", 13),
-        ("verified" if hit.verified else "", 8),
-        ("deprecated" if hit.deprecated else _uses(hit.uses), 10),
-        ("hosted" if hit.remote else "local", 6),
-        (counted(len(listing.tools), "tool") if listing and listing.tools else "", 9),
+def _rows(hits: Sequence[Hit], listings: Mapping[str, Listing]) -> list[str]:
+    """In 80 columns, with the pointer. Names get whatever room the facts leave."""
+    facts = [_facts(hit, listings.get(hit.id)) for hit in hits]
+    widths = [min(max(map(len, column)), 14) for column in zip(*facts, strict=True)]
+    room = 76 - sum(width + 2 for width in widths if width)
+    return [
+        "  ".join(cell(text, width) for text, width in zip((hit.name, *row), (room, *widths), strict=True) if width)
+        for hit, row in zip(hits, facts, strict=True)
+    ]
+
+
+def _facts(hit: Hit, listing: Listing | None) -> tuple[str, ...]:
+    return (
+        hit.publisher or "built in",
+        "verified" if hit.verified else "",
+        "deprecated" if hit.deprecated else _uses(hit.uses),
+        "hosted" if hit.remote else "local",
+        counted(len(listing.tools), "tool") if listing and listing.tools else "",
     )
-    return "  ".join(cell(text, room) for text, room in cells)
 
 
 def _uses(number: int) -> str:

@@ -59,7 +59,7 @@ def fetch(on_progress: Progress) -> None:
 
 def load() -> Embed:
     if not installed():
-        raise Missing("The `semantic` extra is not installed.", "Install 'mcplumb[semantic]' for a local one.")
+        raise Missing("The `semantic` extra is not installed.", "Reinstall mcplumb with it for a local one.")
     if absent := _absent():
         if os.environ.get(VARIABLE):
             raise Missing(f"{_folder()} has no {absent[0]}.", f"Correct or unset {VARIABLE}.")

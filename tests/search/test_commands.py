@@ -67,7 +67,8 @@ def test_a_terminal_leads_into_a_list_that_fits_it(user, registries):
     with Terminal(user, "search", "maps") as terminal:
         terminal.wait_for("Id: smithery:wide/acme-map")
         row = next(row for row in terminal.screen.buffer.values() if row[3].data == "地")
-        assert "".join(row[column].data for column in range(25, 29)) == "wide"
+        assert "wide" in "".join(row[column].data for column in range(79))
+        assert [row[column].data == " " for column in (78, 79)] == [False, True]
         assert "Finis." in terminal.text
         terminal.process.send(CTRL_C)
         assert terminal.status() == 130

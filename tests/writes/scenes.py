@@ -57,7 +57,8 @@ def watch(event, details):
     for moment in list(moments):
         if event == moment[0] and moment[1] in str(details[0]):
             moments.remove(moment)
-            exec(moment[2])
+            # Compiled, since Python ends by SIGINT once a KeyboardInterrupt has left the exec of a string.
+            exec(compile(moment[2], "moment", "exec"))
 
 sys.addaudithook(watch)
 main()

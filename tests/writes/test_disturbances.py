@@ -54,7 +54,7 @@ def test_a_client_that_never_pauses_is_given_way_to(user):
 def test_putting_files_back_keeps_a_client_s_newer_write(user, failure):
     before = furnish(user)
     run = disturbed(user, ADD, on_rename(GOOSE, client_edits(user, CLAUDE, "0.10", "0.25") + ";" + failure))
-    assert run.returncode in (1, 130)
+    assert run.returncode == (1 if failure == FAIL else 130)
     assert texts(user) == before | {CLAUDE: before[CLAUDE].replace("0.10", "0.25")}
     assert (drafts(user), summaries(user)) == ([], [])
 

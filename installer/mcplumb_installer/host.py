@@ -14,6 +14,8 @@ from mcplumb_installer.worktrees import counterpart
 
 Scope = Literal["user", "project", "local"]  # "local" is Claude Code's: one project, on this machine alone.
 
+PROJECT_FILE = ".mcp.json"
+
 
 class Owner(NamedTuple):
     """The server that a stored secret belongs to."""
@@ -39,7 +41,7 @@ class Host:
         self.env = env
         self.platform = platform
         self.documents: dict[Path, Document] = {}
-        self.project = self.find_upward(".mcp.json", ".git")
+        self.project = self.find_upward(PROJECT_FILE, ".git")
         # Outside a project, asking for project scope starts one here.
         self.root = self.project or self.cwd
         self.scopes: tuple[Scope, ...] = ("user",) if self.root == self.home.resolve() else ("user", "project", "local")

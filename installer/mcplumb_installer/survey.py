@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
-from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope
 
 
 class File(NamedTuple):
@@ -32,7 +32,7 @@ def survey(host: Host) -> list[Finding]:
             unused = [file for file in files if file.scope == scope and all(other.scope != scope for other in in_use)]
             in_use += [file for file in unused if file.exists][:1] or unused[:1]
         # Our own project file is no sign of the clients that read it.
-        own = [file for file in files if file.servers and file.path != host.root / ".mcp.json"]
+        own = [file for file in files if file.servers and file.path != host.root / PROJECT_FILE]
         in_use.sort(key=lambda file: host.scopes.index(file.scope))
         findings.append(Finding(client, bool(own) or client.installed(host), in_use))
     return findings

@@ -13,7 +13,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.documents import Keys
-from mcplumb_installer.host import Host, Scope, state_folder
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope, state_folder
 
 # In place of a digest:
 NO_COPY = "none"  # The client follows this entry but has no copy of ours: it needs none, or cannot hold one disabled.
@@ -32,7 +32,7 @@ def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:
     found: dict[Client, list[str]] = {}
     for path, keys in ledgers(host, scope):
         # A file that came with a clone has no say over files outside the project.
-        eligible = {id for id, client in CLIENTS.items() if client.project or path != host.root / ".mcp.json"}
+        eligible = {id for id, client in CLIENTS.items() if client.project or path != host.root / PROJECT_FILE}
         for client in CANONICAL.container_at(host, path, keys).keys() & eligible:
             found.setdefault(CLIENTS[client], []).extend(CANONICAL.container_at(host, path, (*keys, client)))
     return {client: found[client] for client in CLIENTS.values() if client in found}

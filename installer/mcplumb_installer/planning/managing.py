@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, adjustment, off_here
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.commit import records
 from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.layering import adjustment, off_here
 from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.leftovers import release_secrets

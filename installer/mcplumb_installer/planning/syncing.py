@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mcplumb_installer import trust, vault
-from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, adjustment
+from mcplumb_installer.clients.canonical import CANONICAL, DETAILS
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.layering import adjustment
 from mcplumb_installer.plan import Plan, Step
 from mcplumb_installer.planning.copies import Copy
 from mcplumb_installer.planning.ledger import EVERY_SERVER, remembered

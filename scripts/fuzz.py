@@ -19,12 +19,12 @@ import atheris
 
 with atheris.instrument_imports(include=[f"mcplumb_{name}" for name in ("installer", "registry", "verifier")]):
     from mcplumb_installer import notation
-    from mcplumb_installer.documents import parse_document
-    from mcplumb_installer.edits import edit, edited
     from mcplumb_installer.errors import Error
+    from mcplumb_installer.files.documents import parse_document
+    from mcplumb_installer.files.edits import edit, edited
+    from mcplumb_installer.files.syntax import jsonc, toml, yaml  # noqa: F401 (loaded on demand, too late to instrument)
     from mcplumb_installer.launcher.arguments import NOTATION
-    from mcplumb_installer.secrecy import mask
-    from mcplumb_installer.syntax import jsonc, toml, yaml  # noqa: F401 (loaded on demand, too late to instrument)
+    from mcplumb_installer.secrets.masks import mask
     from mcplumb_registry.smithery.detail import read
     from mcplumb_verifier.channels.framing import Events
 

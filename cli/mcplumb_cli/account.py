@@ -2,7 +2,8 @@
 
 
 def smithery_key() -> str | None:
-    from mcplumb_installer.vault import Tokens
+    from mcplumb_installer.host import Host
+    from mcplumb_installer.secrets.store import Tokens
     from mcplumb_registry.smithery.account import api_key
 
-    return api_key(Tokens())
+    return api_key(Tokens(Host()))

@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from mcplumb_cli.output import say
+from mcplumb_cli.views.output import say
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import client_named
-from mcplumb_installer.documents import read_stdin
+from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
 from mcplumb_installer.sources import read_file, read_snippet
 

@@ -5,22 +5,33 @@ from typing import Any
 
 from typer import Exit
 
-from mcplumb_cli import plans
 from mcplumb_cli.options import Flags
-from mcplumb_cli.output import counted, diff, interactive, nobody_to_ask, paragraph, print_json, say, show_error, warn
-from mcplumb_cli.reports import show_causes, show_status, watching
-from mcplumb_installer import vault
+from mcplumb_cli.views import plans
+from mcplumb_cli.views.output import (
+    counted,
+    diff,
+    interactive,
+    nobody_to_ask,
+    paragraph,
+    print_json,
+    say,
+    show_error,
+    warn,
+)
+from mcplumb_cli.views.reports import show_causes, show_status, watching
 from mcplumb_installer.commit import Change, changes_of, commit, recover
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
-from mcplumb_installer.plan import Plan, Verdict
 from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Plan, Verdict
+from mcplumb_installer.secrets import store
 
 
 def planner_for(flags: Flags) -> Planner:
-    if not flags.dry_run and (news := recover()):
+    host = Host()
+    if not flags.dry_run and (news := recover(host)):
         warn(news)
-    return Planner(Host(), force=flags.force, native_only=flags.native_only)
+    return Planner(host, force=flags.force, native_only=flags.native_only)
 
 
 def carry_out(host: Host, plan: Plan, flags: Flags, *, confirm: bool = False) -> None:
@@ -41,9 +52,9 @@ def agree(flags: Flags, question: str = "Go ahead?") -> None:
         return
     if not interactive():
         raise nobody_to_ask()
-    from mcplumb_cli import prompts
+    from mcplumb_cli.prompts import ask
 
-    if not prompts.confirm(question):
+    if not ask.confirm(question):
         say("Nothing was changed.")
         raise Exit(1)
 
@@ -115,18 +126,18 @@ def _commit(host: Host, plan: Plan, flags: Flags) -> None:
     if stored.secrets_in_keyring:
         say(f"Kept {counted(stored.secrets_in_keyring, 'secret')} in the OS keyring.")
     if stored.secrets_in_files:
-        secrets, folder = counted(stored.secrets_in_files, "secret"), host.show(vault.folder())
+        secrets, folder = counted(stored.secrets_in_files, "secret"), host.show(store.folder(host))
         paragraph(f"There is no OS keyring here, so {secrets} went to {folder}, which only you can read.")
 
 
 def _offer_sign_in(host: Host, verdict: Verdict) -> bool:
-    from mcplumb_cli import prompts
-    from mcplumb_cli.signin import sign_in
+    from mcplumb_cli.prompts import ask
+    from mcplumb_cli.prompts.signin import sign_in
     from mcplumb_installer.checking import prepare
     from mcplumb_verifier.launch import Remote
 
     remote = prepare(host, verdict.trial).launch
-    if not isinstance(remote, Remote) or not prompts.confirm(f"{verdict.step.name} asks you to sign in. Do it now?"):
+    if not isinstance(remote, Remote) or not ask.confirm(f"{verdict.step.name} asks you to sign in. Do it now?"):
         return False
     try:
         sign_in(verdict.step.name, remote)

@@ -24,7 +24,7 @@ def main() -> None:
 
         app()
     except (Error, OSError) as error:
-        from mcplumb_cli.output import fail
+        from mcplumb_cli.views.output import fail
 
         fail(error)
     except KeyboardInterrupt:

@@ -12,7 +12,7 @@ from mcplumb_gateway.connection import Caller, Connection, Refusal
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
-from mcplumb_installer.secrecy import mask
+from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.server import Server
 from mcplumb_verifier.check import examine
 from mcplumb_verifier.diagnosis.commands import default_timeout

@@ -6,14 +6,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-import platformdirs
-
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files import replace_file
+from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.host import Host
-from mcplumb_installer.secrecy import mask_known
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.masks import mask_known
+from mcplumb_installer.state import trust
 from mcplumb_verifier import protocol
 from mcplumb_verifier.protocol import Json, dig
 
@@ -27,7 +26,7 @@ def identity(host: Host, entry: Entry) -> str:
     server = replace(entry.server, exposure=None, tool_exposure={}, description="", timeout=None)
     variables = [host.env.get(ref.variable) for ref in server.references()]
     return _digest(
-        trust.fingerprint(host, entry.name, server, entry.owner), variables, vault.items_of(host, entry.owner)
+        trust.fingerprint(host, entry.name, server, entry.owner), variables, store.items_of(host, entry.owner)
     )
 
 
@@ -40,7 +39,7 @@ class Cache:
         self.instructions = ""
         self._saved_at = 0.0
         # By project, since a server may offer other things in another folder.
-        folder = platformdirs.user_cache_path("mcplumb", appauthor=False) / "tools"
+        folder = host.cache_folder / "tools"
         self._path = folder / f"{_digest(str(host.root), entry.name)}.json"
         with suppress(OSError):
             stored = protocol.decode(self._path.read_bytes())

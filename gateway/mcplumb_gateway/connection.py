@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcplumb_installer import vault
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets import store
 from mcplumb_verifier import protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.errors import Error, Failure
@@ -54,7 +55,7 @@ class Connection(Listener):
     def __init__(
         self, launch: Launch, client: Caller, hear: Callable[[Json], None], trace: Callable[[str], None] | None
     ) -> None:
-        self.session = Session(launch, self, vault.Tokens())
+        self.session = Session(launch, self, store.Tokens(Host()))
         self.in_doubt = False  # A request went unanswered.
         self._client = client
         self._hear = hear

@@ -7,16 +7,17 @@ from mcplumb_gateway.backend import LISTS, Audience, Backend
 from mcplumb_gateway.cache import identity
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.naming import Narrowing
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
-from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host
-from mcplumb_installer.secrecy import mask
+from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Exposure, Server
-from mcplumb_installer.standing import standing
+from mcplumb_installer.state import trust
+from mcplumb_installer.state.standing import standing
 from mcplumb_verifier.tasks import Tasks
 
 
@@ -52,7 +53,7 @@ class Fleet:
             return False
         host = Host(self.folder)
         # Stamped before they are read, so that no edit can slip in between.
-        watched = [place.path for place in CANONICAL.places(host)] + [trust.folder(), vault.index_path()]
+        watched = [place.path for place in CANONICAL.places(host)] + [trust.folder(host), store.index_path(host)]
         self._stamps = {path: _stamp(path) for path in watched}
         known = self._config_problems
         try:

@@ -4,8 +4,9 @@ import os
 import time
 from contextlib import suppress
 
-from mcplumb_installer.gateway import log_path
-from mcplumb_installer.secrecy import mask
+from mcplumb_installer.host import Host
+from mcplumb_installer.launcher.gateway import log_path
+from mcplumb_installer.secrets.masks import mask
 from mcplumb_verifier.errors import Error, Failure
 
 MAX_BYTES = 256 * 1024  # Then it makes way for a new file, and replaces the one before.
@@ -21,7 +22,7 @@ def explain(error: Error) -> str:
 
 def log(text: str) -> None:
     printable = "".join(c if c.isprintable() else " " for c in mask(text)[:_LINE])
-    path = log_path()
+    path = log_path(Host())
     with suppress(OSError):  # A full disk is no reason to stop serving.
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         if path.exists() and path.stat().st_size > MAX_BYTES:

@@ -10,18 +10,20 @@ from mcplumb_gateway.backend import Audience
 from mcplumb_gateway.connection import Caller
 from mcplumb_gateway.offer import HARMLESS, Risk, define, text
 from mcplumb_gateway.tools import Handler, argument
-from mcplumb_installer import checking, vault
+from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.commit import commit
-from mcplumb_installer.describing import describe
 from mcplumb_installer.errors import Error
-from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.plan import Plan
+from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.planning.describing import describe
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.secrecy import find_secrets, mask
+from mcplumb_installer.planning.step import Plan
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.detection import find_secrets
+from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.selection import select
-from mcplumb_installer.standing import unstarted
+from mcplumb_installer.state.standing import unstarted
 from mcplumb_installer.values import value
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
@@ -148,7 +150,7 @@ async def _carry_out(host: Host, plan: Plan) -> Json:
 def _smithery_key() -> str | None:
     from mcplumb_registry.smithery.account import api_key
 
-    return api_key(vault.Tokens())
+    return api_key(store.Tokens(Host()))
 
 
 def _listing(id: str) -> Listing:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcplumb_installer.gateway import NAME
+from mcplumb_installer.launcher.gateway import NAME
 from mcplumb_installer.server import matches
 
 # Models take names of 64 characters, and clients add a prefix of their own.

@@ -14,8 +14,8 @@ from mcplumb_installer.checking import Watcher
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host
-from mcplumb_installer.secrecy import mask_known
-from mcplumb_installer.standing import standing
+from mcplumb_installer.secrets.masks import mask_known
+from mcplumb_installer.state.standing import standing
 from mcplumb_verifier import signals
 from mcplumb_verifier.protocol import Json
 

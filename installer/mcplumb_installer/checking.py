@@ -6,16 +6,18 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from mcplumb_installer import toolset, trust, vault
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
-from mcplumb_installer.lifting import lift_secrets
-from mcplumb_installer.plan import Plan, Step, Trial, Verdict
 from mcplumb_installer.planning import conditions
-from mcplumb_installer.resolve import Resolver, UnsetVariables
-from mcplumb_installer.secrecy import looks_secret, mask, mask_known, secrets_in
-from mcplumb_installer.standing import standing
+from mcplumb_installer.planning.step import Plan, Step, Trial, Verdict
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.detection import looks_secret, secrets_in
+from mcplumb_installer.secrets.extraction import extract_secrets
+from mcplumb_installer.secrets.masks import mask, mask_known
+from mcplumb_installer.secrets.resolver import Resolver, UnsetVariables
+from mcplumb_installer.state import pins, trust
+from mcplumb_installer.state.standing import standing
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
 
@@ -40,11 +42,11 @@ class Prepared(NamedTuple):
 def secrets_for(host: Host, trial: Trial) -> set[str]:
     """Those that are known without reading a file or running a command."""
     variables = {host.env.get(ref.name, "") for ref in trial.server.references() if looks_secret(ref.name)}
-    return {*trial.secrets.values(), *lift_secrets(trial.name, trial.server)[1].values(), *variables}
+    return {*trial.secrets.values(), *extract_secrets(trial.name, trial.server)[1].values(), *variables}
 
 
 def prepare(host: Host, trial: Trial) -> Prepared:
-    resolver = Resolver(trial.root, host.env, trial.secrets)
+    resolver = Resolver(host, trial.root, host.env, trial.secrets)
     launch = resolver.launch(trial.server, trial.inherited)
     sensitive = resolver.sensitive | secrets_for(host, trial)
     if isinstance(launch, Stdio):
@@ -92,7 +94,7 @@ def run_trials(
         check_all(
             {name: prepared.launch for name, (prepared, _) in wave.items()},
             timeout=timeout,
-            tokens=vault.Tokens(),
+            tokens=store.Tokens(host),
             on_report=lambda name, report: finish(wave[name][1], report, wave[name][0].sensitive),
             on_progress=masked(watcher.on_progress),
             trace=watcher.trace and masked(watcher.trace),
@@ -135,14 +137,14 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     """As the entry's own client would start it."""
     assert entry.server
     client, owner = entry.client, entry.owner
-    saved = vault.secrets_of(host, vault.saved_environment(owner)) if owner and entry.launcher else {}
+    saved = store.secrets_of(host, store.saved_environment(owner)) if owner and entry.launcher else {}
     secrets = {key: text for key, text in saved.items() if key not in host.env}
     return Trial(
         entry.name,
         entry.server,
         host.root_of(owner),
         conditions.inherited(host, client),
-        secrets | vault.secrets_of(host, owner) if owner else {},
+        secrets | store.secrets_of(host, owner) if owner else {},
         client.title if client.withholds_from(entry.server) else "",
         may_lack_variables=not owner and any(ref.asked for ref in entry.server.references()),
     )
@@ -192,13 +194,13 @@ def _whose_sign_in(entry: Entry, report: Report) -> Report:
 
 def known_tools(
     host: Host, entry: Entry, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
-) -> toolset.Definitions | None:
+) -> pins.Definitions | None:
     """The approved definitions, or where a team-mate installed the server, those that it gives now."""
     assert entry.owner and entry.server
-    if (tools := toolset.approved(entry.owner, entry.server)) is None:
+    if (tools := pins.approved(host, entry.owner, entry.server)) is None:
         (report,) = check_entries(host, [entry], timeout=timeout, watcher=watcher)
         tools = report.definitions if report.status == "ok" else None
-    toolset.approve(entry.owner, entry.server, tools)  # Under this very launch, which `undo` may bring back.
+    pins.approve(host, entry.owner, entry.server, tools)  # Under this very launch, which `undo` may bring back.
     return tools
 
 

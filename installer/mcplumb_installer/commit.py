@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mcplumb_installer import toolset, trust, vault
-from mcplumb_installer.documents import read_document
-from mcplumb_installer.edits import Conflict, Edit, apply
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files import holds, remove_drafts
-from mcplumb_installer.history import History, Record, history_path, locked_history
+from mcplumb_installer.files.batch import Batch, Revision, Rewrite, backward, forward, put_back, reversal
+from mcplumb_installer.files.documents import read_document
+from mcplumb_installer.files.drafts import holds, remove_drafts
+from mcplumb_installer.files.edits import Conflict, Edit, apply
 from mcplumb_installer.host import Host
-from mcplumb_installer.plan import Plan, by_file
-from mcplumb_installer.rewrites import Batch, Revision, Rewrite, backward, forward, put_back, reversal
+from mcplumb_installer.planning.step import Plan, by_file
+from mcplumb_installer.secrets import store
+from mcplumb_installer.state import pins, trust
+from mcplumb_installer.state.history import History, Record, history_path, locked_history
 
 
 class Change(NamedTuple):
@@ -35,31 +36,31 @@ def changes_of(host: Host, plan: Plan) -> list[Change]:
 
 def commit(host: Host, plan: Plan) -> Committed:
     secrets = {item: secret for step in plan.ready for item, secret in step.secrets.items()}
-    with locked_history() as history, contextlib.ExitStack() as on_failure:
-        if (record := history.interrupted()) and (news := _recover(history, record)):
+    with locked_history(host) as history, contextlib.ExitStack() as on_failure:
+        if (record := history.interrupted()) and (news := _recover(host, history, record)):
             raise Conflict(news, "This command saw its files as it left them. Run it again.")
         for stage in (step.stage for step in plan.ready if step.stage):
             on_failure.callback(stage())
         # The keyring may prompt, so it comes before we read what we are about to replace.
-        on_failure.callback(_erase_forgotten_secrets, history)
-        in_keyring = sum(vault.save(item, secret) for item, secret in secrets.items())
-        trust.approve(fingerprint for step in plan.ready for fingerprint in step.approvals)
+        on_failure.callback(_erase_forgotten_secrets, host, history)
+        in_keyring = sum(store.save(host, item, secret) for item, secret in secrets.items())
+        trust.approve(host, (fingerprint for step in plan.ready for fingerprint in step.approvals))
         _write(host, history, plan)
         on_failure.pop_all()
 
         history.trim()
-        _erase_forgotten_secrets(history)
+        _erase_forgotten_secrets(host, history)
     for item in (item for step in plan.ready for item in step.erased):
-        vault.erase(item)
+        store.erase(host, item)
     host.documents.clear()
     return Committed(in_keyring, len(secrets) - in_keyring)
 
 
-def records() -> list[Record]:
+def records(host: Host) -> list[Record]:
     """Newest first."""
-    if not history_path().exists():
+    if not history_path(host).exists():
         return []
-    with locked_history() as history:
+    with locked_history(host) as history:
         return [record if record.state == "done" else _marked(record) for record in history.records()]
 
 
@@ -67,9 +68,9 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
     """Take back a numbered change, or else the last one in this project or the user scope."""
     problem = f"There is no change {number}." if number else "There is nothing to undo here."
     not_found = Error(problem, "`mcp history` lists the changes in every project.")
-    if not history_path().exists():
+    if not history_path(host).exists():
         raise not_found
-    with locked_history() as history:
+    with locked_history(host) as history:
         here = ("", str(host.root))
         record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
         if record is None:
@@ -77,7 +78,7 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
         try:
             batch = reversal(record.files)
             if not dry_run:
-                _take_back(history, record, batch)
+                _take_back(host, history, record, batch)
         except Conflict as conflict:
             hint = "Undoing would destroy that edit, so nothing was changed."
             raise Error(f"Cannot undo: {conflict.message}", hint) from None
@@ -85,18 +86,20 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
     return record, [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
 
 
-def erased_secrets(record: Record) -> list[str]:
+def erased_secrets(host: Host, record: Record) -> list[str]:
     """The variables whose secrets a change erased for good, so that undoing it cannot bring them back."""
-    edits = (change for file in record.files if file.path == vault.index_path() for change in file.edits)
-    return [str(change.keys[-1]) for change in edits if change.before and not (vault.folder() / change.before).exists()]
+    edits = (change for file in record.files if file.path == store.index_path(host) for change in file.edits)
+    return [
+        str(change.keys[-1]) for change in edits if change.before and not (store.folder(host) / change.before).exists()
+    ]
 
 
-def recover() -> str:
+def recover(host: Host) -> str:
     """Before planning: make whole what a killed command left half done. Returns what there is to tell the user."""
-    if not history_path().exists():
+    if not history_path(host).exists():
         return ""
-    with locked_history() as history:
-        return _recover(history, record) if (record := history.interrupted()) else ""
+    with locked_history(host) as history:
+        return _recover(host, history, record) if (record := history.interrupted()) else ""
 
 
 def _edits(plan: Plan) -> dict[Path, list[Edit]]:
@@ -118,32 +121,32 @@ def _write(host: Host, history: History, plan: Plan) -> None:
         batch.write()
         for step in plan.ready:
             if step.owner and step.server:
-                toolset.approve(step.owner, step.server, step.definitions)
+                pins.approve(host, step.owner, step.server, step.definitions)
         history.save(record._replace(files=batch.revisions), "done")
     except BaseException as failure:
-        if stuck := _abandon(history, record, batch.written):
+        if stuck := _abandon(host, history, record, batch.written):
             raise Error(f"{failure} {stuck}".strip(), "`mcp undo` tries again.") from None
         raise
 
 
-def _take_back(history: History, record: Record, batch: Batch) -> None:
-    _remove_drafts(record)
+def _take_back(host: Host, history: History, record: Record, batch: Batch) -> None:
+    _remove_drafts(host, record)
     history.save(record, "undoing")
     try:
         batch.write()
     except BaseException:
         history.save(_marked(record) if put_back(batch.written) else record, record.state)
         raise
-    _forget(history, record)
+    _forget(host, history, record)
 
 
-def _recover(history: History, record: Record) -> str:
+def _recover(host: Host, history: History, record: Record) -> str:
     """A write that reached every file counts as done. Otherwise, and if it was being undone, it is taken back."""
-    _remove_drafts(record)
+    _remove_drafts(host, record)
     if record.state == "writing" and all(map(_has_landed, record.files)):
         history.save(record, "done")
         return ""
-    stuck = _abandon(history, record, record.files)
+    stuck = _abandon(host, history, record, record.files)
     command = f"The undoing of `{record.summary}`" if record.state == "undoing" else f"`{record.summary}`"
     return f"{command} was interrupted. {stuck or 'Its files are back as they were before that change.'}"
 
@@ -155,12 +158,12 @@ def _has_landed(file: Revision) -> bool:
         return False
 
 
-def _abandon(history: History, record: Record, written: Iterable[Revision]) -> str:
+def _abandon(host: Host, history: History, record: Record, written: Iterable[Revision]) -> str:
     """Put files back. Any that cannot be stay on record, and the result names them."""
     if stuck := put_back(written):
         history.save(_marked(record._replace(files=stuck)), "done")
         return f"{', '.join(str(file.path) for file in stuck)} could not be put back."
-    _forget(history, record)
+    _forget(host, history, record)
     return ""
 
 
@@ -168,24 +171,24 @@ def _marked(record: Record) -> Record:
     return record._replace(summary=record.summary.removesuffix(" (interrupted)") + " (interrupted)")
 
 
-def _forget(history: History, record: Record) -> None:
+def _forget(host: Host, history: History, record: Record) -> None:
     history.forget(record)
-    _erase_forgotten_secrets(history)
+    _erase_forgotten_secrets(host, history)
     for file in record.files:
         for folder in file.path.parents[: file.new_folders]:
             with contextlib.suppress(OSError):  # It has gained other files.
                 folder.rmdir()
 
 
-def _remove_drafts(record: Record) -> None:
+def _remove_drafts(host: Host, record: Record) -> None:
     if record.state == "writing":
-        remove_drafts(toolset.folder(), "")
+        remove_drafts(pins.folder(host), "")
     for target in (Path(os.path.realpath(file.path)) for file in record.files):
         remove_drafts(target.parent, target.name)
 
 
-def _erase_forgotten_secrets(history: History) -> None:
-    remove_drafts(vault.folder(), "secret-")
-    for item in vault.unassigned_items():
+def _erase_forgotten_secrets(host: Host, history: History) -> None:
+    remove_drafts(store.folder(host), "secret-")
+    for item in store.unassigned_items(host):
         if not history.mentions(item):
-            vault.erase(item)
+            store.erase(host, item)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.documents import Document
-from mcplumb_installer.edits import apply, edit
+from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import NotAServer
-from mcplumb_installer.gateway import is_gateway
+from mcplumb_installer.files.documents import Document
+from mcplumb_installer.files.edits import apply, edit
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.lifting import lift_secrets, refuse_secrets_in_commands
+from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.meaning import restricted
-from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.planner import name_for, problems_on
+from mcplumb_installer.planning.step import Step
+from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import Translator
-from mcplumb_installer.wrappers import unwrapped
+from mcplumb_installer.sources.wrappers import unwrapped
 
 
 def convert(
@@ -58,7 +58,7 @@ def _convert(step: Step, blank: Host, translator: Translator, name: str, source:
     client, place = translator.client, translator.place
     source.check_inputs()
     refuse_secrets_in_commands(source)
-    server, secrets = lift_secrets(step.name, portable(source) if client is CANONICAL else source)
+    server, secrets = extract_secrets(step.name, portable(source) if client is CANONICAL else source)
     if secrets:
         step.note(f"A secret became a reference. Set {', '.join(secrets)}.")
     if name != step.name:

@@ -4,8 +4,9 @@ import difflib
 from collections.abc import Iterator
 
 from mcplumb_installer.commit import Change
-from mcplumb_installer.documents import parse_document
-from mcplumb_installer.secrecy import mask, secrets_in
+from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.secrets.detection import secrets_in
+from mcplumb_installer.secrets.masks import mask
 
 
 def masked_diff(change: Change, label: str) -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""The machine as one command sees it: its folders, its variables and a snapshot of its files."""
+"""The machine as one command sees it: its folders, its variables, its platform and a snapshot of its files.
+
+No other module of the installer asks the process for these, so a `Host` with another home stays under that home.
+"""
 
 import os
 import sys
@@ -6,15 +9,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import platformdirs
-
-from mcplumb_installer.documents import Document, read_document
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.worktrees import counterpart
+from mcplumb_installer.files.documents import Document, read_document
+from mcplumb_installer.files.worktrees import counterpart
 
-Scope = Literal["user", "project", "local"]  # "local" is Claude Code's: one project, on this machine alone.
+Scope = Literal["user", "project", "local"]  # "local" is a client's own: one project, on this machine alone.
 
 PROJECT_FILE = ".mcp.json"
+
+# Variables that move a program's files away from the home folder, besides those that end in `_HOME` or `_DIR`.
+_LOCATIONS = (
+    *("APPDATA", "LOCALAPPDATA", "OPENCODE_CONFIG"),
+    *("AMP_SETTINGS_FILE", "CLINE_MCP_SETTINGS_PATH", "FACTORY_HOME_OVERRIDE", "SMITHERY_CONFIG_PATH"),
+)
 
 
 class Owner(NamedTuple):
@@ -25,28 +32,39 @@ class Owner(NamedTuple):
 
 
 class Host:
+    """A working folder, a home folder and an environment. By default they are the process's own."""
+
     def __init__(
         self,
         cwd: Path | None = None,
         *,
         home: Path | None = None,
-        env: Mapping[str, str] = os.environ,
+        env: Mapping[str, str] | None = None,
         platform: str = sys.platform,
     ) -> None:
         try:
             self.cwd = (cwd or Path.cwd()).resolve()
         except FileNotFoundError:
             raise Error("The current folder no longer exists.", "Change to another.") from None
-        self.home = home or Path.home()
+        if env is None:
+            env = _environment_for(home) if home else os.environ
         self.env = env
         self.platform = platform
+        self.home = home or _home_in(env, platform)
         self.documents: dict[Path, Document] = {}
         self.project = self.find_upward(PROJECT_FILE, ".git")
         # Outside a project, asking for project scope starts one here.
         self.root = self.project or self.cwd
-        self.scopes: tuple[Scope, ...] = ("user",) if self.root == self.home.resolve() else ("user", "project", "local")
+        self.scopes: tuple[Scope, ...] = ("user", "project", "local")
+        if self.root == self.home.resolve():
+            self.scopes = ("user",)
+
+    def at(self, folder: Path) -> "Host":
+        """The same machine as seen from another folder, with its files read afresh."""
+        return Host(folder, home=self.home, env=self.env, platform=self.platform)
 
     def find_upward(self, *markers: str) -> Path | None:
+        """The nearest folder that holds one of these names, short of the home folder."""
         home = self.home.resolve()
         for folder in (self.cwd, *self.cwd.parents):
             if folder == home:
@@ -57,34 +75,51 @@ class Host:
 
     def scope(self, wanted: Scope | None) -> Scope:
         """The scope to write to."""
-        if wanted and wanted not in self.scopes:
+        if wanted is None:
+            return "project" if self.project else "user"
+        if wanted not in self.scopes:
             raise UsageError("The home folder is not a project.", "Change to a project's folder, or use --scope user.")
-        return wanted or ("project" if self.project else "user")
+        return wanted
 
     def canonical_scopes(self, wanted: Scope | None = None) -> list[Scope]:
         """The wanted scope, or else each that has a canonical file here, in rising precedence."""
-        return [self.scope(wanted)] if wanted else [scope for scope in self.scopes if scope != "local"]
+        if wanted:
+            return [self.scope(wanted)]
+        return [scope for scope in self.scopes if scope != "local"]
 
     def root_of(self, owner: Owner | None) -> Path:
-        """Where a server starts. Claude Code shares its local scope among worktrees, and each gets its own files."""
+        """Where a server starts. In another worktree of its project, it gets that worktree's files."""
         if owner is None or owner.realm in ("user", str(self.root)):
             return self.root
         return counterpart(Path(owner.realm), self.cwd)
 
     def owner(self, scope: Scope, name: str) -> Owner:
+        """The identity under which the stores know a server of this scope."""
         return Owner("user" if scope == "user" else str(self.root), name)
 
     def read(self, path: Path) -> Document:
+        """A config file, as it was when this host first read it."""
         if path not in self.documents:
             self.documents[path] = read_document(path)
         return self.documents[path]
 
+    def show(self, path: Path) -> str:
+        """A path as the user would type it here."""
+        if path.is_relative_to(self.cwd) and "project" in self.scopes and not self.home.is_relative_to(self.cwd):
+            return str(path.relative_to(self.cwd))
+        if path.is_relative_to(self.home):
+            return str("~" / path.relative_to(self.home))
+        return str(path)
+
     def folder(self, variable: str, default: str | Path) -> Path:
         """The folder that a variable names, or else `default` under the home folder."""
-        return self.cwd / self.env[variable] if self.env.get(variable) else self.home / default
+        if self.env.get(variable):
+            return self.cwd / self.env[variable]
+        return self.home / default
 
     @property
     def xdg_config(self) -> Path:
+        """Where command-line programs keep their settings."""
         return self.folder("XDG_CONFIG_HOME", ".config")
 
     @property
@@ -92,21 +127,57 @@ class Host:
         """Where desktop apps keep their settings."""
         if self.platform == "win32":
             return self.folder("APPDATA", "AppData/Roaming")
-        return self.home / "Library/Application Support" if self.platform == "darwin" else self.xdg_config
+        if self.platform == "darwin":
+            return self.home / "Library/Application Support"
+        return self.xdg_config
 
-    def show(self, path: Path) -> str:
-        if path.is_relative_to(self.cwd) and "project" in self.scopes and not self.home.is_relative_to(self.cwd):
-            return str(path.relative_to(self.cwd))
-        return str("~" / path.relative_to(self.home) if path.is_relative_to(self.home) else path)
+    @property
+    def config_folder(self) -> Path:
+        """Holds the user's canonical file."""
+        return self._own_folder("XDG_CONFIG_HOME", linux=".config", macos="Library/Application Support")
+
+    @property
+    def data_folder(self) -> Path:
+        """Holds what cannot be made again, such as secrets."""
+        return self._own_folder("XDG_DATA_HOME", linux=".local/share", macos="Library/Application Support")
+
+    @property
+    def state_folder(self) -> Path:
+        """Holds this machine's records: what was written, approved and changed."""
+        return self._own_folder("XDG_STATE_HOME", linux=".local/state", macos="Library/Application Support")
+
+    @property
+    def cache_folder(self) -> Path:
+        """Holds what can be fetched again."""
+        folder = self._own_folder("XDG_CACHE_HOME", linux=".cache", macos="Library/Caches")
+        return folder / "Cache" if self.platform == "win32" else folder
+
+    def _own_folder(self, variable: str, *, linux: str, macos: str) -> Path:
+        if self.platform == "win32":
+            return self.folder("LOCALAPPDATA", "AppData/Local") / "mcplumb"
+        named = Path(self.env.get(variable, ""))
+        if named.is_absolute():  # The XDG specification has a relative path ignored.
+            return named / "mcplumb"
+        return self.home / (macos if self.platform == "darwin" else linux) / "mcplumb"
 
 
-def config_folder() -> Path:
-    return platformdirs.user_config_path("mcplumb", appauthor=False)
+def _home_in(env: Mapping[str, str], platform: str) -> Path:
+    variable = "USERPROFILE" if platform == "win32" else "HOME"
+    if env.get(variable):
+        return Path(env[variable])
+    try:
+        return Path.home()
+    except RuntimeError:
+        raise Error("mcplumb cannot tell where your home folder is.", f"Set the variable {variable}.") from None
 
 
-def data_folder() -> Path:
-    return platformdirs.user_data_path("mcplumb", appauthor=False)
+def _environment_for(home: Path) -> dict[str, str]:
+    """The process's variables, without those that would lead back to its own home's files."""
+    kept = {name: text for name, text in os.environ.items() if not _is_location(name)}
+    return kept | {"HOME": str(home), "USERPROFILE": str(home)}
 
 
-def state_folder() -> Path:
-    return platformdirs.user_state_path("mcplumb", appauthor=False)
+def _is_location(variable: str) -> bool:
+    if variable in ("JAVA_HOME", "SSL_CERT_DIR", "XDG_RUNTIME_DIR"):  # These hold nobody's settings.
+        return False
+    return variable in _LOCATIONS or variable.endswith(("_HOME", "_DIR"))

@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from mcplumb_installer import trust
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, effective
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.layering import active_entries
+from mcplumb_installer.state import trust
+from mcplumb_installer.state.layering import active_entries
 
 
 def select(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
-from mcplumb_installer.lifting import lift_secrets
-from mcplumb_installer.secrecy import find_secrets
+from mcplumb_installer.secrets.detection import find_secrets
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, Ref, Value, literal, references, variable_name
 from mcplumb_registry.setting import Setting
@@ -26,7 +26,7 @@ class Secrets:
 
     def withhold_exposed(self, server: Server, accepted: dict[str, list[Value]]) -> dict[str, list[Value]]:
         """As `withhold`, for the answers that only their place in the entry, as after `--token`, shows to be secret."""
-        exposed = lift_secrets("", server)[1].values()
+        exposed = extract_secrets("", server)[1].values()
 
         def hidden(key: str, answer: Value) -> Value:
             text = literal(answer) or ""
@@ -50,7 +50,7 @@ class Secrets:
 
     def _refer(self, setting: Setting, key: str, answer: Value) -> Value:
         if (text := literal(answer)) is None:  # Its literal parts may still hold one.
-            server, found = lift_secrets(self._prefix, Server(headers={key: answer}), self._texts)
+            server, found = extract_secrets(self._prefix, Server(headers={key: answer}), self._texts)
             self._texts |= found
             self._taken.update(found)
             return server.headers[key]

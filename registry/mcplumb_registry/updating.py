@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from mcplumb_installer import trust
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import canonical_text
-from mcplumb_installer.plan import Plan, Step
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Plan, Step
 from mcplumb_installer.selection import only_named
 from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry import background, lookup, registries
 from mcplumb_registry.installing import from_listing

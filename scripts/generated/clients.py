@@ -9,9 +9,9 @@ from typing import Any
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import reading
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import reading
 from mcplumb_installer.values import Ref, value
 
 PAGE = """\

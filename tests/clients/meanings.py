@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer.resolve import Resolver
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.resolver import Resolver
 
 TOOLS = ("read", "write", "get_x", "a=b", "other")
 
@@ -14,7 +15,7 @@ def meaning(server, secrets=None, tools=TOOLS):
     required = {ref.variable for ref in refs if ref.default is None}
     launches = []
     for names in ({ref.variable for ref in refs}, required):
-        resolver = Resolver(Path("/project"), {name: f"<{name}>" for name in names}, secrets or {})
+        resolver = Resolver(Host(), Path("/project"), {name: f"<{name}>" for name in names}, secrets or {})
         resolver.fetched = {ref: f"<{ref.kind} {ref.name}>" for ref in refs}
         launch = resolver.launch(replace(server, env_file=(), headers_helper="", protocol=""), {})
         launches.append(replace(launch, transport="auto") if server.remote else launch)

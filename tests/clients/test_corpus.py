@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import pytest
 
-from mcplumb_installer import vault
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import read_document
-from mcplumb_installer.edits import apply
+from mcplumb_installer.files.documents import read_document
+from mcplumb_installer.files.edits import apply
 from mcplumb_installer.host import Host
 from mcplumb_installer.meaning import omissions
 from mcplumb_installer.planning.planner import simple_name
+from mcplumb_installer.secrets import store
 from mcplumb_installer.sources import read_file
+from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.values import literal
-from mcplumb_installer.wrappers import unwrapped
 from tests.clients.meanings import meaning
 
 pytestmark = pytest.mark.corpus
@@ -101,7 +101,7 @@ def test_every_usable_entry_survives_the_way_to_a_client_and_back(corpus, user, 
         if server.command != source.command:  # Named in full for a desktop app.
             assert literal(server.command) == shutil.which(literal(source.command))
             server = replace(server, command=source.command, env={k: server.env[k] for k in source.env})
-        assert meaning(server, vault.secrets_of(after, returned[name].owner)) == meaning(source), name
+        assert meaning(server, store.secrets_of(after, returned[name].owner)) == meaning(source), name
         if omitted := list(omissions(source, server)):
             lost[name] = omitted
     launched = sum(entry.launcher for entry in CLIENTS[client].entries(after))

@@ -5,8 +5,8 @@ import pytest
 from mcplumb_installer.clients.canonical import DIALECT
 from mcplumb_installer.clients.opencode import SECOND_SHAPE
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import BadEntry
-from mcplumb_installer.translation import Translator
 
 URL = "https://example.com/mcp"
 LOCAL = {"type": "stdio", "command": "run", "args": ["-v"], "env": {"TOKEN": "${TOKEN}"}}

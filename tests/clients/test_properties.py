@@ -6,13 +6,13 @@ from hypothesis import HealthCheck, given, settings
 from mcplumb_installer.clients import opencode, pi, vscode
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import Document, parse_document
-from mcplumb_installer.edits import apply
+from mcplumb_installer.clients.translation import Translator
+from mcplumb_installer.files.documents import Document, parse_document
+from mcplumb_installer.files.edits import apply
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher import arguments
 from mcplumb_installer.notation import BRACES, DEFAULTS, ENV_PREFIX, SHELL, SHELL_ONCE
 from mcplumb_installer.notation import CANONICAL as CANONICAL_NOTATION
-from mcplumb_installer.translation import Translator
 from mcplumb_installer.values import value
 from tests.clients.meanings import meaning
 from tests.clients.strategies import servers, texts, values, values_of, variables

@@ -6,9 +6,9 @@ import pytest
 
 from mcplumb_installer.clients.canonical import DIALECT
 from mcplumb_installer.errors import Error
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.sources import read_snippet
-from mcplumb_installer.wrappers import unwrapped
+from mcplumb_installer.sources.wrappers import unwrapped
 
 URL = "https://server.smithery.ai/acme/notes/mcp"
 NOTES = DIALECT.read({"command": "run", "env": {"KEY": "${KEY}"}})
@@ -105,7 +105,7 @@ def test_cmd_is_needed_only_on_windows():
 
 def test_the_secrets_in_a_smithery_entry_are_lifted():
     line = 'npx -y @smithery/cli@latest run acme/notes --key %s --config {"apiToken":"%s","team":"a"}'
-    bare, secrets = lift_secrets("notes", program(line % ("0f3a-77c1", "tok-4242")))
+    bare, secrets = extract_secrets("notes", program(line % ("0f3a-77c1", "tok-4242")))
     assert bare == program(line % ("${NOTES_KEY}", "${NOTES_API_TOKEN}"))
     assert secrets == {"NOTES_KEY": "0f3a-77c1", "NOTES_API_TOKEN": "tok-4242"}
 

@@ -75,6 +75,6 @@ def test_copies_follow_every_change_and_undo_takes_them_all_back(user, monkeypat
     if (plan := plan_sync(Planner(host))).ready:
         commit(host, plan)
     assert not drift(plan_sync(Planner(host)))
-    for _ in records():
+    for _ in records(Host()):
         undo(host)
     assert configs(user) == before

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from fixtures.gateway.server import describe
 from mcplumb_gateway.arguments import parse, typed
-from mcplumb_installer.documents import MAX_BYTES
 from mcplumb_installer.errors import UsageError
+from mcplumb_installer.files.documents import MAX_BYTES
 
 SCHEMA = {
     "type": "object",

@@ -134,7 +134,7 @@ def test_no_process_is_left_behind(site, user, ending):
 
 
 def test_the_log_is_bounded_and_each_error_is_one_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(log, "log_path", lambda: tmp_path / "gateway.log")
+    monkeypatch.setattr(log, "log_path", lambda host: tmp_path / "gateway.log")
     monkeypatch.setattr(log, "MAX_BYTES", 64 * 1024)
     for number in range(60):
         log.log(f"{number}\n\x1b[2J api_key=abcd1234 {'. ' * 3000}")

@@ -17,7 +17,7 @@ ADD = adding("new", *CLIENTS)
 KILLER = """
 import os, signal, sys, time
 import mcplumb_cli.app, mcplumb_cli.commands.add, mcplumb_cli.commands.history
-import mcplumb_installer.syntax.toml, mcplumb_installer.syntax.yaml
+import mcplumb_installer.files.syntax.toml, mcplumb_installer.files.syntax.yaml
 from mcplumb_cli.main import main
 
 for line in sys.stdin:
@@ -128,7 +128,7 @@ while not path.with_name("stop").exists():
 POLITE = """
 import fcntl, sys
 from mcplumb_cli.main import main
-from mcplumb_installer.files import Draft
+from mcplumb_installer.files.drafts import Draft
 
 lock, install_over = open(sys.argv.pop(1), "w"), Draft.install_over
 

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from mcplumb_installer.syntax import jsonc, toml, yaml
+from mcplumb_installer.files.syntax import jsonc, toml, yaml
 
 SYNTAXES = {".json": jsonc, ".jsonc": jsonc, ".toml": toml, ".yaml": yaml}
 SECTIONS = ["mcpServers", "servers", "mcp", "mcp_servers", "context_servers", "extensions"]

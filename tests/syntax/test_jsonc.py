@@ -3,8 +3,8 @@ import copy
 import pytest
 
 from mcplumb_installer.errors import BadSyntax, Error
-from mcplumb_installer.syntax import jsonc
-from mcplumb_installer.syntax.jsonc_tree import leniencies
+from mcplumb_installer.files.syntax import jsonc
+from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 
 SERVER = {"cmd": "é", "args": ["a", 1]}
 

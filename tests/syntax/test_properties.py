@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from mcplumb_installer.documents import parse_document
-from mcplumb_installer.edits import apply, edit, edited
 from mcplumb_installer.errors import BadSyntax
-from mcplumb_installer.syntax import jsonc, toml, yaml
+from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.files.edits import apply, edit, edited
+from mcplumb_installer.files.syntax import jsonc, toml, yaml
 from tests.syntax.layouts import jsonc_text, toml_text, yaml_text
 
 TRICKY = [

@@ -1,7 +1,7 @@
 import pytest
 
 from mcplumb_installer.errors import BadSyntax, Error
-from mcplumb_installer.syntax import toml, yaml
+from mcplumb_installer.files.syntax import toml, yaml
 
 A = ("mcp_servers", "a")
 NEW = ("mcp_servers", "new")

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from mcplumb_installer.documents import parse_document
-from mcplumb_installer.edits import apply, edit
 from mcplumb_installer.errors import BadSyntax, Error
-from mcplumb_installer.syntax import yaml
+from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.files.edits import apply, edit
+from mcplumb_installer.files.syntax import yaml
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(30))
 SHARED = "base: &base\n  x: &one 1\ncopy: *base\nmerged:\n  <<: *base\n  y: 2\nown: &unused\n  z: *one\n"

@@ -2,7 +2,7 @@ import pytest
 
 from fixtures.servers.http_server import serve
 from fixtures.servers.stdio_server import describe
-from mcplumb_installer.toolset import compare, token_cost
+from mcplumb_installer.state.pins import compare, token_cost
 
 
 @pytest.fixture

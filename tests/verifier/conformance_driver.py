@@ -5,7 +5,8 @@ import json
 import os
 import sys
 
-from mcplumb_installer.vault import Tokens
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.store import Tokens
 from mcplumb_verifier import protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.errors import NeedsLogin
@@ -31,7 +32,7 @@ class User(Listener):
 
 
 async def use_everything(remote):
-    async with Session(remote, User(), Tokens()) as session, asyncio.timeout(30):
+    async with Session(remote, User(), Tokens(Host())) as session, asyncio.timeout(30):
         await session.open({"elicitation": {}})
         offered = session.greeting.get("capabilities", {})
         tools = await session.list_tools() if "tools" in offered else []
@@ -58,7 +59,7 @@ def main(url):
         try:
             return asyncio.run(use_everything(remote))
         except NeedsLogin:
-            login(remote, Tokens(), show=print, timeout=30)
+            login(remote, Tokens(Host()), show=print, timeout=30)
     sys.exit("The server still asks for a sign-in.")
 
 

@@ -43,7 +43,7 @@ def test_a_client_that_takes_our_name_meanwhile_wins_and_the_other_files_are_put
 
 def test_a_client_that_never_pauses_is_given_way_to(user):
     before = furnish(user)
-    hurry = "sys.modules['mcplumb_installer.rewrites'].RETRY_SECONDS = 0.1"
+    hurry = "sys.modules['mcplumb_installer.files.batch'].RETRY_SECONDS = 0.1"
     again = f"{client_edits(user, CLAUDE, '0.1', '0.11')}; moments.append(moment); {hurry}"
     assert "keeps rewriting" in disturbed(user, ADD, on_draft(CLAUDE, again)).stderr
     assert texts(user) | {CLAUDE: before[CLAUDE]} == before

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mcplumb_installer.documents import read_document
+from mcplumb_installer.files.documents import read_document
 from tests.writes.scenes import (
     CANONICAL,
     CLAUDE,
@@ -97,7 +97,7 @@ def test_one_read_only_file_stops_them_all(user):
 
 def test_a_file_that_is_being_written_in_place_is_not_taken_for_empty(user, monkeypatch):
     path, stages = user.write(CLAUDE, ""), iter(['{"a":', '{"a": 1}'])
-    monkeypatch.setattr("mcplumb_installer.documents.SETTLE_SECONDS", 60)
+    monkeypatch.setattr("mcplumb_installer.files.documents.SETTLE_SECONDS", 60)
     monkeypatch.setattr("time.sleep", lambda _: path.write_text(next(stages)))
     assert read_document(path).data == {"a": 1}
 

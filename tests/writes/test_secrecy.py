@@ -1,6 +1,7 @@
 import pytest
 
-from mcplumb_installer.secrecy import find_secrets, mask
+from mcplumb_installer.secrets.detection import find_secrets
+from mcplumb_installer.secrets.masks import mask
 
 RANDOM = "q7Zx2LmP9aKd4Rt8VbN3cYw6Hs1Ef5Ju"
 

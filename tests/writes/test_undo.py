@@ -1,9 +1,10 @@
 import pytest
 
-from mcplumb_installer import commit, history
-from mcplumb_installer.edits import edit
+from mcplumb_installer import commit
+from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host
-from mcplumb_installer.plan import Plan, Step
+from mcplumb_installer.planning.step import Plan, Step
+from mcplumb_installer.state import history
 from tests.writes.scenes import CANONICAL, CLIENTS, CODEX, CURSOR, TEXTS, adding, furnish, summaries, texts
 
 
@@ -92,7 +93,7 @@ def test_the_history_is_private_and_holds_no_copy_of_a_large_file(user, change):
     change(path, first=2, new=2)
     change(path, first=3, last=3)
     change(path, first=4, middle=user.json("big.json")["middle"], last=4, new=4)
-    record = history.history_path()
+    record = history.history_path(Host())
     assert record.stat().st_size < 50_000
     assert not (record.stat().st_mode | record.parent.stat().st_mode) & 0o077
 
@@ -103,10 +104,10 @@ def test_the_history_is_bounded_in_number_and_size(user, change, monkeypatch):
     path = user.path("a.json")
     for name in "abcde":
         change(path, **{name: f"text of {name}"})
-    assert [record.summary for record in commit.records()] == ["e", "d", "c"]
-    assert b"text of a" not in history.history_path().read_bytes()
+    assert [record.summary for record in commit.records(Host())] == ["e", "d", "c"]
+    assert b"text of a" not in history.history_path(Host()).read_bytes()
     change(path, large="x" * 10_000)
-    assert [record.summary for record in commit.records()] == ["large"]
+    assert [record.summary for record in commit.records(Host())] == ["large"]
 
 
 def test_a_damaged_history_is_named_and_no_file_is_written(user):

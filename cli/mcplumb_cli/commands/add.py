@@ -11,7 +11,7 @@ from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.planning.adding import Addition, plan_add
 from mcplumb_installer.server import Exposure
-from mcplumb_installer.typed import header_pair, typed_server
+from mcplumb_installer.sources.typed import header_pair, typed_server
 
 
 @takes_flags(*EVERY_FLAG)

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from mcplumb_cli.options import CONNECTING, Flags, Name, takes_flags
-from mcplumb_cli.output import escaped, print_json
-from mcplumb_cli.reports import show_failure, watching
-from mcplumb_installer.documents import read_stdin
+from mcplumb_cli.views.output import escaped, print_json
+from mcplumb_cli.views.reports import show_failure, watching
+from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select
 from mcplumb_verifier.errors import Failure

@@ -1,9 +1,9 @@
 """`clients`: which clients are on this machine."""
 
 from mcplumb_cli.options import Json
-from mcplumb_cli.output import Span, paragraph, print_json, result
+from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_installer.host import Host
-from mcplumb_installer.survey import survey
+from mcplumb_installer.state.survey import survey
 
 
 def clients(json: Json = False) -> None:

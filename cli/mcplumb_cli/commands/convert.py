@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from mcplumb_cli import plans
 from mcplumb_cli.files import entries_in_file, format_named
 from mcplumb_cli.options import NativeOnly, client_option
+from mcplumb_cli.views import plans
 from mcplumb_installer import converting
 from mcplumb_installer.host import Host
 

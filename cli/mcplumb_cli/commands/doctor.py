@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Exit
 
 from mcplumb_cli.options import Json, client_option
-from mcplumb_cli.output import Span, counted, paragraph, print_json, result
+from mcplumb_cli.views.output import Span, counted, paragraph, print_json, result
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.doctor.examination import Examination, examine
 from mcplumb_installer.host import Host

@@ -8,14 +8,15 @@ from typer import Argument
 
 from mcplumb_cli.flow import show_changes
 from mcplumb_cli.options import Flags, Json, takes_flags
-from mcplumb_cli.output import Span, paragraph, print_json, result, say, warn
+from mcplumb_cli.views.output import Span, paragraph, print_json, result, say, warn
 from mcplumb_installer import commit
 from mcplumb_installer.host import Host
 
 
 def history(json: Json = False) -> None:
     """List the changes that can be undone, newest first."""
-    host, records = Host(), commit.records()
+    host = Host()
+    records = commit.records(host)
     if json:
         changes = [record._asdict() | {"files": [file.path for file in record.files]} for record in records]
         print_json({"changes": changes})
@@ -44,5 +45,5 @@ def undo(
         result(f"Undid: {record.summary}.")
         for change in changes:
             result(f"{'Removed' if change.after is None else 'Wrote'} {host.show(change.path)}")
-    for variable in commit.erased_secrets(record):
+    for variable in commit.erased_secrets(host, record):
         warn(f"The secret {variable} was erased for good. Store it again with `mcp secret set`.")

@@ -7,9 +7,9 @@ from typer import Argument
 
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import Flags, takes_flags
-from mcplumb_cli.output import Span, paragraph, print_json, result
-from mcplumb_cli.reports import show_fact
-from mcplumb_installer.describing import describe
+from mcplumb_cli.views.output import Span, paragraph, print_json, result
+from mcplumb_cli.views.reports import show_fact
+from mcplumb_installer.planning.describing import describe
 from mcplumb_registry import lookup
 from mcplumb_registry.listing import Listing
 from mcplumb_registry.setting import Setting

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
-from mcplumb_cli.output import Span, counted, escaped, print_json, result, say
-from mcplumb_cli.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
+from mcplumb_cli.views.output import Span, counted, escaped, print_json, result, say
+from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
-from mcplumb_installer.describing import masked_entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning.describing import masked_entry
 from mcplumb_installer.selection import select
-from mcplumb_installer.standing import unstarted
+from mcplumb_installer.state.standing import unstarted
 from mcplumb_verifier.report import Report
 
 OwnFile = Annotated[str | None, client_option("--client", "Look at this client's own files.")]
@@ -65,7 +65,7 @@ def test(
       mcp test github
       mcp test github --client codex --debug
     """
-    from mcplumb_cli.toolsets import ToolReview
+    from mcplumb_cli.views.toolsets import ToolReview
 
     host = Host()
     review = ToolReview(host, accept=accept)

@@ -6,9 +6,9 @@ from typer import Argument, Option
 
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.flow import carry_out, planner_for
-from mcplumb_cli.listings import ask_settings, fetched
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
-from mcplumb_cli.output import interactive
+from mcplumb_cli.prompts.listings import ask_settings, fetched
+from mcplumb_cli.views.output import interactive
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL
@@ -42,7 +42,7 @@ def install(
             raise UsageError("--set needs an ID.", "Pass one, or leave it to the wizard to ask.")
         if not interactive():
             raise UsageError("The wizard needs a terminal.", "Pass an ID. `mcp search WORDS` finds one.")
-        from mcplumb_cli.wizard import Wizard
+        from mcplumb_cli.prompts.wizard import Wizard
 
         Wizard(flags, name, clients).run()
         return

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Exit
 
-from mcplumb_cli.consent import review, warn_of_stale_copies
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, takes_flags
-from mcplumb_cli.output import print_json, result, say, show_error
+from mcplumb_cli.prompts.consent import review, warn_of_stale_copies
+from mcplumb_cli.views.output import print_json, result, say, show_error
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.managing import plan_remove, plan_switch

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mcplumb_cli import guide
-from mcplumb_cli.consent import offer_trust
 from mcplumb_cli.files import entries_in_file
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, pairs, takes_flags
-from mcplumb_cli.output import interactive
+from mcplumb_cli.prompts import guide
+from mcplumb_cli.prompts.consent import offer_trust
+from mcplumb_cli.views.output import interactive
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named, clients_named
 from mcplumb_installer.errors import Error, UsageError

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option, Typer
 
 from mcplumb_cli.account import smithery_key
-from mcplumb_cli.hits import as_json, print_hits
 from mcplumb_cli.options import Flags, Json, takes_flags
-from mcplumb_cli.output import counted, interactive, paragraph, print_json, result, say, show_error
-from mcplumb_cli.progress import stages
+from mcplumb_cli.views.hits import as_json, print_hits
+from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, say, show_error
+from mcplumb_cli.views.progress import stages
 from mcplumb_installer.errors import Error
 from mcplumb_registry.hit import Hit
 
@@ -111,7 +111,7 @@ def _present(hits: list[Hit], flags: Flags, semantic: bool, *, offline: bool = F
     elif not hits:
         say("Nothing found. Try other words", "." if semantic else ", or --semantic.")
     elif interactive() and sys.stdout.isatty() and not offline:  # The wizard asks the registries.
-        from mcplumb_cli.wizard import install_from
+        from mcplumb_cli.prompts.wizard import install_from
 
         install_from(hits, flags.scope)
     else:

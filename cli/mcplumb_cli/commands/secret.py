@@ -6,11 +6,11 @@ from typer import Argument, Typer
 
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
-from mcplumb_cli.output import interactive, print_json, say, table
-from mcplumb_installer import vault
-from mcplumb_installer.documents import read_stdin
+from mcplumb_cli.views.output import interactive, print_json, say, table
+from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.managing import plan_secret
+from mcplumb_installer.secrets import store
 
 Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its entry refers to.")]
 
@@ -28,9 +28,9 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
       pass show github | mcp secret set github GITHUB_TOKEN
     """
     if interactive():
-        from mcplumb_cli import prompts
+        from mcplumb_cli.prompts import ask
 
-        text = prompts.secret(f"{variable} for {name}:")
+        text = ask.secret(f"{variable} for {name}:")
     else:
         text = read_stdin().rstrip("\r\n")
     planner = planner_for(flags)
@@ -40,7 +40,7 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 @secret.command("list")
 def list_secrets(json: Json = False) -> None:
     """Show which secrets are stored, and never their values."""
-    rows = [(owner.name, variable, owner.realm, where) for owner, variable, where in vault.listing(Host())]
+    rows = [(owner.name, variable, owner.realm, where) for owner, variable, where in store.listing(Host())]
     if json:
         print_json({"secrets": [dict(zip(("server", "variable", "scope", "store"), row, strict=True)) for row in rows]})
     elif rows:

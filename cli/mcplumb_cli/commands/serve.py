@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from mcplumb_cli.options import client_option
-from mcplumb_cli.output import say
+from mcplumb_cli.views.output import say
 
 
 def serve(

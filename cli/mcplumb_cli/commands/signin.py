@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from mcplumb_cli.options import Flags, Name, client_option, takes_flags
-from mcplumb_cli.output import interactive, paragraph, result
-from mcplumb_cli.reports import show_causes, show_status, watching
-from mcplumb_cli.signin import say_where_kept, show_page, sign_in
+from mcplumb_cli.prompts.signin import say_where_kept, show_page, sign_in
+from mcplumb_cli.views.output import interactive, paragraph, result
+from mcplumb_cli.views.reports import show_causes, show_status, watching
 from mcplumb_installer.checking import check_entries, remote_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
-from mcplumb_installer.documents import read_stdin
 from mcplumb_installer.errors import UsageError
+from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.store import Tokens
 from mcplumb_installer.selection import select
-from mcplumb_installer.vault import Tokens
 from mcplumb_verifier.limits import LOGIN_SECONDS
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def smithery_login(
     """
     from mcplumb_registry.smithery import account, keys
 
-    tokens = Tokens()
+    tokens = Tokens(Host())
     if key_stdin:
         account.save_key(tokens, _read_key())
     else:
@@ -92,7 +92,7 @@ def smithery_logout() -> None:
     """Forget the stored Smithery key."""
     from mcplumb_registry.smithery import account
 
-    outcome = account.logout(Tokens())
+    outcome = account.logout(Tokens(Host()))
     result("Signed out of Smithery." if outcome.removed else "No Smithery key was stored.")
     if outcome.variable:
         paragraph(f"{outcome.variable} still supplies a key.")
@@ -108,7 +108,7 @@ def _entry(host: Host, name: str, flags: Flags, client: str | None) -> Entry:
 def _sign_out(url: str) -> bool:
     from mcplumb_verifier.oauth.login import logout
 
-    return logout(url, Tokens())
+    return logout(url, Tokens(Host()))
 
 
 def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
@@ -123,14 +123,14 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
 def _read_key() -> str:
     if not interactive():
         return read_stdin()
-    from mcplumb_cli import prompts
+    from mcplumb_cli.prompts import ask
 
-    return prompts.secret("Smithery key:")
+    return ask.secret("Smithery key:")
 
 
 def _choose(organizations: "list[Organization]") -> "Organization":
     if not interactive():
         raise UsageError("Your account has several organizations.", "Choose in a terminal, or use --key-stdin.")
-    from mcplumb_cli import prompts
+    from mcplumb_cli.prompts import ask
 
-    return prompts.choose("Which organization?", [(organization.name, organization) for organization in organizations])
+    return ask.choose("Which organization?", [(organization.name, organization) for organization in organizations])

@@ -4,15 +4,15 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from mcplumb_cli import plans
-from mcplumb_cli.consent import offer_trust
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, takes_flags
-from mcplumb_cli.output import paragraph, print_json, say
+from mcplumb_cli.prompts.consent import offer_trust
+from mcplumb_cli.views import plans
+from mcplumb_cli.views.output import paragraph, print_json, say
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.plan import Plan
 from mcplumb_installer.planning.gateways import plan_gateway
+from mcplumb_installer.planning.step import Plan
 from mcplumb_installer.planning.syncing import drift, plan_sync
 from mcplumb_installer.selection import select
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from mcplumb_cli.options import CONNECTING, Flags, Names, takes_flags
-from mcplumb_cli.output import Span, counted, paragraph, print_json, result, say
-from mcplumb_cli.reports import show_failure, watching
+from mcplumb_cli.views.output import Span, counted, paragraph, print_json, result, say
+from mcplumb_cli.views.reports import show_failure, watching
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select
@@ -54,7 +54,7 @@ def tools(
 
 
 def _in_use(entry: Entry) -> bool:
-    from mcplumb_installer.gateway import is_gateway
+    from mcplumb_installer.launcher.gateway import is_gateway
 
     return entry.server is None or (entry.server.enabled and not is_gateway(entry.server))
 

@@ -5,19 +5,21 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from mcplumb_cli import flow, plans
+from mcplumb_cli import flow
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
-from mcplumb_cli.output import Span, Style, counted, paragraph, print_json, say, show_error, table, warn
-from mcplumb_cli.progress import working
-from mcplumb_cli.reports import watching
-from mcplumb_cli.toolsets import show_tool_changes, tool_changes_json
-from mcplumb_installer import checking, toolset
+from mcplumb_cli.views import plans
+from mcplumb_cli.views.output import Span, Style, counted, paragraph, print_json, say, show_error, table, warn
+from mcplumb_cli.views.progress import working
+from mcplumb_cli.views.reports import watching
+from mcplumb_cli.views.toolsets import show_tool_changes, tool_changes_json
+from mcplumb_installer import checking
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL
-from mcplumb_installer.plan import Plan, Verdict
-from mcplumb_installer.secrecy import mask
+from mcplumb_installer.planning.step import Plan, Verdict
+from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.state import pins
 from mcplumb_registry import updating
 from mcplumb_registry.updating import Settings, Standing
 
@@ -101,8 +103,8 @@ def _review_tools(host: Host, plan: Plan, standings: Sequence[Standing], flags: 
         entry = entries[step.owner]
         with watching(flags, f"Asking the installed {step.name} for its tools") as watcher:
             before = checking.known_tools(host, entry, timeout=flags.timeout, watcher=watcher)
-        changes = toolset.compare(before or (), step.definitions)
-        cost = f"about {toolset.token_cost(step.definitions):,} tokens"
+        changes = pins.compare(before or (), step.definitions)
+        cost = f"about {pins.token_cost(step.definitions):,} tokens"
         if before is None:
             news = "its earlier tools are unknown, so all count as new"
         else:

@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, expect, take_key, texts
-from mcplumb_installer.documents import Document, Keys
-from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import BadEntry, Error
-from mcplumb_installer.host import PROJECT_FILE, Host, config_folder
+from mcplumb_installer.files.documents import Document, Keys
+from mcplumb_installer.files.edits import Edit, edit
+from mcplumb_installer.host import PROJECT_FILE, Host
 from mcplumb_installer.meaning import exposure_of
 from mcplumb_installer.notation import CANONICAL as NOTATION
 from mcplumb_installer.notation import canonical_text
@@ -200,7 +200,7 @@ CANONICAL = Canonical(
     "canonical",
     "mcplumb",
     DIALECT,
-    user=lambda host: [config_folder() / "mcp.json"],
+    user=lambda host: [host.config_folder / "mcp.json"],
     project=[PROJECT_FILE],
     names=".+",
 )

@@ -6,11 +6,11 @@ from pathlib import Path
 from mcplumb_installer.clients.canonical import CANONICAL, CLAUDE_KEYS
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, denied_tools, listed
 from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
-from mcplumb_installer.documents import Item, Keys
-from mcplumb_installer.host import Host
+from mcplumb_installer.files.documents import Item, Keys
+from mcplumb_installer.files.worktrees import main_checkout
+from mcplumb_installer.host import PROJECT_FILE, Host
 from mcplumb_installer.notation import DEFAULTS
 from mcplumb_installer.server import Exposure
-from mcplumb_installer.worktrees import main_checkout
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -61,8 +61,8 @@ class ClaudeCode(Client):
 
     def places(self, host: Host) -> list[Place]:
         local = Place("local", state_file(host), (*project_keys(host), "mcpServers"), DIALECT)
-        project = [place for place in CANONICAL.places(host) if place.scope == "project"]
-        return [*super().places(host), *project, *([local] if project else [])]
+        project = Place("project", host.root / PROJECT_FILE, CANONICAL.container, CANONICAL.dialect)
+        return [place for place in (*super().places(host), project, local) if place.scope in host.scopes]
 
     def installed(self, host: Host) -> bool:
         return super().installed(host) or (host.home / ".claude").is_dir()

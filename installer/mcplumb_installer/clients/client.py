@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.dialect import Dialect, Raw, merged
-from mcplumb_installer.documents import Item, Keys
-from mcplumb_installer.edits import Edit, edit
 from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.files.documents import Item, Keys
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.entry import unwrap
 from mcplumb_installer.server import Exposure, Server

@@ -2,8 +2,8 @@
 
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw
-from mcplumb_installer.documents import Item, Keys
 from mcplumb_installer.errors import NotAServer
+from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import NAME, Notation, template
 from mcplumb_installer.server import Server

@@ -13,8 +13,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
-from mcplumb_installer.documents import dig
 from mcplumb_installer.errors import BadEntry, NotAServer
+from mcplumb_installer.files.documents import dig
 from mcplumb_installer.meaning import exposure_of, tool_lists
 from mcplumb_installer.notation import PLAIN, Notation
 from mcplumb_installer.server import Exposure, Server, Transport

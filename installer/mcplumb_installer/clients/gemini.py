@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, listed, tool_pattern
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect
-from mcplumb_installer.documents import Keys
+from mcplumb_installer.files.documents import Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL
 from mcplumb_installer.server import Exposure

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport, texts
-from mcplumb_installer.documents import Item, Keys
-from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.files.documents import Item, Keys
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS, ENV_PREFIX, NAME, Notation
 from mcplumb_installer.server import Server

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mcplumb_installer import vault
 from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import missed_by
 from mcplumb_installer.doctor import files, programs, secrets, shape, variables
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
-from mcplumb_installer.gateway import log_path
 from mcplumb_installer.host import Host
+from mcplumb_installer.launcher.gateway import log_path
 from mcplumb_installer.planning.remarks import other_readers
 from mcplumb_installer.planning.syncing import stale_copies
-from mcplumb_installer.secrecy import mask
-from mcplumb_installer.translation import missed_by
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.masks import mask
 
 
 class Examination(NamedTuple):
@@ -54,7 +54,9 @@ def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
     findings += _out_of_step(host, clients)
     distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
     paths = list(dict.fromkeys(path for path, _ in places))
-    return Examination([*reversed(distinct.values())], paths, servers, log_path() if log_path().exists() else None)
+    return Examination(
+        [*reversed(distinct.values())], paths, servers, log_path(host) if log_path(host).exists() else None
+    )
 
 
 def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
@@ -110,7 +112,7 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
 def _on_other_readers(reading: Reading) -> Iterator[Finding]:
     """Other clients here that load this file too, and make less of the entry."""
     host, entry, _, server, _ = reading
-    stored = vault.items_of(host, entry.owner) if entry.owner else {}
+    stored = store.items_of(host, entry.owner) if entry.owner else {}
     for other, dialect in other_readers(entry.client, entry.place):
         if not other.installed(host) or not (misses := missed_by(host, dialect, entry.raw, server, stored)):
             continue

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mcplumb_installer import trust
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.finding import Finding
@@ -12,6 +11,7 @@ from mcplumb_installer.doctor.loaders import LOADERS
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remarks import awaits_folder_trust, refused_syntax
+from mcplumb_installer.state import trust
 
 _CONTAINERS = list(dict.fromkeys([*(client.container for client in CLIENTS.values()), ("mcp", "servers"), ()]))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from mcplumb_installer.clients.dialect import Raw
-from mcplumb_installer.documents import dig, read_text
+from mcplumb_installer.files.documents import dig, read_text
 from mcplumb_installer.host import Host
 
 

@@ -6,9 +6,9 @@ from pathlib import Path, PureWindowsPath
 
 from mcplumb_installer.doctor.finding import Finding, Kind
 from mcplumb_installer.doctor.reading import Reading
-from mcplumb_installer.gateway import is_gateway
+from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.planning.conditions import inherited
-from mcplumb_installer.resolve import Resolver
+from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, references
 from mcplumb_verifier.diagnosis.commands import locate
@@ -104,7 +104,7 @@ def _failure(launch: Stdio) -> Failure | None:
 
 def _text(reading: Reading, text: Value) -> str | None:
     """None where filling it in would take a question, a command, a file or a variable that is not set."""
-    resolver = Resolver(_root(reading), reading.host.env)
+    resolver = Resolver(reading.host, _root(reading), reading.host.env)
     plain = all(ref.kind in ("env", "project") for ref in references(text))
     return resolver.text(text) if plain and not resolver.unset(Server(command=text)) else None
 

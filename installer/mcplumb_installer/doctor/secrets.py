@@ -6,8 +6,8 @@ from typing import Any
 
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.files import is_private
-from mcplumb_installer.secrecy import secrets_in
+from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.secrets.detection import secrets_in
 
 _PLACEHOLDER = r"(?i)<[^<>]+>|(your|insert|replace|paste)[-_ ].*|.*[-_ ]here|change[-_]?me|x{3,}|\.\.\."
 

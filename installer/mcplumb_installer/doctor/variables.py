@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
 
-from mcplumb_installer import vault
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.notation import NAME, PLAIN
-from mcplumb_installer.resolve import Resolver
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, literal, references
 
@@ -104,11 +104,11 @@ def unset_variables(reading: Reading) -> Iterator[Finding]:
 
 def _unset(reading: Reading) -> list[str]:
     host, entry, _, server, _ = reading
-    owners = (entry.owner, vault.saved_environment(entry.owner)) if entry.owner else ()
-    stored = {name: "stored" for owner in owners for name in vault.items_of(host, owner)}
+    owners = (entry.owner, store.saved_environment(entry.owner)) if entry.owner else ()
+    stored = {name: "stored" for owner in owners for name in store.items_of(host, owner)}
     if not entry.owner:  # The client asks for its own inputs.
         stored = {ref.variable: "asked" for ref in server.references() if ref.asked}
-    unset = Resolver(host.root, host.env, stored).unset(server)
+    unset = Resolver(host, host.root, host.env, stored).unset(server)
     if not unset or entry.launcher:
         return unset
     defined = reading.loader.variables(host) if reading.loader.variables else unset

@@ -5,48 +5,48 @@ import signal
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from mcplumb_installer import vault
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation, from_arguments
-from mcplumb_installer.resolve import Resolver
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_verifier.launch import Launch, Stdio
 
 
 def run(arguments: Sequence[str]) -> int:
     name, _, server = invocation = from_arguments(arguments)
     try:
-        launch = _resolve(invocation)
+        host = Host()
+        launch = _resolve(host, invocation)
     except Error as error:
         raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
 
     # Windows has no exec: its imitation would leave the client watching a process that has ended.
-    if isinstance(launch, Stdio) and not server.hides_tools and os.name != "nt":
+    if isinstance(launch, Stdio) and not server.hides_tools and host.platform != "win32":
         _become(name, launch)
 
     from mcplumb_verifier.relay import relay
 
-    return relay(launch, tokens=vault.Tokens(), hides=server.hides if server.hides_tools else None, name=name)
+    return relay(launch, tokens=store.Tokens(host), hides=server.hides if server.hides_tools else None, name=name)
 
 
-def _resolve(invocation: Invocation) -> Launch:
+def _resolve(host: Host, invocation: Invocation) -> Launch:
     name, realm, server = invocation
-    host = Host()
     referred = {ref.variable for ref in server.references()}
-    env = _inherited(referred)
+    env = _inherited(host, referred)
     empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
     owner = Owner(realm or str(host.root), name)
-    saved, secrets = vault.secrets_of(host, vault.saved_environment(owner)), vault.secrets_of(host, owner)
-    launch = Resolver(host.root_of(owner), empty | saved | env, secrets).launch(server, env)
+    saved, secrets = store.secrets_of(host, store.saved_environment(owner)), store.secrets_of(host, owner)
+    launch = Resolver(host, host.root_of(owner), empty | saved | env, secrets).launch(server, env)
     # A user's server belongs to no project, so it runs where the client would have run it.
     return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
 
 
-def _inherited(referred: Collection[str]) -> dict[str, str]:
+def _inherited(host: Host, referred: Collection[str]) -> dict[str, str]:
     """A client that forwards an unset variable gives it as empty, or as the text of the reference."""
     return {
         name: text
-        for name, text in os.environ.items()
+        for name, text in host.env.items()
         if name not in referred or text not in ("", f"${{{name}}}", f"${{env:{name}}}")
     }
 

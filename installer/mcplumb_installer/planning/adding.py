@@ -5,24 +5,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.files import is_private
-from mcplumb_installer.gateway import is_gateway
+from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Scope
 from mcplumb_installer.launcher.entry import unwrap
-from mcplumb_installer.lifting import lift_secrets, refuse_secrets_in_commands
+from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.meaning import differences, equivalent
-from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.fronting import gateway_of
 from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
+from mcplumb_installer.planning.step import Plan, Step, Trial
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust
 
 
 class Addition(NamedTuple):
@@ -64,12 +65,12 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
         )
     if unwrap(host, source)[1]:
         raise Error(f"{place.path.name} holds servers, never the launcher", "Add the server that it starts.")
-    stored = vault.secrets_of(host, owner) | dict(addition.secrets)
+    stored = store.secrets_of(host, owner) | dict(addition.secrets)
     stays_literal = addition.updates or (addition.migrated and scope == "user" and is_private(place.path))
     if not stays_literal:
         refuse_secrets_in_commands(source)
     kept = portable(source)
-    server, lifted = (kept, {}) if stays_literal else lift_secrets(name, kept, addition.secrets)
+    server, lifted = (kept, {}) if stays_literal else extract_secrets(name, kept, addition.secrets)
     referred = {ref.variable for ref in server.references()}
     given = {**addition.secrets, **lifted}
     secrets = {variable: secret for variable, secret in (stored | given).items() if variable in referred}
@@ -77,7 +78,7 @@ def _add(planner: Planner, step: Step, addition: Addition) -> None:
     existing = CANONICAL.find(host, scope, name)
     old = existing.server if existing and not planner.force else None
     same = old and equivalent(server, old) and not differences(old, server)
-    if same and (addition.migrated or addition.clients) and given.items() <= vault.secrets_of(host, owner).items():
+    if same and (addition.migrated or addition.clients) and given.items() <= store.secrets_of(host, owner).items():
         step.action = ""
     elif existing and not (planner.force or addition.updates):
         hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.translation import Translation
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import Translation
 from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
 
 DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"

@@ -8,17 +8,17 @@ from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import Document, Keys
-from mcplumb_installer.edits import Edit, edit
+from mcplumb_installer.clients.translation import Translation, missed_by
 from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import Document, Keys
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Scope
 from mcplumb_installer.meaning import differences, equivalent
-from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import fronting
 from mcplumb_installer.planning.ledger import EVERY_SERVER, NO_COPY, REMOVED, digest_of, ledgers, remembered
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on
+from mcplumb_installer.planning.step import Step
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import Translation, missed_by
 
 
 def followers(planner: Planner, scope: Scope, name: str) -> list[Client]:

@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from mcplumb_installer import vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import read_text
-from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error
-from mcplumb_installer.gateway import NAME, is_gateway
-from mcplumb_installer.host import Host, Owner, Scope, state_folder
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.files.documents import read_text
+from mcplumb_installer.files.edits import edit
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.meaning import differences, omissions
-from mcplumb_installer.plan import Step
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Step
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import literal
 
@@ -71,7 +71,7 @@ def _with_a_gateway(host: Host, scope: Scope) -> Iterator[Client]:
 
 def is_same_server(name: str, server: Server, stored: dict[str, str], original: Server) -> bool:
     """Whether the canonical entry has all of a client's own entry, as it does after an import."""
-    bare, secrets = lift_secrets(name, original)
+    bare, secrets = extract_secrets(name, original)
     alike = not differences(server, original) or (not differences(server, bare) and secrets.items() <= stored.items())
     return alike and server.enabled == original.enabled and not any(omissions(original, server))
 
@@ -84,7 +84,7 @@ def save_variables(
     reachable = {*conditions.inherited(planner.host, client, gateway.env), *stored}
     names = [ref.name for ref in server.references() if ref.kind == "env" and ref.name not in reachable]
     saved = {name: env[name] for name in names if name in env}
-    planner.store(step, vault.saved_environment(owner), saved)
+    planner.store(step, store.saved_environment(owner), saved)
     if step.secrets:
         step.note(f"{client.title} does not pass on {', '.join(saved)}, so today's value goes to the secret store.")
 
@@ -92,7 +92,7 @@ def save_variables(
 def set_aside(host: Host, step: Step, *, aside: bool) -> None:
     """Claude Code starts the servers of `.mcp.json` itself. Turn one off there, or back on if it was we who did."""
     switch, state = off_in_project(host, step.name), host.read(state_file(host))
-    ledger, keys = host.read(state_folder() / "set-aside.json"), (str(host.root), step.name)
+    ledger, keys = host.read(host.state_folder / "set-aside.json"), (str(host.root), step.name)
     if aside and state.get(switch) and not ledger.get(keys):
         step.note(f"You turned {step.name} off in {CLAUDE_CODE.title}, but the gateway serves it.", "widens")
     elif aside or ledger.get(keys):

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Place
+from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.gateway import NAME, is_gateway
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES
+from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.launcher.program import launcher_program
-from mcplumb_installer.plan import Plan, Step
 from mcplumb_installer.planning.fronting import fronted_clients, gateway_of, gateway_place, pinned_project
 from mcplumb_installer.planning.ledger import remembered
 from mcplumb_installer.planning.planner import Planner, problems_on
+from mcplumb_installer.planning.step import Plan, Step
 from mcplumb_installer.planning.syncing import plan_sync
+from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import Translator
+from mcplumb_installer.state import trust
 from mcplumb_installer.values import Value, literal, value
 
 # What the gateway needs in order to find the config, approvals, secrets and its cache, and to reach a server.
@@ -115,7 +116,7 @@ def _variables(host: Host, client: Client, place: Place, *, in_project: bool) ->
         for entry in CANONICAL.entries(host, None if in_project else "user")
         if entry.server and entry.owner and trust.is_trusted(host, entry)
         for ref in entry.server.references()
-        if ref.kind == "env" and ref.name not in vault.items_of(host, entry.owner)
+        if ref.kind == "env" and ref.name not in store.items_of(host, entry.owner)
     ]
     env = {} if client.has_shell_variables else {"PATH": value(host.env.get("PATH", ""))}
     return env | Translator(host, client, place).forwarding(referred, _OWN_VARIABLES)

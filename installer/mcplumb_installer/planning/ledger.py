@@ -12,8 +12,8 @@ from typing import Any
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import Keys
-from mcplumb_installer.host import PROJECT_FILE, Host, Scope, state_folder
+from mcplumb_installer.files.documents import Keys
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope
 
 # In place of a digest:
 NO_COPY = "none"  # The client follows this entry but has no copy of ours: it needs none, or cannot hold one disabled.
@@ -24,7 +24,7 @@ EVERY_SERVER = "*"  # The client gets new entries too, even those that were adde
 
 def ledgers(host: Host, scope: Scope) -> tuple[tuple[Path, Keys], tuple[Path, Keys]]:
     beside_the_entries = CANONICAL.place(host, scope).path, ("mcplumb", "copies")
-    return beside_the_entries, (state_folder() / "copies.json", (str(host.root), scope))
+    return beside_the_entries, (host.state_folder / "copies.json", (str(host.root), scope))
 
 
 def remembered(host: Host, scope: Scope) -> dict[Client, list[str]]:

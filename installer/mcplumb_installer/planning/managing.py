@@ -5,22 +5,23 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.commit import records
-from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host, Owner, Scope
-from mcplumb_installer.layering import adjustment, off_here
-from mcplumb_installer.plan import Plan, Step, Trial
 from mcplumb_installer.planning.copies import Copy, followers
 from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.remarks import TURNED_ON
+from mcplumb_installer.planning.step import Plan, Step, Trial
+from mcplumb_installer.secrets import store
 from mcplumb_installer.selection import client_entries, launcher_entries, no_such_server, select
 from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust
+from mcplumb_installer.state.layering import adjustment, off_here
 
 
 def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients: Sequence[Client] = ()) -> Plan:
@@ -98,7 +99,7 @@ def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: 
     if on and not trust.is_trusted(host, entry):
         raise Error(f"Cannot enable {name}: {trust.untrusted().message}.", trust.untrusted().hint)
     step = Step(name, action, f"{entry.scope} scope", edits=CANONICAL.switch(host, entry, on=on))
-    secrets = vault.secrets_of(host, host.owner(entry.scope, name))
+    secrets = store.secrets_of(host, host.owner(entry.scope, name))
     if step.edits:
         planner.touch(step, CANONICAL, entry.place)
         step.trials += [Trial(name, entry.server, host.root, host.env, secrets)] if on else []
@@ -140,15 +141,15 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
     entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
     owner = host.owner(entry.scope, name) if entry else _migrated_owner(host, name, scopes, scope)
     step = Step(name, "erase" if secret is None else "store", variable)
-    secrets = vault.secrets_of(host, owner)
+    secrets = store.secrets_of(host, owner)
     if secret is not None:
         planner.store(step, owner, {variable: secret})
         secrets[variable] = secret
     else:
-        for holder in (owner, vault.saved_environment(owner)):
-            if item := vault.items_of(host, holder).get(variable):
-                step.erased += item, *_earlier_items((*holder, variable))
-                step.edits += vault.assign(host, holder, variable, None)
+        for holder in (owner, store.saved_environment(owner)):
+            if item := store.items_of(host, holder).get(variable):
+                step.erased += item, *_earlier_items(host, (*holder, variable))
+                step.edits += store.assign(host, holder, variable, None)
         if not step.erased:
             raise Error(f"{name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
         secrets.pop(variable, None)
@@ -164,9 +165,9 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
     return Plan(summary, [step])
 
 
-def _earlier_items(keys: tuple[str, ...]) -> list[str]:
+def _earlier_items(host: Host, keys: tuple[str, ...]) -> list[str]:
     """The values that a secret had before, which are kept for `undo`."""
-    edits = (change for record in records() for file in record.files for change in file.edits)
+    edits = (change for record in records(host) for file in record.files for change in file.edits)
     return [change.before for change in edits if change.keys == keys and change.before]
 
 
@@ -174,7 +175,7 @@ def _migrated_owner(host: Host, name: str, scopes: Sequence[Scope], wanted: Scop
     """A server that went straight from client to client has secrets and no canonical entry."""
     in_use = {entry.owner for entry in launcher_entries(host, name) if entry.owner}
     owners = (host.owner(scope, each) for scope in scopes for each in (name, *(owner.name for owner in in_use)))
-    return next((o for o in owners if o in in_use or vault.items_of(host, o)), host.owner(host.scope(wanted), name))
+    return next((o for o in owners if o in in_use or store.items_of(host, o)), host.owner(host.scope(wanted), name))
 
 
 def _find(planner: Planner, name: str, scope: Scope | None) -> Entry:

@@ -4,22 +4,23 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
-from mcplumb_installer.gateway import is_gateway
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.lifting import lift_secrets
+from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.meaning import equivalent, restricted
-from mcplumb_installer.plan import Note, Plan, Step
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on, settled
+from mcplumb_installer.planning.step import Note, Plan, Step
+from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.selection import entries_in, only_named
 from mcplumb_installer.server import Server
+from mcplumb_installer.sources.wrappers import unwrapped
+from mcplumb_installer.state import trust
 from mcplumb_installer.values import Ref, variable_name
-from mcplumb_installer.wrappers import unwrapped
 
 # What a README puts where the reader's own secret should go.
 _PLACEHOLDER = r"(?i)<.*>|\[.*\]|\{.*\}|(.*[\W_])?(your|here|x{4,}|changeme|placeholder)([\W_].*)?|.*\.\.\."
@@ -100,9 +101,9 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     if server.tool_exposure != entry.server.tool_exposure:
         notes.append(Note("The tools that its client's settings deny stay hidden."))
     # A pasted launcher entry must not name some other server's secrets and be given them.
-    secrets = vault.secrets_of(host, entry.owner) if entry.owner and not pasted else {}
+    secrets = store.secrets_of(host, entry.owner) if entry.owner and not pasted else {}
     if pasted:
-        bare, lifted = lift_secrets(entry.name, server)
+        bare, lifted = extract_secrets(entry.name, server)
         if blanks := [variable for variable, text in lifted.items() if re.fullmatch(_PLACEHOLDER, text)]:
             server = bare.map_references(lambda ref: Ref(ref.name, "input") if ref.name in blanks else ref)
             secrets = {variable: text for variable, text in lifted.items() if variable not in blanks}
@@ -167,7 +168,7 @@ def _migrate(planner: Planner, migrant: Migrant, client: Client, name: str) -> S
         found = client.find(host, place.scope, name)
         place = found.place if found else place
         owner = host.owner(migrant.scope, migrant.name)
-        stored = _without_clashes(vault.secrets_of(host, owner), migrant, planner.force)
+        stored = _without_clashes(store.secrets_of(host, owner), migrant, planner.force)
         translation = planner.translate(client, place, owner, server, stored)
         if found and found.server and equivalent(translation.runs, found.server) and not planner.force:
             step.action = ""

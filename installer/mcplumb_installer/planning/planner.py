@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Raw, merged
+from mcplumb_installer.clients.translation import Translation, Translator, reading
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.files import is_private
+from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Owner, Scope
-from mcplumb_installer.plan import Step, Trial
 from mcplumb_installer.planning import conditions, remarks
+from mcplumb_installer.planning.step import Step, Trial
+from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
-from mcplumb_installer.translation import Translation, Translator, reading
+from mcplumb_installer.state import trust
 
 
 class Planner:
@@ -30,13 +31,13 @@ class Planner:
         self._items: dict[tuple[Owner, str, str], str] = {}
 
     def store(self, step: Step, owner: Owner, secrets: Mapping[str, str]) -> None:
-        stored = vault.secrets_of(self.host, owner) if secrets else {}
+        stored = store.secrets_of(self.host, owner) if secrets else {}
         for variable, secret in secrets.items():
             if stored.get(variable) != secret:
                 # Steps that store the same secret share an item, so that any of them can go through alone.
-                item = self._items.setdefault((owner, variable, secret), vault.new_item())
+                item = self._items.setdefault((owner, variable, secret), store.new_item())
                 step.secrets[item] = secret
-                step.edits += vault.assign(self.host, owner, variable, item)
+                step.edits += store.assign(self.host, owner, variable, item)
 
     def translate(
         self, client: Client, place: Place, owner: Owner, server: Server, stored: dict[str, str]
@@ -79,7 +80,7 @@ class Planner:
         secrets = {**stored, **translation.lifted} if translation.launcher_for else {}
         self.store(step, owner, secrets)
         if translation.launcher_for and (saved := conditions.out_of_reach(host, client, translation, secrets)):
-            self.store(step, vault.saved_environment(owner), saved)
+            self.store(step, store.saved_environment(owner), saved)
             step.note(f"{client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store.")
         step.notes += remarks.on_entry(host, client, place, name, owner, translation, replaced)
         if runs.enabled:

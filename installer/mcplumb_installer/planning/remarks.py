@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.documents import syntax_name
+from mcplumb_installer.clients.translation import Translation, missed_by
 from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import syntax_name
+from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.meaning import TOOL_FILTER, omissions, restricts, waives_approval
-from mcplumb_installer.plan import Note
+from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
-from mcplumb_installer.syntax.jsonc_tree import leniencies
-from mcplumb_installer.translation import Translation, missed_by
 
 TURNED_ON = Note("It was disabled and will be on.", "widens")
 

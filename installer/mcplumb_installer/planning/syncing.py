@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mcplumb_installer import trust, vault
 from mcplumb_installer.clients.canonical import CANONICAL, DETAILS
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.edits import edit
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.layering import adjustment
-from mcplumb_installer.plan import Plan, Step
 from mcplumb_installer.planning.copies import Copy
 from mcplumb_installer.planning.ledger import EVERY_SERVER, remembered
 from mcplumb_installer.planning.planner import Planner, settled
+from mcplumb_installer.planning.step import Plan, Step
+from mcplumb_installer.secrets import store
 from mcplumb_installer.selection import no_such_server
 from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust
+from mcplumb_installer.state.layering import adjustment
 
 
 def plan_sync(
@@ -106,7 +107,7 @@ def _sync(planner: Planner, entry: Entry, client: Client, *, asked: bool, checki
     host = planner.host
     if entry.server is None:
         return Step(entry.name, target=client.title, problem=None if adjustment(entry) else entry.problem)
-    secrets = vault.secrets_of(host, host.owner(entry.scope, entry.name))
+    secrets = store.secrets_of(host, host.owner(entry.scope, entry.name))
 
     def follow(server: Server) -> Step:
         return Copy(planner, entry.scope, entry.name, client).follow(server, secrets, asked=asked)

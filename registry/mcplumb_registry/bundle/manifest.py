@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from mcplumb_installer.secrecy import looks_secret
+from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry.bundle.archive import BadBundle, checked, path_of

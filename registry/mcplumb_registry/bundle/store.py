@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 from shutil import rmtree
 
-from mcplumb_installer.host import data_folder
+from mcplumb_installer.host import Host
 from mcplumb_registry.bundle.archive import BadBundle, checked, extract
 from mcplumb_registry.cache import cache_folder, staged
 from mcplumb_registry.listing import Bundle
@@ -20,7 +20,7 @@ def save(bundle: Bundle, content: bytes) -> Bundle:
     archive = cache_folder() / "bundles" / f"{digest}.mcpb"
     with staged(archive) as draft:
         draft.write_bytes(content)
-    return replace(bundle, archive=archive, folder=data_folder() / "bundles" / digest)
+    return replace(bundle, archive=archive, folder=Host().data_folder / "bundles" / digest)
 
 
 def install(bundle: Bundle) -> Callable[[], None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import count, product
 
-from mcplumb_installer.secrecy import looks_secret
+from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.values import Ref, Value, value
 from mcplumb_registry import loose
 from mcplumb_registry.listing import Answers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mcplumb_installer.secrecy import looks_secret
+from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_registry import loose
 from mcplumb_registry.loose import Json
 from mcplumb_registry.setting import Kind, Setting, as_default, as_text

@@ -1,0 +1,60 @@
+"""Getting a listing, and asking for its settings."""
+
+from collections.abc import Iterable
+
+from mcplumb_cli.account import smithery_key
+from mcplumb_cli.views.output import Span, paragraph
+from mcplumb_cli.views.progress import measuring
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.values import Value, value
+from mcplumb_registry import lookup
+from mcplumb_registry.listing import Answers, Listing
+from mcplumb_registry.setting import Setting
+
+
+def fetched(listing: Listing) -> Listing:
+    if not listing.bundle:
+        return listing
+    with measuring(f"Downloading {listing.name}") as advance:
+        return lookup.fetch(listing, key=smithery_key, on_progress=advance)
+
+
+def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:
+    """The answers, with these settings asked afresh."""
+    return {**answers, **{setting.key: _ask_all(setting, answers) for setting in settings}}
+
+
+def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
+    if setting.description:
+        paragraph(setting.description, Span("  "), style="dim")
+    earlier = [*map(canonical_text, answers.get(setting.key, ()))] or [*map(_inert, setting.default)]
+    given = [_ask(setting, f"{setting.key}:", earlier[0] if earlier else "", setting.required)]
+    while setting.multiple and given[-1]:
+        given.append(_ask(setting, "Another? (enter for no more)", "".join(earlier[len(given) :][:1]), False))
+    return [CANONICAL.parse(text) for text in given if text]
+
+
+def _inert(text: str) -> str:
+    """The registry's text, spelled so that no part of it is read as a reference."""
+    return canonical_text(value(text))
+
+
+def _ask(setting: Setting, question: str, default: str, required: bool) -> str:
+    from mcplumb_cli.prompts import ask
+
+    def check(text: str) -> bool | str:
+        if not text:
+            return not required or bool(setting.default) or "This one is needed."
+        try:
+            setting.accept([CANONICAL.parse(text)], None)
+        except UsageError as error:
+            return error.message
+        return True
+
+    if choices := setting.choices or (("true", "false") if setting.kind == "boolean" else ()):
+        options = [(choice, _inert(choice)) for choice in choices] + ([] if required else [("(none)", "")])
+        return ask.choose(question, options, default=default)
+    if setting.secret:
+        return ask.secret(question, check=check).strip()
+    return (ask.path if setting.kind == "path" else ask.text)(question, default=default, check=check)

@@ -1,0 +1,1 @@
+"""Results, shown as text or as JSON."""

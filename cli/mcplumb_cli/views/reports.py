@@ -1,0 +1,83 @@
+"""Showing servers and what their handshakes found."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from mcplumb_cli.options import Flags
+from mcplumb_cli.views.output import Span, Style, counted, paragraph, result, say, show_error
+from mcplumb_cli.views.progress import working
+from mcplumb_installer.planning.describing import describe
+from mcplumb_installer.server import Server
+from mcplumb_verifier.errors import Error, Failure
+from mcplumb_verifier.report import Report, Status
+
+if TYPE_CHECKING:
+    from mcplumb_installer.checking import Watcher
+
+_STYLES: dict[Status, Style] = {"ok": "green", "failed": "red", "needs-login": "yellow", "untrusted": "yellow"}
+
+
+@contextlib.contextmanager
+def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
+    from mcplumb_installer.checking import Watcher
+
+    def trace(name: str, line: str) -> None:
+        say(Span(f"{name} {line.rstrip()}", "dim"))
+
+    with working(title) as tell:
+        yield Watcher(tell, trace if flags.debug else None)
+
+
+def status_of(report: Report) -> Span:
+    return Span(report.status, _STYLES.get(report.status, "dim"))
+
+
+def show_status(name: str, report: Report, *, is_result: bool = False) -> None:
+    """A server's line, and if it works, what it said of itself."""
+    measures = f" ({counted(len(report.tools), 'tool')}, {report.seconds:.1f} s)" if report.status == "ok" else ""
+    (result if is_result else say)(Span(name, "bold"), ": ", status_of(report), measures)
+    if report.status == "ok":
+        identity = f"{report.server_name or 'unnamed'} {report.server_version}".strip()
+        show_fact("server", f"{identity}, protocol {report.protocol}", is_result=is_result)
+
+
+def show_causes(report: Report, *, is_result: bool = False) -> None:
+    """Beneath a server's line: what went wrong, and what to do."""
+    if report.detail:
+        paragraph(report.detail, "  ", is_result=is_result)
+    for line in report.stderr:
+        paragraph(line, Span("  | ", "dim"), style="dim", is_result=is_result)
+    if report.hint:
+        paragraph(report.hint, "  ", is_result=is_result)
+    for warning in report.warnings:
+        paragraph(warning, Span("  warning: ", "yellow"), is_result=is_result)
+
+
+def show_fact(label: str, text: str, *, is_result: bool = False) -> None:
+    paragraph(text, Span(f"  {label:<10}", "dim"), is_result=is_result)
+
+
+def show_server(server: Server, *, is_result: bool = False) -> None:
+    for label, text in describe(server):
+        show_fact(label, text, is_result=is_result)
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    return {
+        "status": report.status,
+        "detail": report.detail,
+        "tools": report.tools,
+        "cause": report.cause,
+        "hint": report.hint,
+        "stderr": report.stderr,
+        "warnings": report.warnings,
+        "server": {"name": report.server_name, "version": report.server_version, "protocol": report.protocol},
+        "seconds": round(report.seconds, 3),
+    }
+
+
+def show_failure(error: Error) -> None:
+    show_error(error)
+    for line in error.stderr if isinstance(error, Failure) else ():
+        paragraph(line, Span("       | ", "dim"), style="dim")

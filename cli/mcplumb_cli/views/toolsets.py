@@ -1,0 +1,90 @@
+"""Showing how a server's tool definitions have changed."""
+
+import shlex
+from collections.abc import Collection
+from itertools import groupby
+from typing import Any
+
+from mcplumb_cli.views.output import Span, paragraph
+from mcplumb_cli.views.reports import show_fact
+from mcplumb_installer.checking import secrets_for, trial_of
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.state.pins import Changes, review, token_cost
+from mcplumb_verifier.report import Report
+
+
+class ToolReview:
+    """What `test` says of each server's tools: their cost, and how they differ from the approved ones."""
+
+    def __init__(self, host: Host, *, accept: bool) -> None:
+        self._host = host
+        self._accept = accept
+
+    def show(self, entry: Entry, report: Report) -> None:
+        if report.tools:
+            show_fact("context", f"about {token_cost(report.definitions):,} tokens", is_result=True)
+        if changes := self._changes(entry, report):
+            since = "Its tools have changed since you approved them:"
+            paragraph(since, Span("  warning: ", "yellow"), is_result=True)
+            show_tool_changes(changes, self._secrets(entry), is_result=True)
+            scope = " --scope user" if entry.scope == "user" and self._host.project else ""
+            advice = f"If you expect that, run `mcp test {shlex.quote(entry.name)}{scope} --accept`."
+            paragraph("You have now accepted these." if self._accept else advice, "  ", is_result=True)
+
+    def json(self, entry: Entry, report: Report) -> dict[str, Any]:
+        changes = self._changes(entry, report)
+        return {
+            "tokens": token_cost(report.definitions),
+            "toolChanges": tool_changes_json(changes, self._secrets(entry)) if changes else None,
+        }
+
+    def _changes(self, entry: Entry, report: Report) -> Changes | None:
+        if report.status != "ok" or entry.client is not CANONICAL or not (entry.owner and entry.server):
+            return None
+        return review(self._host, entry.owner, entry.server, report.definitions, accept=self._accept)
+
+    def _secrets(self, entry: Entry) -> set[str]:
+        return secrets_for(self._host, trial_of(self._host, entry))
+
+
+def show_tool_changes(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> None:
+    """Nothing is cut short, since the end of a description is where one would hide something."""
+
+    def show(sign: str, text: str | None) -> None:
+        if text is not None:
+            lead = Span(f"{sign:>13} ", "green" if sign == "+" else "red")
+            paragraph(_shown(text, secrets), lead, is_result=is_result)
+
+    for tool in changes.added:
+        show_fact("added", tool["name"], is_result=is_result)
+        show("+", str(tool.get("description") or "") or None)
+    for name in changes.removed:
+        show_fact("removed", name, is_result=is_result)
+    # A new version often makes one change to every tool, which would bury the others if it were shown for each.
+    alike: dict[tuple[tuple[str, str | None, str | None], ...], list[str]] = {}
+    for name, own in groupby(changes.reworded, lambda rewording: rewording.tool):
+        alike.setdefault(tuple(rewording[1:] for rewording in own), []).append(name)
+    for rewordings, names in alike.items():
+        show_fact("reworded", ", ".join(names), is_result=is_result)
+        for part, before, after in rewordings:
+            label = "" if part == "description" else f"{part}: "
+            show("-", None if before is None else label + before)
+            show("+", None if after is None else label + after)
+
+
+def tool_changes_json(changes: Changes, secrets: Collection[str]) -> dict[str, Any]:
+    return {
+        "added": [tool["name"] for tool in changes.added],
+        "removed": changes.removed,
+        "reworded": [
+            {field: text and mask(text, secrets) for field, text in rewording._asdict().items()}
+            for rewording in changes.reworded
+        ],
+    }
+
+
+def _shown(text: str, secrets: Collection[str]) -> str:
+    return " ".join(mask(text, secrets).split())

@@ -1,0 +1,154 @@
+"""Write a server for a client: in its native form where that means the same, and otherwise through the launcher."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import PurePath
+from typing import NamedTuple
+
+from mcplumb_installer.clients.client import Client, Place
+from mcplumb_installer.clients.dialect import Dialect, Raw
+from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.launcher.arguments import Invocation
+from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
+from mcplumb_installer.launcher.program import launcher_program
+from mcplumb_installer.meaning import TOOL_FILTER, differences
+from mcplumb_installer.notation import NAME
+from mcplumb_installer.secrets.detection import find_secrets
+from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
+
+_ESSENTIAL = {"transport", "command", "args", "url"}
+
+
+class Translation(NamedTuple):
+    raw: Raw
+    source: Server
+    runs: Server  # The entry, read back.
+    lifted: dict[str, str]  # The literal secrets that became references, by variable.
+    launcher_for: list[str]  # What the launcher supplies. Empty for a native entry.
+    lost: list[str]  # What would have needed the launcher, had it been allowed.
+    forwarded: Collection[str] = ()  # The variables that the client must pass to the launcher.
+
+
+class Translator(NamedTuple):
+    host: Host
+    client: Client
+    place: Place
+    private: bool = False  # Only its owner can read the file, so a literal secret may stay literal.
+    stores_secrets: bool = True  # If not, a literal secret becomes a plain reference.
+    native_only: bool = False
+
+    def translate(self, owner: Owner, server: Server, stored: dict[str, str]) -> Translation:
+        server = self._adapted(server)
+        bare, secrets = extract_secrets(owner.name, server, stored)
+        wanted, lifted = (server, {}) if self.private else (bare, secrets)
+
+        raw = self.place.dialect.write(wanted)
+        runs, misses = self._read_back(raw, wanted)
+        in_store = {*stored, *(lifted if self.stores_secrets else ())}
+        misses += self._unreachable(wanted, in_store)
+        if not self.private or (misses and not self.native_only):
+            refuse_secrets_in_commands(server)
+        if runs and not misses:
+            return Translation(raw, server, runs, lifted, [], [])
+        if not self.native_only:
+            return self._through_launcher(owner, bare, secrets, misses, {*stored, *secrets})._replace(source=server)
+        relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
+        if relative != server and not server.cwd and self.place.dialect.spell("args", (PROJECT,)) is None:
+            translation = self.translate(owner, relative, stored)
+            return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
+        if runs is None or not _ESSENTIAL.isdisjoint(misses):
+            raise Error(f"{self.client.title} cannot express its {', '.join(misses)}", "Leave out --native-only.")
+        return Translation(raw, server, runs, lifted, [], misses)
+
+    def _adapted(self, server: Server) -> Server:
+        dialect = self.place.dialect
+
+        def as_known(ref: Ref) -> Ref:
+            return (
+                ref.as_variable()
+                if ref.asked and dialect.parse("env", dialect.spell("env", (ref,)) or "") != (ref,)
+                else ref
+            )
+
+        # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
+        words = [literal(word) or "" for word in (server.command, *server.args)]
+        named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
+        withheld = [name for name in named if not re.fullmatch(self.client.passes, name) and self.host.env.get(name)]
+        if PurePath(words[0]).stem in ("docker", "podman"):
+            server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
+        return server.map_references(as_known)
+
+    def _read_back(self, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
+        runs, misses = reading(self.host, self.place.dialect, raw, wanted)
+        defined = {ref: ref for ref in wanted.references()}  # An input's definition stands apart from the entry.
+        return runs and replace(runs.map_references(lambda ref: defined.get(ref, ref)), enabled=wanted.enabled), misses
+
+    def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
+        misses = []
+        for ref in server.references():
+            if ref.variable in in_store:
+                misses.append(f"stored secret {ref.variable}")
+            elif ref.kind == "env" and re.search(self.client.corrupts, self.host.env.get(ref.name, "")):
+                misses.append(f"the characters in {ref.name}")
+        return misses
+
+    def _through_launcher(
+        self, owner: Owner, server: Server, lifted: dict[str, str], misses: list[str], in_store: Collection[str]
+    ) -> Translation:
+        shared = self.place.scope == "project"
+        realm = "" if shared and owner.realm == str(self.host.root) else owner.realm
+        program = launcher_program(self.host, shared=shared)
+        server = server.map_references(lambda ref: ref.as_variable() if ref.asked else ref)
+        forwarded = self._forwarded(server, in_store)
+        # The client's own filter is better, because the launcher can then step aside.
+        for filter_tools in (False, True):
+            entry = wrap(program, Invocation(owner.name, realm, server), forwarded, filter_tools=filter_tools)
+            raw = self.place.dialect.write(entry)
+            runs, still_missing = self._read_back(raw, server)
+            if runs and not still_missing:
+                return Translation(raw, server, runs, lifted, misses, [], forwarded)
+        raise Error(f"its {', '.join(still_missing)} cannot be written for {self.client.title}")
+
+    def _forwarded(self, server: Server, in_store: Collection[str]) -> dict[str, Value]:
+        referred = [ref.name for ref in server.references() if ref.kind == "env"]
+        for_us = [*STORE_VARIABLES] if in_store or server.remote or referred else []
+        for_us += NETWORK_VARIABLES if server.remote else ()
+        return self.forwarding(referred, for_us)
+
+    def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
+        """The env that makes the client hand on a server's variables and our own, as far as it can."""
+        env, dialect = self.host.env, self.place.dialect
+        forwarded: dict[str, Value] = {}
+        for name in [*referred, *filter(env.get, for_us)]:
+            if re.fullmatch(self.client.passes, name) or re.search(self.client.corrupts, env.get(name, "")):
+                continue
+            probe = Server(command=value("program"), env={name: value(Ref(name))})
+            if not reading(self.host, dialect, dialect.write(probe), probe)[1]:
+                forwarded[name] = value(Ref(name))
+            elif name in for_us and self.place.scope != "project" and not find_secrets(env[name]):
+                forwarded[name] = value(env[name])
+        return forwarded
+
+
+def reading(host: Host, dialect: Dialect, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
+    """What a dialect makes of an entry, and in which fields that differs from what was wanted."""
+    try:
+        runs, _ = unwrap(host, dialect.read(raw))
+    except BadEntry:
+        return None, ["transport" if not raw else "url" if wanted.remote else "command"]
+    return runs, differences(wanted, runs)
+
+
+def missed_by(host: Host, dialect: Dialect, raw: Raw, server: Server, stored: Collection[str]) -> list[str]:
+    """What a client misses when it reads an entry that was written for another."""
+    runs, misses = reading(host, dialect, raw, server)
+    if runs and unwrap(host, dialect.read(raw))[1] is None:
+        # A reader may take text for a reference that it does not in fact expand. Its writer knows.
+        misses += [field for field in reading(host, dialect, dialect.write(runs), runs)[1] if field != TOOL_FILTER]
+        misses += [f"stored secret {ref.variable}" for ref in server.references() if ref.variable in stored]
+    return list(dict.fromkeys(misses))

@@ -1,0 +1,1 @@
+"""Config files: reading them, changing one member, and replacing several together."""

@@ -1,0 +1,139 @@
+"""Rewrite several files together, beside clients that write them too and know nothing of our lock."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import Document, read_document, read_text
+from mcplumb_installer.files.drafts import Draft, encoded
+from mcplumb_installer.files.edits import Edit, Editor, edited
+from mcplumb_installer.files.patches import Patch
+
+RETRY_SECONDS = 5
+
+
+class Revision(NamedTuple):
+    """Enough to take one file back: exactly if it is untouched since, and otherwise entry by entry."""
+
+    path: Path
+    edits: list[Edit]
+    patches: list[Patch]
+    digest: str  # Of the text that we left.
+    is_new: bool
+    new_folders: int
+
+
+class Rewrite(NamedTuple):
+    before: str | None  # None where there is no file.
+    after: str | None
+    revision: Revision
+
+
+def forward(document: Document, edits: list[Edit]) -> Rewrite:
+    editor = edited(document, edits)
+    after = editor.text if editor.made else document.text
+    return _rewrite(document.path, document.text, after, editor.made, editor.patches)
+
+
+def backward(revision: Revision) -> Rewrite:
+    """Raises `Conflict` if a member that the revision set has been given another value since."""
+    path, reversal = revision.path, [change.reversed() for change in reversed(revision.edits)]
+    before = read_text(path)
+    if _digest(before) == revision.digest:
+        after = None if revision.is_new else _unpatched(before or "", revision)
+    else:
+        document = read_document(path)
+        editor = edited(document, [change for change in reversal if not change.stays])
+        before, reversal = document.text, editor.made
+        after = _best_text(document.text or "", editor, revision) if reversal else before
+    return _rewrite(path, before, after, reversal, [Patch.between(before or "", after or "")])
+
+
+def _best_text(text: str, editor: Editor, revision: Revision) -> str:
+    """The old text has an entry's comments and layout, and serves if it comes to the same data."""
+    unpatched = _unpatched(text, revision)
+    return unpatched if not revision.is_new and editor.agrees_with(unpatched) else editor.text
+
+
+def _unpatched(text: str, revision: Revision) -> str:
+    for patch in reversed(revision.patches):
+        text = patch.revert(text)
+    return text
+
+
+def _rewrite(path: Path, before: str | None, after: str | None, edits: list[Edit], patches: list[Patch]) -> Rewrite:
+    new_folders = sum(not folder.exists() for folder in path.parents)
+    return Rewrite(before, after, Revision(path, edits, patches, _digest(after), before is None, new_folders))
+
+
+def _digest(text: str | None) -> str:
+    digest = hashlib.sha256()
+    for piece in encoded(text or ""):
+        digest.update(piece)
+    return "" if text is None else digest.hexdigest()
+
+
+class Batch:
+    """Files that change together. Each comes with the function that works out its rewrite from what it holds now."""
+
+    def __init__(self, jobs: Mapping[Path, Callable[[], Rewrite]], shared: Collection[Path] = ()) -> None:
+        self.jobs = jobs
+        self.shared = shared  # Any other file that it creates is owner-only.
+        rewrites = {path: job() for path, job in jobs.items()}
+        self.rewrites = {path: rewrite for path, rewrite in rewrites.items() if rewrite.before != rewrite.after}
+        self._reached: list[Path] = []
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return [rewrite.revision for rewrite in self.rewrites.values()]
+
+    @property
+    def written(self) -> list[Revision]:
+        """After a failure: the files that may have changed."""
+        return [self.rewrites[path].revision for path in self._reached]
+
+    def write(self) -> None:
+        """All drafts come first, so that a full disk or a read-only file stops us before any file has changed."""
+        with contextlib.ExitStack() as stack:
+            drafts = [stack.enter_context(self._draft(path)) for path in self.rewrites]
+            for draft in drafts:
+                if not self._install(draft):
+                    self._retry(draft.path)
+
+    def _draft(self, path: Path) -> Draft:
+        return Draft(path, self.rewrites[path].after, private=path not in self.shared)
+
+    def _install(self, draft: Draft) -> bool:
+        self._reached.append(draft.path)  # Beforehand, since Ctrl-C may come just after the rename.
+        if not (installed := draft.install_over(self.rewrites[draft.path].before)):
+            self._reached.pop()
+        return installed
+
+    def _retry(self, path: Path) -> None:
+        deadline = time.monotonic() + RETRY_SECONDS
+        while time.monotonic() < deadline:
+            self.rewrites[path] = self.jobs[path]()
+            with self._draft(path) as draft:
+                if self._install(draft):
+                    return
+        raise Error(f"Another program keeps rewriting {path}.", "Close it, or wait until it is idle, and try again.")
+
+
+def reversal(files: Iterable[Revision]) -> Batch:
+    return Batch({file.path: partial(backward, file) for file in files})
+
+
+def put_back(files: Iterable[Revision]) -> list[Revision]:
+    """Take our edits out of each file, keeping whatever others have written since. Returns those where that failed."""
+    stuck = []
+    for file in files:
+        try:
+            reversal([file]).write()
+        except Error:
+            stuck.append(file)
+    return stuck

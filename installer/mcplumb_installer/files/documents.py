@@ -1,0 +1,113 @@
+"""Read a config file, keeping its exact text beside its data."""
+
+import importlib
+import sys
+import time
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from mcplumb_installer.errors import BadSyntax, Error
+from mcplumb_installer.files.syntax import Syntax
+
+MAX_BYTES = 64 * 2**20
+SETTLE_SECONDS = 0.2
+
+
+class Item(NamedTuple):
+    """In a path of keys: the list item whose `field` is `name`, or with no field, the item that is `name`."""
+
+    field: str
+    name: str
+
+    def index_in(self, items: list[Any]) -> int:
+        """Where the item is, or would be appended."""
+        names = [item.get(self.field) if isinstance(item, dict) else item for item in items]
+        return names.index(self.name) if self.name in names else len(items)
+
+
+Keys = tuple[str | Item, ...]
+
+
+class Document(NamedTuple):
+    path: Path
+    text: str | None  # None if the file does not exist.
+    data: dict[str, Any]
+
+    def get(self, keys: Keys) -> Any:
+        return dig(self.data, keys)
+
+
+def dig(data: Any, keys: Keys) -> Any:
+    """The value at a path, or None."""
+    for key in keys:
+        if isinstance(key, Item):
+            data = data[index] if isinstance(data, list) and (index := key.index_in(data)) < len(data) else None
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def syntax_name(path: Path) -> str:
+    return {".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}.get(path.suffix.lower(), "jsonc")
+
+
+def syntax_of(path: Path) -> Syntax:
+    # Imported on demand: most commands meet only JSON, and the YAML library is slow to load.
+    return cast(Syntax, importlib.import_module(f"mcplumb_installer.files.syntax.{syntax_name(path)}"))
+
+
+def read_document(path: Path) -> Document:
+    """Some clients write in place, so a file that is empty or broken, and has only just changed, is read again."""
+    deadline = time.monotonic() + 5 * SETTLE_SECONDS
+    while True:
+        is_last_try = time.monotonic() > deadline
+        try:
+            document = parse_document(path, read_text(path))
+            if document.text != "" or is_last_try or _is_settled(path):
+                return document
+        except Error:
+            if is_last_try or _is_settled(path):
+                raise
+        time.sleep(SETTLE_SECONDS / 10)
+
+
+def _is_settled(path: Path) -> bool:
+    try:
+        return abs(time.time() - path.stat().st_mtime) > SETTLE_SECONDS
+    except OSError:
+        return True
+
+
+def parse_document(path: Path, text: str | None) -> Document:
+    try:
+        return Document(path, text, syntax_of(path).parse(text) if text else {})
+    except BadSyntax as fault:
+        hint = fault.hint or "Fix that line and try again. The file was not changed."
+        raise Error(f"{path}, line {fault.line}: {fault.message}", hint) from None
+
+
+def read_text(path: Path) -> str | None:
+    try:
+        if not path.exists():
+            return None
+        if not path.is_file():
+            raise Error(f"{path} is not a regular file.")
+        with path.open("rb") as file:
+            return _read_stream(file, str(path))
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_stdin() -> str:
+    return _read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff")
+
+
+def _read_stream(stream: BinaryIO, source: str) -> str:
+    content = stream.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise Error(f"{source} is larger than {MAX_BYTES // 2**20} MiB, the limit for a config file.")
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Error(f"{source}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from None

@@ -1,0 +1,144 @@
+"""The secret store: the OS keyring, or owner-only files where there is none.
+
+Each secret is an item with a random id. An index, which holds no secret, says which server's variable each item
+fills. Plans edit the index like any other file, so `undo` brings back a removed server's secrets although the
+history never holds one.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.drafts import replace_file
+from mcplumb_installer.files.edits import Edit, edit
+from mcplumb_installer.host import Host, Owner
+
+_SERVICE = "mcplumb"
+_LONGEST_ON_WINDOWS = 1280  # Credential Manager holds 2,560 bytes of UTF-16, which two JWTs exceed.
+
+
+def folder(host: Host) -> Path:
+    return host.data_folder / "secrets"
+
+
+def index_path(host: Host) -> Path:
+    return folder(host) / "index.json"
+
+
+def saved_environment(owner: Owner) -> Owner:
+    """Holds the variables saved for a client that cannot pass them on. The environment beats these, unlike others."""
+    return Owner(f"{owner.realm} (saved environment)", owner.name)
+
+
+def new_item() -> str:
+    return f"secret-{os.urandom(12).hex()}"
+
+
+def items_of(host: Host, owner: Owner) -> dict[str, str]:
+    """Item ids by variable."""
+    items = host.read(index_path(host)).get(owner) or {}
+    return {variable: item for variable, item in items.items() if (folder(host) / item).exists()}
+
+
+def secrets_of(host: Host, owner: Owner) -> dict[str, str]:
+    loaded = {variable: load(host, item) for variable, item in items_of(host, owner).items()}
+    return {variable: secret for variable, secret in loaded.items() if secret is not None}
+
+
+def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
+    """Each secret's owner, its variable and where it is kept."""
+    for realm, servers in host.read(index_path(host)).data.items():
+        for owner in (Owner(realm, name) for name in servers):
+            for variable, item in items_of(host, owner).items():
+                yield owner, variable, "keyring" if _record(host, item).get("keyring") else "file"
+
+
+def assign(host: Host, owner: Owner, variable: str, item: str | None) -> list[Edit]:
+    return edit(host.read(index_path(host)), (*owner, variable), item, tidy=True)
+
+
+def load(host: Host, item: str) -> str | None:
+    record = _record(host, item)
+    if not record.get("keyring"):
+        return record.get("value")
+    with _keyring_errors():
+        import keyring
+
+        return keyring.get_password(_SERVICE, item)
+
+
+def save(host: Host, item: str, secret: str) -> bool:
+    """Returns whether the OS keyring took it."""
+    import keyring.errors
+
+    in_keyring = False
+    if host.platform != "win32" or len(secret) <= _LONGEST_ON_WINDOWS:
+        with _keyring_errors(), contextlib.suppress(keyring.errors.NoKeyringError):
+            keyring.set_password(_SERVICE, item, secret)
+            # The null backend takes anything and keeps nothing.
+            in_keyring = keyring.get_password(_SERVICE, item) == secret
+    replace_file(folder(host) / item, json.dumps({"keyring": "yes"} if in_keyring else {"value": secret}))
+    return in_keyring
+
+
+def erase(host: Host, item: str) -> None:
+    if _record(host, item).get("keyring"):
+        import keyring.errors
+
+        with _keyring_errors(), contextlib.suppress(keyring.errors.PasswordDeleteError):
+            keyring.delete_password(_SERVICE, item)
+    replace_file(folder(host) / item, None)
+
+
+def unassigned_items(host: Host) -> Iterable[str]:
+    index = index_path(host).read_text(encoding="utf-8") if index_path(host).exists() else ""
+    return [path.name for path in folder(host).glob("secret-*") if path.name not in index]
+
+
+def _record(host: Host, item: str) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder(host) / item).read_bytes()))
+    except FileNotFoundError:
+        return {}
+
+
+@contextlib.contextmanager
+def _keyring_errors() -> Iterator[None]:
+    import keyring.errors
+
+    try:
+        yield
+    except keyring.errors.KeyringError as error:
+        missing = isinstance(error, keyring.errors.NoKeyringError)  # Its own text advises installing an unsafe one.
+        cause = "it cannot be reached from here" if missing else error
+        hint = "Run this in the desktop session that has it." if missing else "Unlock it and try again."
+        raise Error(f"The OS keyring cannot be used: {cause}", hint) from None
+
+
+class Tokens:
+    """Sign-ins and account keys. They bypass the index, and so the history."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.used_files = False  # Whether the last save found no keyring.
+
+    def load(self, key: str) -> str | None:
+        return load(self._host, self._item(key))
+
+    def save(self, key: str, value: str) -> None:
+        self.used_files = not save(self._host, self._item(key), value)
+
+    def delete(self, key: str) -> None:
+        erase(self._host, self._item(key))
+
+    def lock_path(self, key: str) -> Path:
+        folder(self._host).mkdir(parents=True, exist_ok=True, mode=0o700)
+        return folder(self._host) / f"{self._item(key)}.lock"
+
+    def _item(self, key: str) -> str:
+        import hashlib  # It loads OpenSSL, which the launcher should not wait for.
+
+        return f"token-{hashlib.sha256(key.encode()).hexdigest()[:32]}"

@@ -1,0 +1,133 @@
+"""The record of past writes. Its database's lock is also what makes writers take turns."""
+
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.batch import Revision
+from mcplumb_installer.files.documents import Item
+from mcplumb_installer.files.edits import Edit
+from mcplumb_installer.files.patches import Patch
+from mcplumb_installer.host import Host
+
+MAX_RECORDS = 100
+MAX_CHARACTERS = 20_000_000
+LOCK_SECONDS = 60
+
+# A record is saved before its files are touched. One that is found in any state but "done" was interrupted.
+State = Literal["writing", "done", "undoing"]
+
+_HINTS = {
+    "SQLITE_BUSY": "Another mcp command is in the middle of a write. Let it finish and try again.",
+    "SQLITE_FULL": "Free some space and try again.",
+    **dict.fromkeys(("SQLITE_CORRUPT", "SQLITE_NOTADB"), "Delete it. It only serves `mcp undo`."),
+}
+
+
+class Record(NamedTuple):
+    number: int
+    state: State
+    time: float
+    summary: str
+    project: str  # The root of the project that it concerns, if any.
+    files: list[Revision]
+
+
+class History:
+    """Each change is on the disk by the time its method returns."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+
+    def records(self) -> list[Record]:
+        """Newest first."""
+        return [_record(*row) for row in self.database.execute("SELECT * FROM changes ORDER BY number DESC")]
+
+    def interrupted(self) -> Record | None:
+        row = self.database.execute("SELECT * FROM changes WHERE state != 'done'").fetchone()
+        return _record(*row) if row else None
+
+    def begin(self, summary: str, project: str, files: list[Revision]) -> Record:
+        record = Record(0, "writing", time.time(), summary, project, files)
+        cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", (record.state, _body(record)))
+        return record._replace(number=cursor.lastrowid or 0)
+
+    def save(self, record: Record, state: State) -> None:
+        row = state, _body(record), record.number
+        self.database.execute("UPDATE changes SET state = ?, body = ? WHERE number = ?", row)
+
+    def forget(self, record: Record) -> None:
+        self.database.execute("DELETE FROM changes WHERE number = ?", (record.number,))
+
+    def trim(self) -> None:
+        self.database.execute(
+            """DELETE FROM changes WHERE number IN (
+                 SELECT number FROM (
+                   SELECT number, row_number() OVER newer AS age, sum(length(body)) OVER newer AS size
+                   FROM changes WINDOW newer AS (ORDER BY number DESC))
+                 WHERE age > ? OR (age > 1 AND size > ?))""",
+            (MAX_RECORDS, MAX_CHARACTERS),
+        )
+
+    def mentions(self, text: str) -> bool:
+        return bool(self.database.execute("SELECT 1 FROM changes WHERE instr(body, ?)", (text,)).fetchone())
+
+
+def history_path(host: Host) -> Path:
+    return host.state_folder / "history.sqlite"
+
+
+@contextlib.contextmanager
+def locked_history(host: Host) -> Iterator[History]:
+    path = history_path(host)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.touch(mode=0o600)
+    except OSError as error:
+        raise Error(f"Cannot open {path}: {error.strerror}.", "Every change is recorded there, for `undo`.") from None
+    try:
+        with contextlib.closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as database:
+            _lock(database)
+            database.execute("PRAGMA secure_delete = ON")  # A record may hold a secret that stood in a user's file.
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY AUTOINCREMENT, state, body)"
+            )
+            yield History(database)
+    except sqlite3.Error as error:
+        raise Error(f"Cannot use {path}: {error}.", _HINTS.get(error.sqlite_errorname, "")) from None
+
+
+def _lock(database: sqlite3.Connection) -> None:
+    """Take a lock that lasts until the connection closes or the process dies."""
+    deadline = time.monotonic() + LOCK_SECONDS
+    while not database.in_transaction:
+        try:
+            database.execute("BEGIN EXCLUSIVE")  # SQLite is deaf to Ctrl-C while it waits, so it waits briefly.
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+    # Set only now: two that waited in this mode would each keep a share of the lock, and neither get it all.
+    database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    database.execute("COMMIT")
+
+
+def _body(record: Record) -> str:
+    return json.dumps([record.time, record.summary, record.project, record.files], default=str)
+
+
+def _record(number: int, state: State, body: str) -> Record:
+    when, summary, project, files = json.loads(body)
+    return Record(number, state, when, summary, project, [_revision(*file) for file in files])
+
+
+def _revision(path: str, edits: list[Any], patches: list[Any], *rest: Any) -> Revision:
+    def as_edit(_: str, keys: list[Any], before: Any, after: Any, tidy: bool, source: list[str], stays: bool) -> Edit:
+        path_of_keys = tuple(key if isinstance(key, str) else Item(*key) for key in keys)
+        return Edit(Path(path), path_of_keys, before, after, tidy, tuple(source), stays)
+
+    return Revision(Path(path), [as_edit(*fields) for fields in edits], [Patch(*patch) for patch in patches], *rest)

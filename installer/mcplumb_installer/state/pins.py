@@ -1,0 +1,129 @@
+"""The tool definitions that the user approved. They are instructions to a model, and a server can change them at will.
+
+Each server has a file on this machine with the definitions of its last few launches, so that `undo` brings back the
+approval along with the entry.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcplumb_installer.files.drafts import replace_file
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.server import Server
+
+Definitions = Sequence[dict[str, Any]]
+
+LAUNCHES_KEPT = 5
+CHARACTERS_PER_TOKEN = 4
+
+_SENT_TO_A_MODEL = ("name", "description", "inputSchema")
+_INCIDENTAL = ("_meta", "icons")  # No model sees these, and they may differ with every reply.
+
+
+class Rewording(NamedTuple):
+    tool: str
+    part: str  # Such as `description` or `inputSchema.properties.path.type`.
+    before: str | None
+    after: str | None
+
+
+class Changes(NamedTuple):
+    added: list[dict[str, Any]]
+    removed: list[str]
+    reworded: list[Rewording]
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.reworded)
+
+
+def approve(host: Host, owner: Owner, server: Server, definitions: Definitions | None) -> None:
+    """With None, as for a server that waits for a sign-in, no other launch's definitions are held against it."""
+    launches, launch = _read(host, owner), _launch(server)
+    earlier = launches.pop(launch, None)
+    launches[launch] = earlier if definitions is None else list(definitions)
+    replace_file(_path(host, owner), json.dumps(dict(list(launches.items())[-LAUNCHES_KEPT:])))
+
+
+def approved(host: Host, owner: Owner, server: Server) -> Definitions | None:
+    """For an entry that was edited by hand, those of its last approved launch."""
+    launches = _read(host, owner)
+    found = launches.get(_launch(server), next(reversed(launches.values()), None))
+    return None if found is None else [tool for tool in found if not server.hides(tool["name"])]
+
+
+def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *, accept: bool = False) -> Changes:
+    """What has changed since approval. The first definitions that we see of a server are its approved ones."""
+    before = approved(host, owner, server)
+    if before is None or accept:
+        approve(host, owner, server, definitions)
+    return compare(definitions if before is None else before, definitions)
+
+
+def compare(before: Definitions, after: Definitions) -> Changes:
+    old, new = _by_name(before), _by_name(after)
+    reworded = []
+    for key in (key for key in new if key in old):
+        was, now = dict(_parts(old[key])), dict(_parts(new[key]))
+        reworded += [Rewording(key[0], p, was.get(p), now.get(p)) for p in was | now if was.get(p) != now.get(p)]
+    return Changes(
+        [tool for key, tool in new.items() if key not in old], [key[0] for key in old if key not in new], reworded
+    )
+
+
+def token_cost(definitions: Definitions) -> int:
+    """A rough count, to two figures, of the tokens that declaring these tools takes from a model's context."""
+    declared = ({key: tool[key] for key in _SENT_TO_A_MODEL if key in tool} for tool in definitions)
+    characters = sum(
+        len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) for tool in declared
+    )
+    return int(float(f"{characters / CHARACTERS_PER_TOKEN:.2g}"))
+
+
+def _by_name(definitions: Definitions) -> dict[tuple[str, int], dict[str, Any]]:
+    """A second tool of one name must not hide behind the first."""
+    seen: dict[str, int] = {}
+    tools = {}
+    for tool in definitions:
+        seen[tool["name"]] = seen.get(tool["name"], 0) + 1
+        tools[tool["name"], seen[tool["name"]]] = tool
+    return tools
+
+
+def _parts(tool: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    waiting = [(key, item) for key, item in reversed(tool.items()) if key not in _INCIDENTAL and item is not None]
+    while waiting:
+        path, item = waiting.pop()
+        if isinstance(item, dict) and item:
+            waiting += [(f"{path}.{json.dumps(key) if '.' in key else key}", item[key]) for key in reversed(item)]
+        elif path.endswith((".required", ".enum")) and isinstance(item, list):  # Often made from a set, in any order.
+            yield path, json.dumps(sorted(item, key=repr), ensure_ascii=False)
+        else:
+            text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, sort_keys=True)
+            yield path, " ".join(text.split())  # A docstring's indentation varies with the version of Python.
+
+
+def _launch(server: Server) -> str:
+    return _digest([canonical_text(text) for text in server.values()])
+
+
+def folder(host: Host) -> Path:
+    return host.state_folder / "tools"
+
+
+def _path(host: Host, owner: Owner) -> Path:
+    return folder(host) / f"{_digest(owner)}.json"
+
+
+def _digest(facts: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+
+
+def _read(host: Host, owner: Owner) -> dict[str, Any]:
+    try:
+        return dict(json.loads(_path(host, owner).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}

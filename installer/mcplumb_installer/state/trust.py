@@ -1,0 +1,67 @@
+"""Which project entries this user wrote or approved. Any other may have come with a cloned repository."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.canonical import DIALECT, details_of
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.server import Server
+
+
+def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
+    """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
+    server = replace(server, origin="", receipt={}, only_clients=())
+    facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
+    # The order of tool patterns matters, unlike that of other keys.
+    return _digest(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True))
+
+
+def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = None) -> list[str]:
+    """With a second one for where `update` will get its next version, which no client's copy of the entry says."""
+    own = fingerprint(host, name, server, owner)
+    source = json.dumps([own, server.origin, dict(server.receipt)], sort_keys=True)
+    return [own, _digest(source)] if server.origin else [own]
+
+
+def is_trusted(host: Host, entry: Entry) -> bool:
+    if entry.scope != "project" or entry.server is None:
+        return True
+    return all((folder(host) / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
+
+
+def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
+    """The entries in groups that one approval covers, such as a server and its copies."""
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        assert entry.server
+        groups.setdefault(fingerprint(host, entry.name, entry.server, entry.owner), []).append(entry)
+    return list(groups.values())
+
+
+def untrusted() -> Error:
+    return Error("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
+
+
+def approve(host: Host, marks: Iterable[str]) -> None:
+    for mark in marks:
+        folder(host).mkdir(parents=True, exist_ok=True, mode=0o700)
+        (folder(host) / mark).touch(mode=0o600)
+
+
+def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
+    for entry in entries:
+        approve(host, fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else ())
+
+
+def folder(host: Host) -> Path:
+    return host.state_folder / "trusted"
+
+
+def _digest(text: str) -> str:
+    import hashlib  # It loads OpenSSL, which a command that meets no project entry can do without.
+
+    return hashlib.sha256(text.encode()).hexdigest()

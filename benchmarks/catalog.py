@@ -16,11 +16,13 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from mcplumb_registry import builtin, registries
-from mcplumb_registry.catalog import origins, store
-from mcplumb_registry.catalog.update import prepare_semantic
-from mcplumb_registry.hit import Hit
-from mcplumb_registry.smithery.query import distinct_hits
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.providers import table as registries
+from mcplumb_registry.providers.builtin import provider as builtin
+from mcplumb_registry.providers.smithery.query import distinct_hits
+from mcplumb_registry.search.catalog import origins, store
+from mcplumb_registry.search.catalog.update import prepare_semantic
 
 
 def recorded(shared: Path) -> list[Hit]:
@@ -39,9 +41,9 @@ def enlarged(hits: list[Hit], count: int) -> list[Hit]:
 
 
 def save(hits: list[Hit], *, semantic: bool) -> None:
-    copies = [store.Copy(name, registries.address(name), time.time()) for name in registries.VARIABLES]
-    store.save(hits + builtin.hits(), copies)
-    if semantic and (failure := prepare_semantic(lambda *_: None)):
+    copies = [store.Copy(name, registries.address(name), time.time()) for name in registries.REGISTRIES]
+    store.save(hits + builtin.hits(), copies, Host())
+    if semantic and (failure := prepare_semantic(lambda *_: None, Host())):
         raise SystemExit(failure)
 
 
@@ -51,8 +53,8 @@ def main() -> None:
     parser.add_argument("listings", type=int)
     parser.add_argument("--semantic", action="store_true", help="also fetch the model and embed the listings")
     options = parser.parse_args()
-    if any(store.folder().glob("*.sqlite")):
-        parser.error(f"{store.folder()} already holds an index; point XDG_CACHE_HOME at an empty folder")
+    if any(store.folder(Host()).glob("*.sqlite")):
+        parser.error(f"{store.folder(Host())} already holds an index; point XDG_CACHE_HOME at an empty folder")
     save(enlarged(recorded(options.shared), options.listings), semantic=options.semantic)
 
 

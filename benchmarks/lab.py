@@ -14,7 +14,12 @@ from benchmarks.timing import Home
 CHECKOUT = Path(__file__).parent.parent
 PORT = 8765  # Always free, since the network is our own.
 REGISTRIES = dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), f"http://127.0.0.1:{PORT}")
-FETCH_MODEL = "from mcplumb_registry.catalog import model; model.fetch(lambda *_: None)"
+FETCH_MODEL = """
+from mcplumb_installer.host import Host
+from mcplumb_registry.search.catalog import model
+
+model.fetch(Host(), lambda *_: None)
+"""
 
 
 class Lab:

@@ -18,10 +18,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.catalog import recorded, save
-from mcplumb_registry.catalog.origins import slug
-from mcplumb_registry.hit import Hit
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.words import squashed
 from mcplumb_registry.search import search
-from mcplumb_registry.words import squashed
+from mcplumb_registry.search.catalog.origins import slug
 
 PARTS = ("tuning", "held-out", "shared", "names")
 

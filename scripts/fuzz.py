@@ -23,9 +23,10 @@ with atheris.instrument_imports(include=[f"mcplumb_{name}" for name in ("install
     from mcplumb_installer.files.documents import parse_document
     from mcplumb_installer.files.edits import edit, edited
     from mcplumb_installer.files.syntax import jsonc, toml, yaml  # noqa: F401 (loaded on demand, too late to instrument)
+    from mcplumb_installer.host import Host
     from mcplumb_installer.launcher.arguments import NOTATION
     from mcplumb_installer.secrets.masks import mask
-    from mcplumb_registry.smithery.detail import read
+    from mcplumb_registry.providers.smithery.detail import read
     from mcplumb_verifier.channels.framing import Events
 
 VALUES = [None, None, "text", ["a", 1], {"command": "x", "env": {"A": "b"}}]
@@ -73,7 +74,7 @@ def function(text: str) -> None:
     schema = {"properties": {name: {"type": kind} for name, kind in kinds.items()}}
     detail = {"connections": [{"type": "stdio", "stdioFunction": text, "configSchema": schema}]}
     with suppress(Error):
-        read("a/b", detail).configure({})
+        read("a/b", detail, Host()).configure({})
 
 
 def events(text: str) -> None:

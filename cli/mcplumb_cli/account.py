@@ -4,6 +4,6 @@
 def smithery_key() -> str | None:
     from mcplumb_installer.host import Host
     from mcplumb_installer.secrets.store import Tokens
-    from mcplumb_registry.smithery.account import api_key
+    from mcplumb_registry.providers.smithery.account import api_key
 
     return api_key(Tokens(Host()))

@@ -27,8 +27,8 @@ from mcplumb_installer.state.standing import unstarted
 from mcplumb_installer.values import value
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
-from mcplumb_registry.listing import Listing
-from mcplumb_registry.setting import as_text
+from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.listing.setting import as_text
 from mcplumb_verifier.protocol import Json, dig, excerpt
 from mcplumb_verifier.report import Report
 
@@ -148,7 +148,7 @@ async def _carry_out(host: Host, plan: Plan) -> Json:
 
 
 def _smithery_key() -> str | None:
-    from mcplumb_registry.smithery.account import api_key
+    from mcplumb_registry.providers.smithery.account import api_key
 
     return api_key(store.Tokens(Host()))
 

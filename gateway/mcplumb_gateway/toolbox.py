@@ -11,7 +11,7 @@ from mcplumb_installer.server import Exposure
 from mcplumb_verifier.protocol import Json, dig
 
 if TYPE_CHECKING:
-    from mcplumb_registry.keywords import Ranking
+    from mcplumb_registry.search.keywords import Ranking
 
 
 class Tool(NamedTuple):
@@ -74,7 +74,7 @@ class Toolbox:
 
     @cached_property
     def _ranking(self) -> "Ranking":
-        from mcplumb_registry.keywords import Entry, Ranking
+        from mcplumb_registry.search.keywords import Entry, Ranking
 
         def entry(tool: Tool) -> Entry:
             about = f"{tool.backend.name} {tool.backend.server.description} {tool.description}"

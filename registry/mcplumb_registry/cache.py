@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from mcplumb_installer.errors import Error
-
-
-def cache_folder() -> Path:
-    return user_cache_path("mcplumb", appauthor=False)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from mcplumb_installer.host import Scope
 from mcplumb_installer.planning.adding import Addition, plan_add
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Plan, Step
-from mcplumb_registry.listing import Answers, Listing
+from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.lookup import unpack
 
 

@@ -5,70 +5,58 @@ Registries and bundles are imported where they are used, so that a built-in list
 
 import re
 from collections.abc import Callable
-from difflib import get_close_matches
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry.builtin import builtins
-from mcplumb_registry.listing import Listing
-from mcplumb_registry.registries import Count, Key
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.progress import Count
+from mcplumb_registry.providers.builtin.provider import suggestion, tables
+from mcplumb_registry.providers.provider import Context, Key, no_key
+from mcplumb_registry.providers.table import BUILTIN, OFFICIAL, PROVIDERS, SMITHERY
 
 
-def find(id: str, *, key: Key) -> Listing:
+def find(id: str, *, key: Key = no_key, host: Host | None = None) -> Listing:
     """The listing for an id. Without a prefix, a dotted namespace is the official registry's, and a built-in wins."""
+    context = Context(host or Host(), key)
     if re.match(r"https?://", id):
         hint = "For a server at that address, use `mcp add NAME --url URL`. For a listing's id, use `mcp search`."
         raise UsageError("A URL is not a listing's id.", hint)
-    registry, _, name = id.rpartition(":")
-    if registry not in ("", "builtin", "smithery", "official"):
+    prefix, colon, name = id.partition(":")
+    if not colon:
+        return _find_by_name(id, context)
+    if prefix not in PROVIDERS:
         hint = "Use builtin:NAME, smithery:NAMESPACE/NAME or official:NAMESPACE/NAME."
         raise UsageError(f"{id} is not a listing's id.", hint)
-    if registry == "official" or (not registry and re.match(r"[\w-]+\.[\w.-]+/", name)):
-        return _official(name, prefixed=bool(registry))
-    known = {} if registry == "smithery" else {listing.name: listing for listing in builtins()}
-    if name.lower() in known:
-        return known[name.lower()]
+    return PROVIDERS[prefix].find(name, context)
 
-    suggestion = "".join(f"Did you mean builtin:{near}? " for near in get_close_matches(name.lower(), known, n=1))
-    if registry == "builtin":
-        hint = f"{suggestion}There are {', '.join(known)}. Find more with `mcp search`."
-        raise Error(f"No built-in listing is called {name}.", hint)
 
-    from mcplumb_registry.smithery.detail import detail
-
+def _find_by_name(name: str, context: Context) -> Listing:
+    if name.lower() in tables():
+        return BUILTIN.find(name, context)
+    is_official = re.match(r"[\w-]+\.[\w.-]+/", name)
     try:
-        return detail(name, key=key())
+        return (OFFICIAL if is_official else SMITHERY).find(name, context)
     except Error as error:
-        error.hint = suggestion + error.hint
-        raise
-
-
-def _official(name: str, *, prefixed: bool) -> Listing:
-    from mcplumb_registry.official.detail import detail
-
-    try:
-        return detail(name)
-    except Error as error:
-        # Smithery is not tried unasked: a stranger could hold the name of a company's private server there.
-        if not prefixed:
+        if is_official:
+            # Smithery is not tried unasked: a stranger could hold the name of a company's private server there.
             error.hint += f" If it is on Smithery, write smithery:{name}."
+        else:
+            error.hint = suggestion(name) + error.hint
         raise
 
 
-def fetch(listing: Listing, *, key: Key, on_progress: Count) -> Listing:
+def fetch(listing: Listing, *, key: Key = no_key, on_progress: Count, host: Host | None = None) -> Listing:
     """Download a bundle to the cache and take its settings from its manifest. Progress is in bytes, of a total."""
     if listing.bundle is None:
         return listing
 
-    from mcplumb_registry import transfer
-    from mcplumb_registry.bundle.manifest import with_manifest
-    from mcplumb_registry.bundle.store import save
-    from mcplumb_registry.smithery import detail
+    from mcplumb_registry.providers.bundle.manifest import with_manifest
+    from mcplumb_registry.providers.bundle.store import save
 
-    if listing.id.startswith("smithery:"):
-        content = detail.download(listing.bundle.url, key=key, on_progress=on_progress)
-    else:
-        content = transfer.download(listing.bundle.url, on_progress)
-    return with_manifest(listing, save(listing.bundle, content))
+    context = Context(host or Host(), key)
+    provider = PROVIDERS[listing.id.partition(":")[0]]
+    content = provider.download(listing.bundle, context, on_progress)
+    return with_manifest(listing, save(listing.bundle, content, context.host))
 
 
 def unpack(listing: Listing) -> Callable[[], None]:
@@ -76,6 +64,6 @@ def unpack(listing: Listing) -> Callable[[], None]:
     if listing.bundle is None:
         return lambda: None
 
-    from mcplumb_registry.bundle.store import install
+    from mcplumb_registry.providers.bundle.store import install
 
     return install(listing.bundle)

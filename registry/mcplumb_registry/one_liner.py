@@ -7,7 +7,7 @@ from itertools import chain
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.values import HOME, Ref, Value, references, variable_name
-from mcplumb_registry.listing import Answers, Listing
+from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.receipt import Receipt
 
 

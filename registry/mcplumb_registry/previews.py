@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from functools import cache, partial
 
-from mcplumb_registry import background
-from mcplumb_registry.hit import Hit
-from mcplumb_registry.listing import Listing
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.lookup import find
-from mcplumb_registry.registries import Key
+from mcplumb_registry.net import background
+from mcplumb_registry.providers.provider import Key
 
 
 def previews(hits: Sequence[Hit], *, key: Key, seconds: float = 3) -> dict[str, Listing]:

@@ -17,12 +17,14 @@ from mcplumb_installer.selection import only_named
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry import background, lookup, registries
+from mcplumb_registry import lookup
 from mcplumb_registry.installing import from_listing
-from mcplumb_registry.listing import Configured, Listing
+from mcplumb_registry.listing.listing import Configured, Listing
 from mcplumb_registry.merging import merge
+from mcplumb_registry.net import background
+from mcplumb_registry.providers import table as registries
+from mcplumb_registry.providers.provider import Key
 from mcplumb_registry.receipt import Marks, Receipt, mark
-from mcplumb_registry.registries import Key
 
 Settings = Sequence[tuple[str, Value]]
 

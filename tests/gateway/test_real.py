@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from mcplumb_registry.listing import entry_name
+from mcplumb_registry.listing.listing import entry_name
 from mcplumb_verifier.protocol import encode
 from tests.user import BIN, FIXTURES
 

@@ -2,7 +2,7 @@
 
 import json
 
-from mcplumb_registry.setting import as_text
+from mcplumb_registry.listing.setting import as_text
 
 
 def invent(settings, *, optional=False):

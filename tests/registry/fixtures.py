@@ -5,9 +5,10 @@ import json
 import stat
 import zipfile
 
+from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref, value
-from mcplumb_registry.smithery import keys
-from mcplumb_registry.smithery.detail import read
+from mcplumb_registry.providers.smithery import keys
+from mcplumb_registry.providers.smithery.detail import read
 
 API = "http://127.0.0.1:4001"
 SITE = "http://127.0.0.1:4002"
@@ -22,11 +23,13 @@ def schema(required=(), **properties):
 
 
 def hosted(config=None, url=HOSTED):
-    return read("acme/notes", {"connections": [{"type": "http", "deploymentUrl": url, "configSchema": config}]})
+    return read("acme/notes", {"connections": [{"type": "http", "deploymentUrl": url, "configSchema": config}]}, Host())
 
 
 def local(function, config=None):
-    return read("acme/notes", {"connections": [{"type": "stdio", "stdioFunction": function, "configSchema": config}]})
+    return read(
+        "acme/notes", {"connections": [{"type": "stdio", "stdioFunction": function, "configSchema": config}]}, Host()
+    )
 
 
 def given(**answers):
@@ -48,8 +51,8 @@ def environment(server):
 
 
 def save_cli_key(key):
-    keys.cli_file().parent.mkdir(parents=True, exist_ok=True)
-    keys.cli_file().write_text(json.dumps({"apiKey": key}))
+    keys.cli_file(Host()).parent.mkdir(parents=True, exist_ok=True)
+    keys.cli_file(Host()).write_text(json.dumps({"apiKey": key}))
 
 
 def link(target):

@@ -4,8 +4,9 @@ import httpx
 import pytest
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry.smithery import account, keys
-from mcplumb_registry.smithery.account import Logout, Organization
+from mcplumb_installer.host import Host
+from mcplumb_registry.providers.smithery import account, keys
+from mcplumb_registry.providers.smithery.account import Logout, Organization
 from mcplumb_verifier import browser
 from tests.registry.fixtures import API, SITE, save_cli_key
 
@@ -53,7 +54,7 @@ def test_keys_come_from_the_variable_then_our_store_then_smitherys_file(web, sto
     monkeypatch.setenv("SMITHERY_API_KEY", "k-variable")
     assert account.api_key(store) == "k-variable"
 
-    assert account.logout(store) == Logout(True, "SMITHERY_API_KEY", keys.cli_file())
+    assert account.logout(store) == Logout(True, "SMITHERY_API_KEY", keys.cli_file(Host()))
     assert not store
 
 

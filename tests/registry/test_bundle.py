@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import transfer
-from mcplumb_registry.bundle import archive as limits
+from mcplumb_installer.host import Host
 from mcplumb_registry.lookup import fetch, unpack
-from mcplumb_registry.smithery import detail
+from mcplumb_registry.net import transfer
+from mcplumb_registry.providers.bundle import archive as limits
+from mcplumb_registry.providers.smithery import detail
 from tests.registry.fixtures import API, FILES, archive, argv, environment, given, link, schema
 
 
@@ -18,7 +19,9 @@ def manifest(command="node", user_config=None, type="node", **launch):
 
 
 def listed(url, config=None):
-    return detail.read("acme/notes", {"connections": [{"type": "stdio", "bundleUrl": url, "configSchema": config}]})
+    return detail.read(
+        "acme/notes", {"connections": [{"type": "stdio", "bundleUrl": url, "configSchema": config}]}, Host()
+    )
 
 
 def quietly(done, total):

@@ -18,8 +18,8 @@ from mcplumb_installer.values import value
 from mcplumb_registry.installing import plan_install
 from mcplumb_registry.lookup import fetch, find
 from mcplumb_registry.merging import merge
-from mcplumb_registry.official.api import official_meta
-from mcplumb_registry.official.detail import read
+from mcplumb_registry.providers.official.api import official_meta
+from mcplumb_registry.providers.official.detail import read
 from mcplumb_registry.receipt import Receipt
 from tests.registry.answers import invent
 from tests.registry.fixtures import API, FILES, archive
@@ -100,10 +100,10 @@ def test_official(shared, web, project, monkeypatch):
         for package in row["server"].get("packages") or ():
             if "fileSha256" in package:
                 package["fileSha256"] = hashlib.sha256(stand_in_bundle()).hexdigest()
-        listing = read(name := row["server"]["name"], row)
+        listing = read(name := row["server"]["name"], row, Host())
         found = outcome(fetched(listing), project)
         outcomes[listing.way or found] += 1
         for way in set(listing.ways) - {listing.way}:
-            outcome(fetched(read(name, row, way)), project)
+            outcome(fetched(read(name, row, Host(), way)), project)
     plans = {"npm": 281, "pypi": 138, "oci": 45, "nuget": 7, "mcpb": 13, "http": 407, "sse": 22}
     assert outcomes == plans | {"no package and no address": 33, "serves HTTP": 14, "not an MCPB bundle": 4}

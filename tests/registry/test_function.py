@@ -6,8 +6,9 @@ from hypothesis import given as for_all
 from hypothesis import strategies as st
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref
-from mcplumb_registry.smithery.detail import read
+from mcplumb_registry.providers.smithery.detail import read
 from tests.registry.fixtures import argv, environment, given, local, schema
 
 CONFIG = schema(name="string", port="number", quiet="boolean", tags="array", db=schema(host="string"))
@@ -64,7 +65,7 @@ def test_a_reference_cannot_decide_a_branch():
 
 def test_a_literal_command_comes_before_a_function():
     connection = {"type": "stdio", "command": "npx", "args": ["notes", 1], "env": {"A": "${B}"}, "stdioFunction": "?"}
-    server = read("notes", {"connections": [connection]}).configure({}).server
+    server = read("notes", {"connections": [connection]}, Host()).configure({}).server
     assert (argv(server), environment(server)) == (["npx", "notes", "1"], {"A": "${B}"})
 
 

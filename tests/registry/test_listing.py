@@ -3,9 +3,10 @@ import time
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref, value
-from mcplumb_registry.listing import entry_name
-from mcplumb_registry.smithery.detail import read
+from mcplumb_registry.listing.listing import entry_name
+from mcplumb_registry.providers.smithery.detail import read
 from tests.registry.fixtures import HOSTED, environment, given, hosted, local, schema, spell
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -181,14 +182,14 @@ def test_a_pattern_cannot_hang(wrap):
     ],
 )
 def test_an_unusable_listing_can_be_read_and_says_why(connections, reason):
-    listing = read("acme/notes", {"displayName": "Notes", "connections": connections})
+    listing = read("acme/notes", {"displayName": "Notes", "connections": connections}, Host())
     assert listing.title == "Notes"
     with pytest.raises(Error, match=reason):
         listing.configure({})
 
 
 def test_the_first_usable_connection_is_taken():
-    listing = read("acme/notes", {"connections": [{"type": "ws"}, {"type": "http", "deploymentUrl": HOSTED}]})
+    listing = read("acme/notes", {"connections": [{"type": "ws"}, {"type": "http", "deploymentUrl": HOSTED}]}, Host())
     assert query(listing) == ""
 
 

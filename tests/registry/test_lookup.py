@@ -6,9 +6,9 @@ import pytest
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.values import Ref, value
-from mcplumb_registry.builtin import builtins
-from mcplumb_registry.listing import Tool, entry_name
+from mcplumb_registry.listing.listing import Tool, entry_name
 from mcplumb_registry.lookup import fetch, find, unpack
+from mcplumb_registry.providers.builtin.listings import builtins
 from tests.registry.answers import invent
 from tests.registry.fixtures import API, HOSTED, argv, environment, given, spell
 
@@ -109,7 +109,7 @@ def test_paths_are_absolute_for_a_user_and_portable_for_a_project(home, monkeypa
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import mcplumb_registry.smithery.account", {"pydantic_core", "jsonschema", "asyncio", "rich"}),
+        ("import mcplumb_registry.providers.smithery.account", {"pydantic_core", "jsonschema", "asyncio", "rich"}),
         (
             "from mcplumb_registry.lookup import find; find('filesystem', key=None).configure({'folders': [('.',)]})",
             {"httpx", "pydantic_core", "jsonschema", "asyncio"},

@@ -2,9 +2,10 @@ import httpx
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import official
+from mcplumb_installer.host import Host
 from mcplumb_registry.lookup import find
-from mcplumb_registry.official.names import default_name
+from mcplumb_registry.providers.official import query
+from mcplumb_registry.providers.official.names import default_name
 from tests.registry.fixtures import HOSTED, OFFICIAL, official_row, package
 
 LIST = f"{OFFICIAL}/v0.1/servers"
@@ -30,9 +31,9 @@ def test_search_matches_words_in_any_order(web):
         official_row("com.old/notes", status="deprecated"),
         official_row("com.spam/notes", status="deleted"),
     )
-    assert [hit.publisher for hit in official.search("Notes")] == ["else.com", "acme", "old.com"]
-    assert [hit.name for hit in official.search("sync notes")] == ["notes-sync", "notes"]
-    assert official.search("github") == []
+    assert [hit.publisher for hit in query.search("Notes", Host())] == ["else.com", "acme", "old.com"]
+    assert [hit.name for hit in query.search("sync notes", Host())] == ["notes-sync", "notes"]
+    assert query.search("github", Host()) == []
 
 
 def test_pages_follow_the_cursor_with_the_same_filters_and_skip_odd_rows(web):
@@ -46,7 +47,7 @@ def test_pages_follow_the_cursor_with_the_same_filters_and_skip_odd_rows(web):
         httpx.Response(200, json={"servers": [first, 7, {"server": {"name": 1}}], "metadata": {"nextCursor": "a/b:1"}}),
         httpx.Response(200, json={"servers": [official_row("com.spam/x", status="deleted")], "metadata": None}),
     ]
-    (kept,), (gone,) = official.pages(updated_since="2026-01-01T00:00:00+01:00")
+    (kept,), (gone,) = query.pages(Host(), updated_since="2026-01-01T00:00:00+01:00")
     assert dict(route.calls.last.request.url.params) == {
         "version": "latest",
         "limit": "100",
@@ -61,7 +62,7 @@ def test_pages_follow_the_cursor_with_the_same_filters_and_skip_odd_rows(web):
 def test_a_list_that_goes_in_circles_is_cut_off(web):
     web.get(LIST).respond(json={"servers": [], "metadata": {"nextCursor": "again"}})
     with pytest.raises(Error, match="does not end"):
-        list(official.pages())
+        list(query.pages(Host()))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_a_list_that_goes_in_circles_is_cut_off(web):
 def test_failures_name_their_cause(web, waits, reply, cause):
     web.get(LIST).mock(return_value=reply)
     with pytest.raises(Error, match=cause):
-        official.search("notes")
+        query.search("notes", Host())
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from hypothesis import given as for_all
 from hypothesis import strategies as st
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref
 from mcplumb_registry.lookup import fetch
-from mcplumb_registry.official.detail import read
+from mcplumb_registry.providers.official.detail import read
 from tests.registry.fixtures import (
     FILES,
     HOSTED,
@@ -32,7 +33,7 @@ SECRET = {"isRequired": True, "isSecret": True}
 
 
 def listed(*packages, way="", **server):
-    return read("io.github.acme/notes-mcp", official_row(packages=list(packages), **server), way)
+    return read("io.github.acme/notes-mcp", official_row(packages=list(packages), **server), Host(), way)
 
 
 def hosted(url=HOSTED, **fields):

@@ -5,8 +5,10 @@ import httpx
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry import smithery
-from mcplumb_registry.hit import Hit
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.providers.provider import Context
+from mcplumb_registry.providers.smithery import query as smithery
 from tests.registry.fixtures import API, FILES, save_cli_key
 
 EMPTY = {"servers": []}
@@ -17,7 +19,7 @@ def row(name, description="", uses=0, title=None):
 
 
 def search(query="notes", *, semantic=False, limit=10, key=None):
-    hits = smithery.search(query, semantic=semantic, limit=limit, key=key)
+    hits = smithery.search(query, Context(Host(), lambda: key), semantic=semantic, limit=limit)
     return [hit.id.removeprefix("smithery:") for hit in hits]
 
 
@@ -81,7 +83,8 @@ def test_odd_rows_do_not_fail_a_page(servers):
     rows = """[null, 3, {}, {"qualifiedName": 1}, {"qualifiedName": "../x"},
         {"qualifiedName": "@a/notes", "displayName": [], "description": "cut \\ud83d", "useCount": "x"}]"""
     servers.respond(text=f'{{"servers": {rows}, "pagination": {{"totalPages": 1}}}}')
-    assert smithery.search("", semantic=False, limit=5, key=None) == [Hit("smithery:a/notes", "a/notes", "cut ?")]
+    hits = smithery.search("", Context(Host()), semantic=False, limit=5)
+    assert hits == [Hit("smithery:a/notes", "a/notes", "cut ?")]
 
 
 def test_filters_become_parameters(listed):

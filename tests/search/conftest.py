@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from mcplumb_registry import transfer
+from mcplumb_registry.net import transfer
 
 
 class Registries(ThreadingHTTPServer):

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from mcplumb_registry.catalog import store
-from mcplumb_registry.catalog.update import Outcome, update
 from mcplumb_registry.search import search
+from mcplumb_registry.search.catalog import store
+from mcplumb_registry.search.catalog.update import Outcome, update
 
 
 def crowd(registries, count):

@@ -1,7 +1,7 @@
 import os
 from unicodedata import east_asian_width
 
-from mcplumb_registry.catalog.update import update
+from mcplumb_registry.search.catalog.update import update
 from tests.terminal import CTRL_C, Terminal
 
 

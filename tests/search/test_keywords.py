@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcplumb_registry.keywords import Entry, Ranking
+from mcplumb_registry.search.keywords import Entry, Ranking
 
 ENTRIES = [
     Entry("create_issue_comment", "Create a comment on an issue. An issue may have many."),

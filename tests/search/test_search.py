@@ -4,9 +4,10 @@ import time
 import pytest
 
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_registry.catalog import store
-from mcplumb_registry.catalog.update import update
+from mcplumb_installer.host import Host
 from mcplumb_registry.search import search
+from mcplumb_registry.search.catalog import store
+from mcplumb_registry.search.catalog.update import update
 
 
 def ids(query, **options):
@@ -138,7 +139,7 @@ def test_an_index_of_other_registries_says_so(monkeypatch):
 @pytest.mark.parametrize("keep", [0, 50, 5000])
 def test_a_damaged_index_is_passed_over_and_then_replaced(keep):
     update()
-    (file,) = store.folder().iterdir()
+    (file,) = store.folder(Host()).iterdir()
     file.write_bytes(file.read_bytes()[:keep])
     hits, (notice,) = search("acme")
     assert len(hits) == 2

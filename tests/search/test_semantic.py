@@ -4,11 +4,12 @@ import zlib
 import pytest
 
 from benchmarks import catalog, relevance
-from mcplumb_registry.catalog import gist, model, store
-from mcplumb_registry.catalog.update import prepare_semantic, update
-from mcplumb_registry.hit import Hit
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.words import query_words
 from mcplumb_registry.search import search
-from mcplumb_registry.words import query_words
+from mcplumb_registry.search.catalog import gist, model, store
+from mcplumb_registry.search.catalog.update import prepare_semantic, update
 
 HUB_SETTINGS = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "SSL_", "REQUESTS_"))}
 
@@ -30,7 +31,7 @@ def embedded(monkeypatch):
         return (vector / np.linalg.norm(vector)).astype(np.float32)
 
     monkeypatch.setattr(model, "installed", lambda: True)
-    monkeypatch.setattr(model, "load", lambda: embed)
+    monkeypatch.setattr(model, "load", lambda host: embed)
     return texts
 
 
@@ -45,16 +46,16 @@ def test_meaning_finds_what_words_do_not(embedded):
 
 def test_only_new_text_is_embedded(registries, embedded):
     update()
-    prepare_semantic(quiet)
+    prepare_semantic(quiet, Host())
     embedded.clear()
     registries.on_smithery("abe/umbrella", "Keeps the weather off your head.", "Umbrella")
     update()
-    prepare_semantic(quiet)
+    prepare_semantic(quiet, Host())
     assert embedded == ["umbrella", "Keeps the weather off your head."]
     found = search("rain", semantic=True, limit=2).hits
     assert {hit.id for hit in found} == {"smithery:abe/umbrella", "smithery:cy/forecast"}
     assert embedded[2:] == ["rain", "A tool to rain"]
-    assert len(list(store.folder().glob("*.npy"))) == 1
+    assert len(list(store.folder(Host()).glob("*.npy"))) == 1
 
 
 def test_interrupted_embedding_goes_on_where_it_stopped(embedded):
@@ -66,15 +67,15 @@ def test_interrupted_embedding_goes_on_where_it_stopped(embedded):
     totals = []
     update()
     with pytest.raises(KeyboardInterrupt):
-        prepare_semantic(interrupt)
-    prepare_semantic(lambda _, done, total: totals.append(total))
+        prepare_semantic(interrupt, Host())
+    prepare_semantic(lambda _, done, total: totals.append(total), Host())
     assert totals[-1] == totals[0] - 10
 
 
 def test_damaged_vectors_are_made_again(embedded):
     update()
     before = search("rain", semantic=True)
-    (file,) = store.folder().glob("*.npy")
+    (file,) = store.folder(Host()).glob("*.npy")
     file.write_bytes(file.read_bytes()[:5000])
     assert search("rain", semantic=True) == before
 
@@ -95,7 +96,7 @@ def test_built_in_listings_that_fit_can_lead_smitherys_order(registries):
 def test_without_the_extra_smithery_ranks_or_else_keywords_do(registries, monkeypatch):
     monkeypatch.setattr(model, "installed", lambda: False)
     update()
-    assert prepare_semantic(quiet) == ""
+    assert prepare_semantic(quiet, Host()) == ""
     assert "extra is not installed, so this is Smithery's" in search("acme", semantic=True).notices[0]
     assert "so this is a keyword search" in search("acme", semantic=True, offline=True).notices[0]
     registries.fails = lambda *_: True

@@ -40,7 +40,11 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
     paths = run("git", "ls-files", "--cached", "--others", "--exclude-standard", "*/mcplumb_*/*", cwd=CHECKOUT).split()
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert held == {path.partition("/")[2] for path in paths}
-    assert {"mcplumb_registry/builtin.toml", "mcplumb_gateway/codemode/prelude.js", "mcplumb_cli/py.typed"} <= held
+    assert {
+        "mcplumb_registry/providers/builtin/listings.toml",
+        "mcplumb_gateway/codemode/prelude.js",
+        "mcplumb_cli/py.typed",
+    } <= held
     assert {Path(name).suffix for name in held} <= {".py", ".typed", ".toml", ".js", ".json"}
 
 

@@ -11,8 +11,8 @@ from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_cli.views.reports import show_fact
 from mcplumb_installer.planning.describing import describe
 from mcplumb_registry import lookup
-from mcplumb_registry.listing import Listing
-from mcplumb_registry.setting import Setting
+from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.listing.setting import Setting
 from mcplumb_verifier.urls import shown
 
 

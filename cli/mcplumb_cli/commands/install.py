@@ -14,7 +14,7 @@ from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
-from mcplumb_registry.listing import Answers
+from mcplumb_registry.listing.listing import Answers
 
 
 @takes_flags(*EVERY_FLAG)

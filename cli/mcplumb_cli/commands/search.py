@@ -11,7 +11,9 @@ from mcplumb_cli.views.hits import as_json, print_hits
 from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, say, show_error
 from mcplumb_cli.views.progress import stages
 from mcplumb_installer.errors import Error
-from mcplumb_registry.hit import Hit
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.providers.provider import Context
 
 Query = Annotated[list[str], Argument(metavar="QUERY...", help="A server's name, or what it should do.")]
 Semantic = Annotated[bool, Option("--semantic", help="Match by meaning, not by words.")]
@@ -70,9 +72,10 @@ def smithery_search(flags: Flags, query: Query, semantic: Semantic = False, limi
       mcp smithery-search github is:verified
       mcp smithery-search --semantic "read text aloud" --limit 5
     """
-    from mcplumb_registry import smithery
+    from mcplumb_registry.providers.smithery.query import search
 
-    _present(smithery.search(" ".join(query), semantic=semantic, limit=limit, key=smithery_key()), flags, semantic)
+    context = Context(Host(), smithery_key)
+    _present(search(" ".join(query), context, semantic=semantic, limit=limit), flags, semantic)
 
 
 @catalog.command("update")
@@ -84,17 +87,17 @@ def catalog_update(
     json: Json = False,
 ) -> None:
     """Copy the registries' listings to the local index."""
-    from mcplumb_registry.catalog.update import prepare_semantic, update
-    from mcplumb_registry.registries import TITLES
+    from mcplumb_registry.providers.table import REGISTRIES
+    from mcplumb_registry.search.catalog.update import prepare_semantic, update
 
     with stages() as progress:
         outcomes = update(registry=registry, key=smithery_key, on_progress=progress)
-        notice = "" if no_semantic or all(outcome.error for outcome in outcomes) else prepare_semantic(progress)
+        notice = "" if no_semantic or all(outcome.error for outcome in outcomes) else prepare_semantic(progress, Host())
 
     for name, listings, added, changed, removed, error in outcomes:
         if error:
             kept = f"Its {counted(listings, 'listing')} from before are kept. " if listings else ""
-            show_error(Error(error.message, kept + error.hint), f"Could not copy {TITLES[name]}")
+            show_error(Error(error.message, kept + error.hint), f"Could not copy {REGISTRIES[name].title}")
         elif not json:
             result(f"{name}: {counted(listings, 'listing')} ({added:,} new, {changed:,} changed, {removed:,} removed)")
     if notice:

@@ -20,7 +20,7 @@ from mcplumb_installer.selection import select
 from mcplumb_verifier.limits import LOGIN_SECONDS
 
 if TYPE_CHECKING:
-    from mcplumb_registry.smithery.account import Organization
+    from mcplumb_registry.providers.smithery.account import Organization
 
 OwnFile = Annotated[str | None, client_option("--client", "Take the entry from this client's own files.")]
 Patience = Annotated[float, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for you.")]
@@ -75,7 +75,7 @@ def smithery_login(
       mcp smithery-login
       pass show smithery | mcp smithery-login --key-stdin
     """
-    from mcplumb_registry.smithery import account, keys
+    from mcplumb_registry.providers.smithery import account, keys
 
     tokens = Tokens(Host())
     if key_stdin:
@@ -90,7 +90,7 @@ def smithery_login(
 
 def smithery_logout() -> None:
     """Forget the stored Smithery key."""
-    from mcplumb_registry.smithery import account
+    from mcplumb_registry.providers.smithery import account
 
     outcome = account.logout(Tokens(Host()))
     result("Signed out of Smithery." if outcome.removed else "No Smithery key was stored.")

@@ -9,8 +9,8 @@ from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL, canonical_text
 from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
-from mcplumb_registry.listing import Answers, Listing
-from mcplumb_registry.setting import Setting
+from mcplumb_registry.listing.listing import Answers, Listing
+from mcplumb_registry.listing.setting import Setting
 
 
 def fetched(listing: Listing) -> Listing:

@@ -11,8 +11,8 @@ from mcplumb_cli.views.output import counted, paragraph, say, show_error
 from mcplumb_cli.views.progress import stages, working
 from mcplumb_installer.errors import Error
 from mcplumb_registry import lookup
-from mcplumb_registry.hit import Hit
-from mcplumb_registry.listing import Listing
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.previews import previews
 from mcplumb_registry.search import search
 

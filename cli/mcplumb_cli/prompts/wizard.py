@@ -17,9 +17,9 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning.step import Verdict
-from mcplumb_registry.hit import Hit
 from mcplumb_registry.installing import plan_install
-from mcplumb_registry.listing import Answers, Listing
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.one_liner import one_liner
 
 

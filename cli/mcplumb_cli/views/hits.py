@@ -4,7 +4,7 @@ import shutil
 from unicodedata import east_asian_width
 
 from mcplumb_cli.views.output import Span, counted, escaped, result
-from mcplumb_registry.hit import Hit
+from mcplumb_registry.listing.hit import Hit
 
 _INDENT = "    "
 

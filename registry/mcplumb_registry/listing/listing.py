@@ -1,0 +1,166 @@
+"""What a registry offers, and how a listing and the user's answers become an entry."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Literal, NoReturn
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, Value, value
+from mcplumb_registry.listing.secrets import Secrets
+from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.receipt import Marks, Receipt
+
+Answers = Mapping[str, Sequence[Value]]
+
+_NONE: Answers = {}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    url: str
+    sha256: str = ""  # Where its listing gives one.
+    archive: Path | None = None  # The download, once fetched.
+    folder: Path | None = None  # Where it runs from, once unpacked.
+    program: str = ""  # The member that is the command, if one is.
+
+
+@dataclass(frozen=True)
+class Config:
+    """Checked answers, with defaults filled in and references in place of secrets. Unset keys are absent."""
+
+    values: Answers
+    project: Path | None = None
+
+
+@dataclass(frozen=True)
+class Configured:
+    server: Server
+    secrets: dict[str, str] = field(repr=False)  # By variable name.
+
+
+def _not_fetched(_: Config) -> NoReturn:
+    raise Error("This bundle has not been downloaded yet.")
+
+
+@dataclass(frozen=True)
+class Listing:
+    id: str
+    name: str  # The default name of its entry.
+    kind: Literal["hosted", "bundle", "command"]
+    title: str = ""
+    description: str = ""
+    homepage: str = ""
+    tools: tuple[Tool, ...] = ()
+    settings: tuple[Setting, ...] = ()  # Required ones first.
+    version: str = ""
+    registry_url: str = ""  # Where that is not the usual one.
+    way: str = ""  # Which of its `ways` this is.
+    ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
+    warnings: tuple[str, ...] = ()
+    problem: str = ""  # Why it cannot be installed.
+    bundle: Bundle | None = None
+    recipe: Callable[[Config], Server] = field(default=_not_fetched, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", tuple(sorted(self.settings, key=lambda setting: not setting.required)))
+
+    def assign(self, positional: Sequence[Value], named: Sequence[tuple[str, Value]]) -> dict[str, list[Value]]:
+        """Positional values fill, in order, the settings that were not named. A `multiple` one takes the rest."""
+        self._reject_unknown(key for key, _ in named)
+        answers: dict[str, list[Value]] = {}
+        for key, answer in named:
+            answers.setdefault(key, []).append(answer)
+        rest = list(positional)
+        for setting in self.settings:
+            if rest and (setting.multiple or setting.key not in answers):
+                count = len(rest) if setting.multiple else 1
+                answers[setting.key] = rest[:count] + answers.get(setting.key, [])
+                del rest[:count]
+        if rest:
+            raise UsageError(f"{self.id} was given more values than it has settings.", self._settings_hint())
+        return answers
+
+    def missing(self, answers: Answers) -> list[Setting]:
+        """The required settings that have neither an answer nor a default."""
+        return [s for s in self.settings if s.required and not s.default and not any(answers.get(s.key, ()))]
+
+    def configure(self, answers: Answers, project: Path | None = None, *, kept: Answers = _NONE) -> Configured:
+        """Make the entry. Pass `project` when it is for that project's file, so that its paths are portable.
+
+        `kept` are the answers from an earlier version's receipt, which count where there is no new one.
+        """
+        if self.problem:
+            raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp search`.")
+        self._reject_unknown(answers)
+        earlier = {s.key: s.own(kept) for s in self.settings if s.key not in answers}
+        if missing := [setting for setting in self.missing(answers) if not earlier.get(setting.key)]:
+            raise UsageError(
+                f"{self.id} needs {', '.join(setting.key for setting in missing)}.",
+                " ".join([f"Pass {' '.join(setting.flag for setting in missing)}.", missing[0].description]).strip(),
+            )
+
+        secrets = Secrets(self.id, {**kept, **answers})
+        values: dict[str, list[Value]] = {}
+        answered: dict[str, list[Value]] = {}
+        for setting in self.settings:
+            if given := [answer for answer in answers.get(setting.key, ()) if answer]:
+                own = secrets.withhold(setting, setting.accept(given, project))
+            else:
+                own = earlier.get(setting.key, {})
+            answered |= own
+            values |= own or self._defaults(setting, project)
+        # The answers go into the receipt, which the planner does not search for secrets.
+        answered = secrets.withhold_exposed(self.recipe(Config(values, project)), answered)
+        server = self.recipe(Config(values | answered, project))
+        self._require_sendable(server)
+        rename = secrets.rename_to_env(server)
+        server = server.map_values(rename)
+        answered = {key: [*map(rename, given)] for key, given in answered.items()}
+        receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server))
+        return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
+
+    def outline(self) -> Server:
+        """The entry as it would be with no optional answers, and `<key>` for each that it needs."""
+        values: dict[str, list[Value]] = {setting.key: [value(Ref(setting.key))] for setting in self.missing({})}
+        for setting in self.settings:
+            values |= self._defaults(setting, None)
+        server = self.recipe(Config(values))
+        return server.map_values(lambda text: value(*(f"<{p.name}>" if isinstance(p, Ref) else p for p in text)))
+
+    def _defaults(self, setting: Setting, project: Path | None) -> dict[str, list[Value]]:
+        # A host knows its own defaults.
+        return setting.defaults(project) if setting.default and (setting.required or self.kind != "hosted") else {}
+
+    def _require_sendable(self, server: Server) -> None:
+        """No process takes such a variable, and a line break in a header would begin another."""
+        odd = [f"variable {name!r}" for name in server.env if not re.fullmatch(r"[^=\0]+", name)]
+        odd += [f"header {name!r}" for name, text in server.headers.items() if {"\r", "\n"} & {*canonical_text(text)}]
+        if odd:
+            raise Error(f"{self.id} would have a malformed {odd[0]}.", "Check its settings, or tell its author.")
+
+    def _reject_unknown(self, keys: Iterable[str]) -> None:
+        known = {setting.key.lower(): setting.key for setting in self.settings}
+        for key in keys:
+            if all(setting.key != key for setting in self.settings):
+                near = get_close_matches(key.lower(), known, n=1)
+                hint = f"Did you mean --set {known[near[0]]}=VALUE?" if near else self._settings_hint()
+                raise UsageError(f"{self.id} has no setting called {key}.", hint)
+
+    def _settings_hint(self) -> str:
+        return f"It takes {', '.join(setting.flag for setting in self.settings) or 'no settings'}."
+
+
+def entry_name(qualified_name: str) -> str:
+    """The last part of a name, in the characters that every client accepts."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", qualified_name.rpartition("/")[2]).strip("-") or "server"

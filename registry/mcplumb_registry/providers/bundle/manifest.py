@@ -1,0 +1,179 @@
+"""A bundle's `manifest.json`: the settings that it asks for and the command that it starts."""
+
+import os
+import re
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from mcplumb_installer.secrets.detection import looks_secret
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Value, literal, value
+from mcplumb_registry.listing.listing import Bundle, Config, Listing
+from mcplumb_registry.listing.paths import portable
+from mcplumb_registry.listing.setting import Kind, Setting, as_default
+from mcplumb_registry.listing.template import Template
+from mcplumb_registry.providers.bundle.archive import BadBundle, checked, path_of
+
+MAX_MANIFEST = 4 * 2**20
+
+_KINDS: dict[str, Kind] = {"number": "number", "boolean": "boolean", "directory": "path", "file": "path"}
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class _Launch(_Model):
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    platform_overrides: dict[str, "_Launch"] = {}
+
+
+class _Server(_Model):
+    type: str = ""
+    entry_point: str = ""
+    mcp_config: _Launch = _Launch()
+
+
+class _Option(_Model):
+    type: str = "string"
+    title: str = ""
+    description: str = ""
+    required: bool = False
+    sensitive: bool = False
+    multiple: bool = False
+    default: Any = None
+    min: int | float | None = None
+    max: int | float | None = None
+
+
+class _Compatibility(_Model):
+    platforms: list[str] = []
+
+
+class _Manifest(_Model):
+    version: str = ""
+    server: _Server
+    user_config: dict[str, _Option] = {}
+    compatibility: _Compatibility = _Compatibility()
+
+
+def with_manifest(listing: Listing, bundle: Bundle) -> Listing:
+    """The listing with the settings and the recipe of its downloaded bundle."""
+    assert bundle.archive and bundle.folder
+    manifest, files = _read(bundle.archive)
+    launch = _launch(manifest.server)
+    folders = _folders(bundle.folder)
+
+    # The registry's schema only supplies what the manifest uses without declaring it.
+    templates = " ".join([launch.command, *launch.args, *launch.env.values()])
+    settings = [_setting(key, option, folders) for key, option in manifest.user_config.items()]
+    settings += [
+        setting
+        for setting in listing.settings
+        if setting.key not in manifest.user_config and f"${{user_config.{setting.key}}}" in templates
+    ]
+    unset: dict[str, Sequence[Value]] = dict.fromkeys(re.findall(r"\$\{(user_config\.[^${}]+)\}", templates), ())
+
+    def recipe(config: Config) -> Server:
+        answers = {f"user_config.{key}": answer for key, answer in config.values.items()}
+        lists = [f"user_config.{setting.key}" for setting in settings if setting.multiple]
+        fill = Template(_variables(folders, config.project) | unset | answers, lists)
+        return Server(
+            command=fill.text(_anchor(launch.command, files)) or (),
+            args=fill.args(_anchor(arg, files) for arg in launch.args),
+            env=fill.mapping({name: _anchor(text, files) for name, text in launch.env.items()}),
+        )
+
+    program = str(path_of(launch.command.removeprefix("${__dirname}").replace("${/}", "/").lstrip("/")))
+    return replace(
+        listing,
+        version=listing.version or manifest.version,
+        settings=tuple(settings),
+        recipe=recipe,
+        problem=_problem(manifest, launch),
+        bundle=replace(bundle, program=program if program in files else ""),
+    )
+
+
+def _read(archive: Path) -> tuple[_Manifest, set[str]]:
+    with checked(archive) as opened:
+        if "manifest.json" not in opened.namelist():
+            raise BadBundle("has no manifest.json")
+        with opened.open("manifest.json") as member:
+            text = member.read(MAX_MANIFEST).removeprefix(BOM_UTF8)
+        files = {str(path_of(member.filename)) for member in opened.infolist() if not member.is_dir()}
+    try:
+        return _Manifest.model_validate_json(text), files
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadBundle(f"has a bad {'.'.join(map(str, first['loc'])) or 'manifest'}: {first['msg']}") from None
+
+
+def _launch(server: _Server) -> _Launch:
+    """The launch for this platform, whose override replaces each field that it has whole."""
+    launch = server.mcp_config
+    if override := launch.platform_overrides.get(sys.platform):
+        launch = launch.model_copy(update=override.model_dump(exclude_unset=True))
+    if server.type == "uv" and not launch.command:
+        return _Launch(command="uv", args=["run", "--directory", "${__dirname}", server.entry_point], env=launch.env)
+    if server.type == "binary" and sys.platform == "win32" and launch.command and not Path(launch.command).suffix:
+        return launch.model_copy(update={"command": f"{launch.command}.exe"})
+    return launch
+
+
+def _problem(manifest: _Manifest, launch: _Launch) -> str:
+    if (platforms := manifest.compatibility.platforms) and sys.platform not in platforms:
+        return f"its bundle runs on {', '.join(platforms)}, and this is {sys.platform}."
+    return "" if launch.command else "its bundle names no command."
+
+
+def _setting(key: str, option: _Option, folders: dict[str, Path]) -> Setting:
+    kind = _KINDS.get(option.type, "string")
+    fill = Template(_variables(folders, project=None))
+    bounds = {rule: bound for rule, bound in (("minimum", option.min), ("maximum", option.max)) if bound is not None}
+    return Setting(
+        key,
+        description=option.description or option.title,
+        required=option.required,
+        secret=option.sensitive or (kind == "string" and looks_secret(key)),
+        default=tuple(
+            literal(fill.text(text) or ()) or "" for text in as_default(option.default, multiple=option.multiple)
+        ),
+        multiple=option.multiple,
+        kind=kind,
+        schema={"items": bounds} if bounds and option.multiple else bounds,
+    )
+
+
+def _folders(bundle_folder: Path) -> dict[str, Path]:
+    return {
+        "__dirname": bundle_folder,
+        "HOME": Path.home(),
+        "DESKTOP": platformdirs.user_desktop_path(),
+        "DOCUMENTS": platformdirs.user_documents_path(),
+        "DOWNLOADS": platformdirs.user_downloads_path(),
+    }
+
+
+def _variables(folders: dict[str, Path], project: Path | None) -> dict[str, Sequence[Value]]:
+    separators: dict[str, Sequence[Value]] = dict.fromkeys(["/", "pathSeparator"], (value(os.sep),))
+    return separators | {name: [portable(path, project)] for name, path in folders.items()}
+
+
+def _anchor(word: str, files: set[str]) -> str:
+    """A server starts in the user's project, so a relative path into the bundle has to become absolute."""
+    if word in (".", "./"):
+        return "${__dirname}"
+    path = str(path_of(word))
+    # A bare word that names a folder is left alone: `python -m server` is not a path.
+    is_folder = "/" in word and any(file.startswith(f"{path}/") for file in files)
+    return f"${{__dirname}}/{path}" if path in files or is_folder else word

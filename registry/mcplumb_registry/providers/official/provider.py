@@ -1,0 +1,34 @@
+"""The official registry as a provider."""
+
+from typing import TYPE_CHECKING
+
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.words import query_words
+from mcplumb_registry.progress import Count
+from mcplumb_registry.providers.official import LOCATION
+from mcplumb_registry.providers.provider import Context, Crawl, Registry
+
+if TYPE_CHECKING:
+    from mcplumb_registry.listing.listing import Listing
+
+
+class Official(Registry):
+    prefix = "official"
+    title = "the official registry"
+    location = LOCATION
+
+    def find(self, name: str, context: Context) -> "Listing":
+        from mcplumb_registry.providers.official.detail import detail
+
+        return detail(name, context.host)
+
+    def search(self, query: str, limit: int, context: Context) -> list[Hit]:
+        from mcplumb_registry.providers.official.query import search
+
+        is_name = "/" in query
+        return search(query if is_name else " ".join(query_words(query)), context.host)
+
+    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
+        from mcplumb_registry.providers.official.crawl import crawl
+
+        return crawl(previous, context.host, on_progress)

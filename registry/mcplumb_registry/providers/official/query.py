@@ -1,0 +1,87 @@
+"""Search the official registry, and page through all of it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_registry import loose
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.net import background, transfer
+from mcplumb_registry.providers.official import api, names
+from mcplumb_registry.providers.official.api import official_meta, speaks_stdio
+from mcplumb_verifier.web import httpx
+
+PAGE_SIZE = 100
+MAX_PAGES = 5000
+SEARCH_PAGES = 3  # For each word. Pages come in the order of names, so the best match may be on any of them.
+SEARCH_WORDS = 4
+SHORTEST_WORD = 3  # The registry may refuse a shorter one.
+
+
+class Row(NamedTuple):
+    hit: Hit
+    deleted: bool
+    updated: str  # RFC 3339, by the registry's clock. The newest one is the next `updated_since`.
+
+
+def pages(host: Host, *, updated_since: str = "") -> Iterator[list[Row]]:
+    """The latest version of every server, or of those changed since a time. Only the latter has deleted rows."""
+    with transfer.new_client() as client:
+        yield from _pages(client, host, {"updated_since": updated_since} if updated_since else {})
+
+
+def search(query: str, host: Host) -> list[Hit]:
+    """Unranked: the servers that mention every word and have one in their name, which is all that it searches."""
+    words = list(dict.fromkeys(re.findall(r"[\w./-]+", query.lower().removeprefix("official:"))))
+    asked = sorted((word for word in words if len(word) >= SHORTEST_WORD), key=len, reverse=True)[:SEARCH_WORDS]
+
+    def named(word: str) -> list[Row]:
+        return [row for page in islice(_pages(client, host, {"search": word}), SEARCH_PAGES) for row in page]
+
+    with transfer.new_client() as client:
+        found = background.each(named, asked or [" ".join(words)])
+        hits = {row.hit.id: row.hit for rows in found for row in rows if not row.deleted}
+    return [hit for hit in hits.values() if all(_mentions(hit, word) for word in words)]
+
+
+def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterator[list[Row]]:
+    cursors: set[str] = set()
+    while len(cursors) < MAX_PAGES:
+        body = api.get(client, host, version="latest", limit=PAGE_SIZE, **filters)
+        yield [row for item in loose.tables(body, "servers") if (row := _row(item))]
+        cursor = loose.text(loose.table(body, "metadata"), "nextCursor")
+        if not cursor:
+            return
+        if cursor in cursors:
+            break
+        cursors.add(cursor)
+        filters = filters | {"cursor": cursor}
+    raise Error("The MCP Registry's list of servers does not end.", "Check MCP_REGISTRY_URL.")
+
+
+def _row(item: loose.Json) -> Row | None:
+    server, official = loose.table(item, "server"), official_meta(item)
+    name, status = loose.text(server, "name"), loose.text(official, "status")
+    if not names.is_name(name):
+        return None
+    repository = loose.text(loose.table(server, "repository"), "url")
+    packages = loose.tables(server, "packages")
+    hit = Hit(
+        id=f"official:{name}",
+        name=loose.text(server, "title") or names.default_name(name),
+        description=loose.text(server, "description"),
+        remote=bool(loose.tables(server, "remotes")) and not any(map(speaks_stdio, packages)),  # As it is installed.
+        homepage=loose.text(server, "websiteUrl") or repository,
+        deprecated=status == "deprecated",
+        repository=repository,
+        packages=tuple(dict.fromkeys(map(names.package_name, packages))),
+        urls=tuple(url for remote in loose.tables(server, "remotes") if (url := loose.text(remote, "url"))),
+    )
+    return Row(hit, status == "deleted", loose.text(official, "updatedAt") or loose.text(official, "publishedAt"))
+
+
+def _mentions(hit: Hit, word: str) -> bool:
+    return names.without_forge(word) in f"{names.without_forge(hit.id)} {hit.name} {hit.description}".lower()

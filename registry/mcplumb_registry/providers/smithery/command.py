@@ -1,0 +1,63 @@
+"""A local server's entry, from a literal command or a `stdioFunction`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Value, literal, value
+from mcplumb_registry import loose
+from mcplumb_registry.listing.listing import Config
+from mcplumb_registry.listing.setting import Setting, as_text
+from mcplumb_registry.providers.smithery import arrow
+from mcplumb_registry.providers.smithery.function import launch
+
+_DUMMY_PATH = re.compile(r"path[/\\_-]to[/\\_-]|[/\\](your[_-]|<)|^(/Users|/home|\w:\\Users)[/\\]", re.IGNORECASE)
+_INTERPRETER = re.compile(r"node|bun|deno|tsx|ts-node|python[\d.]*|java|ruby|php|sh|bash")
+_SCRIPT = re.compile(r"[^-].*\.([cm]?[jt]s|py|jar|rb|php|sh)")
+_PROJECT_TOOLS = ("uv", "npm", "pnpm", "yarn", "bun", "cargo", "poetry")
+_FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd")
+_ANSWER = "…"  # Stands for what the user will supply.
+
+
+def recipe(connection: loose.Json, settings: Sequence[Setting]) -> Callable[[Config], Server]:
+    if command := loose.text(connection, "command"):
+        server = Server(
+            command=value(command),
+            args=tuple(value(as_text(arg)) for arg in loose.items(connection, "args")),
+            env={name: value(as_text(text)) for name, text in loose.table(connection, "env").items()},
+        )
+        _require_self_contained(server)
+        return lambda _: server
+
+    build = partial(launch, arrow.parse(loose.text(connection, "stdioFunction")), settings)
+    # A trial shows what is wrong before the user is asked for anything.
+    _require_self_contained(build(Config({setting.key: [_stand_in(setting)] for setting in settings})))
+    return build
+
+
+def _stand_in(setting: Setting) -> Value:
+    return value("true" if setting.kind == "boolean" else next(iter(setting.choices), _ANSWER))
+
+
+def _require_self_contained(server: Server) -> None:
+    """Refuse a command that can only work on its author's machine."""
+    folder, *words = (literal(word) or "" for word in (server.cwd, server.command, *server.args))
+    for word in (folder, *words):
+        if _DUMMY_PATH.search(word) and "://" not in word:
+            raise Error(f"its command has the placeholder path {word}.")
+    if _ANSWER not in folder and _needs_checkout(*words):
+        raise Error(f"its command, `{' '.join(words)}`, only works in a checkout of its source.")
+
+
+def _needs_checkout(program: str, *args: str) -> bool:
+    if program in _PROJECT_TOOLS:
+        if folder := next((after for arg, after in pairwise(args) if arg in _FOLDER_OPTIONS), None):
+            return _ANSWER not in folder
+        if args[:1] in (("run",), ("start",)):
+            return "--with" not in args and not any(_ANSWER in target for target in args[1:2])
+    if _INTERPRETER.fullmatch(program):
+        return any(_SCRIPT.fullmatch(arg) and _ANSWER not in arg and ":" not in arg for arg in args)
+    return "/" in program and not program.startswith("/") and _ANSWER not in program

@@ -1,0 +1,84 @@
+"""One server's listing, from Smithery's detail body."""
+
+import shlex
+from dataclasses import replace
+from urllib.parse import quote
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
+from mcplumb_registry import loose
+from mcplumb_registry.listing.listing import Bundle, Listing, Tool, entry_name
+from mcplumb_registry.net import transfer
+from mcplumb_registry.progress import Count
+from mcplumb_registry.providers.provider import Context
+from mcplumb_registry.providers.smithery import command, hosted, schema
+from mcplumb_registry.providers.smithery.api import Session, api_url, qualified_name
+from mcplumb_verifier.urls import require_safe
+
+
+def detail(name: str, context: Context) -> Listing:
+    hint = f"Look for it with `mcp search {shlex.quote(name.rpartition('/')[2])}`."
+    if (qualified := qualified_name(name)) is None:
+        raise UsageError(f"{name!r} is not a server's name.", hint)
+    try:
+        with Session(context.host, context.key()) as session:
+            return read(qualified, session.get(_url(context.host, qualified)), context.host)
+    except transfer.NotFound:
+        raise Error(f"Smithery has no server called {qualified}.", hint) from None
+
+
+def download(url: str, context: Context, on_progress: Count) -> bytes:
+    if not url.startswith(api_url(context.host, "/servers/")):
+        return transfer.download(url, on_progress)
+    try:
+        with Session(context.host, context.key()) as session:
+            return session.download(url, on_progress)
+    except transfer.NotFound:
+        raise Error("Smithery has no bundle for it.", "Tell its author, or find another with `mcp search`.") from None
+
+
+def read(name: str, body: loose.Json, host: Host) -> Listing:
+    """The listing with its first usable connection, or else with the problem of its first."""
+    base = Listing(
+        id=f"smithery:{name}",
+        name=entry_name(name),
+        kind="hosted" if body.get("remote") else "command",
+        title=loose.text(body, "displayName") or name,
+        description=loose.text(body, "description"),
+        homepage=loose.text(body, "homepage") or f"https://smithery.ai/server/{name}",
+        tools=tuple(
+            Tool(loose.text(tool, "name"), loose.text(tool, "description"))
+            for tool in loose.tables(body, "tools")
+            if loose.text(tool, "name")
+        ),
+    )
+    options = [_connect(base, connection, body, host) for connection in loose.tables(body, "connections")]
+    unconnected = replace(base, problem="its listing gives no way to run it.")
+    return min(options, key=lambda option: bool(option.problem), default=unconnected)
+
+
+def _connect(base: Listing, connection: loose.Json, body: loose.Json, host: Host) -> Listing:
+    listing = replace(base, settings=schema.settings(loose.table(connection, "configSchema")))
+    try:
+        match connection:
+            case {"type": "http"}:
+                listing = replace(listing, kind="hosted")
+                url = loose.text(connection, "deploymentUrl") or loose.text(body, "deploymentUrl")
+                return replace(listing, recipe=hosted.recipe(url, listing.settings))
+            case {"type": "stdio"} if loose.text(connection, "command") or loose.text(connection, "stdioFunction"):
+                listing = replace(listing, kind="command")
+                return replace(listing, recipe=command.recipe(connection, listing.settings))
+            case {"type": "stdio", "bundleUrl": str(url)} if url:
+                listing = replace(listing, kind="bundle")
+                url = url if ":" in url else f"{_url(host, base.id.removeprefix('smithery:'))}/download"
+                require_safe(url)
+                return replace(listing, bundle=Bundle(url))
+            case {"type": "stdio"}:
+                raise Error("its listing has neither a command nor a bundle.")
+        raise Error(f"its connection is of the unknown type {loose.text(connection, 'type')!r}.")
+    except Error as error:
+        return replace(listing, problem=error.message)
+
+
+def _url(host: Host, name: str) -> str:
+    return api_url(host, f"/servers/{quote(name, safe='')}")

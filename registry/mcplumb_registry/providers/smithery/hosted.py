@@ -1,0 +1,56 @@
+"""A hosted server's entry: each setting goes to a header or to the URL's query."""
+
+import re
+from collections.abc import Callable, Sequence
+from urllib.parse import quote
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, Value, value
+from mcplumb_registry import loose
+from mcplumb_registry.listing.listing import Config
+from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.listing.template import join
+from mcplumb_verifier.urls import require_safe
+
+# A header's name, other than those that Smithery or HTTP itself keeps.
+_HEADER = re.compile(r"(?!(authorization|cookie|host|cf-.*|smithery-.*)$)[\w.-]+", re.ASCII | re.IGNORECASE)
+
+
+def recipe(url: str, settings: Sequence[Setting]) -> Callable[[Config], Server]:
+    if not url:
+        raise Error("it is listed as hosted but has no address.")
+    require_safe(url)
+    sources = {setting.key: loose.table(dict(setting.schema), "x-from") for setting in settings}
+    header_of = {key: header for key, source in sources.items() if (header := loose.text(source, "header"))}
+    for key, header in header_of.items():
+        if not _HEADER.fullmatch(header):
+            raise Error(f"its setting {key} asks for the header {header}, which a listing may not use.")
+    lists = {setting.key for setting in settings if setting.multiple}
+
+    def build(config: Config) -> Server:
+        headers: dict[str, Value] = {}
+        query: dict[str, Value] = {}
+        for key, answers in config.values.items():
+            name = loose.text(sources.get(key, {}), "query") or key
+            if key in header_of:
+                headers[header_of[key]] = join(answers)
+            elif key in lists:
+                query |= {f"{name}.{index}": answer for index, answer in enumerate(answers)}
+            else:
+                query[name] = answers[0]
+        return Server("http", url=_with_query(url.partition("#")[0], query), headers=headers)
+
+    return build
+
+
+def _with_query(url: str, query: dict[str, Value]) -> Value:
+    parts: list[str | Ref] = [url]
+    for index, (name, answer) in enumerate(query.items()):
+        parts += ["&" if index or "?" in url else "?", _encode(name), "=", *map(_encode, answer)]
+    return value(*parts)
+
+
+def _encode(part: str | Ref) -> str | Ref:
+    """A reference is encoded when it is resolved."""
+    return quote(part, safe="", errors="surrogateescape") if isinstance(part, str) else part

@@ -1,0 +1,173 @@
+"""One search of every registry: from the local catalog if there is one, and otherwise live.
+
+The HTTP client and the embedding model are imported where they are used, since most searches need neither.
+"""
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.progress import Progress
+from mcplumb_registry.providers.provider import Context, Key, no_key
+from mcplumb_registry.providers.table import REGISTRIES, SEARCHED, address, chosen
+from mcplumb_registry.search.catalog import model, store
+from mcplumb_registry.search.catalog.index import Index
+
+OLD_AFTER_DAYS = 7
+PATIENCE = 10  # Seconds for which one registry may hold up the others' results.
+MAX_QUERY = 2000  # Characters.
+
+_FITS_WELL = 3  # Among this many best matches by keyword.
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    notices: list[str]  # One line each.
+
+
+def search(
+    query: str,
+    *,
+    semantic: bool = False,
+    limit: int = 10,
+    registry: str | None = None,
+    offline: bool = False,
+    builtins_first: bool = False,
+    key: Key = no_key,
+    on_progress: Progress = lambda *_: None,
+    host: Host | None = None,
+) -> Found:
+    """`key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors.
+
+    Where Smithery's semantic search stands in for ours, `builtins_first` adds the built-in listings that fit well.
+    """
+    query = query.encode(errors="replace").decode()  # A shell can pass bytes that are not text.
+    if not query.strip():
+        raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
+    if len(query) > MAX_QUERY:
+        raise UsageError(f"The query is longer than {MAX_QUERY} characters.")
+    if found := re.search(r"(?<!\S)(is|owner|repo):\S+", query):
+        raise UsageError(f"{found[0]} is a filter that only Smithery has.", "Use it with `mcp smithery-search`.")
+    if limit < 1:
+        raise UsageError("--limit must be at least 1.")
+    chosen(registry)
+    job = _Search(query, limit, registry, offline, builtins_first, Context(host or Host(), key), on_progress)
+    return Found(job.run(semantic), job.notices)
+
+
+@dataclass
+class _Search:
+    query: str
+    limit: int
+    registry: str | None
+    offline: bool
+    builtins_first: bool
+    context: Context
+    on_progress: Progress
+    notices: list[str] = field(default_factory=list)
+    failures: dict[str, Error] = field(default_factory=dict)  # By registry.
+
+    def run(self, semantic: bool) -> list[Hit]:
+        try:
+            with store.opened(self.context.host) as catalog:
+                if catalog and self.registry in (None, "builtin", *catalog.copies):
+                    return self._from_catalog(catalog, semantic)
+        except store.Damaged as error:
+            self._note(error.message, error.hint)
+        if semantic and (hits := self._by_smithery("There is no local index", "Run `mcp catalog update` for one.")):
+            return hits
+        return self._live()
+
+    def _from_catalog(self, catalog: store.Catalog, semantic: bool) -> list[Hit]:
+        try:
+            ranked = self._by_meaning(catalog) if semantic else catalog.index.by_keyword(self.query)
+        except model.Missing as error:
+            if hits := self._by_smithery(error.message.rstrip("."), error.hint):
+                return hits
+            ranked = catalog.index.by_keyword(self.query)
+        self.notices.extend(_shortcomings(catalog, self.registry, self.context.host))
+        return catalog.index.results(self.query, ranked, self.limit, self.registry)
+
+    def _by_meaning(self, catalog: store.Catalog) -> list[int]:
+        embed = model.load(self.context.host)
+        from mcplumb_registry.search.catalog.meaning import by_meaning
+        from mcplumb_registry.search.catalog.vectors import vectors
+
+        return by_meaning(catalog.index, vectors(catalog, embed, self.on_progress), embed, self.query, self.registry)
+
+    def _by_smithery(self, reason: str, hint: str) -> list[Hit]:
+        """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
+        hits = self._ask(["smithery"]) if not self.offline and self.registry in (None, "smithery") else []
+        self._note(f"{reason}, so this is", "Smithery's semantic search." if hits else "a keyword search.", hint)
+        if hits and self.builtins_first:
+            best = self._by_keyword(self._candidates("builtin") + hits, _FITS_WELL)
+            hits = [hit for hit in best if hit.registry == "builtin"] + hits
+        return hits[: self.limit]
+
+    def _live(self) -> list[Hit]:
+        asked = chosen(self.registry)
+        if self.offline and asked != ["builtin"]:
+            if self.registry:
+                title = SEARCHED[self.registry].title
+                raise Error(f"There is no local copy of {title}.", "Run `mcp catalog update`, or leave out --offline.")
+            self._note("Without a local index, only the built-in listings were searched. Run `mcp catalog update`.")
+            asked = ["builtin"]
+
+        hits = self._by_keyword(self._ask(asked), self.limit)
+        if self.registry in self.failures:
+            raise self.failures[self.registry]
+        if not hits and self.failures.keys() == REGISTRIES.keys():  # "Nothing found" would mislead.
+            causes = " ".join(map(self._left_out, self.failures))
+            raise Error(f"No registry answered. {causes}", "Check your connection and proxy.")
+        return hits
+
+    def _by_keyword(self, candidates: list[Hit], limit: int) -> list[Hit]:
+        with closing(sqlite3.connect(":memory:")) as db:
+            index = Index.build(candidates, db)
+            return index.results(self.query, index.by_keyword(self.query), limit)
+
+    def _ask(self, asked: list[str]) -> list[Hit]:
+        """The candidates that arrive in time. A registry that has failed once is not waited for again."""
+        from mcplumb_registry.net import background
+
+        asked = [registry for registry in asked if registry not in self.failures]
+        candidates: list[Hit] = []
+        deadline = time.monotonic() + PATIENCE
+        for registry, answer in zip(asked, background.start(self._candidates, asked), strict=True):
+            try:
+                candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
+            except (Error, TimeoutError) as error:
+                late = Error(f"no answer in {PATIENCE} seconds.")
+                self.failures[registry] = error if isinstance(error, Error) else late
+                self._note(self._left_out(registry))
+        return candidates
+
+    def _candidates(self, registry: str) -> list[Hit]:
+        return SEARCHED[registry].search(self.query, self.limit, self.context)
+
+    def _left_out(self, registry: str) -> str:
+        return f"Left out {SEARCHED[registry].title}: {self.failures[registry].message}"
+
+    def _note(self, *sentences: str) -> None:
+        self.notices.append(" ".join(" ".join(sentences).split()))
+
+
+def _shortcomings(catalog: store.Catalog, registry: str | None, host: Host) -> Iterator[str]:
+    days = 0
+    for name in sorted(REGISTRIES.keys() & chosen(registry)):
+        if (copy := catalog.copies.get(name)) is None:
+            yield f"The local index lacks {SEARCHED[name].title}. Run `mcp catalog update`."
+        elif copy.address != address(name, host):
+            variable = REGISTRIES[name].location.variable
+            yield f"{variable} has changed since the index was made. Run `mcp catalog update`."
+        else:
+            days = max(days, int(time.time() - copy.time) // 86400)
+    if days >= OLD_AFTER_DAYS:
+        yield f"The local index is {days} days old. Run `mcp catalog update`."

@@ -1,0 +1,135 @@
+"""Listings in an SQLite database, ready to be ranked. The same index serves a saved catalog and a live search."""
+
+import json
+import sqlite3
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.words import essence, query_words, squashed
+from mcplumb_registry.search.catalog import origins
+from mcplumb_registry.search.keywords import Entry, Keywords
+
+_SCHEMA = """
+    CREATE TABLE listings (
+        position INTEGER PRIMARY KEY,  -- From 0, in the order of ids.
+        registry TEXT,
+        leader INTEGER,                -- The position of the listing that stands for this server.
+        hit TEXT                       -- JSON.
+    );
+    CREATE INDEX by_registry ON listings (registry);
+    CREATE INDEX by_leader ON listings (leader);
+    CREATE TABLE names (name TEXT, exactness INTEGER, position INTEGER, PRIMARY KEY (name, exactness, position))
+        WITHOUT ROWID;
+    CREATE TABLE standings (floats BLOB);  -- One row, since every search needs thousands of them.
+"""
+_ID, _MAKERS, _NAME, _ESSENCE = 4, 3, 2, 1  # How exactly a query names a listing.
+_PRODUCT = 0  # One word of the query names what the listing's publisher makes.
+_STANDING, _BY_MAKER = 0.6, 2.0  # What each does to a keyword score.
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.keywords = Keywords(db)
+        self.standings = array("f", db.execute("SELECT floats FROM standings").fetchone()[0])
+
+    @classmethod
+    def build(cls, listed: Iterable[Hit], db: sqlite3.Connection) -> "Index":
+        hits = sorted(listed, key=lambda hit: hit.id)
+        db.executescript(_SCHEMA)
+        for position, (hit, leader) in enumerate(zip(hits, origins.leaders(hits), strict=True)):
+            db.execute(
+                "INSERT INTO listings VALUES (?, ?, ?, ?)", (position, hit.registry, leader, json.dumps(vars(hit)))
+            )
+            db.executemany("INSERT INTO names VALUES (?, ?, ?)", ((*name, position) for name in _names(hit)))
+        db.execute("INSERT INTO standings VALUES (?)", (array("f", map(origins.standing, hits)).tobytes(),))
+        Keywords.build([Entry(_title(hit), hit.description, hit.publisher) for hit in hits], db)
+        return cls(db)
+
+    def hits(self) -> Iterator[Hit]:
+        return (_hit(text) for (text,) in self.db.execute("SELECT hit FROM listings ORDER BY position"))
+
+    def by_keyword(self, query: str) -> list[int]:
+        scores = self.keywords.scores(query)
+        for position in scores.keys() & self.by_makers(query):
+            scores[position] *= _BY_MAKER
+        return sorted(scores, key=lambda position: -scores[position] * (1 + _STANDING * self.standings[position]))
+
+    def by_makers(self, query: str) -> set[int]:
+        """The listings published by the maker of a product that the query mentions."""
+        return {position for word in query_words(query) for position in self._called(word, _PRODUCT)}
+
+    def _called(self, name: str, exactness: int) -> list[int]:
+        rows = self.db.execute("SELECT position FROM names WHERE name = ? AND exactness = ?", (name, exactness))
+        return [position for (position,) in rows]
+
+    def results(self, query: str, ranked: Iterable[int], limit: int, registry: str | None = None) -> list[Hit]:
+        """One hit for each server: first those that the query names, then the ranked ones."""
+        allowed = self.positions(registry)
+        servers: dict[int, Hit] = {}
+        for position in chain(self._named(query, allowed), ranked):
+            if len(servers) == limit:
+                break
+            if position in allowed:
+                leader, hit = self._server(position, query, registry)
+                servers.setdefault(leader, hit)
+        return list(servers.values())
+
+    def positions(self, registry: str | None) -> range:
+        if registry is None:
+            return range(len(self.standings))
+        bound = "(SELECT {}(position) FROM listings WHERE registry = ?1)".format
+        first, last = self.db.execute(f"SELECT {bound('min')}, {bound('max')}", (registry,)).fetchone()
+        return range(0) if first is None else range(first, last + 1)
+
+    def _named(self, query: str, allowed: range) -> list[int]:
+        """Those whose id it is and the maker's own. Failing those, one namesake: a common name has many unused ones."""
+
+        def called(name: str, exactness: int) -> list[int]:
+            positions = (position for position in self._called(name, exactness) if position in allowed)
+            return sorted(positions, key=lambda position: -self.standings[position])
+
+        name = squashed(query)
+        entitled = called(_as_id(query), _ID) + called(name, _MAKERS)
+        return entitled or (called(name, _NAME) or called(essence(query), _ESSENCE))[:1]
+
+    def _server(self, position: int, query: str, registry: str | None) -> tuple[int, Hit]:
+        """The listing to show for the server at a position, with the others as its mirrors."""
+        rows = self.db.execute(
+            """SELECT leader, hit FROM listings WHERE leader = (SELECT leader FROM listings WHERE position = ?)
+               ORDER BY position != leader, position DESC""",
+            (position,),
+        ).fetchall()
+        listings = [_hit(text) for _, text in rows]
+        offered = [hit for hit in listings if registry in (None, hit.registry)]
+        asked_for = (hit for hit in offered if _as_id(query) in (hit.id.lower(), hit.qualified_name.lower()))
+        shown = next(asked_for, offered[0])
+        mirrors = tuple(hit.id for hit in listings if hit is not shown)
+        return rows[0][0], replace(shown, mirrors=mirrors, uses=max(hit.uses for hit in listings))
+
+
+def _title(hit: Hit) -> str:
+    return f"{hit.name} {origins.slug(hit)}"
+
+
+def _as_id(query: str) -> str:
+    return query.strip().lower().removeprefix("@").replace(":@", ":")
+
+
+def _names(hit: Hit) -> set[tuple[str, int]]:
+    names = {(hit.id.lower(), _ID), (hit.qualified_name.lower(), _ID)}
+    product = "" if hit.deprecated else origins.product(hit)
+    for name in hit.name, origins.slug(hit):
+        names |= {(squashed(name), _NAME), (essence(name), _ESSENCE)}
+        if product:  # `acme/acme-mcp` has a better right to "acme" than a copy that is called just that.
+            names |= {(squashed(name), _MAKERS), (essence(name), _MAKERS), (product, _PRODUCT)}
+    return {name for name in names if name[0]}
+
+
+def _hit(text: str) -> Hit:
+    fields: dict[str, Any] = {key: tuple(it) if isinstance(it, list) else it for key, it in json.loads(text).items()}
+    return Hit(**fields)

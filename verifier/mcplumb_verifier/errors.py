@@ -1,5 +1,7 @@
 """The root of every failure that is expected, as opposed to a bug."""
 
+from collections.abc import Iterator
+
 
 class Error(Exception):
     """A failure with its cause in `message` and, where one is known, the next step in `hint`."""
@@ -29,3 +31,13 @@ class NeedsLogin(Failure):
 
 class Mismatch(Failure):
     """The server turned a message down in a way that another protocol era or transport may not meet."""
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An exception, then the one behind it, and so on."""
+    while error:
+        yield error
+        if isinstance(error, BaseExceptionGroup):  # anyio tries each of a host's addresses, and reports them all.
+            error = error.exceptions[0]
+        else:
+            error = error.__cause__ or error.__context__

@@ -5,16 +5,17 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 
+import httpx
+
 from mcplumb_verifier import limits, web
 from mcplumb_verifier.channels.framing import Events, require_small
 from mcplumb_verifier.channels.headers import TOKEN
-from mcplumb_verifier.diagnosis.network import network_errors, parse_url, proxy_errors
+from mcplumb_verifier.diagnosis.network import network_errors, parse_url
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.launch import Remote
 from mcplumb_verifier.oauth.bearer import Bearer
 from mcplumb_verifier.tokens import TokenStore
 from mcplumb_verifier.urls import shown
-from mcplumb_verifier.web import httpx
 
 EVENT_STREAM = "text/event-stream"
 
@@ -23,12 +24,8 @@ class Endpoint:
     def __init__(self, remote: Remote, tokens: TokenStore | None) -> None:
         self.url = parse_url(remote.url)
         headers = {name: _header_value(name, value) for name, value in remote.headers.items()}
-        with proxy_errors():
-            self._client = web.async_client(
-                headers=headers,
-                timeout=httpx.Timeout(None, connect=limits.CONNECT_SECONDS),  # A tool may rightly take hours.
-                limits=httpx.Limits(max_connections=None),  # Or long calls would hold up their own cancellation.
-            )
+        timeout = httpx.Timeout(None, connect=limits.CONNECT_SECONDS)  # A tool may rightly take hours.
+        self._client = web.async_client(headers=headers, timeout=timeout)
         self.bearer = Bearer(remote, tokens)
 
     async def close(self) -> None:

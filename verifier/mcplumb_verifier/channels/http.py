@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import suppress
 
+import httpx
+
 from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.channels.endpoint import EVENT_STREAM
@@ -14,7 +16,6 @@ from mcplumb_verifier.errors import Error, Failure, Mismatch, NeedsLogin
 from mcplumb_verifier.launch import Remote
 from mcplumb_verifier.protocol import INITIALIZED, Json, dig
 from mcplumb_verifier.tokens import TokenStore
-from mcplumb_verifier.web import httpx
 
 _SESSION = "Mcp-Session-Id"
 _VERSION = "MCP-Protocol-Version"

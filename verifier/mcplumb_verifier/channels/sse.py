@@ -3,6 +3,8 @@
 import asyncio
 from typing import Any
 
+import httpx
+
 from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.channels.endpoint import EVENT_STREAM
@@ -13,7 +15,6 @@ from mcplumb_verifier.errors import Error, Failure, Mismatch
 from mcplumb_verifier.launch import Remote
 from mcplumb_verifier.protocol import Json
 from mcplumb_verifier.tokens import TokenStore
-from mcplumb_verifier.web import httpx
 
 
 class SseChannel(RemoteChannel):

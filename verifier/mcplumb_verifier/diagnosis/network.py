@@ -5,12 +5,15 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import httpx
+
 from mcplumb_verifier import protocol
-from mcplumb_verifier.errors import Failure, Mismatch
+from mcplumb_verifier.errors import Failure, Mismatch, causes
 from mcplumb_verifier.urls import shown
-from mcplumb_verifier.web import httpx
+from mcplumb_verifier.web import certificates
 
 _CHECK_URL = "Check the URL; MCP endpoints usually end in /mcp or /sse."
+_CHECK_PROXY = "Check the proxy's address and any user and password in it, or list the host in NO_PROXY."
 
 
 def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -25,37 +28,24 @@ def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
 
 
 @contextmanager
-def proxy_errors() -> Iterator[None]:
-    """Around making a client, which is when httpx reads the proxy variables."""
-    try:
-        yield
-    except (ImportError, ValueError, httpx.InvalidURL):
-        raise Failure(
-            "proxy",
-            "the proxy settings cannot be used",
-            "Set HTTPS_PROXY and ALL_PROXY to http:// URLs, or unset them.",
-        ) from None
-
-
-@contextmanager
 def network_errors(url: httpx.URL) -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-        raise _explain(error, url) from None
+        raise explain(error, url) from None
 
 
-def _explain(error: Exception, url: httpx.URL) -> Failure:
+def explain(error: Exception, url: httpx.URL) -> Failure:
+    """Why a request to `url` brought no response."""
     place = url.netloc.decode()
-    for cause in _causes(error):
+    if isinstance(error, httpx.ProxyError):
+        return Failure("proxy", protocol.excerpt(error), _CHECK_PROXY)
+    for cause in causes(error):
         if isinstance(cause, socket.gaierror):
             return Failure("dns", f"cannot resolve {url.host}", "Check the host's spelling, and your network or proxy.")
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return Failure(
-                "tls",
-                f"the certificate of {place} is not trusted: {cause.verify_message}",
-                "If a private CA signed it, set SSL_CERT_FILE to that CA's certificate.",
-            )
+            reason = getattr(cause, "verify_message", cause)  # The systems' own verifiers do not always give one.
+            return Failure("tls", f"the certificate of {place} is not trusted: {reason}", certificates.advice())
         if isinstance(cause, ssl.SSLError) and isinstance(error, httpx.ConnectError | ssl.SSLError):
             if isinstance(cause, ssl.SSLWantReadError):
                 continue
@@ -66,24 +56,17 @@ def _explain(error: Exception, url: httpx.URL) -> Failure:
             return Failure("refused", f"{place} refused the connection", "Start the server, or check the port.")
     if isinstance(error, httpx.TimeoutException):
         return Failure("timeout", f"{place} did not respond in time", "Check the address, and your network or proxy.")
-    if isinstance(error, httpx.ProxyError):
-        return Failure("proxy", f"the proxy would not connect to {place}", "Check HTTPS_PROXY and NO_PROXY.")
     if isinstance(error, httpx.ConnectError):
         return Failure(
-            "network", f"cannot connect to {place}: {error}", "Check your network, proxy and SSL_CERT_FILE settings."
+            "network",
+            f"cannot connect to {place}: {error}",
+            "Check your network, and whether it needs HTTPS_PROXY.",
         )
     return Failure(
         "disconnected",
         f"{place} dropped the connection or does not speak HTTP ({type(error).__name__})",
         "Check the URL's scheme and port, and the server's log.",
     )
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        # anyio tries each of a host's addresses, and reports them as a group.
-        error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
 
 
 def unexpected(response: httpx.Response, body: bytes = b"") -> Failure:
@@ -93,6 +76,8 @@ def unexpected(response: httpx.Response, body: bytes = b"") -> Failure:
     reply = protocol.decode(body)
     if protocol.dig(reply, "error", "message"):
         answered += f": {protocol.error_text(reply)}"
+    if status == 407:
+        return Failure("proxy", "the proxy wants a user and password (HTTP 407)", _CHECK_PROXY)
     if status == 429:
         return Failure("rate-limited", answered, "Wait a while and try again.")
     if status >= 500 and status != 501:  # That one is a file server's answer to any POST.

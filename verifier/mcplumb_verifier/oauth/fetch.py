@@ -3,25 +3,25 @@
 import time
 from typing import Any
 
+import httpx
+
 from mcplumb_verifier import limits, protocol, web
-from mcplumb_verifier.diagnosis.network import network_errors, parse_url, proxy_errors
+from mcplumb_verifier.diagnosis.network import network_errors, parse_url
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.protocol import Json
 from mcplumb_verifier.urls import require_safe, shown
-from mcplumb_verifier.web import httpx
 
 
 def fetch(method: str, url: str, **options: Any) -> tuple[int, Json]:
     """The status and the JSON object in the body, if it has one. Only a GET, which holds no secret, is redirected."""
     require_safe(url)
-    with proxy_errors():
-        client = web.client(
-            headers={"Accept": "application/json"},
-            timeout=limits.CONNECT_SECONDS,
-            follow_redirects=method == "GET",
-            max_redirects=limits.REDIRECTS,
-            event_hooks={"request": [_vet]},
-        )
+    client = web.client(
+        headers={"Accept": "application/json"},
+        timeout=limits.CONNECT_SECONDS,
+        follow_redirects=method == "GET",
+        max_redirects=limits.REDIRECTS,
+        event_hooks={"request": [_vet]},
+    )
     body, deadline = b"", time.monotonic() + limits.START_SECONDS  # No caller's timeout can interrupt this thread.
     with client, network_errors(parse_url(url)), client.stream(method, url, **options) as response:
         for chunk in response.iter_bytes():

@@ -40,19 +40,17 @@ class User:
 
     def run(self, *args, status=0, stdin="", cwd=None, env=None, timeout=120):
         """Run `mcp` in the project and check its exit status, unless that is None."""
-        done = subprocess.run(
-            [BIN / "mcp", *map(str, args)],
-            cwd=cwd or self.project,
-            env=self.env | (env or {}),
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=timeout,
-        )
+        command = [BIN / "mcp", *map(str, args)]
+        done = self.execute(command, cwd or self.project, self.env | (env or {}), stdin, timeout)
         run = Run(done.args, done.returncode, done.stdout, done.stderr)
         assert "Traceback (most recent call last)" not in run.stderr.replace("| Traceback", ""), run.stderr
         assert status in (None, run.returncode), run.output
         return run
+
+    def execute(self, command, cwd, env, stdin, timeout):
+        return subprocess.run(
+            command, cwd=cwd, env=env, input=stdin, capture_output=True, encoding="utf-8", timeout=timeout
+        )
 
     def path(self, name):
         """`~/` is the home folder. Any other name is in the project."""

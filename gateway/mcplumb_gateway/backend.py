@@ -12,13 +12,15 @@ from mcplumb_gateway.connection import Caller, Connection, Refusal
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.server import Server
+from mcplumb_verifier.channels.framing import TooLong
 from mcplumb_verifier.check import examine
 from mcplumb_verifier.diagnosis.commands import default_timeout
 from mcplumb_verifier.errors import Error, Failure
 from mcplumb_verifier.launch import Launch, Stdio
-from mcplumb_verifier.protocol import Json
+from mcplumb_verifier.protocol import Json, dig
 from mcplumb_verifier.session import Rejected
 from mcplumb_verifier.tasks import Tasks
 
@@ -46,6 +48,11 @@ class Audience:
     on_failure: Callable[[Failure], None] = lambda failure: None
     trace: Callable[[str, str], None] | None = None
     timeout: float | None = None  # Overrules every entry's.
+
+    @property
+    def extensions(self) -> list[str]:
+        """Those of the protocol that servers are offered. A server may list other tools for each."""
+        return sorted(dig(self.capabilities, "extensions") or ())
 
 
 class Backend:
@@ -75,6 +82,8 @@ class Backend:
             return await connection.request(method, params, caller, self._patience(self.server.timeout, CALL_SECONDS))
         except Refusal:
             raise
+        except TooLong as error:  # It did answer.
+            raise self._report(error) from None
         except Error as error:
             connection.in_doubt = True
             raise self._report(error) from None
@@ -99,7 +108,7 @@ class Backend:
         if self.problem:
             if time.monotonic() - self._jobs["tools"][1] > RETRY_SECONDS:
                 self.refresh("tools")
-        elif kind in self.cache.lists and self.cache.stale:
+        elif kind in self.cache.lists and not self.cache.suits(self._audience.extensions):
             self.refresh("tools")
         elif kind not in self.cache.lists or (self.running and kind != "tools"):
             job = self.refresh(kind)
@@ -120,7 +129,8 @@ class Backend:
         try:
             launch = await asyncio.to_thread(self._resolve)  # The keyring or a command may take its time.
             trace = self._trace if self._audience.trace else None
-            self.connection = connection = Connection(launch, self._audience.client, self._hear, trace)
+            connection = Connection(launch, store.Tokens(self._host), self._audience.client, self._hear, trace)
+            self.connection = connection
             async with connection.session.within(self._patience(self.server.startup_timeout, default_timeout(launch))):
                 tools = await examine(connection.session, self._audience.capabilities)
         except Error as error:
@@ -143,8 +153,7 @@ class Backend:
             if kind != "tools" and not connection.offers(capability):
                 return
             try:
-                async with connection.session.within(CALL_SECONDS):
-                    items = await connection.session.list_all(method, kind, key)
+                items = await connection.list_all(method, kind, key, CALL_SECONDS)
             except Rejected:  # Many servers with resources know nothing of templates. A known list stays as it is.
                 items = self.cache.lists.get(kind, [])
             except Error as error:
@@ -161,7 +170,9 @@ class Backend:
 
     def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:
         instructions = connection.session.greeting.get("instructions")
-        for kind in self.cache.update(lists, instructions if isinstance(instructions, str) else "", self.sensitive):
+        if not isinstance(instructions, str):
+            instructions = ""
+        for kind in self.cache.update(lists, instructions, self._audience.extensions, self.sensitive):
             self._audience.on_change(kind)
 
     def _hear(self, notification: Json) -> None:

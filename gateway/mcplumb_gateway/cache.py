@@ -24,10 +24,11 @@ def identity(host: Host, entry: Entry) -> str:
     assert entry.server
     assert entry.owner
     server = replace(entry.server, exposure=None, tool_exposure={}, description="", timeout=None)
-    variables = [host.env.get(ref.variable) for ref in server.references()]
-    return _digest(
-        trust.fingerprint(host, entry.name, server, entry.owner), variables, store.items_of(host, entry.owner)
-    )
+    referred = [ref.variable for ref in server.references()]
+    variables = [host.env.get(variable) for variable in referred]
+    stored = store.items_of(host, entry.owner)
+    secrets = {variable: item for variable, item in stored.items() if variable in referred}
+    return _digest(trust.fingerprint(host, entry.name, server, entry.owner), variables, secrets)
 
 
 class Cache:
@@ -38,6 +39,7 @@ class Cache:
         self.lists: dict[str, list[Json]] = {}
         self.instructions = ""
         self._saved_at = 0.0
+        self._extensions: list[str] = []  # Those that the server was offered.
         # By project, since a server may offer other things in another folder.
         folder = host.cache_folder / "tools"
         self._path = folder / f"{_digest(str(host.root), entry.name)}.json"
@@ -45,19 +47,26 @@ class Cache:
             stored = protocol.decode(self._path.read_bytes())
             if dig(stored, "identity") == self.identity:
                 self.lists, self.instructions, self._saved_at = stored["lists"], stored["instructions"], stored["saved"]
+                self._extensions = stored.get("extensions", [])
 
-    @property
-    def stale(self) -> bool:
-        return not 0 <= time.time() - self._saved_at < FRESH_SECONDS
+    def suits(self, extensions: list[str]) -> bool:
+        """Whether the lists are recent, and were made for a client with these extensions of the protocol."""
+        return extensions == self._extensions and 0 <= time.time() - self._saved_at < FRESH_SECONDS
 
-    def update(self, lists: dict[str, list[Json]], instructions: str, secrets: set[str]) -> list[str]:
+    def update(
+        self, lists: dict[str, list[Json]], instructions: str, extensions: list[str], secrets: set[str]
+    ) -> list[str]:
         """Returns the kinds of list that changed. One that quotes a secret is kept only in memory."""
         changed = [kind for kind, items in lists.items() if self.lists.get(kind) != items]
-        if changed or self.stale or instructions != self.instructions:
-            self.lists, self.instructions, self._saved_at = self.lists | lists, instructions, time.time()
+        if changed or not self.suits(extensions) or instructions != self.instructions:
+            self.lists = self.lists | lists
+            self.instructions = instructions
+            self._extensions = extensions
+            self._saved_at = time.time()
             stored = {
                 "identity": self.identity,
                 "saved": self._saved_at,
+                "extensions": extensions,
                 "instructions": mask_known(instructions, secrets),
                 "lists": {kind: items for kind, items in self.lists.items() if mask_known(items, secrets) == items},
             }

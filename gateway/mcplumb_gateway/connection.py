@@ -4,11 +4,9 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcplumb_installer.host import Host
-from mcplumb_installer.secrets import store
+from mcplumb_gateway.silence import Silence
 from mcplumb_verifier import protocol
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.errors import Error, Failure
@@ -16,6 +14,7 @@ from mcplumb_verifier.launch import Launch
 from mcplumb_verifier.protocol import META, Id, Json, dig
 from mcplumb_verifier.session import Session
 from mcplumb_verifier.tasks import Tasks
+from mcplumb_verifier.tokens import TokenStore
 
 _PROBE_SECONDS = 2.0
 _SETTLE_SECONDS = 0.1  # Nothing tells when a server has acted on an answer.
@@ -36,31 +35,24 @@ class Caller(NamedTuple):
     progress: Callable[[Json], None] = lambda params: None
 
 
-@dataclass
-class _Call:
-    caller: Caller
-    seconds: float
-    timer: asyncio.Timeout
-    questions: int = 0
-
-    def rewind(self) -> None:
-        """Allow the whole time again. The clock stands while the client thinks about a question."""
-        with suppress(RuntimeError):  # The call is over.
-            self.timer.reschedule(None if self.questions else asyncio.get_running_loop().time() + self.seconds)
-
-
 class Connection(Listener):
     wants_notifications = True
 
     def __init__(
-        self, launch: Launch, client: Caller, hear: Callable[[Json], None], trace: Callable[[str], None] | None
+        self,
+        launch: Launch,
+        tokens: TokenStore,
+        client: Caller,
+        hear: Callable[[Json], None],
+        trace: Callable[[str], None] | None,
     ) -> None:
-        self.session = Session(launch, self, store.Tokens(Host()))
-        self.in_doubt = False  # A request went unanswered.
+        self.session = Session(launch, self, tokens)
+        self.in_doubt = False  # A request went unanswered, and none has been answered since.
+        self._silence = Silence()
         self._client = client
         self._hear = hear
         self.trace = trace
-        self._calls: dict[Id, _Call] = {}
+        self._calls: dict[Id, Caller] = {}
         self._questions: dict[Id, asyncio.Future[Json]] = {}
         self._has_asked = False
         self._ids = itertools.count(1)
@@ -77,9 +69,9 @@ class Connection(Listener):
         """The result, if the server is never silent for longer than `seconds`."""
         id = f"gateway-{next(self._ids)}"
         meta = _end_to_end(params.get("_meta")) | {"progressToken": id}  # Always asked for, as a sign of life.
+        self._calls[id] = caller
         try:
-            async with asyncio.timeout(seconds) as timer:
-                self._calls[id] = _Call(caller, seconds, timer)
+            async with self._silence.at_most(seconds):
                 reply = await self.session.exchange(protocol.request(id, method, params | {"_meta": meta}))
         except asyncio.CancelledError:
             self.tell("notifications/cancelled", {"requestId": id})
@@ -90,6 +82,7 @@ class Connection(Listener):
             raise Failure("timeout", f"the server was silent for {seconds:g} s", hint) from None
         finally:
             del self._calls[id]
+        self._note_answer()
         if isinstance(result := reply.get("result"), dict):
             meta = _end_to_end(result.pop("_meta", None))
             return result | ({"_meta": meta} if meta else {})
@@ -99,6 +92,14 @@ class Connection(Listener):
             code if isinstance(code, int) else protocol.INTERNAL_ERROR,
             dig(reply, "error", "data"),
         )
+
+    async def list_all(self, method: str, kind: str, key: str, seconds: float) -> list[Json]:
+        """The items on every page of a list, which may have to wait behind calls."""
+        try:
+            async with self._silence.at_most(seconds):
+                return await self.session.list_all(method, kind, key)
+        except TimeoutError:
+            raise Failure("timeout", f"the server was silent for {seconds:g} s", "Check that it is healthy.") from None
 
     def tell(self, method: str, params: Json) -> None:
         if self.alive:
@@ -110,10 +111,17 @@ class Connection(Listener):
     async def responds(self) -> bool:
         """Whether the server still answers, if only with an error. The stateless era has no ping."""
         probe = protocol.request("gateway-probe", "server/discover" if self.session.stateless else "ping", {})
-        with suppress(Error, TimeoutError):
-            if self.alive:
-                await asyncio.wait_for(self.session.exchange(probe), _PROBE_SECONDS)
-                self.in_doubt = False
+        if not self.alive:
+            return False
+        answer = self._tasks.spawn(self.session.exchange(probe))
+        await asyncio.wait([answer], timeout=_PROBE_SECONDS)
+        # The probe may be queued behind calls that are still within their time, and a restart would lose those.
+        while self._calls and self.in_doubt and not answer.done():
+            await asyncio.wait([answer], timeout=_PROBE_SECONDS)
+        if not answer.done():
+            answer.cancel()
+        elif not answer.cancelled() and not answer.exception():
+            self.in_doubt = False
         return self.alive and not self.in_doubt
 
     async def settle(self) -> None:
@@ -131,30 +139,29 @@ class Connection(Listener):
         if request["method"] == "ping":
             return protocol.success(request["id"], {})
         # Nothing says which request a question belongs to, but the client is the same for all of them.
-        calls, self._has_asked = list(self._calls.values()), True
-        for call in calls:
-            call.questions += 1
-            call.rewind()
-        caller = calls[-1].caller if calls else self._client
+        caller = next(reversed(self._calls.values()), self._client)
+        self._has_asked = True
         asking = self._questions[request["id"]] = asyncio.ensure_future(caller.ask(request))
         try:
-            return await asking | {"id": request["id"]}
+            with self._silence.excused():
+                return await asking | {"id": request["id"]}
         finally:
             self._questions.pop(request["id"], None)
-            for call in calls:
-                call.questions -= 1
-                call.rewind()
 
     def on_notification(self, notification: Json) -> None:
         params = notification.get("params") or {}
         match notification["method"], params:
             case "notifications/progress", {"progressToken": str(id)} if id in self._calls:
-                self._calls[id].rewind()
-                self._calls[id].caller.progress(params)
+                self._note_answer()
+                self._calls[id].progress(params)
             case "notifications/cancelled", {"requestId": str(id) | int(id)} if id in self._questions:
                 self._questions[id].cancel()
             case _:
                 self._hear(notification)
+
+    def _note_answer(self) -> None:
+        self.in_doubt = False
+        self._silence.interrupt()
 
     def _in_background(self, work: Callable[[], Awaitable[object]]) -> None:
         async def run() -> None:

@@ -1,8 +1,10 @@
 """The gateway's log: errors only, one to a line, in a bounded file that only its owner can read."""
 
+import logging
 import os
-import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
 
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
@@ -20,12 +22,20 @@ def explain(error: Error) -> str:
     return " | ".join([f"{cause} {error.hint}".rstrip(), *stderr])
 
 
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        return open(self.baseFilename, "a", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is no reason to write on the client's stderr."""
+
+
 def log(text: str) -> None:
+    """Add a line. The file is open only meanwhile, because every client's gateway writes to it and may rotate it."""
     printable = "".join(c if c.isprintable() else " " for c in mask(text)[:_LINE])
     path = log_path(Host())
-    with suppress(OSError):  # A full disk is no reason to stop serving.
+    with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        if path.exists() and path.stat().st_size > MAX_BYTES:
-            path.replace(path.with_suffix(".old.log"))
-        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {printable}\n".encode())
+        with closing(_PrivateLog(path, maxBytes=MAX_BYTES, backupCount=1)) as file:
+            file.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+            file.handle(logging.makeLogRecord({"msg": printable}))

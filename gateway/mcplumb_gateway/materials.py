@@ -9,7 +9,7 @@ from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_gateway.fleet import Fleet
 from mcplumb_gateway.naming import may_own, unique_names
 from mcplumb_gateway.tools import LIST_SECONDS
-from mcplumb_verifier.protocol import Json, dig, excerpt
+from mcplumb_verifier.protocol import Json, dig, excerpt, strings
 
 _REMEMBERED_LINKS = 10_000
 _RESOURCE_KINDS = ("resources", "resourceTemplates")
@@ -93,6 +93,9 @@ class Materials:
 
         def claim(backend: Backend) -> tuple[bool, bool, int]:
             known = [item[LISTS[kind][2]] for kind in _RESOURCE_KINDS for item in backend.cache.lists.get(kind, ())]
+            # The page that MCP Apps shows for a tool need not be among the resources.
+            pages = [dig(tool, "_meta", "ui", "resourceUri") for tool in backend.cache.lists.get("tools", ())]
+            known += strings(pages)
             alike = [commonprefix([uri, other]) for other in known if other.startswith(scheme)]  # noqa: RUF071
             likeness = max(map(len, alike), default=0)
             return uri in known, self._links.get(uri) == backend.name, likeness

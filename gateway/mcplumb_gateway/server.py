@@ -16,8 +16,10 @@ from mcplumb_gateway.materials import Materials
 from mcplumb_gateway.naming import EVERYTHING, Narrowing
 from mcplumb_gateway.rounds import Rounds
 from mcplumb_gateway.tools import Tools
+from mcplumb_installer.host import Host
 from mcplumb_verifier import protocol, signals
 from mcplumb_verifier.errors import Error
+from mcplumb_verifier.processes.capacity import make_room
 from mcplumb_verifier.protocol import HANDSHAKE_VERSIONS, META, STATELESS_VERSION, Id, Json, dig
 from mcplumb_verifier.serving import StdioServer
 from mcplumb_verifier.subscriptions import LIST_CHANGES
@@ -33,6 +35,8 @@ _CAPABILITIES = {
     "completions": {},
     "logging": {},
 }
+_PASSED_ON = ("roots", "sampling", "elicitation", "extensions")  # Of the client's capabilities.
+_TASKS = f"{META}tasks"  # An extension whose requests name a task and no server, so that we could not route them.
 _KINDS = {method: kind for kind, (_, method, _) in LISTS.items()}
 _ASKING = ("tools/call", "prompts/get", "resources/read")  # The requests during which a server may ask something.
 _FORWARDED = ("prompts/get", "resources/read", "resources/subscribe", "resources/unsubscribe", "completion/complete")
@@ -41,10 +45,11 @@ _CACHEABLE = (*_KINDS, "resources/read", "server/discover")
 
 def serve(folder: Path, narrowing: Narrowing = EVERYTHING, *, client: str = "", manage: bool = False) -> None:
     """Serve on stdio until it closes. `folder` decides the project, and `client` is the id of the one served."""
-    if os.environ.get(INSIDE):
+    if Host(folder).env.get(INSIDE):
         raise Error("The gateway does not run behind itself.", "Remove this entry from the canonical config.")
 
     os.chdir(folder := folder.resolve())  # A relative path in a listing's settings is meant from there.
+    make_room()
     signals.run(_Gateway(folder, narrowing, client, manage).run())
 
 
@@ -155,8 +160,10 @@ class _Gateway(StdioServer):
 
     def _note_capabilities(self, capabilities: object) -> None:
         """Servers are offered what the client can do and the gateway can pass on."""
-        offered = {key: dig(capabilities, key) for key in ("roots", "sampling", "elicitation")}
-        self._audience.capabilities = {key: item for key, item in offered.items() if isinstance(item, dict)}
+        declared = {key: dig(capabilities, key) for key in _PASSED_ON}
+        offered = {key: dict(settings) for key, settings in declared.items() if isinstance(settings, dict)}
+        offered.get("extensions", {}).pop(_TASKS, None)
+        self._audience.capabilities = offered
 
     def _introduction(self) -> Json:
         direct = [b for b in self._fleet.backends.values() if b.cache.instructions and "direct" in modes_of(b.server)]

@@ -17,6 +17,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.secrets.masks import mask_known
 from mcplumb_installer.state.standing import standing
 from mcplumb_verifier import signals
+from mcplumb_verifier.processes.capacity import servers_at_once
 from mcplumb_verifier.protocol import Json
 
 
@@ -30,13 +31,15 @@ def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher:
     audience = Audience(trace=watcher.trace, timeout=timeout)
     problems = {entry.name: error for entry in entries if (error := _obstacle(host, entry))}
     backends = [Backend(host, entry, audience) for entry in entries if entry.name not in problems]
+    turns = asyncio.Semaphore(servers_at_once())
 
     async def visit(backend: Backend) -> None:
-        try:
-            with suppress(Error):
-                await backend.connect()
-        finally:
-            await backend.close()
+        async with turns:
+            try:
+                with suppress(Error):
+                    await backend.connect()
+            finally:
+                await backend.close()
 
     async def visit_all() -> None:
         async with asyncio.TaskGroup() as group:

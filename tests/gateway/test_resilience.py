@@ -126,7 +126,7 @@ def test_no_process_is_left_behind(site, user, ending):
     gateway.begin("tools/call", name="codemode", arguments={"code": code}, _meta={"progressToken": 1})
     gateway.take("notifications/progress")
     family = [process.pid for process in psutil.Process(gateway.process.pid).children(recursive=True)]
-    assert len(family) == 5
+    assert len(family) == 7  # Two servers with their guards, two children and the script.
     if ending == "signal":
         gateway.process.terminate()
     assert gateway.close() == (0 if ending == "stdin" else -signal.SIGTERM, "")

@@ -121,8 +121,8 @@ def test_the_directory(user, options, expected):
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
-        (["--", "no-such-program"], 1, "cannot start no-such-program"),
-        (["--cwd", "gone", "--", "true"], 1, "cannot enter the folder"),
+        (["--", "no-such-program"], 1, "command not found: no-such-program"),
+        (["--cwd", "gone", "--", "true"], 1, "gone does not exist"),
         (["--env-file", "gone.env", "--", "true"], 1, "gone.env does not exist"),
         (["--", "echo", "@{command exit 3}"], 1, "`exit 3` failed"),
         (["--newer-option", "x", "--", "true"], 2, "does not understand its option --newer-option"),

@@ -1,11 +1,14 @@
+import json
 import re
 from itertools import pairwise
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcplumb_verifier.channels.framing import Events, Lines
+from mcplumb_verifier import limits
+from mcplumb_verifier.channels.framing import Events, Lines, Messages, Overlong
 from mcplumb_verifier.channels.headers import marks_in, mirrored
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.oauth.challenge import bearer_challenge
@@ -81,6 +84,24 @@ def test_events_follow_the_standard_wherever_the_stream_is_cut(stream, places):
 def test_lines_are_the_same_wherever_the_stream_is_cut(stream, places):
     lines = Lines()
     assert [line for chunk in cut(stream, places) for line in lines.feed(chunk)] == stream.split(b"\n")[:-1]
+
+
+@given(
+    id=st.integers(0, 10**9) | st.text(max_size=8),
+    is_request=st.booleans(),
+    decoy=st.sampled_from([{"id": "inner"}, {"method": "inner", "id": 0}, {"text": ',"id":1}'}]),
+    data=st.data(),
+)
+def test_an_overlong_message_is_skipped_and_known_by_its_own_id(id, is_request, decoy, data):
+    body = decoy | {"long": "x" * 3000, "last": decoy}
+    members = {"jsonrpc": "2.0", "id": id} | ({"method": "m", "params": body} if is_request else {"result": body})
+    message = dict(data.draw(st.permutations(list(members.items()))))
+    stream = b"before\n" + json.dumps(message).encode() + b"\r\nafter\n"
+    chunks = cut(stream, data.draw(st.lists(st.integers(0, len(stream)))))
+    messages = Messages()
+    with mock.patch.object(limits, "MESSAGE_BYTES", 1000):
+        found = [line for chunk in chunks for line in messages.feed(chunk)]
+    assert found == [b"before", Overlong(id, is_request), b"after"]
 
 
 def test_a_dropped_stream_keeps_its_place_and_delay_but_not_its_half_event():

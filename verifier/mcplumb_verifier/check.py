@@ -12,6 +12,7 @@ from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.diagnosis import commands, logs
 from mcplumb_verifier.errors import Error, Failure, NeedsLogin
 from mcplumb_verifier.launch import Launch
+from mcplumb_verifier.processes.capacity import servers_at_once
 from mcplumb_verifier.protocol import Json, dig, excerpt
 from mcplumb_verifier.report import Report
 from mcplumb_verifier.session import Rejected, Session
@@ -43,11 +44,13 @@ def check_all(
     on_progress: Callable[[K, str], None] | None = None,
     trace: Callable[[K, str], None] | None = None,
 ) -> dict[K, Report]:
-    """`check` every server at once. `on_report` hears of each as it finishes; the result keeps the given order."""
+    """`check` servers side by side. `on_report` hears of each as it finishes; the result keeps the given order."""
+    turns = asyncio.Semaphore(servers_at_once())
 
     async def check_one(key: K, launch: Launch) -> Report:
         observer = _Observer(launch, on_progress and partial(on_progress, key), trace and partial(trace, key))
-        return await _check(launch, timeout, tokens, observer, on_report and partial(on_report, key))
+        async with turns:
+            return await _check(launch, timeout, tokens, observer, on_report and partial(on_report, key))
 
     async def check_each() -> dict[K, Report]:
         try:

@@ -3,6 +3,7 @@
 MIB = 1024 * 1024
 
 MESSAGE_BYTES = 32 * MIB  # One line, event or body.
+SKIPPED_BYTES = 512 * MIB  # A longer line is not skipped to its end, as it may have none.
 CHECK_BYTES = 64 * MIB  # All that a server writes during a check, its log included.
 CHECK_MESSAGES = 20_000  # Stray lines count too.
 PAGES = 1000

@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from mcplumb_verifier import protocol
-from mcplumb_verifier.channels.framing import Lines
-from mcplumb_verifier.errors import Error
+from mcplumb_verifier.channels.framing import Messages, Overlong
 from mcplumb_verifier.protocol import Id, Json, dig
 from mcplumb_verifier.tasks import Tasks
 
@@ -20,7 +19,6 @@ class StdioServer(ABC):
 
     def __init__(self) -> None:
         self.ended = asyncio.Event()
-        self._fault: Error | None = None
         self._tasks = Tasks()
         self._running: dict[Id, asyncio.Task[Any]] = {}
         self._asked: dict[Id, asyncio.Future[Json]] = {}
@@ -40,8 +38,6 @@ class StdioServer(ABC):
             await self._tasks.wait(last_replies_seconds)
         finally:
             await self._tasks.cancel()
-        if self._fault:
-            raise self._fault
 
     async def ask_client(self, request: Json) -> Json:
         """The client's reply."""
@@ -68,19 +64,20 @@ class StdioServer(ABC):
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         # In a thread, since asyncio can watch neither a file nor a Windows pipe.
-        lines = Lines()
+        lines = Messages()
         with suppress(RuntimeError):  # The loop has closed.
             try:
                 while chunk := os.read(sys.stdin.fileno(), 65536):
                     for line in lines.feed(chunk):
                         loop.call_soon_threadsafe(self._take_line, line)
                 loop.call_soon_threadsafe(self._take_line, lines.unfinished)
-            except Error as error:
-                self._fault = Error(f"The client broke a limit: {error.message}.")
             finally:
                 loop.call_soon_threadsafe(self.ended.set)
 
-    def _take_line(self, line: bytes) -> None:
+    def _take_line(self, line: bytes | Overlong) -> None:
+        if isinstance(line, Overlong):
+            self._refuse(line)
+            return
         if not line.strip():
             return
         value = protocol.decode(line)
@@ -90,6 +87,13 @@ class StdioServer(ABC):
             self._tasks.spawn(self._reply_to_batch([self._tasks.spawn(self._handle(item)) for item in value]))
         else:
             self._tasks.spawn(self._reply_to(value))
+
+    def _refuse(self, message: Overlong) -> None:
+        """Fail the one exchange that a message belongs to."""
+        if message.is_request or message.id is None:
+            self.write(message.refusal())
+        else:
+            self._tasks.spawn(self._handle(message.refusal()))
 
     async def _reply_to(self, message: Any) -> None:
         if reply := await self._handle(message):

@@ -1,7 +1,5 @@
 """Start the server that a launcher entry describes."""
 
-import os
-import signal
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,19 +9,19 @@ from mcplumb_installer.launcher.arguments import Invocation, from_arguments
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_verifier.launch import Launch, Stdio
+from mcplumb_verifier.processes.becoming import become
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Serve on our own streams, and give the exit status. Where nothing need stand between, the server replaces us."""
     name, _, server = invocation = from_arguments(arguments)
     try:
         host = Host()
         launch = _resolve(host, invocation)
+        if isinstance(launch, Stdio) and not server.hides_tools:
+            become(launch)
     except Error as error:
         raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
-
-    # Windows has no exec: its imitation would leave the client watching a process that has ended.
-    if isinstance(launch, Stdio) and not server.hides_tools and host.platform != "win32":
-        _become(name, launch)
 
     from mcplumb_verifier.relay import relay
 
@@ -49,17 +47,3 @@ def _inherited(host: Host, referred: Collection[str]) -> dict[str, str]:
         for name, text in host.env.items()
         if name not in referred or text not in ("", f"${{{name}}}", f"${{env:{name}}}")
     }
-
-
-def _become(name: str, launch: Stdio) -> None:
-    hint = f"`mcp test {name}` says more."
-    try:
-        os.chdir(launch.cwd or ".")
-    except (OSError, ValueError):
-        raise Error(f"{name}: cannot enter the folder {launch.cwd}.", hint) from None
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the server would inherit that.
-        signal.signal(number, signal.SIG_DFL)
-    try:
-        os.execvpe(launch.command, [launch.command, *launch.args], launch.env or {})
-    except (OSError, ValueError) as error:
-        raise Error(f"{name}: cannot start {launch.command}: {getattr(error, 'strerror', error)}.", hint) from None

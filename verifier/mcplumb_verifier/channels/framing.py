@@ -1,19 +1,86 @@
 """Cutting a stream of bytes into lines and server-sent events, with no I/O."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from mcplumb_verifier import limits
+from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.errors import Failure
+from mcplumb_verifier.protocol import Id, Json
+
+_EDGE_BYTES = 512  # What is kept of each end of a message that is too long to keep.
+_STRING = rb'"(?:[^"\\]|\\.)*"'
+_SIMPLE_MEMBER = rb"\s*%s\s*:\s*(?:%s|[\w.+-]+)\s*" % (_STRING, _STRING)
+_FIRST_MEMBERS = rb"\s*\{((?:%s,)*)" % _SIMPLE_MEMBER
+_LAST_MEMBERS = rb"((?:,%s)*)\}\s*\Z" % _SIMPLE_MEMBER
+
+
+class TooLong(Failure):
+    """One message is past the limit. The server that sent it may be well."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "too-much-output",
+            f"one message is longer than {limits.MESSAGE_BYTES // limits.MIB} MiB",
+            "Ask for less at a time, or check that this is an MCP server that ends each message with a newline.",
+        )
 
 
 def require_small(size: int) -> None:
     if size > limits.MESSAGE_BYTES:
-        raise Failure(
-            "too-much-output",
-            f"one message is longer than {limits.MESSAGE_BYTES // limits.MIB} MiB",
-            "Check that this is an MCP server, and that it ends each message with a newline.",
-        )
+        raise TooLong
+
+
+class Overlong(NamedTuple):
+    """What the two ends of a message that was too long to keep say about it."""
+
+    id: Id
+    is_request: bool
+
+    def refusal(self) -> Json:
+        """The error that answers it, or that stands in for it if it is a reply."""
+        return protocol.error(self.id, protocol.INVALID_REQUEST, f"Refused: {TooLong().message}")
+
+
+class Messages:
+    """One message to a line. A line past the limit is skipped, so that those after it are not lost with it."""
+
+    def __init__(self) -> None:
+        self.line_length = 0  # Of the unfinished line.
+        self._line = bytearray()  # While skipping, only its latest bytes.
+        self._skipped_start = b""
+
+    @property
+    def unfinished(self) -> bytes:
+        return bytes(self._line)
+
+    def feed(self, chunk: bytes) -> Iterator[bytes | Overlong]:
+        *line_ends, rest = chunk.split(b"\n")
+        for line_end in line_ends:
+            self._extend(line_end)
+            start, line = self._skipped_start, bytes(self._line)
+            self._line.clear()
+            self._skipped_start = b""
+            self.line_length = 0
+            yield _overlong(start, line) if start else line
+        self._extend(rest)
+
+    def _extend(self, piece: bytes) -> None:
+        self._line += piece
+        self.line_length += len(piece)
+        if self.line_length > limits.MESSAGE_BYTES:
+            self._skipped_start = self._skipped_start or bytes(self._line[:_EDGE_BYTES])
+            self._line = self._line[-_EDGE_BYTES:]
+
+
+def _overlong(start: bytes, end: bytes) -> Overlong:
+    """Only one member of a message can be long. Some SDKs write the id before it, and others after."""
+    members: Json = {}
+    for found in (re.match(_FIRST_MEMBERS, start), re.search(_LAST_MEMBERS, end)):
+        if found:
+            members |= protocol.decode(b"{%s}" % found[1].strip(b",")) or {}
+    return Overlong(members.get("id"), is_request="id" in members and "method" in members)
 
 
 class Lines:

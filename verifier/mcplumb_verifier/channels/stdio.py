@@ -1,44 +1,52 @@
 """A server that is our child process, with one message on each line."""
 
 import asyncio
-from typing import cast
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
-from mcplumb_verifier import protocol
+from mcplumb_verifier import limits, protocol
 from mcplumb_verifier.channels.base import Channel, Listener
-from mcplumb_verifier.channels.framing import Lines
-from mcplumb_verifier.channels.tree import end_tree
-from mcplumb_verifier.diagnosis import commands, logs
+from mcplumb_verifier.channels.framing import Messages, Overlong, TooLong
+from mcplumb_verifier.diagnosis import logs
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.launch import Stdio
+from mcplumb_verifier.processes.ending import end_tree
+from mcplumb_verifier.processes.starting import Tree, start
 from mcplumb_verifier.protocol import Json
 
-_STDIN, _STDOUT, _STDERR = range(3)
 _LOG_BYTES = 64 * 1024
 _LAST_WORDS_SECONDS = 0.5
 
 
-class StdioChannel(Channel, asyncio.SubprocessProtocol):
+class StdioChannel(Channel):
     transport = "stdio"
 
     def __init__(self, launch: Stdio, listener: Listener) -> None:
         super().__init__(listener)
-        self._lines = Lines()
+        self._loop = asyncio.get_running_loop()
+        self._messages = Messages()
         self._stderr = b""
         self._noise = b""
+        self._tree: Tree | None = None
+        self._pipes: list[asyncio.BaseTransport] = []
+        self._open_outputs = {"stdout", "stderr"}
         self._exited = asyncio.Event()
         # Always shielded: a start that was cancelled half way would leave a process that nobody knows of.
         self._starting = asyncio.create_task(self._start(launch))
 
     async def _start(self, launch: Stdio) -> None:
         try:
-            program = commands.locate(launch)
-            await asyncio.get_running_loop().subprocess_exec(
-                lambda: self, program, *launch.args, env=launch.env, cwd=launch.cwd, start_new_session=True
-            )
+            self._tree = start(launch)
         except Failure as failure:
             self._break(failure)
-        except (OSError, ValueError) as error:
-            self._break(commands.cannot_start(launch, error))
+            return
+        process = self._tree.process
+        threading.Thread(target=self._wait_for_exit, args=[self._tree], daemon=True).start()
+        self._stdin, _ = await self._loop.connect_write_pipe(asyncio.Protocol, process.stdin)
+        await self._read("stdout", process.stdout, self._take_stdout)
+        await self._read("stderr", process.stderr, self._take_stderr)
 
     async def _write(self, message: Json) -> None:
         await asyncio.shield(self._starting)
@@ -52,50 +60,88 @@ class StdioChannel(Channel, asyncio.SubprocessProtocol):
             await super().close()
         finally:
             await asyncio.shield(self._starting)
-            if hasattr(self, "_process"):
-                await end_tree(self._process.get_pid(), self._stdin.close)
+            if self._tree:
+                await end_tree(self._tree, self._stdin.close)
                 await self._exited.wait()
-                self._process.close()
+                for pipe in self._pipes:
+                    pipe.close()
 
     def log(self) -> tuple[str, ...]:
         return logs.useful_lines(self._log())
 
     def _log(self) -> bytes:
         """Some programs complain or prompt on stdout, and do not even end the line."""
-        return self._stderr or self._noise + self._lines.unfinished[:_LOG_BYTES]
+        return self._stderr or self._noise + self._messages.unfinished[:_LOG_BYTES]
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._process = cast(asyncio.SubprocessTransport, transport)
-        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if self.broken.done():
-            return
-        try:
-            if fd == _STDERR:
-                self._stderr = (self._stderr + data)[-_LOG_BYTES:]
-                self.listener.on_stderr(data)
+    async def _read(self, name: str, pipe: object, take: Callable[[bytes], None]) -> None:
+        def on_data(chunk: bytes) -> None:
+            if self.broken.done():
                 return
-            for line in self._lines.feed(data):
-                if not self._receive(line) and line.strip():
-                    self._noise = (self._noise + line + b"\n")[-_LOG_BYTES:]
-                    self.listener.on_noise(line)
-        except Failure as failure:
-            self._break(failure)
+            try:
+                take(chunk)
+            except Failure as failure:
+                self._break(failure)
+
+        reader = _Reader(on_data, partial(self._on_closed, name))
+        transport, _ = await self._loop.connect_read_pipe(lambda: reader, pipe)
+        self._pipes.append(transport)
+
+    def _take_stderr(self, chunk: bytes) -> None:
+        self._stderr = (self._stderr + chunk)[-_LOG_BYTES:]
+        self.listener.on_stderr(chunk)
+
+    def _take_stdout(self, chunk: bytes) -> None:
+        for line in self._messages.feed(chunk):
+            if isinstance(line, Overlong):
+                self._refuse(line)
+            elif not self._receive(line) and line.strip():
+                self._noise = (self._noise + line + b"\n")[-_LOG_BYTES:]
+                self.listener.on_noise(line)
+        # Until it has replied, nothing says that this is an MCP server, and so that a long line is worth skipping.
+        if self._messages.line_length > (limits.SKIPPED_BYTES if self.has_replied else limits.MESSAGE_BYTES):
+            raise TooLong
+
+    def _refuse(self, message: Overlong) -> None:
+        """Fail the one exchange that a message belongs to."""
+        if not self.has_replied:
+            raise TooLong
+        if message.is_request:
+            self._stdin.write(protocol.encode(message.refusal()) + b"\n")
+        elif (reply := self._waiting.get(message.id)) and not reply.done():
+            reply.set_exception(TooLong())
 
     # The pipes may close before the exit, after it, or never, if a descendant holds them.
 
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == _STDOUT:
-            asyncio.get_running_loop().call_later(4 * _LAST_WORDS_SECONDS, self._report_end)
+    def _wait_for_exit(self, tree: Tree) -> None:
+        tree.process.wait()
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._on_exit)
 
-    def process_exited(self) -> None:
+    def _on_exit(self) -> None:
         self._exited.set()
-        asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._report_end)
+        self._loop.call_later(_LAST_WORDS_SECONDS if self._open_outputs else 0, self._report_end)
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._report_end()
+    def _on_closed(self, name: str) -> None:
+        self._open_outputs.remove(name)
+        if self._exited.is_set() and not self._open_outputs:
+            self._report_end()
+        elif name == "stdout":
+            self._loop.call_later(4 * _LAST_WORDS_SECONDS, self._report_end)
 
     def _report_end(self) -> None:
-        if not self.broken.done():
-            self._break(logs.ended(self._process.get_returncode(), self._log()))
+        if self._tree and not self.broken.done():
+            self._break(logs.ended(self._tree.process.returncode, self._log()))
+
+
+class _Reader(asyncio.Protocol):
+    """Hands on what happens to one of a child's outputs."""
+
+    def __init__(self, on_data: Callable[[bytes], None], on_closed: Callable[[], None]) -> None:
+        self._on_data = on_data
+        self._on_closed = on_closed
+
+    def data_received(self, data: bytes) -> None:
+        self._on_data(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._on_closed()

@@ -1,14 +1,14 @@
 """Finding the program that a launch names, or the reason why it cannot start."""
 
 import errno
-import os
-import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from mcplumb_verifier import limits
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.launch import Launch, Stdio
+from mcplumb_verifier.processes.finding import find_program, is_path, search_path
 
 _RUNTIMES = {
     "bun": "Bun",
@@ -63,8 +63,8 @@ def default_timeout(launch: Launch) -> float:
     return limits.DOWNLOAD_SECONDS if downloader(launch) else limits.START_SECONDS
 
 
-def locate(launch: Stdio) -> str:
-    """The program's path, by the launch's own PATH and directory. On Windows this finds `.cmd` shims too."""
+def locate(launch: Stdio) -> Path:
+    """The program, by the launch's own PATH and directory. Raises a `Failure` that says why there is none."""
     cwd = Path(launch.cwd or "").absolute()
     if not cwd.is_dir():
         raise Failure(
@@ -72,12 +72,12 @@ def locate(launch: Stdio) -> str:
             f"the working directory {launch.cwd} does not exist",
             "Create it, or correct the entry's cwd.",
         )
-    if Path(launch.command).name != launch.command:
-        return _at_path(cwd / launch.command)
-    folders = [cwd / folder for folder in os.get_exec_path(launch.env)]
-    if found := shutil.which(launch.command, path=os.pathsep.join(map(str, folders))):
-        return found
-    raise Failure("command-not-found", f"command not found: {launch.command}", _advice(launch.command, cwd, folders))
+    if program := find_program(launch.command, launch.env, cwd):
+        return program
+    if is_path(launch.command):
+        raise _nothing_to_run_at(cwd / launch.command)
+    advice = _advice(launch.command, cwd, search_path(launch.env, cwd))
+    raise Failure("command-not-found", f"command not found: {launch.command}", advice)
 
 
 def cannot_start(launch: Stdio, error: OSError | ValueError) -> Failure:
@@ -98,17 +98,14 @@ def cannot_start(launch: Stdio, error: OSError | ValueError) -> Failure:
     )
 
 
-def _at_path(path: Path) -> str:
-    if found := shutil.which(path.name, path=path.parent):
-        return found
-    if path.exists():
-        raise Failure(
-            "not-executable",
-            f"{path} is not an executable file",
-            "Make it one with `chmod +x`, or name its interpreter as the command.",
-        )
-    hint = _near_miss(path.name, [path.parent]) or "Correct the path."
-    raise Failure("command-not-found", f"command not found: {path}", hint)
+def _nothing_to_run_at(path: Path) -> Failure:
+    if not path.exists():
+        hint = _near_miss(path.name, [path.parent]) or "Correct the path."
+        return Failure("command-not-found", f"command not found: {path}", hint)
+    hint = "Make it one with `chmod +x`, or name its interpreter as the command."
+    if sys.platform == "win32":
+        hint = "Name its interpreter, such as `node` or `python`, as the command."
+    return Failure("not-executable", f"{path} is not an executable file", hint)
 
 
 def _advice(command: str, cwd: Path, folders: list[Path]) -> str:
@@ -116,7 +113,7 @@ def _advice(command: str, cwd: Path, folders: list[Path]) -> str:
         return f"Install {runtime}, which provides `{command}`, or add its folder to PATH."
     if " " in command.strip():
         return "Give the program alone as the command, and the rest as its arguments."
-    if (cwd / command).is_file():
+    if (cwd / command).is_file() or find_program(f"./{command}", cwd=cwd):
         return f"Did you mean `./{command}`?"
     return _near_miss(command, folders, *_RUNTIMES) or "Install it, or give its full path."
 

@@ -2,28 +2,31 @@
 
 import asyncio
 import os
-import signal
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
 
+from mcplumb_verifier.processes.starting import Tree
+
 _EOF_SECONDS = 0.25
 _TERM_SECONDS = 1.0
 
 
-async def end_tree(pid: int, close_stdin: Callable[[], None]) -> None:
-    """Close stdin, wait, terminate, wait, kill. `pid` must lead a process group."""
-    # The group misses descendants that left it; the family tree misses orphans, so it is read before anyone exits.
-    family = _census.family(pid)
+async def end_tree(tree: Tree, close_stdin: Callable[[], None]) -> None:
+    """Close stdin, wait, terminate, wait, kill."""
+    # A process group misses descendants that left it. The family misses orphans, so it is read before anyone exits.
+    family = _census.family(tree.process.pid)
     try:
         close_stdin()
         await _wait(family[:1], _EOF_SECONDS)
-        _signal(pid, family, kill=False)
+        tree.terminate([process.pid for process in family if process.is_running()])
         await _wait(family, _TERM_SECONDS)
     finally:
-        _signal(pid, family, kill=True)
+        tree.kill()
+        for process in family:
+            with suppress(psutil.Error, OSError):
+                process.kill()
     await _wait(family, _TERM_SECONDS)
 
 
@@ -49,18 +52,6 @@ class _Census:
 
 
 _census = _Census()
-
-
-def _signal(group: int, family: list[psutil.Process], *, kill: bool) -> None:
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL if kill else signal.SIGTERM)
-    for process in family:
-        with suppress(psutil.Error, OSError):
-            if kill:
-                process.kill()
-            elif sys.platform == "win32" or os.getpgid(process.pid) != group:  # A second SIGTERM aborts some clean-ups.
-                process.terminate()
 
 
 async def _wait(processes: list[psutil.Process], seconds: float) -> None:

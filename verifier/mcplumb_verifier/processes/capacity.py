@@ -1,0 +1,34 @@
+"""How many servers can run at once, given the system's limit on a process's open files."""
+
+import sys
+from contextlib import suppress
+
+_MOST_AT_ONCE = 64
+_FILES_FOR_A_SERVER = 8  # Three pipes and its guard's, and those that are open only while it starts.
+_FILES_FOR_OURSELVES = 32
+_FILES_WANTED = 4096
+
+
+def servers_at_once() -> int:
+    """For work that can take its servers in turn."""
+    if sys.platform == "win32":
+        return _MOST_AT_ONCE
+    import resource
+
+    allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if allowed == resource.RLIM_INFINITY:
+        return _MOST_AT_ONCE
+    room = (allowed - _FILES_FOR_OURSELVES) // _FILES_FOR_A_SERVER
+    return max(1, min(room, _MOST_AT_ONCE))
+
+
+def make_room() -> None:
+    """For work that keeps all its servers running. macOS allows 256 files unless a process asks for more."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _FILES_WANTED if ceiling == resource.RLIM_INFINITY else min(_FILES_WANTED, ceiling)
+        if allowed != resource.RLIM_INFINITY and allowed < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))

@@ -1,48 +1,45 @@
-"""From an id to a listing that is ready to configure.
-
-Registries and bundles are imported where they are used, so that a built-in listing loads no HTTP client.
-"""
+"""From what the user typed to a listing that is ready to configure."""
 
 import re
 from collections.abc import Callable
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
+from mcplumb_registry import matching
 from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.listing.repository import repository_at
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.builtin.provider import suggestion, tables
-from mcplumb_registry.providers.provider import Context, Key, no_key
+from mcplumb_registry.providers.provider import Context, Key, Unknown, no_key
 from mcplumb_registry.providers.table import BUILTIN, OFFICIAL, PROVIDERS, SMITHERY
+
+MAX_ID = 4096  # Characters.
+
+
+def claims(text: str) -> bool:
+    """Whether its form shows that it is for `find`: an id with a prefix, a bundle, a repository or a package's page.
+
+    `find` takes a bare name too, but so might others.
+    """
+    return _with_prefix(text) is not None or repository_at(text) is not None
 
 
 def find(id: str, *, key: Key = no_key, host: Host | None = None) -> Listing:
-    """The listing for an id. Without a prefix, a dotted namespace is the official registry's, and a built-in wins."""
+    """The listing for an id, a bundle's path or URL, a repository's URL or a bare name. Nothing is downloaded."""
+    if len(id) > MAX_ID:
+        raise UsageError(f"An id has at most {MAX_ID:,} characters.")
     context = Context(host or Host(), key)
+    if prefixed := _with_prefix(id):
+        return _find_by_id(prefixed, context)
+    if repository := repository_at(id):
+        return _find_by_id(matching.id_for_repository(repository, context), context)
     if re.match(r"https?://", id):
         hint = "For a server at that address, use `mcp add NAME --url URL`. For a listing's id, use `mcp search`."
         raise UsageError("A URL is not a listing's id.", hint)
-    prefix, colon, name = id.partition(":")
-    if not colon:
-        return _find_by_name(id, context)
-    if prefix not in PROVIDERS:
-        hint = "Use builtin:NAME, smithery:NAMESPACE/NAME or official:NAMESPACE/NAME."
-        raise UsageError(f"{id} is not a listing's id.", hint)
-    return PROVIDERS[prefix].find(name, context)
-
-
-def _find_by_name(name: str, context: Context) -> Listing:
-    if name.lower() in tables():
-        return BUILTIN.find(name, context)
-    is_official = re.match(r"[\w-]+\.[\w.-]+/", name)
-    try:
-        return (OFFICIAL if is_official else SMITHERY).find(name, context)
-    except Error as error:
-        if is_official:
-            # Smithery is not tried unasked: a stranger could hold the name of a company's private server there.
-            error.hint += f" If it is on Smithery, write smithery:{name}."
-        else:
-            error.hint = suggestion(name) + error.hint
-        raise
+    if ":" in id:
+        prefixes = ", ".join(f"{prefix}:" for prefix in PROVIDERS)
+        raise UsageError(f"{id} is not a listing's id.", f"An id starts with one of {prefixes}")
+    return _find_by_name(id, context)
 
 
 def fetch(listing: Listing, *, key: Key = no_key, on_progress: Count, host: Host | None = None) -> Listing:
@@ -56,14 +53,66 @@ def fetch(listing: Listing, *, key: Key = no_key, on_progress: Count, host: Host
     context = Context(host or Host(), key)
     provider = PROVIDERS[listing.id.partition(":")[0]]
     content = provider.download(listing.bundle, context, on_progress)
-    return with_manifest(listing, save(listing.bundle, content, context.host))
+    return with_manifest(listing, save(listing.bundle, content, context.host), context.host)
 
 
 def unpack(listing: Listing) -> Callable[[], None]:
-    """Put a fetched bundle where its entry expects it. Returns what takes it away again."""
-    if listing.bundle is None:
+    """Put a fetched listing's files where its entry expects them. Returns what takes them away again."""
+    if listing.prepare is None:
         return lambda: None
+    return listing.prepare()
 
-    from mcplumb_registry.providers.bundle.store import install
 
-    return install(listing.bundle)
+def _with_prefix(text: str) -> str | None:
+    """The id, if the text is one or has a form that belongs to one provider."""
+    prefix, colon, _ = text.partition(":")
+    if colon and prefix in PROVIDERS:
+        return text
+    for provider in PROVIDERS.values():
+        if name := provider.name_in(text):
+            return f"{provider.prefix}:{name}"
+    return None
+
+
+def _find_by_id(id: str, context: Context) -> Listing:
+    prefix, _, name = id.partition(":")
+    return PROVIDERS[prefix].find(name, context)
+
+
+def _find_by_name(name: str, context: Context) -> Listing:
+    """A package registry is never asked, since that is how a mistyped name comes to run a look-alike."""
+    if name.lower() in tables():
+        return BUILTIN.find(name, context)
+    package = name.removesuffix("@latest")
+    if id := matching.built_in_with_package(package):
+        return _find_by_id(id, context)
+
+    if re.match(r"[\w-]+\.[\w.-]+/", name):
+        try:
+            return OFFICIAL.find(name, context)
+        except Error as error:
+            # Smithery is not tried unasked: a stranger could hold the name of a company's private server there.
+            error.hint += f" If it is on Smithery, write smithery:{name}."
+            raise
+
+    outright = _outright(package)
+    if outright and re.search(r".(@|==)", package):
+        raise UsageError(f"{name} is one version of a package, not a listing.", outright)
+    try:
+        return SMITHERY.find(package, context)
+    except Error as error:
+        if isinstance(error, Unknown) and (id := matching.id_for_package(package, context)):
+            return _find_by_id(id, context)
+        error.hint = f"{suggestion(name)}{error.hint} {outright}".strip()
+        raise
+
+
+def _outright(package: str) -> str:
+    """How to ask for a package by this name, if it could be one."""
+    if re.fullmatch(r"@[\w.-]+/[\w.-]+(@[\w.+-]+)?", package):
+        return f"If you mean the package, write npm:{package}."
+    if re.fullmatch(r"\w[\w.-]*==[\w.+!-]+", package):
+        return f"If you mean the package, write pypi:{package}."
+    if re.fullmatch(r"\w[\w.-]*(@[\w.+-]+)?", package):
+        return f"If you mean a package, write npm:{package} or pypi:{package}."
+    return ""

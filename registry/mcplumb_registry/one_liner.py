@@ -17,7 +17,7 @@ def one_liner(
     """A reference to a variable stands in for each answer that was withheld from the entry, in whole or part."""
     recorded = Receipt.of(listing.configure(answers).server).answers
     words = ["mcp", "install", id]
-    for setting in listing.settings:
+    for setting in listing.settings_for(answers):
         given = answers.get(setting.key, ())
         if _references(chain(*setting.own(recorded).values())) - _references(given) - {HOME}:
             given = [(Ref(variable_name(setting.key)),)]

@@ -7,7 +7,7 @@ import pytest
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_registry.lookup import fetch, unpack
+from mcplumb_registry.lookup import fetch, find, unpack
 from mcplumb_registry.net import transfer
 from mcplumb_registry.providers.bundle import archive as limits
 from mcplumb_registry.providers.smithery import detail
@@ -101,7 +101,7 @@ def test_a_module_name_is_not_taken_for_a_path(fetched):
     content = archive(manifest("python", args=["-m", "app"], env={"PYTHONPATH": "app/lib"}), {"app/lib/a.py": ""})
     listing = fetched(content)
     server = listing.configure({}).server
-    assert argv(server) == ["python", "-m", "app"]
+    assert argv(server)[1:] == ["-m", "app"]
     assert environment(server) == {"PYTHONPATH": f"{listing.bundle.folder}/app/lib"}
 
 
@@ -188,3 +188,48 @@ def test_a_relative_address_is_fetched_from_smithery_with_the_key(web):
     assert api.calls.last.request.url.raw_path == b"/servers/acme%2Fnotes/download"
     assert api.calls.last.request.headers["Authorization"] == "Bearer k-123"
     assert "Authorization" not in files.calls.last.request.headers
+
+
+ABOUT = {"name": "acme-notes-mcp", "version": "1.2.0", "display_name": "Notes", "tools": [{"name": "find"}, 7]}
+
+
+def test_a_local_bundle_describes_itself_and_stays_under_the_hosts_home(tmp_path):
+    host = Host(tmp_path, home=tmp_path / "other")
+    (host.home / "Downloads").mkdir(parents=True)
+    (host.home / "Downloads/n 1.MCPB").write_bytes(archive(manifest(args=["${HOME}", "${DOCUMENTS}"]) | ABOUT))
+    listing = fetch(find("~/Downloads/n 1.MCPB", host=host), on_progress=quietly, host=host)
+    assert (listing.id, listing.name, listing.title) == ("mcpb:~/Downloads/n 1.MCPB", "acme-notes", "Notes")
+    assert (listing.version, [tool.name for tool in listing.tools]) == ("1.2.0", ["find"])
+    assert argv(listing.configure({}, host=host).server)[1:] == [str(host.home), str(host.home / "Documents")]
+    unpack(listing)
+    assert not any((tmp_path / "home").iterdir())
+    assert find(listing.id, host=host).id == listing.id
+
+
+def test_a_remote_bundles_signed_query_is_sent_and_not_recorded(web):
+    web.get(f"{FILES}/notes.mcpb?signature=s3cret").respond(content=archive(manifest() | ABOUT))
+    listing = fetch(find(f"{FILES}/notes.mcpb?signature=s3cret"), key=pytest.fail, on_progress=quietly)
+    assert listing.configure({}).server.origin == f"mcpb:{FILES}/notes.mcpb"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("gone.mcpb", "no file"), ("http://example.com/a.mcpb", "neither https")]
+)
+def test_a_bundle_that_cannot_be_had_says_why(text, message):
+    with pytest.raises(Error, match=message):
+        find(text)
+
+
+@pytest.mark.parametrize(("present", "chosen"), [(["python3"], "python3"), (["python", "python3"], "python")])
+def test_a_python_bundle_runs_with_the_python_that_is_here(fetched, home, monkeypatch, present, chosen):
+    for name in present:
+        (home / name).symlink_to(sys.executable)
+    monkeypatch.setenv("PATH", str(home))
+    assert argv(fetched(archive(manifest("python"))).configure({}).server) == [chosen]
+
+
+def test_folders_have_the_names_that_the_desktop_gave_them(fetched, home):
+    (home / "config").mkdir()
+    (home / "config/user-dirs.dirs").write_text('# Generated.\nXDG_DESKTOP_DIR="$HOME/Skrivebord"\n')
+    listing = fetched(archive(manifest(args=["${DESKTOP}"])))
+    assert argv(listing.configure({}).server)[1] == str(home / "Skrivebord")

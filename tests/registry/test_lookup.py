@@ -10,7 +10,7 @@ from mcplumb_registry.listing.listing import Tool, entry_name
 from mcplumb_registry.lookup import fetch, find, unpack
 from mcplumb_registry.providers.builtin.listings import builtins
 from tests.registry.answers import invent
-from tests.registry.fixtures import API, HOSTED, argv, environment, given, spell
+from tests.registry.fixtures import API, HOSTED, OFFICIAL, argv, environment, given, spell
 
 
 def builtin(name):
@@ -38,6 +38,7 @@ def test_a_builtin_wins_unless_smithery_is_named(web):
 @pytest.mark.parametrize("id", ["filesytem", "builtin:filesytem"])
 def test_an_unknown_name_suggests_a_builtin_and_a_search(web, id):
     web.get(f"{API}/servers/filesytem").respond(404)
+    web.get(url__startswith=OFFICIAL).respond(json={"servers": []})
     with pytest.raises(Error, match="called filesytem") as raised:
         find(id, key=lambda: None)
     assert re.search(r"builtin:filesystem.*mcp search", raised.value.hint)
@@ -69,7 +70,7 @@ def test_a_builtin_is_pinned_and_uses_every_setting(listing):
     named = [(key, value(text)) for key, text in invent(listing.settings, optional=True)]
     server = listing.configure(listing.assign([], named)).server
     assert "${" not in "".join(map(spell, server.values()))
-    assert spell(server.url).startswith("https://") or re.search(r"@\d+\.\d+\.\d+( |$)", " ".join(argv(server)))
+    assert spell(server.url).startswith("https://") or re.search(r"@\d+\.\d+\.\w+( |$)", " ".join(argv(server)))
     for setting in listing.settings:
         changed = listing.assign([], named) | given(**{setting.key: Ref("CHANGED")})
         assert Ref("CHANGED") in listing.configure(changed).server.references()

@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
+from mcplumb_registry.listing.paths import Destination
 from mcplumb_registry.listing.secrets import Secrets
 from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.listing.words import FILLER
 from mcplumb_registry.receipt import Marks, Receipt
 
 Answers = Mapping[str, Sequence[Value]]
@@ -28,8 +32,11 @@ class Tool:
 
 @dataclass(frozen=True)
 class Bundle:
-    url: str
+    """An MCPB archive."""
+
+    url: str  # Or the path of a local one.
     sha256: str = ""  # Where its listing gives one.
+    is_listed: bool = True  # If no registry describes it, its manifest does.
     archive: Path | None = None  # The download, once fetched.
     folder: Path | None = None  # Where it runs from, once unpacked.
     program: str = ""  # The member that is the command, if one is.
@@ -40,7 +47,7 @@ class Config:
     """Checked answers, with defaults filled in and references in place of secrets. Unset keys are absent."""
 
     values: Answers
-    project: Path | None = None
+    project: Path | None = None  # The project whose file the entry is for, if any.
 
 
 @dataclass(frozen=True)
@@ -55,14 +62,18 @@ def _not_fetched(_: Config) -> NoReturn:
 
 @dataclass(frozen=True)
 class Listing:
+    """A server as a provider offers it: what it is, what it asks for, and the recipe for its entry."""
+
     id: str
     name: str  # The default name of its entry.
     kind: Literal["hosted", "bundle", "command"]
     title: str = ""
+    source: str = ""  # What it is, such as "npm package notes 1.4.2". By default, "listing" and its id.
     description: str = ""
     homepage: str = ""
     tools: tuple[Tool, ...] = ()
     settings: tuple[Setting, ...] = ()  # Required ones first.
+    takes_any_variable: bool = False  # A bare package declares none, so the user may name any.
     version: str = ""
     registry_url: str = ""  # Where that is not the usual one.
     way: str = ""  # Which of its `ways` this is.
@@ -71,9 +82,12 @@ class Listing:
     problem: str = ""  # Why it cannot be installed.
     bundle: Bundle | None = None
     recipe: Callable[[Config], Server] = field(default=_not_fetched, repr=False, compare=False)
+    # Puts in place the files that its entry runs, once the user has agreed. Returns what takes them away again.
+    prepare: Callable[[], Callable[[], None]] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", tuple(sorted(self.settings, key=lambda setting: not setting.required)))
+        object.__setattr__(self, "source", self.source or f"listing {self.id}")
 
     def assign(self, positional: Sequence[Value], named: Sequence[tuple[str, Value]]) -> dict[str, list[Value]]:
         """Positional values fill, in order, the settings that were not named. A `multiple` one takes the rest."""
@@ -91,11 +105,23 @@ class Listing:
             raise UsageError(f"{self.id} was given more values than it has settings.", self._settings_hint())
         return answers
 
+    def settings_for(self, keys: Iterable[str]) -> tuple[Setting, ...]:
+        """Its own settings and, if it takes any variable, one for each other key that can name a variable."""
+        if not self.takes_any_variable:
+            return self.settings
+        settings = {setting.key: setting for setting in self.settings}
+        for key in keys:
+            if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
+                settings.setdefault(key, Setting(key, secret=looks_secret(key)))
+        return tuple(settings.values())
+
     def missing(self, answers: Answers) -> list[Setting]:
         """The required settings that have neither an answer nor a default."""
         return [s for s in self.settings if s.required and not s.default and not any(answers.get(s.key, ()))]
 
-    def configure(self, answers: Answers, project: Path | None = None, *, kept: Answers = _NONE) -> Configured:
+    def configure(
+        self, answers: Answers, project: Path | None = None, *, kept: Answers = _NONE, host: Host | None = None
+    ) -> Configured:
         """Make the entry. Pass `project` when it is for that project's file, so that its paths are portable.
 
         `kept` are the answers from an earlier version's receipt, which count where there is no new one.
@@ -103,7 +129,9 @@ class Listing:
         if self.problem:
             raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp search`.")
         self._reject_unknown(answers)
-        earlier = {s.key: s.own(kept) for s in self.settings if s.key not in answers}
+        destination = Destination(host or Host(), project)
+        settings = self.settings_for([*kept, *answers])
+        earlier = {s.key: s.own(kept) for s in settings if s.key not in answers}
         if missing := [setting for setting in self.missing(answers) if not earlier.get(setting.key)]:
             raise UsageError(
                 f"{self.id} needs {', '.join(setting.key for setting in missing)}.",
@@ -113,13 +141,13 @@ class Listing:
         secrets = Secrets(self.id, {**kept, **answers})
         values: dict[str, list[Value]] = {}
         answered: dict[str, list[Value]] = {}
-        for setting in self.settings:
+        for setting in settings:
             if given := [answer for answer in answers.get(setting.key, ()) if answer]:
-                own = secrets.withhold(setting, setting.accept(given, project))
+                own = secrets.withhold(setting, setting.accept(given, destination))
             else:
                 own = earlier.get(setting.key, {})
             answered |= own
-            values |= own or self._defaults(setting, project)
+            values |= own or self._defaults(setting, destination)
         # The answers go into the receipt, which the planner does not search for secrets.
         answered = secrets.withhold_exposed(self.recipe(Config(values, project)), answered)
         server = self.recipe(Config(values | answered, project))
@@ -130,17 +158,19 @@ class Listing:
         receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server))
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
-    def outline(self) -> Server:
+    def outline(self, host: Host | None = None) -> Server:
         """The entry as it would be with no optional answers, and `<key>` for each that it needs."""
         values: dict[str, list[Value]] = {setting.key: [value(Ref(setting.key))] for setting in self.missing({})}
         for setting in self.settings:
-            values |= self._defaults(setting, None)
+            values |= self._defaults(setting, Destination(host or Host()))
         server = self.recipe(Config(values))
         return server.map_values(lambda text: value(*(f"<{p.name}>" if isinstance(p, Ref) else p for p in text)))
 
-    def _defaults(self, setting: Setting, project: Path | None) -> dict[str, list[Value]]:
-        # A host knows its own defaults.
-        return setting.defaults(project) if setting.default and (setting.required or self.kind != "hosted") else {}
+    def _defaults(self, setting: Setting, destination: Destination) -> dict[str, list[Value]]:
+        is_left_to_server = self.kind == "hosted" and not setting.required  # It knows its own defaults.
+        if is_left_to_server or not setting.default:
+            return {}
+        return setting.defaults(destination)
 
     def _require_sendable(self, server: Server) -> None:
         """No process takes such a variable, and a line break in a header would begin another."""
@@ -152,15 +182,26 @@ class Listing:
     def _reject_unknown(self, keys: Iterable[str]) -> None:
         known = {setting.key.lower(): setting.key for setting in self.settings}
         for key in keys:
-            if all(setting.key != key for setting in self.settings):
+            if all(setting.key != key for setting in self.settings_for([key])):
                 near = get_close_matches(key.lower(), known, n=1)
                 hint = f"Did you mean --set {known[near[0]]}=VALUE?" if near else self._settings_hint()
                 raise UsageError(f"{self.id} has no setting called {key}.", hint)
 
     def _settings_hint(self) -> str:
+        if self.takes_any_variable:
+            return "Give its arguments after `--`, and each of its variables as --set NAME=VALUE."
         return f"It takes {', '.join(setting.flag for setting in self.settings) or 'no settings'}."
 
 
 def entry_name(qualified_name: str) -> str:
     """The last part of a name, in the characters that every client accepts."""
     return re.sub(r"[^A-Za-z0-9_]+", "-", qualified_name.rpartition("/")[2]).strip("-") or "server"
+
+
+def short_name(package: str) -> str:
+    """`@acme/notes-mcp-server` gives `notes`, and `@acme/mcp` gives `acme`."""
+    for part in reversed(package.split("/")):
+        telling = [word for word in re.findall(r"[a-z0-9]+", part.lower()) if word not in FILLER]
+        if telling:
+            return "-".join(telling)[:64].rstrip("-")
+    return "server"

@@ -2,28 +2,43 @@
 
 import os.path
 from pathlib import Path
+from typing import NamedTuple
 
+from mcplumb_installer.host import Host
 from mcplumb_installer.values import HOME, Value, value
 
 
-def absolute(text: str) -> Path:
-    # Unlike pathlib's, these keep symbolic links as typed and accept `~` before an unknown user.
-    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+class Destination(NamedTuple):
+    """Where an entry is going, which decides how its paths are spelled."""
+
+    host: Host
+    project: Path | None = None  # The project whose file it is for, if any.
+
+    def spell(self, path: Path, *, relative: bool = False) -> Value:
+        """For a project's file, in a way that also holds on a team-mate's machine."""
+        if self.project and relative and path.is_relative_to(self.project):
+            return value(".", _below(self.project, path))
+        if self.project and path.is_relative_to(self.host.home):
+            return value(HOME, _below(self.host.home, path))
+        return value(str(path))
+
+
+def absolute(text: str, host: Host) -> Path:
+    """Symbolic links stay as they were typed."""
+    path = Path(text)
+    if path.parts[:1] == ("~",):
+        path = host.home.joinpath(*path.parts[1:])
+    # Unlike pathlib's, this accepts `~` before an unknown user.
+    expanded = os.path.expanduser(path)  # noqa: PTH111
+    return Path(os.path.normpath(host.cwd / expanded))
 
 
 def with_home(path: Value) -> Value:
     """`~` in a path that has references, and so cannot be made absolute yet."""
     first, *rest = path
-    return value(HOME, first[1:], *rest) if isinstance(first, str) and first.startswith("~/") else path
-
-
-def portable(path: Path, project: Path | None, *, relative: bool = False) -> Value:
-    """For a project's file, spell a path so that it also holds on a team-mate's machine."""
-    if project and relative and path.is_relative_to(project):
-        return value(".", _below(project, path))
-    if project and path.is_relative_to(Path.home()):
-        return value(HOME, _below(Path.home(), path))
-    return value(str(path))
+    if isinstance(first, str) and first.startswith("~/"):
+        return value(HOME, first[1:], *rest)
+    return path
 
 
 def _below(folder: Path, path: Path) -> str:

@@ -5,12 +5,12 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry.listing import paths
+from mcplumb_registry.listing.paths import Destination
 
 Kind = Literal["string", "number", "integer", "boolean", "path", "json"]
 
@@ -37,8 +37,11 @@ class Setting:
         """Safe to paste into a shell, though a stranger chose the key."""
         return f"--set {shlex.quote(f'{self.key}=VALUE')}"
 
-    def accept(self, answers: Sequence[Value], project: Path | None) -> dict[str, list[Value]]:
-        """Check answers and give them in normal form, by key. JSON gives a dotted key for each of its leaves."""
+    def accept(self, answers: Sequence[Value], destination: Destination | None = None) -> dict[str, list[Value]]:
+        """Check answers and give them in normal form, by key. JSON gives a dotted key for each of its leaves.
+
+        Without a destination, paths stay as they were given.
+        """
         if len(answers) > 1 and not self.multiple:
             raise self._wrong("given only once")
         texts = [text for text in map(literal, answers) if text is not None]
@@ -54,7 +57,7 @@ class Setting:
 
         if self.kind == "json" and parsed:
             return _leaves(self.key, parsed[0])
-        return {self.key: [self._normalize(answer, project) for answer in answers]}
+        return {self.key: [self._normalize(answer, destination) for answer in answers]}
 
     def own(self, accepted: Mapping[str, Sequence[Value]]) -> dict[str, list[Value]]:
         """This setting's share of what `accept` once gave."""
@@ -64,19 +67,24 @@ class Setting:
             if key == self.key or (self.kind == "json" and key.startswith(f"{self.key}."))
         }
 
-    def defaults(self, project: Path | None) -> dict[str, list[Value]]:
+    def defaults(self, destination: Destination) -> dict[str, list[Value]]:
         """As `accept`, but unchecked: a default that breaks its own rules is not the user's mistake."""
         if self.kind == "json":
             return _leaves(self.key, json.loads(self.default[0]))
-        return {self.key: [self._place(text, project) if self.kind == "path" else value(text) for text in self.default]}
+        if self.kind == "path":
+            return {self.key: [self._place(text, destination) for text in self.default]}
+        return {self.key: [value(text) for text in self.default]}
 
-    def _normalize(self, answer: Value, project: Path | None) -> Value:
-        if (text := literal(answer)) is None:
-            return paths.with_home(answer) if self.kind == "path" else answer
-        return self._place(text, project) if self.kind == "path" else value(as_text(self._parse(text)))
+    def _normalize(self, answer: Value, destination: Destination | None) -> Value:
+        text = literal(answer)
+        if self.kind != "path":
+            return answer if text is None else value(as_text(self._parse(text)))
+        if text is None:
+            return paths.with_home(answer)
+        return self._place(text, destination) if destination else answer
 
-    def _place(self, text: str, project: Path | None) -> Value:
-        return paths.portable(paths.absolute(text), project, relative=self.relative)
+    def _place(self, text: str, destination: Destination) -> Value:
+        return destination.spell(paths.absolute(text, destination.host), relative=self.relative)
 
     def _parse(self, text: str) -> object:
         try:

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.repository import Repository
 from mcplumb_registry.progress import Count
 from mcplumb_verifier.urls import shown
 
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
     from mcplumb_registry.listing.listing import Bundle, Listing
 
 Key = Callable[[], str | None]  # Gives the Smithery key, and is called only when Smithery is asked.
+
+
+class Unknown(Error):
+    """A provider has nothing of that name."""
 
 
 def no_key() -> None:
@@ -63,8 +69,12 @@ class Provider(Protocol):
     prefix: str
     title: str  # As it is called in the middle of a sentence.
 
+    def name_in(self, text: str) -> str | None:
+        """The name in a text that has no prefix but is plainly this provider's, such as the URL of one of its pages."""
+        return None
+
     def find(self, name: str, context: Context) -> "Listing":
-        """The listing that has this name here. Raises an `Error` if there is none."""
+        """The listing that has this name here. Raises `Unknown` if there is none."""
 
     def search(self, query: str, limit: int, context: Context) -> list[Hit]:
         """Candidates in any order, for the caller to rank. A provider that cannot be searched has none."""
@@ -81,6 +91,12 @@ class Registry(Provider, Protocol):
     """A provider on the network, all of whose listings can be copied to the local index."""
 
     location: Location
+
+    def from_repository(self, repository: Repository, context: Context) -> list[Hit]:
+        """Listings that may come from this repository, for the caller to check."""
+
+    def with_package(self, package: str, context: Context) -> list[Hit]:
+        """Listings that may run this package, for the caller to check."""
 
     def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
         """Its listings today, given those that it had at the previous crawl."""

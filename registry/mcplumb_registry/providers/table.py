@@ -3,7 +3,9 @@
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_registry.providers.builtin.provider import Builtin
+from mcplumb_registry.providers.bundle.provider import Bundles
 from mcplumb_registry.providers.official.provider import Official
+from mcplumb_registry.providers.package.provider import Npm, Oci, PyPI
 from mcplumb_registry.providers.provider import Provider, Registry
 from mcplumb_registry.providers.smithery.provider import Smithery
 
@@ -14,7 +16,9 @@ OFFICIAL = Official()
 # Each table is by prefix, and takes in the one before it.
 REGISTRIES: dict[str, Registry] = {registry.prefix: registry for registry in (SMITHERY, OFFICIAL)}
 SEARCHED: dict[str, Provider] = {BUILTIN.prefix: BUILTIN, **REGISTRIES}
-PROVIDERS: dict[str, Provider] = {**SEARCHED}
+PROVIDERS: dict[str, Provider] = SEARCHED | {
+    provider.prefix: provider for provider in (Npm(), PyPI(), Oci(), Bundles())
+}
 
 
 def chosen(registry: str | None) -> list[str]:

@@ -5,9 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcplumb_installer.errors import Error
 from mcplumb_registry.listing.hit import Hit
-from mcplumb_registry.providers.provider import Context, Provider
+from mcplumb_registry.providers.provider import Context, Provider, Unknown
 
 if TYPE_CHECKING:
     from mcplumb_registry.listing.listing import Listing
@@ -23,8 +22,8 @@ class Builtin(Provider):
         from mcplumb_registry.providers.builtin.listings import listing
 
         if name.lower() not in tables():
-            hint = f"{suggestion(name)}There are {', '.join(tables())}. Find more with `mcp search`."
-            raise Error(f"No built-in listing is called {name}.", hint)
+            hint = f"{suggestion(name)}`mcp search` with no words lists them."
+            raise Unknown(f"No built-in listing is called {name}.", hint)
         return listing(name.lower())
 
     def search(self, query: str, limit: int, context: Context) -> list[Hit]:

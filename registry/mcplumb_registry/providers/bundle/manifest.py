@@ -1,29 +1,33 @@
 """A bundle's `manifest.json`: the settings that it asks for and the command that it starts."""
 
-import os
 import re
-import sys
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-from pydantic import BaseModel, ConfigDict, ValidationError
+from dotenv import dotenv_values
+from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit, ValidationError
 
+from mcplumb_installer.host import Host
 from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry.listing.listing import Bundle, Config, Listing
-from mcplumb_registry.listing.paths import portable
+from mcplumb_registry.listing.listing import Bundle, Config, Listing, Tool, short_name
+from mcplumb_registry.listing.paths import Destination
 from mcplumb_registry.listing.setting import Kind, Setting, as_default
 from mcplumb_registry.listing.template import Template
+from mcplumb_registry.providers import tools
 from mcplumb_registry.providers.bundle.archive import BadBundle, checked, path_of
+from mcplumb_registry.providers.bundle.store import install
+from mcplumb_registry.providers.lenient import Lenient
 
 MAX_MANIFEST = 4 * 2**20
 
 _KINDS: dict[str, Kind] = {"number": "number", "boolean": "boolean", "directory": "path", "file": "path"}
+_PYTHONS = ("python3", "python", "py")  # An author writes the name that their own system has.
 
 
 class _Model(BaseModel):
@@ -59,6 +63,21 @@ class _Compatibility(_Model):
     platforms: list[str] = []
 
 
+class _Tool(Lenient):
+    name: str = ""
+    description: str = ""
+
+
+class _About(Lenient):
+    """The part that only describes the server, where a mistake is no reason to refuse it."""
+
+    name: str = ""
+    display_name: str = Field("", alias="display_name")
+    description: str = ""
+    homepage: str = ""
+    tools: Sequence[OnErrorOmit[_Tool]] = ()
+
+
 class _Manifest(_Model):
     version: str = ""
     server: _Server
@@ -66,16 +85,18 @@ class _Manifest(_Model):
     compatibility: _Compatibility = _Compatibility()
 
 
-def with_manifest(listing: Listing, bundle: Bundle) -> Listing:
+def with_manifest(listing: Listing, bundle: Bundle, host: Host) -> Listing:
     """The listing with the settings and the recipe of its downloaded bundle."""
     assert bundle.archive and bundle.folder
-    manifest, files = _read(bundle.archive)
-    launch = _launch(manifest.server)
-    folders = _folders(bundle.folder)
+    manifest, about, files = _read(bundle.archive)
+    launch = _launch(manifest.server, host)
+    folders = _folders(bundle.folder, host)
+    if not bundle.is_listed:
+        listing = _described(listing, about, manifest.version)
 
     # The registry's schema only supplies what the manifest uses without declaring it.
     templates = " ".join([launch.command, *launch.args, *launch.env.values()])
-    settings = [_setting(key, option, folders) for key, option in manifest.user_config.items()]
+    settings = [_setting(key, option, folders, host) for key, option in manifest.user_config.items()]
     settings += [
         setting
         for setting in listing.settings
@@ -86,7 +107,7 @@ def with_manifest(listing: Listing, bundle: Bundle) -> Listing:
     def recipe(config: Config) -> Server:
         answers = {f"user_config.{key}": answer for key, answer in config.values.items()}
         lists = [f"user_config.{setting.key}" for setting in settings if setting.multiple]
-        fill = Template(_variables(folders, config.project) | unset | answers, lists)
+        fill = Template(_variables(folders, Destination(host, config.project)) | unset | answers, lists)
         return Server(
             command=fill.text(_anchor(launch.command, files)) or (),
             args=fill.args(_anchor(arg, files) for arg in launch.args),
@@ -94,17 +115,31 @@ def with_manifest(listing: Listing, bundle: Bundle) -> Listing:
         )
 
     program = str(path_of(launch.command.removeprefix("${__dirname}").replace("${/}", "/").lstrip("/")))
+    bundle = replace(bundle, program=program if program in files else "")
     return replace(
         listing,
         version=listing.version or manifest.version,
         settings=tuple(settings),
         recipe=recipe,
-        problem=_problem(manifest, launch),
-        bundle=replace(bundle, program=program if program in files else ""),
+        problem=_problem(manifest, launch, host),
+        bundle=bundle,
+        prepare=partial(install, bundle),
     )
 
 
-def _read(archive: Path) -> tuple[_Manifest, set[str]]:
+def _described(listing: Listing, about: _About, version: str) -> Listing:
+    return replace(
+        listing,
+        name=short_name(about.name) if about.name else listing.name,
+        title=about.display_name or about.name or listing.title,
+        source=f"{listing.source} {version}".strip(),
+        description=about.description,
+        homepage=about.homepage,
+        tools=tuple(Tool(tool.name, tool.description) for tool in about.tools if tool.name),
+    )
+
+
+def _read(archive: Path) -> tuple[_Manifest, _About, set[str]]:
     with checked(archive) as opened:
         if "manifest.json" not in opened.namelist():
             raise BadBundle("has no manifest.json")
@@ -112,33 +147,36 @@ def _read(archive: Path) -> tuple[_Manifest, set[str]]:
             text = member.read(MAX_MANIFEST).removeprefix(BOM_UTF8)
         files = {str(path_of(member.filename)) for member in opened.infolist() if not member.is_dir()}
     try:
-        return _Manifest.model_validate_json(text), files
+        return _Manifest.model_validate_json(text), _About.model_validate_json(text), files
     except ValidationError as error:
         first = error.errors()[0]
         raise BadBundle(f"has a bad {'.'.join(map(str, first['loc'])) or 'manifest'}: {first['msg']}") from None
 
 
-def _launch(server: _Server) -> _Launch:
+def _launch(server: _Server, host: Host) -> _Launch:
     """The launch for this platform, whose override replaces each field that it has whole."""
     launch = server.mcp_config
-    if override := launch.platform_overrides.get(sys.platform):
+    if override := launch.platform_overrides.get(host.platform):
         launch = launch.model_copy(update=override.model_dump(exclude_unset=True))
     if server.type == "uv" and not launch.command:
         return _Launch(command="uv", args=["run", "--directory", "${__dirname}", server.entry_point], env=launch.env)
-    if server.type == "binary" and sys.platform == "win32" and launch.command and not Path(launch.command).suffix:
+    if server.type == "binary" and host.platform == "win32" and launch.command and not Path(launch.command).suffix:
         return launch.model_copy(update={"command": f"{launch.command}.exe"})
+    if launch.command in _PYTHONS:
+        present = (python for python in (launch.command, *_PYTHONS) if tools.located(python, host))
+        return launch.model_copy(update={"command": next(present, launch.command)})
     return launch
 
 
-def _problem(manifest: _Manifest, launch: _Launch) -> str:
-    if (platforms := manifest.compatibility.platforms) and sys.platform not in platforms:
-        return f"its bundle runs on {', '.join(platforms)}, and this is {sys.platform}."
+def _problem(manifest: _Manifest, launch: _Launch, host: Host) -> str:
+    if (platforms := manifest.compatibility.platforms) and host.platform not in platforms:
+        return f"its bundle runs on {', '.join(platforms)}, and this is {host.platform}."
     return "" if launch.command else "its bundle names no command."
 
 
-def _setting(key: str, option: _Option, folders: dict[str, Path]) -> Setting:
+def _setting(key: str, option: _Option, folders: dict[str, Path], host: Host) -> Setting:
     kind = _KINDS.get(option.type, "string")
-    fill = Template(_variables(folders, project=None))
+    fill = Template(_variables(folders, Destination(host)))
     bounds = {rule: bound for rule, bound in (("minimum", option.min), ("maximum", option.max)) if bound is not None}
     return Setting(
         key,
@@ -154,19 +192,27 @@ def _setting(key: str, option: _Option, folders: dict[str, Path]) -> Setting:
     )
 
 
-def _folders(bundle_folder: Path) -> dict[str, Path]:
+def _folders(bundle_folder: Path, host: Host) -> dict[str, Path]:
     return {
         "__dirname": bundle_folder,
-        "HOME": Path.home(),
-        "DESKTOP": platformdirs.user_desktop_path(),
-        "DOCUMENTS": platformdirs.user_documents_path(),
-        "DOWNLOADS": platformdirs.user_downloads_path(),
+        "HOME": host.home,
+        "DESKTOP": _user_folder("DESKTOP", "Desktop", host),
+        "DOCUMENTS": _user_folder("DOCUMENTS", "Documents", host),
+        "DOWNLOADS": _user_folder("DOWNLOAD", "Downloads", host),
     }
 
 
-def _variables(folders: dict[str, Path], project: Path | None) -> dict[str, Sequence[Value]]:
-    separators: dict[str, Sequence[Value]] = dict.fromkeys(["/", "pathSeparator"], (value(os.sep),))
-    return separators | {name: [portable(path, project)] for name, path in folders.items()}
+def _user_folder(kind: str, usual: str, host: Host) -> Path:
+    """A Linux desktop names these in the user's language, and lists them in a file."""
+    variable = f"XDG_{kind}_DIR"
+    listed = dotenv_values(host.xdg_config / "user-dirs.dirs", interpolate=False).get(variable) or usual
+    return host.folder(variable, listed.removeprefix("$HOME/"))
+
+
+def _variables(folders: dict[str, Path], destination: Destination) -> dict[str, Sequence[Value]]:
+    separator = "\\" if destination.host.platform == "win32" else "/"
+    separators: dict[str, Sequence[Value]] = dict.fromkeys(["/", "pathSeparator"], (value(separator),))
+    return separators | {name: [destination.spell(path)] for name, path in folders.items()}
 
 
 def _anchor(word: str, files: set[str]) -> str:

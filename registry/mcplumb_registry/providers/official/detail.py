@@ -16,6 +16,7 @@ from mcplumb_registry.providers.official.api import official_meta, speaks_stdio
 from mcplumb_registry.providers.official.bundles import fits_this_machine, with_bundle
 from mcplumb_registry.providers.official.packages import KINDS, with_package
 from mcplumb_registry.providers.official.remotes import TRANSPORTS, with_remote
+from mcplumb_registry.providers.provider import Unknown
 
 _PREFERRED = ("npm", "pypi", "mcpb", "nuget", "oci", "http", "sse")
 
@@ -38,7 +39,7 @@ def detail(text: str, host: Host) -> Listing:
             return read(name, api.get(client, host, route, include_deleted="true"), host, way)
     except transfer.NotFound:
         missing = f"version {version} of {name}" if version else f"server called {name}"
-        raise Error(f"The MCP Registry has no {missing}.", "Look for it with `mcp search`.") from None
+        raise Unknown(f"The MCP Registry has no {missing}.", "Look for it with `mcp search`.") from None
 
 
 def read(name: str, row: loose.Json, host: Host, wanted: str = "") -> Listing:

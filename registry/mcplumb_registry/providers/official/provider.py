@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from mcplumb_registry.listing.hit import Hit
-from mcplumb_registry.listing.words import query_words
+from mcplumb_registry.listing.repository import Repository
+from mcplumb_registry.listing.words import FILLER, query_words, words
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.official import LOCATION
 from mcplumb_registry.providers.provider import Context, Crawl, Registry
@@ -28,7 +29,23 @@ class Official(Registry):
         is_name = "/" in query
         return search(query if is_name else " ".join(query_words(query)), context.host)
 
+    def from_repository(self, repository: Repository, context: Context) -> list[Hit]:
+        return self._named([f"io.github.{repository.owner}/", *_telling_words(repository.name)], context)
+
+    def with_package(self, package: str, context: Context) -> list[Hit]:
+        return self._named(_telling_words(package), context)
+
+    def _named(self, parts: list[str], context: Context) -> list[Hit]:
+        """It searches only names, which mostly have a word in common with the repository's and the package's."""
+        from mcplumb_registry.providers.official.query import named
+
+        return named(parts, context.host)
+
     def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
         from mcplumb_registry.providers.official.crawl import crawl
 
         return crawl(previous, context.host, on_progress)
+
+
+def _telling_words(name: str) -> list[str]:
+    return [word for word in words(name) if word not in FILLER]

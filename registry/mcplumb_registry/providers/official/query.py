@@ -36,15 +36,28 @@ def pages(host: Host, *, updated_since: str = "") -> Iterator[list[Row]]:
 def search(query: str, host: Host) -> list[Hit]:
     """Unranked: the servers that mention every word and have one in their name, which is all that it searches."""
     words = list(dict.fromkeys(re.findall(r"[\w./-]+", query.lower().removeprefix("official:"))))
-    asked = sorted((word for word in words if len(word) >= SHORTEST_WORD), key=len, reverse=True)[:SEARCH_WORDS]
+    return [hit for hit in named(words, host) if all(_mentions(hit, word) for word in words)]
 
-    def named(word: str) -> list[Row]:
-        return [row for page in islice(_pages(client, host, {"search": word}), SEARCH_PAGES) for row in page]
+
+def named(parts: list[str], host: Host) -> list[Hit]:
+    """The servers that have one of the longest of these parts in their name."""
+    longest = sorted(parts, key=len, reverse=True)
+    asked = [part for part in longest if len(part) >= SHORTEST_WORD][:SEARCH_WORDS]
+    if longest and not asked:
+        asked = _with_separators(longest[0])
+
+    def rows_with(part: str) -> list[Row]:
+        return [row for page in islice(_pages(client, host, {"search": part}), SEARCH_PAGES) for row in page]
 
     with transfer.new_client() as client:
-        found = background.each(named, asked or [" ".join(words)])
-        hits = {row.hit.id: row.hit for rows in found for row in rows if not row.deleted}
-    return [hit for hit in hits.values() if all(_mentions(hit, word) for word in words)]
+        found = background.each(rows_with, asked)
+    return list({row.hit.id: row.hit for rows in found for row in rows if not row.deleted}.values())
+
+
+def _with_separators(word: str) -> list[str]:
+    """A word that is too short to ask for, such as `s3`, as it can stand in a name."""
+    forms = [f"/{word}", f"-{word}", f".{word}", f"{word}-", f"/{word}-", f"-{word}-", f".{word}/"]
+    return [form for form in forms if len(form) == SHORTEST_WORD]
 
 
 def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterator[list[Row]]:

@@ -10,7 +10,7 @@ from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Bundle, Listing, Tool, entry_name
 from mcplumb_registry.net import transfer
 from mcplumb_registry.progress import Count
-from mcplumb_registry.providers.provider import Context
+from mcplumb_registry.providers.provider import Context, Unknown
 from mcplumb_registry.providers.smithery import command, hosted, schema
 from mcplumb_registry.providers.smithery.api import Session, api_url, qualified_name
 from mcplumb_verifier.urls import require_safe
@@ -24,7 +24,7 @@ def detail(name: str, context: Context) -> Listing:
         with Session(context.host, context.key()) as session:
             return read(qualified, session.get(_url(context.host, qualified)), context.host)
     except transfer.NotFound:
-        raise Error(f"Smithery has no server called {qualified}.", hint) from None
+        raise Unknown(f"Smithery has no server called {qualified}.", hint) from None
 
 
 def download(url: str, context: Context, on_progress: Count) -> bytes:

@@ -1,8 +1,12 @@
 """Smithery as a provider."""
 
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.repository import Repository
+from mcplumb_registry.listing.words import essence
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.provider import Context, Crawl, Registry
 from mcplumb_registry.providers.smithery import LOCATION
@@ -17,6 +21,10 @@ class Smithery(Registry):
     prefix = "smithery"
     title = "Smithery"
     location = LOCATION
+
+    def name_in(self, text: str) -> str | None:
+        page = re.fullmatch(r"https://smithery\.ai/servers?/(@?[\w.-]+(?:/[\w.-]+)?)/?(?:[?#].*)?", text)
+        return page[1] if page else None
 
     def find(self, name: str, context: Context) -> "Listing":
         from mcplumb_registry.providers.smithery.detail import detail
@@ -33,7 +41,24 @@ class Smithery(Registry):
 
         return download(bundle.url, context, on_progress)
 
+    def from_repository(self, repository: Repository, context: Context) -> list[Hit]:
+        from mcplumb_registry.providers.smithery.query import search
+
+        if repository.forge != "github.com":
+            return []
+        hits = search(f"repo:{repository.owner}/{repository.name}", context, semantic=True, limit=_CANDIDATES)
+        # Its rows do not give their repository. Only one that is named after it shows that the filter was applied.
+        name = essence(repository.name)
+        return [replace(hit, repository=f"https://{repository}") for hit in hits if _own_name(hit) == name]
+
+    def with_package(self, package: str, context: Context) -> list[Hit]:
+        return []  # Its rows name no packages.
+
     def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
         from mcplumb_registry.providers.smithery.crawl import crawl
 
         return Crawl(crawl(context, on_progress))
+
+
+def _own_name(hit: Hit) -> str:
+    return essence(hit.qualified_name.rpartition("/")[2])

@@ -53,6 +53,11 @@ class Index:
     def hits(self) -> Iterator[Hit]:
         return (_hit(text) for (text,) in self.db.execute("SELECT hit FROM listings ORDER BY position"))
 
+    def mentioning(self, text: str) -> list[Hit]:
+        """Those that have this text anywhere, in either case."""
+        rows = self.db.execute("SELECT hit FROM listings WHERE instr(lower(hit), ?)", (text.lower(),))
+        return [_hit(hit) for (hit,) in rows]
+
     def by_keyword(self, query: str) -> list[int]:
         scores = self.keywords.scores(query)
         for position in scores.keys() & self.by_makers(query):

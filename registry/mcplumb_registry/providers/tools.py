@@ -1,0 +1,53 @@
+"""Run one of the user's package tools, such as npm, uv, docker or cargo."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.masks import mask
+
+LOOKUP_SECONDS = 120
+
+_SOURCES = {
+    "npm": "Node.js, from https://nodejs.org",
+    "uv": "uv, from https://docs.astral.sh/uv",
+    "docker": "Docker, from https://docs.docker.com/get-docker",
+    "cargo": "Rust, from https://rustup.rs",
+}
+
+
+def located(program: str, host: Host) -> str | None:
+    """The program's path, if it is on the user's PATH."""
+    return shutil.which(program, path=host.env.get("PATH", ""))
+
+
+def run(
+    program: str, *args: str, host: Host, cwd: Path, stdin: str = "", seconds: float | None = LOOKUP_SECONDS
+) -> subprocess.CompletedProcess[str]:
+    """The finished process, whatever its exit status."""
+    path = located(program, host)
+    if path is None:
+        raise Error(f"This needs `{program}`, which is not on PATH.", f"Install {_SOURCES[program]}.")
+    try:
+        return subprocess.run(
+            [path, *args],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            cwd=cwd,
+            env=dict(host.env),
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired:
+        hint = f"Check your connection, and the registry and proxy that {program} is set to use."
+        raise Error(f"`{program}` gave no answer in {seconds} seconds.", hint) from None
+    except OSError as error:
+        raise Error(f"Could not run {path}: {error.strerror}.") from None
+
+
+def complaint(output: str) -> str:
+    """The end of what a tool said, on one line and without secrets."""
+    return mask(" ".join(output.split()))[-400:].rstrip(".") or "it gave no reason"

@@ -5,7 +5,7 @@ the likelier wins: a backslash before a letter is part of a Windows path, and `&
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from mcplumb_installer.errors import BadSyntax
 from mcplumb_installer.notation import NAME
@@ -22,6 +22,8 @@ _VARIABLE = (
     r"|(?<![\w%])%(?P<cmd>(?![0-9A-F]{2}%)[A-Z_][A-Z0-9_]{2,})%"
 )
 _SUBSTITUTION = r"(?P<substitution>\$\([^()\n]*+\))|`(?P<backticks>\w[^`\n]*+)`"
+_SETTERS = ("env", "export", "set")
+_ASSIGNMENT = rf"(?s)(?:(?P<name>{NAME})|\$\{{(?P<powershell>{NAME})\}})=(?P<value>.*)"
 
 # In order of precedence. Each group is named for what `_Reader` does with it.
 _TOKEN = re.compile(
@@ -44,16 +46,35 @@ _TOKEN = re.compile(
 _IN_DOUBLE_QUOTES = re.compile(rf'\\(?P<escaped>["\\$`\n])|`(?P<quote>")|{_VARIABLE}|{_SUBSTITUTION}')
 
 
-class Command(NamedTuple):
-    words: list[str]
-    prompted: bool  # It stood after a prompt sign.
-
-
-def commands_in(text: str, *, expand: bool = True) -> list[Command]:
-    """Each command of a few lines. A variable, in any shell's spelling, comes back as `${NAME}` if `expand`."""
+def commands_in(text: str, *, expand: bool = True) -> list[list[str]]:
+    """The words of each command. A variable, in any shell's spelling, comes back as `${NAME}` if `expand`."""
     if len(text) > MAX_LENGTH:
         raise BadSyntax(f"it is longer than {MAX_LENGTH // 2**10} KiB, the limit for a command", 1, "Paste only that.")
     return _Reader(text.replace("\r\n", "\n"), expand).read()
+
+
+def take_variables(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The variables that a command sets before its program, and the rest of it."""
+    if len(words) == 3 and words[1] == "=":  # PowerShell allows the spaces.
+        words = ["".join(words)]
+    variables = {}
+    for position, word in enumerate(words):
+        if assignment := re.fullmatch(_ASSIGNMENT, word):
+            variables[assignment["name"] or assignment["powershell"]] = assignment["value"]
+        elif position or word not in _SETTERS:
+            return variables, list(words[position:])
+    return variables, []
+
+
+def program_name(word: str) -> str:
+    """`npx`, whether it is written `/usr/bin/npx` or `C:\\node\\npx.cmd`."""
+    return re.sub(r"\.(exe|cmd|bat)$", "", re.split(r"[/\\]", word)[-1])
+
+
+def without_prompt(line: str) -> str:
+    start = _LINE_START.match(line)
+    assert start
+    return line[start.end() :]
 
 
 class _Reader:
@@ -61,16 +82,16 @@ class _Reader:
         self.text = text
         self.expand = expand
         self.position = 0
-        self.commands: list[Command] = []
+        self.commands: list[list[str]] = []
         self.word: list[str] = []  # The pieces of the word that is being read.
 
-    def read(self) -> list[Command]:
+    def read(self) -> list[list[str]]:
         self._begin_command()
         while token := _TOKEN.match(self.text, self.position):
             self.position = token.end()
             self._take(token)
         self._end_word()
-        return [command for command in self.commands if command.words]
+        return [command for command in self.commands if command]
 
     def _take(self, token: re.Match[str]) -> None:
         match token.lastgroup:
@@ -112,17 +133,15 @@ class _Reader:
 
     def _end_word(self) -> None:
         if self.word:
-            self.commands[-1].words.append("".join(self.word))
+            self.commands[-1].append("".join(self.word))
             self.word = []
 
     def _begin_command(self) -> None:
-        prompted = False
         if self.position == 0 or self.text[self.position - 1] == "\n":
             start = _LINE_START.match(self.text, self.position)
             assert start
             self.position = start.end()
-            prompted = bool(start[0].strip())
-        self.commands.append(Command([], prompted))
+        self.commands.append([])
 
     def _line(self, token: re.Match[str]) -> int:
         return self.text.count("\n", 0, token.start()) + 1

@@ -41,7 +41,6 @@ def test_the_format_is_recognised(host, snippet):
 @pytest.mark.parametrize(
     ("snippet", "message"),
     [
-        ('{"command": "run"}', "stdin is one server with no name"),
         ('{"editor.fontSize": 12}', "stdin has no MCP servers"),
         ('Like so:\n\n```json\n{"a": {\n"command": run}}\n```', "stdin, line 5"),
     ],

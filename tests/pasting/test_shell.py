@@ -12,7 +12,7 @@ from mcplumb_installer.shell import commands_in
 
 def words(text):
     (command,) = commands_in(text)
-    return command.words
+    return command
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_word(text, word):
 
 
 def test_several_commands():
-    assert [command.words for command in commands_in("a 1 && b; c\n\n# d\n$ e")] == [["a", "1"], ["b"], ["c"], ["e"]]
+    assert commands_in("a 1 && b; c\n\n# d\n$ e") == [["a", "1"], ["b"], ["c"], ["e"]]
 
 
 @pytest.mark.parametrize(

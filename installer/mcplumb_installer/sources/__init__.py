@@ -1,44 +1,28 @@
-"""Read the servers in a file or a pasted snippet whose client we were not told."""
+"""Read the servers in a file, or in whatever a README tells its reader to paste.
+
+markdown      finds the passages that might be instructions
+snippets      a client's config, or a piece of one; `loose_json` mends it and `documents` finds its entries
+commands      a server's own command, or by way of `add_lines` and `installers`, one that would install it
+links         an install link, or a server's address
+blanks        what the reader is left to fill in, as `placeholders` finds it
+"""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.claude import CLAUDE_CODE
-from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.errors import Error
-from mcplumb_installer.files.documents import Document, Keys, parse_document, read_text, syntax_name
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files.documents import parse_document, read_text
 from mcplumb_installer.host import Host
+from mcplumb_installer.sources.documents import entries_in
+from mcplumb_installer.sources.reading import Reading
 
-_CONTAINERS: dict[Keys, str] = {
-    ("mcpServers",): "canonical",
-    ("servers",): "vscode",
-    ("mcp_servers",): "codex",
-    ("context_servers",): "zed",
-    ("extensions",): "goose",
-    ("mcp", "servers"): "vscode",
-    ("mcp",): "opencode",
-}
-_CONTAINERS |= {client.container: client.id for client in CLIENTS.values() if client.container not in _CONTAINERS}
-_LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl"}
-_SETS_LAUNCH = r"""\b(command|cmd|url|uri|serverUrl|httpUrl)["']? *[:=]"""
-# Among the clients that share a container, what gives one away.
-_TELLS = {
-    "continue": r"^\[",
-    "opencode": r"'command': \[|'type': 'remote'",
-    "vscode": r"\$\{input:",
-    "copilot": r"'type': 'local'",
-    "gemini": r"'(httpUrl|includeTools|trust)':|': '(Bearer )?\$[A-Z_][A-Z0-9_]*'",
-    "windsurf": r"'serverUrl':|\$\{file:",
-    "cline": r"'streamableHttp'",
-    "roo": r"'alwaysAllow':",
-    "kimi": r"'(bearerTokenEnvVar|toolTimeoutMs)':",
-    "pi": r"'bearerToken(Env)?':",
-    "cursor": r"\$\{(env:|workspaceFolder|userHome)",
-}
-# Read as any other client's, a file with these would lose them.
-_GEMINI_RESTRICTIONS = (("tools", "exclude"), ("mcp", "excluded"), ("mcp", "allowed"))
+
+class NoKnownForm(UsageError):
+    """Text that resembles no way of giving a server. It may be what somebody would search for."""
 
 
 def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entry]:
@@ -56,7 +40,7 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
     if (text := read_text(path)) is None:
         raise Error(f"{path} does not exist.")
     if path.suffix.lower() in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
-        entries = _entries(host, parse_document(path, text), client or _client_at(host, path))
+        entries = entries_in(host, parse_document(path, text), client or _client_at(host, path))
     else:
         entries = read_snippet(host, text, client, str(path))
     if not any(place.scope == "project" for places in readers.values() for place in places):
@@ -65,19 +49,42 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
 
 
 def read_snippet(host: Host, text: str, client: Client | None = None, source: str = "stdin") -> list[Entry]:
-    """As copied from a README: perhaps in one of several code fences, perhaps without its outer braces."""
-    text = text.removeprefix("\ufeff")
-    blocks = re.finditer(r"^ *```.*\n((?s:.*?))^ *```", text, re.MULTILINE)
-    if fenced := next((block for block in blocks if re.search(_SETS_LAUNCH, block[1])), None):
-        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
-    code = re.sub(r"(?m)^[ \t]*(//|#).*", "", text).strip()
-    if re.match(r'"[^"]*"\s*:', code):
-        text = f"{{{text}\n}}"
-    suffix = ".json" if code.startswith(("{", '"', "/*")) else ".toml" if re.match(r"\[|[\w.-]+ *=", code) else ".yaml"
-    try:
-        return _entries(host, parse_document(Path(source + suffix), text), client)
-    except Error as error:
-        raise Error(error.message.replace(source + suffix, source), error.hint) from None
+    """The entries in text as it was copied from a README, in any form that `read_pasted` knows."""
+    reading = read_pasted(host, text, client, source)
+    if reading.listing:
+        raise Error(f"{source} names a listing, and holds no entry of its own.", "Give it to `mcp install`.")
+    return list(reading.entries)
+
+
+def read_pasted(host: Host, text: str, client: Client | None = None, source: str = "the text") -> Reading:
+    """Tell which form the text has, and read it. `client` is whose snippet it is, if that is known."""
+    # Commands that are given only files, and those that need only a placeholder or a wrapper, load none of these.
+    from mcplumb_installer.sources import commands, links, markdown, snippets
+
+    passages = markdown.passages_of(text.removeprefix("\ufeff"))
+    # Where a README offers several forms, the earlier of these says more about the server.
+    forms: list[tuple[Callable[[str], bool], Callable[[str], Reading]]] = [
+        (snippets.holds_servers, lambda passage: snippets.read(host, passage, client, source)),
+        (commands.has_installing_line, lambda passage: commands.read(host, passage, source)),
+        (links.has_link, lambda passage: links.read_link(host, passage)),
+        (commands.has_server_command, lambda passage: commands.read(host, passage, source)),
+        (links.is_address, lambda passage: links.read_address(host, passage)),
+        (snippets.is_config, lambda passage: snippets.read(host, passage, client, source)),
+    ]
+    for fits, read in forms:
+        for passage in passages:
+            if fits(passage.text):
+                return read(passage.in_place())
+
+    if not text.strip():
+        raise UsageError(f"{source} is empty.", "Paste what the server's README gives.")
+    if re.fullmatch(r"\S+", text.strip()):
+        return Reading("an id", listing=text.strip().strip("`"))
+    commands.refuse_preparation(text, source)
+    raise NoKnownForm(
+        f"{source} is not a config snippet, a command, an install link, a URL or a listing's id.",
+        "`mcp search WORDS` finds a server, and `mcp add NAME -- COMMAND...` takes any command.",
+    )
 
 
 def _client_at(host: Host, path: Path) -> Client | None:
@@ -85,43 +92,3 @@ def _client_at(host: Host, path: Path) -> Client | None:
         if any(path.parts[-2:] == place.path.parts[-2:] for place in client.places(host)):
             return client
     return None
-
-
-def _entries(host: Host, document: Document, client: Client | None) -> list[Entry]:
-    candidates = [client.container, *_CONTAINERS] if client else _CONTAINERS
-    keys = next((keys for keys in candidates if isinstance(document.get(keys), dict | list)), None)
-    if keys is None:
-        keys = CANONICAL.container
-        document = document if "mcplumb" in document.data else _with_container(document)
-    client = client or _recognise(document, keys)
-    client = CANONICAL if client is CLAUDE_CODE else client
-
-    # Read apart from this machine's settings, which have nothing to say about such a file.
-    apart = Host(host.cwd, home=document.path / "no-home", env={})
-    apart.scopes = ("user",)
-    apart.documents[document.path] = document
-    dialects = {place.keys: place.dialect for place in client.places(apart)}
-    dialects = dialects if keys in dialects else {keys: client.dialect}
-    places = (Place("user", document.path, keys, dialect) for keys, dialect in dialects.items())
-    return [client.with_tool_rules(apart, entry) for place in places for entry in client.entries_at(apart, place)]
-
-
-def _with_container(document: Document) -> Document:
-    if any(isinstance(document.data.get(key), str | list) for key in _LAUNCH_KEYS):
-        raise Error(f"{document.path} is one server with no name.", 'Wrap it: {"NAME": {...}}.')
-    servers = {name: raw for name, raw in document.data.items() if isinstance(raw, dict) and _LAUNCH_KEYS & raw.keys()}
-    if not servers:
-        raise Error(f"{document.path} has no MCP servers.", 'They would stand under a key such as "mcpServers".')
-    return document._replace(data={"mcpServers": servers})
-
-
-def _recognise(document: Document, keys: Keys) -> Client:
-    usual, servers = _CONTAINERS[keys], repr(document.get(keys))
-    if keys == ("mcp", "servers"):
-        told = "opencode" if re.search(_TELLS["opencode"], servers) else usual
-        return CLIENTS[told if syntax_name(document.path) == "jsonc" else "droid"]
-    if usual == "canonical" and "mcplumb" not in document.data:
-        if any(map(document.get, _GEMINI_RESTRICTIONS)):
-            return CLIENTS["gemini"]
-        usual = next((client for client, tell in _TELLS.items() if re.search(tell, servers)), usual)
-    return CLIENTS.get(usual, CANONICAL)

@@ -41,6 +41,7 @@ _WORDINGS = (
 )
 _ELIDED = r"\*{3}|•{3}|…|(?<![./])\.{3}|/\.{3}/"  # `./...` is how Go names a folder's packages.
 _SOMEBODYS_HOME = r"(?i)^(?:\w:)?[\\/]+(?:users|home)[\\/]+(?:user_?name|user|name|you|me)(?:[\\/]|$)"
+_SOMEBODYS_MAIL = r"(?i)^[\w.+-]+@example\.(?:com|org|net)$"
 _SECRETS_NAME = rf"(?:[a-z]+\d? ){{0,5}}(?:my)?(?:{_SECRET_NOUNS})"
 _PHRASE = r"(?i)(?:(?:enter|insert|paste|put|replace with) )?your(?: [\w.'-]+){1,8}"
 _SCHEME = r"(?i)(?:bearer|basic|token) +"
@@ -116,7 +117,7 @@ def _labelled(text: str, pattern: str, start: int, end: int, label: str) -> Iter
 
 
 def _stands_in(token: str, label: str) -> bool:
-    if re.search(_SUBSTITUTION, token) or re.search(_ELIDED, token) or re.search(_SOMEBODYS_HOME, token):
+    if any(re.search(mark, token) for mark in (_SUBSTITUTION, _ELIDED, _SOMEBODYS_HOME, _SOMEBODYS_MAIL)):
         return True
     if angled := re.search(ANGLED, token):
         is_address = re.fullmatch(r"<[\w.+-]+@[\w.-]+>", angled[0])  # As in `Ann <ann@acme.com>`.

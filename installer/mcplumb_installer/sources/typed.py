@@ -1,17 +1,17 @@
 """A server as the user types it on a command line."""
 
 import json
-import os.path
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.canonical import DIALECT
 from mcplumb_installer.errors import BadEntry, UsageError
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.one_string import split_command
 from mcplumb_installer.server import Server
+from mcplumb_installer.sources.anchoring import anchored, with_paths_anchored
 
 _FLAGS = {"env": "--env", "cwd": "--cwd", "headers": "--header or a token", "oauth": "An OAuth option"}
 
@@ -37,17 +37,15 @@ def typed_server(
         raise UsageError(f"{_FLAGS[key]} does not apply to a {'command' if command else 'URL'}.")
 
     if "cwd" in entry:
-        entry["cwd"] = _anchored(host, scope, entry["cwd"])
-    elif command:
-        program, *args = command
-        is_path = os.sep in program and " " not in program.partition(os.sep)[0]
-        command = [_anchored(host, scope, program) if is_path else program, *(_word(host, scope, arg) for arg in args)]
-        entry["env"] = {key: _word(host, scope, text) for key, text in entry.get("env", {}).items()}
+        entry["cwd"] = anchored(host, scope, entry["cwd"])
     try:
         server = DIALECT.read(entry | ({"command": command[0], "args": list(command[1:])} if command else {}))
     except BadEntry as problem:
         raise UsageError(f"That is not a usable server: {problem.message}.", problem.hint) from None
-    return replace(server, transport="auto") if server.remote and "type" not in entry else server
+    if server.remote:
+        return server if "type" in entry else replace(server, transport="auto")
+    server = split_command(host, server)
+    return server if "cwd" in entry else with_paths_anchored(host, scope, server)
 
 
 def header_pair(text: str) -> tuple[str, str]:
@@ -60,26 +58,3 @@ def header_pair(text: str) -> tuple[str, str]:
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     oauth = {key: field for key, field in fields.get("oauth", {}).items() if field}
     return {key: field for key, field in {**fields, "oauth": oauth}.items() if field}
-
-
-def _word(host: Host, scope: Scope, word: str) -> str:
-    """Anchored, if it is plainly a path. A bare word may match a file by chance."""
-    flag, path = match.groups() if (match := re.fullmatch(r"(--?[\w-]+=)(.+)", word)) else ("", word)
-    if path == "." and scope == "user":  # Whichever project is open.
-        return word
-    # Unlike pathlib's, this `exists` takes a word of any length.
-    is_path = path.startswith(("./", "../")) or (re.search("[./]", path) and os.path.exists(host.cwd / path))  # noqa: PTH110
-    return flag + _anchored(host, scope, path) if is_path else word
-
-
-def _anchored(host: Host, scope: Scope, path: str) -> str:
-    """A server starts in the project's root, which for a user entry is any project's, and not where it was typed."""
-    if path.startswith("~/"):
-        return "${HOME}" + path[1:]
-    if Path(path).is_absolute() or "${" in path or (scope == "project" and host.cwd == host.root):
-        return path
-    absolute = os.path.normpath(host.cwd / path)
-    if scope == "user":
-        return absolute
-    relative = os.path.relpath(absolute, host.root)
-    return relative if relative.startswith(".") else f".{os.sep}{relative}"

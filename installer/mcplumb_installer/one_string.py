@@ -1,0 +1,52 @@
+"""An entry whose `command` is a whole command line, as Cursor allows and many READMEs print."""
+
+import os.path
+import re
+from dataclasses import replace
+
+from mcplumb_installer.errors import BadSyntax
+from mcplumb_installer.host import Host
+from mcplumb_installer.server import Server
+from mcplumb_installer.shell import commands_in, take_variables
+from mcplumb_installer.values import HOME, Ref, Value, value
+
+# While the line is cut into words, each reference is a number between two characters that mean nothing to a shell.
+_STAND_IN = "\ue000{}\ue001"
+
+
+def split_command(host: Host, server: Server) -> Server:
+    """The same server with its program apart from its arguments, unless the whole string is a file's name."""
+    refs = [part for part in server.command if isinstance(part, Ref)]
+    line = "".join(part if isinstance(part, str) else _STAND_IN.format(refs.index(part)) for part in server.command)
+    if " " not in line.strip() or line.count("\ue000") != len(refs) or _is_file(host, server.command):
+        return server
+    try:
+        (command,) = commands_in(line, expand=False)
+    except (BadSyntax, ValueError):  # It needs a shell, which no client gives it.
+        return server
+
+    def restored(word: str) -> Value:
+        pieces = re.split(_STAND_IN.format(r"(\d+)"), word)
+        return value(*(refs[int(piece)] if number % 2 else piece for number, piece in enumerate(pieces)))
+
+    variables, words = take_variables(command)
+    if not words or words[0].startswith("-"):  # An option of `env` itself.
+        variables, words = {}, command
+    program, *args = map(restored, words)
+    if not program or (_could_be_one_path(words) and line[0] not in "\"'" and not _is_file(host, program)):
+        return server
+    env = {**server.env, **{name: restored(text) for name, text in variables.items()}}
+    return replace(server, command=program, args=(*args, *server.args), env=env)
+
+
+def _could_be_one_path(words: list[str]) -> bool:
+    """As `C:\\Program Files\\notes.exe` is, on a machine that does not have it."""
+    is_path = re.search(r"[/\\]", words[0])
+    return bool(is_path and words[1:] and not re.match(r"[-/~.@\ue000]|\w:[/\\]", words[1]))
+
+
+def _is_file(host: Host, path: Value) -> bool:
+    text = "".join(str(host.home) if part == HOME else part if isinstance(part, str) else "." for part in path)
+    folders = (str(host.root), str(host.cwd), *host.env.get("PATH", "").split(os.pathsep))
+    # Unlike pathlib's, this `isfile` takes a name of any length and with any characters.
+    return any(os.path.isfile(os.path.join(folder, text)) for folder in folders)  # noqa: PTH113, PTH118

@@ -1,0 +1,263 @@
+"""What pasted instructions leave for their reader to fill in, and the filling of it.
+
+A placeholder is replaced by a reference as soon as it is read, so nothing later on can take it for a value.
+"""
+
+import os.path
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote
+
+from mcplumb_installer.errors import UsageError, near_miss
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.notation import CANONICAL, NAME
+from mcplumb_installer.secrets.detection import looks_secret
+from mcplumb_installer.server import Server
+from mcplumb_installer.sources.anchoring import anchored
+from mcplumb_installer.sources.placeholders import Placeholder, find_placeholders, has_placeholder, is_path, words_of
+from mcplumb_installer.values import HOME, Ref, Value, literal, value, variable_name
+
+_FILLER_WORDS = ("your", "my", "the", "here", "insert", "enter", "paste", "put", "replace", "with", "goes")
+
+
+class Blank(NamedTuple):
+    ref: Ref
+    description: str
+    secret: bool  # It is not shown as it is typed.
+    example: str = ""  # The placeholder. A blank that has none was a reference in the text, and stays one.
+    is_path: bool = False
+    aliases: tuple[str, ...] = ()  # What else `--set` may call it.
+
+    @property
+    def key(self) -> str:
+        return self.ref.variable
+
+
+@dataclass(frozen=True)
+class PastedServer:
+    name: str
+    server: Server
+    blanks: tuple[Blank, ...] = ()  # Those that are not filled yet.
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # The answers to store, by variable.
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, host: Host, name: str, server: Server) -> Self:
+        blanker = _Blanker(host, name, server)
+        blanked = blanker.blanked()
+        referred = [_blank_for(ref) for ref in server.references() if _is_open(ref)]
+        return cls(name, blanked, (*blanker.blanks, *referred), notes=tuple(blanker.notes))
+
+    def needs(self, host: Host) -> list[Blank]:
+        """The blanks to ask about. A variable that the text names and that is set here is not among them."""
+        return [blank for blank in self.blanks if blank.example or blank.key not in host.env]
+
+    def blank_called(self, key: str) -> Blank | None:
+        wanted = variable_name(key)
+        exact = [blank for blank in self.blanks if wanted == variable_name(blank.key)]
+        aliased = [blank for blank in self.blanks if wanted in map(variable_name, blank.aliases)]
+        return next(iter(exact if key in self.server.env else exact + aliased), None)
+
+    def takes(self, key: str) -> bool:
+        return bool(self.blank_called(key)) or key in self.server.env
+
+    def answered(self, host: Host, scope: Scope, key: str, answer: Value) -> Self:
+        """With that blank filled. The key may also be one of the server's variables, which gets a new value."""
+        blank = self.blank_called(key)
+        if blank is None:
+            server = replace(self.server, env={**self.server.env, key: answer})
+            still_open = tuple(other for other in self.blanks if other.ref in server.references())
+            return replace(self, server=server, blanks=still_open)
+        if not answer:
+            return self
+
+        secrets = dict(self.secrets)
+        text = literal(answer)
+        if text is not None and (blank.secret or not blank.example):
+            secrets[blank.key] = text
+            answer = value(Ref(blank.key) if blank.example else blank.ref)
+        elif text is not None and blank.is_path:
+            answer = _path(host, scope, text)
+        blanks = tuple(other for other in self.blanks if other != blank)
+        return replace(self, server=_substituted(self.server, blank.ref, answer), blanks=blanks, secrets=secrets)
+
+
+def answer_all(
+    host: Host, scope: Scope, servers: Sequence[PastedServer], answers: Sequence[tuple[str, Value]]
+) -> list[PastedServer]:
+    """Give each answer to every server that has a setting of that name."""
+    for key, _ in answers:
+        if not any(server.takes(key) for server in servers):
+            keys = list(dict.fromkeys(blank.key for server in servers for blank in server.blanks))
+            hint = near_miss(variable_name(key), keys) + f"It takes {', '.join(keys) or 'no settings'}."
+            raise UsageError(f"What you gave has no input or variable called {key}.", hint)
+    filled = []
+    for server in servers:
+        for key, answer in dict(answers).items():
+            if server.takes(key):
+                server = server.answered(host, scope, key, answer)
+        filled.append(server)
+    return filled
+
+
+def _is_open(ref: Ref) -> bool:
+    return ref.asked or (ref.kind == "env" and ref.default is None and ref != HOME)
+
+
+def _blank_for(ref: Ref) -> Blank:
+    description = ref.question.get("description")
+    secret = bool(ref.question.get("password", not ref.question)) or looks_secret(ref.name)
+    return Blank(ref, description if isinstance(description, str) else "", secret, aliases=(ref.name,))
+
+
+def _path(host: Host, scope: Scope, text: str) -> Value:
+    is_bare = not re.match(r"[./\\~]|\w:", text)  # Docker would take it for the name of a volume.
+    return CANONICAL.parse(anchored(host, scope, f"./{text}" if is_bare else text))
+
+
+def _substituted(server: Server, ref: Ref, answer: Value) -> Server:
+    def put(text: Value, *, is_url: bool = False) -> Value:
+        parts: list[str | Ref] = []
+        for part in text:
+            in_query = is_url and any(isinstance(earlier, str) and "?" in earlier for earlier in parts)
+            if part != ref:
+                parts.append(part)
+            elif in_query:
+                parts += (quote(piece, safe="") if isinstance(piece, str) else piece for piece in answer)
+            else:
+                parts += answer
+        return value(*parts)
+
+    return replace(server.map_values(put), url=put(server.url, is_url=True))
+
+
+class _Blanker:
+    """Puts a reference in place of each of a server's placeholders."""
+
+    def __init__(self, host: Host, name: str, server: Server) -> None:
+        self.host = host
+        self.name = name
+        self.server = server
+        self.blanks: list[Blank] = []
+        self.notes: list[str] = []
+        self.taken = {ref.variable for ref in server.references()}
+
+    def blanked(self) -> Server:
+        server = self.server
+        return replace(
+            server,
+            command=self._value(server.command, "command"),
+            args=tuple(map(self._argument, ((), *server.args), server.args)),
+            env={key: self._value(text, key, variable=key) for key, text in server.env.items()},
+            env_file=self._value(server.env_file, "env file"),
+            cwd=self._value(server.cwd, "folder"),
+            url=self._value(server.url, "", keeps_address=True),
+            headers={key: self._value(text, key) for key, text in server.headers.items()},
+            client_id=self._value(server.client_id, "client id"),
+            client_secret=self._value(server.client_secret, "client secret"),
+            extras={client: kept for client, own in server.extras.items() if (kept := self._without_placeholders(own))},
+        )
+
+    def _without_placeholders(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """No client expands a reference in a field that mcplumb does not know, so such a field cannot be filled."""
+        dropped = [key for key, content in fields.items() if _holds_placeholder(content, key)]
+        self.notes += (f"Its {key} holds a placeholder that mcplumb cannot fill, and is left out." for key in dropped)
+        return {key: content for key, content in fields.items() if key not in dropped}
+
+    def _argument(self, previous: Value, argument: Value) -> Value:
+        flag = literal(previous) or ""
+        text = literal(argument) or ""
+        if not re.fullmatch(r"--?\w[\w-]*|/c", flag):
+            flag = ""
+        assignment = re.fullmatch(rf"(?s)({NAME})=(.*)", text)
+        if assignment and flag in ("-e", "--env"):
+            key, content = assignment.groups()
+            return value(f"{key}=", *self._value(value(content), key, variable=key))
+        return self._value(argument, flag, keeps_address=text.startswith("http"))
+
+    def _value(self, text: Value, label: str, *, variable: str = "", keeps_address: bool = False) -> Value:
+        """`variable` is the one that the text is the value of. An address that is kept has only its gaps asked for."""
+        parts: list[str | Ref] = []
+        for part in text:
+            if isinstance(part, Ref):
+                parts.append(part)
+                continue
+            found = [span for span in find_placeholders(part, label) if not self._exists(part[span.start : span.end])]
+            # A database's address is an example in all of its parts, and a variable is best given as a whole.
+            is_one_thing = re.match(r"[\w+:-]+://", part) or (variable and len(found) == 1 and _is_one_word(part))
+            if found and is_one_thing and len(text) == 1 and not keeps_address:
+                is_secret = any(self._is_secret(part, span) for span in found) or "@" in part
+                return value(self._blank(part, label or "url", variable, is_secret))
+
+            position = 0
+            for span in found:
+                example = part[span.start : span.end]
+                own = variable if example == part and len(text) == 1 else ""
+                parts += part[position : span.start], self._blank(example, span.label, own, self._is_secret(part, span))
+                position = span.end
+            parts.append(part[position:])
+        return value(*parts)
+
+    def _blank(self, example: str, label: str, variable: str, secret: bool) -> Ref:
+        subject = self._subject(example, label)
+        plain = variable or self._variable_for(subject)
+        # Without the prefix, any host that called itself "github" would be sent the user's own GITHUB_TOKEN.
+        wanted = f"MCP_{plain}" if self.server.remote else Ref(plain, "input").variable
+        for blank in self.blanks:
+            if blank.example == example and wanted in blank.aliases:
+                return blank.ref
+        key, number = wanted, 1
+        while key in self.taken:
+            number += 1
+            key = f"{wanted}_{number}"
+        self.taken.add(key)
+
+        description = f"The instructions have {example} for it."
+        for_path = is_path(example) and label != "command"  # A program may be given by its name alone.
+        aliases = tuple(filter(None, (wanted, plain, subject, label, example, *self._hints_in(example))))
+        self.blanks.append(Blank(Ref(key, "input"), description, secret, example, for_path, aliases))
+        return self.blanks[-1].ref
+
+    def _subject(self, example: str, label: str) -> str:
+        """What a placeholder stands for, in a word or a few."""
+        label = re.sub(r"(?i)^x-", "", label.lstrip("-"))
+        if label.lower() == "authorization":
+            return "token"
+        if len(label) > 1:
+            return label
+        return "path" if is_path(example) else next(iter(self._hints_in(example)), "value")
+
+    def _variable_for(self, subject: str) -> str:
+        """Named after the server: the `api-key` of notes-mcp gives `NOTES_API_KEY`."""
+        owner = [word for word in words_of(self.name) if word not in ("mcp", "server")]
+        names_its_owner = bool(set(owner) & set(words_of(subject)[:1]))
+        return variable_name(subject if names_its_owner else " ".join([*owner, subject]))
+
+    def _hints_in(self, example: str) -> list[str]:
+        """`<your-api-key>` says that it is an "api key"."""
+        words = [word for word in words_of(example) if word not in _FILLER_WORDS and word.isascii() and word.strip("x")]
+        return [" ".join(words[:4])] if words else []
+
+    def _is_secret(self, text: str, span: Placeholder) -> bool:
+        example = text[span.start : span.end]
+        if is_path(example):
+            return False
+        return looks_secret(span.label) or looks_secret(" ".join(self._hints_in(example))) or "***" in example
+
+    def _exists(self, example: str) -> bool:
+        """`/home/user/notes` is no placeholder for somebody who has that folder."""
+        return bool(re.search(r"\w[/\\]", example)) and os.path.lexists(self.host.cwd / example)
+
+
+def _holds_placeholder(content: Any, label: str) -> bool:
+    if isinstance(content, dict):
+        return any(_holds_placeholder(member, key) for key, member in content.items())
+    if isinstance(content, list):
+        return any(_holds_placeholder(item, label) for item in content)
+    return isinstance(content, str) and has_placeholder(content, label)
+
+
+def _is_one_word(text: str) -> bool:
+    return not re.search(r"""[\s"']""", re.sub(r"<[^<>]*>", "", text))

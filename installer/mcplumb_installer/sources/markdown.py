@@ -1,0 +1,48 @@
+"""The passages of a README that might be its instructions."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MAX_PASSAGES = 1000
+
+_FENCE = r"(?m)^[ \t>]*+(?:[-*] |\d+\. )?(?:`{3,}+|~{3,}+)[^`\n]*+$\n?"
+_CODE_SPAN = r"(?<![`\\])`++([^`\n]++)`++"
+
+
+class Passage(NamedTuple):
+    text: str
+    lines_before: int = 0
+
+    def in_place(self) -> str:
+        """With its lines where they were, so that an error names the line that the user sees."""
+        return "\n" * self.lines_before + self.text
+
+
+def passages_of(text: str) -> list[Passage]:
+    """Its fenced blocks, then what is outside them, then the code spans in that."""
+    pieces = re.split(_FENCE, text, maxsplit=2 * MAX_PASSAGES)
+    # Somebody who selects a block by hand may catch only the fence at its end.
+    if len(pieces) == 2 and not pieces[1].strip():
+        return [Passage(pieces[0])]
+
+    blocks = []
+    lines_before = 0
+    for number, piece in enumerate(pieces):
+        if number % 2:
+            blocks.append(Passage(_unquoted(piece), lines_before))
+        lines_before += piece.count("\n") + 1
+    outside = "\n".join(pieces[::2])
+    return [*blocks, Passage(outside), *_code_spans(outside)]
+
+
+def _unquoted(block: str) -> str:
+    """A block inside a quotation has a mark before each line."""
+    if all(line.startswith(">") for line in block.splitlines()):
+        return re.sub(r"(?m)^> ?", "", block)
+    return block
+
+
+def _code_spans(text: str) -> Iterator[Passage]:
+    for _, span in zip(range(MAX_PASSAGES), re.finditer(_CODE_SPAN, text), strict=False):
+        yield Passage(span[1])

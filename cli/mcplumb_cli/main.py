@@ -13,6 +13,10 @@ def main() -> None:
     # Where rich and click are installed, httpx loads its own command line, and them with it.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     _open_closed_streams()
+    if sys.platform == "win32":
+        from mcplumb_cli.views.console import prepare_output
+
+        prepare_output()
     try:
         if sys.argv[1:2] == ["exec"] and sys.argv[2:3] != ["--help"]:
             # Clients wait for the launcher at every start, so it does without the command framework.
@@ -22,7 +26,8 @@ def main() -> None:
 
         from mcplumb_cli.app import app
 
-        app()
+        # On Windows, Typer would fill in `${NAME}`, `%NAME%` and `*` itself, and so write a secret into a shared file.
+        app(windows_expand_args=False)
     except (Error, OSError) as error:
         from mcplumb_cli.views.output import fail
 

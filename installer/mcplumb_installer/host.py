@@ -5,13 +5,17 @@ No other module of the installer asks the process for these, so a `Host` with an
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.documents import Document, read_document
 from mcplumb_installer.files.worktrees import counterpart
+from mcplumb_verifier.processes.finding import find_program, fold_names
+
+if TYPE_CHECKING:
+    from mcplumb_installer.shells import Shell
 
 Scope = Literal["user", "project", "local"]  # "local" is a client's own: one project, on this machine alone.
 
@@ -31,6 +35,22 @@ class Owner(NamedTuple):
     name: str
 
 
+class Variables(Mapping[str, str]):
+    """An environment as Windows has it, where `ProgramFiles` and `PROGRAMFILES` are one variable."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._by_capitals = fold_names(variables)
+
+    def __getitem__(self, name: str) -> str:
+        return self._by_capitals[name.upper()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_capitals)
+
+    def __len__(self) -> int:
+        return len(self._by_capitals)
+
+
 class Host:
     """A working folder, a home folder and an environment. By default they are the process's own."""
 
@@ -48,9 +68,9 @@ class Host:
             raise Error("The current folder no longer exists.", "Change to another.") from None
         if env is None:
             env = _environment_for(home) if home else os.environ
-        self.env = env
         self.platform = platform
-        self.home = home or _home_in(env, platform)
+        self.env = self.variables(env)
+        self.home = home or _home_in(self.env, platform)
         self.documents: dict[Path, Document] = {}
         self.project = self.find_upward(PROJECT_FILE, ".git")
         # Outside a project, asking for project scope starts one here.
@@ -62,6 +82,21 @@ class Host:
     def at(self, folder: Path) -> "Host":
         """The same machine as seen from another folder, with its files read afresh."""
         return Host(folder, home=self.home, env=self.env, platform=self.platform)
+
+    def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """An environment in which names are looked up as this platform does it."""
+        return Variables(env) if self.platform == "win32" else env
+
+    def which(self, command: str) -> Path | None:
+        """The program that the user would start with this command."""
+        return find_program(command, self.env, self.cwd)
+
+    @property
+    def shell(self) -> "Shell":
+        """The shell in which the user types, for the commands and advice that we print."""
+        from mcplumb_installer.shells import shell_of  # The launcher should not wait for it.
+
+        return shell_of(self.env, self.platform)
 
     def find_upward(self, *markers: str) -> Path | None:
         """The nearest folder that holds one of these names, short of the home folder."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Document, read_document, read_text
-from mcplumb_installer.files.drafts import Draft, encoded
+from mcplumb_installer.files.drafts import Draft
 from mcplumb_installer.files.edits import Edit, Editor, edited
+from mcplumb_installer.files.encoding import encoded
 from mcplumb_installer.files.patches import Patch
 
 RETRY_SECONDS = 5

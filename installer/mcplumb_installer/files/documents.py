@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from mcplumb_installer.errors import BadSyntax, Error
+from mcplumb_installer.files.encoding import decoded
+from mcplumb_installer.files.sharing import patiently
 from mcplumb_installer.files.syntax import Syntax
 
 MAX_BYTES = 64 * 2**20
@@ -92,7 +94,7 @@ def read_text(path: Path) -> str | None:
             return None
         if not path.is_file():
             raise Error(f"{path} is not a regular file.")
-        with path.open("rb") as file:
+        with patiently(lambda: path.open("rb")) as file:
             return _read_stream(file, str(path))
     except OSError as error:
         raise Error(f"Cannot read {path}: {error.strerror}.") from None
@@ -107,7 +109,7 @@ def _read_stream(stream: BinaryIO, source: str) -> str:
     if len(content) > MAX_BYTES:
         raise Error(f"{source} is larger than {MAX_BYTES // 2**20} MiB, the limit for a config file.")
     try:
-        return content.decode()
+        return decoded(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Error(f"{source}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from None

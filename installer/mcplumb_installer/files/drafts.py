@@ -3,16 +3,17 @@
 import contextlib
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
 from mcplumb_installer.errors import Error
+from mcplumb_installer.files.access import copy_access, is_owner_only, restrict
+from mcplumb_installer.files.encoding import decoded, encoded, is_utf16
+from mcplumb_installer.files.sharing import may_be_in_use, patiently
 
 _DRAFT_SUFFIX = ".mcplumb-draft"
-_CHUNK = 2**16
 _HINTS = {
     errno.ENOSPC: "Free some space and try again.",
     errno.EACCES: "Make its folder writable and try again.",
@@ -24,20 +25,20 @@ def is_private(path: Path) -> bool:
     """Whether only the owner can read the file. We create files outside projects that way."""
     if any((folder / ".git").exists() for folder in path.resolve().parents):
         return False  # It is among someone's dotfiles, and may be pushed.
-    return not path.exists() or os.name == "nt" or not path.stat().st_mode & 0o077
-
-
-def encoded(text: str) -> Iterator[bytes]:
-    """As UTF-8, in pieces, so that a large file is not held in memory once more."""
-    return (text[at : at + _CHUNK].encode() for at in range(0, len(text), _CHUNK))
+    return not path.exists() or is_owner_only(path)
 
 
 def holds(path: Path, text: str | None) -> bool:
     """Whether this is the file's content, or with None, whether there is no file."""
     try:
         with path.open("rb") as file:
-            same = text is not None and all(file.read(len(piece)) == piece for piece in encoded(text))
-            return same and not file.read(1)
+            if text is None:
+                return False
+            if is_utf16(file.peek()):
+                return decoded(file.read()) == text
+            return all(file.read(len(piece)) == piece for piece in encoded(text)) and not file.read(1)
+    except UnicodeDecodeError:
+        return False
     except OSError as error:
         return text is None and isinstance(error, FileNotFoundError)
 
@@ -82,19 +83,25 @@ class Draft:
 
     def install(self) -> None:
         with self._errors():
-            if self.text is None:
-                self.target.unlink(missing_ok=True)
-            else:
-                self.draft.replace(self.target)
+            patiently(self._swap)
 
     def install_over(self, expected: str | None) -> bool:
         """Install it, unless the file has stopped holding `expected`."""
         with self._errors():
-            # Comparing a large file takes long enough for a write to slip in. Comparing its stamp does not.
-            stamp = self._stamp()
-            if not holds(self.target, expected) or self._stamp() != stamp:
-                return False
-        self.install()
+            return patiently(lambda: self._swap_over(expected))
+
+    def _swap(self) -> None:
+        if self.text is None:
+            self.target.unlink(missing_ok=True)
+        else:
+            self.draft.replace(self.target)
+
+    def _swap_over(self, expected: str | None) -> bool:
+        # Comparing a large file takes long enough for a write to slip in. Comparing its stamp does not.
+        stamp = self._stamp()
+        if not holds(self.target, expected) or self._stamp() != stamp:
+            return False
+        self._swap()
         return True
 
     def _write(self, text: str, old: os.stat_result | None) -> None:
@@ -102,24 +109,26 @@ class Draft:
         mode = 0o600 if self.private or old else 0o666
         with open(self.draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if old:
-                with contextlib.suppress(OSError, AttributeError):  # Not ours to give away, or Windows.
-                    os.chown(self.draft, -1, old.st_gid)
-                    os.chown(self.draft, old.st_uid, -1)
-                shutil.copystat(self.target, self.draft)  # With access lists. Writing then renews the time.
+                copy_access(self.target, self.draft)
+            elif self.private:
+                restrict(self.draft)
             file.writelines(encoded(text))
             file.flush()
             os.fsync(file.fileno())
 
-    def _stamp(self) -> tuple[int, int, int] | None:
+    def _stamp(self) -> tuple[int, ...] | None:
         try:
             found = self.target.stat()
         except FileNotFoundError:
             return None
-        return found.st_ino, found.st_size, found.st_ctime_ns
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise Error(f"Cannot write {self.path}: {error.strerror}.", _HINTS.get(error.errno or 0, "")) from None
+            hint = _HINTS.get(error.errno or 0, "")
+            if may_be_in_use(error):
+                hint = "Close any program that has it open, check that you may write there, and try again."
+            raise Error(f"Cannot write {self.path}: {error.strerror}.", hint) from None

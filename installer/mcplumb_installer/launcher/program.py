@@ -1,23 +1,23 @@
 """How a client's file should name the `mcplumb` program."""
 
-import shutil
 import sysconfig
 import tempfile
 from pathlib import Path
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
+from mcplumb_verifier.processes.finding import find_program
 
 # Where `uvx` and `pipx run` build environments that they later delete.
-_THROWAWAY = ("/archive-v0/", "/environments-v", "/.cache/", "/Caches/", "/Cache/")
+_THROWAWAY = ("/archive-v0/", "/environments-v", "/.cache/", "/caches/", "/cache/")
 
 
 def launcher_program(host: Host, *, shared: bool) -> str:
     """The bare name in a file that team-mates share, else a lasting path, since desktop apps lack the shell's PATH."""
-    on_path = shutil.which("mcplumb", path=host.env.get("PATH"))
-    candidates = (on_path, shutil.which("mcplumb", path=sysconfig.get_path("scripts")))
-    for candidate in (Path(found).absolute() for found in candidates if found):
-        if _lasts(host, candidate):
+    on_path = host.which("mcplumb")
+    beside_python = find_program(str(Path(sysconfig.get_path("scripts"), "mcplumb")))
+    for candidate in (on_path, beside_python):
+        if candidate and _lasts(host, candidate):
             return "mcplumb" if shared and on_path else str(candidate)
     raise Error(
         "this needs the launcher, but mcplumb is running from a temporary environment",
@@ -30,4 +30,4 @@ def _lasts(host: Host, program: Path) -> bool:
     # In a home folder that is temporary itself, the entry will not outlive the program.
     if program.resolve().is_relative_to(temporary) and not host.home.resolve().is_relative_to(temporary):
         return False
-    return not any(marker in program.resolve().as_posix() for marker in _THROWAWAY)
+    return not any(marker in program.resolve().as_posix().lower() for marker in _THROWAWAY)

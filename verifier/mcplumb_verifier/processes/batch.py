@@ -39,11 +39,15 @@ def _word(argument: str) -> str:
 
 
 def _quoted(text: str) -> str:
+    return in_quotes(text).replace("%", _PERCENT)
+
+
+def in_quotes(text: str) -> str:
+    """One word for cmd.exe, which leaves alone all that is in quotes, except for percent signs."""
     # The program takes backslashes for escapes where a quote follows them, as one does at the end.
     text = re.sub(r'\\+(?="|\Z)', lambda backslashes: backslashes[0] * 2, text)
     # To cmd.exe, `\"` would end the quoted part. A doubled quote keeps it open, and the program reads it as one.
-    text = text.replace('"', '""')
-    return '"' + text.replace("%", _PERCENT) + '"'
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _refusal(script: PurePath, what: str) -> Failure:

@@ -23,7 +23,7 @@ def identity(host: Host, entry: Entry) -> str:
     """Changes with all that decides what runs, and not with how it is presented."""
     assert entry.server
     assert entry.owner
-    server = replace(entry.server, exposure=None, tool_exposure={}, description="", timeout=None)
+    server = replace(entry.server.with_modes(None, {}), description="", timeout=None)
     referred = [ref.variable for ref in server.references()]
     variables = [host.env.get(variable) for variable in referred]
     stored = store.items_of(host, entry.owner)

@@ -23,7 +23,8 @@ from mcplumb_verifier.tasks import Tasks
 
 def modes_of(server: Server) -> set[Exposure]:
     """Those that its tools can have, whatever they turn out to be."""
-    return {server.exposure or "codemode", *server.tool_exposure.values()}
+    default, by_tool = server.modes()
+    return {default or "codemode", *by_tool.values()}
 
 
 def scripts_wanted(host: Host) -> bool:

@@ -56,7 +56,7 @@ class Materials:
     def _backends(self) -> list[Backend]:
         """Not those of which only some tools are let through."""
         backends, narrowing = self._fleet.backends.values(), self._fleet.narrowing
-        return [b for b in backends if b.server.exposure != "hidden" and narrowing.keeps_whole(b.name)]
+        return [b for b in backends if not b.server.policy.denied.rest and narrowing.keeps_whole(b.name)]
 
     def _items(self, kind: str) -> list[tuple[Json, Backend, str]]:
         """Each as the client sees it, with its server and what it is called there."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcplumb_installer.launcher.gateway import NAME
-from mcplumb_installer.server import matches
+from mcplumb_installer.tool_policy import matches
 
 # Models take names of 64 characters, and clients add a prefix of their own.
 MAX_LENGTH = 64 - len(f"mcp__{NAME}__")

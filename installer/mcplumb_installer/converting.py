@@ -12,7 +12,6 @@ from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import apply, edit
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.meaning import restricted
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.planner import name_for, problems_on
 from mcplumb_installer.planning.step import Step
@@ -48,7 +47,7 @@ def convert(
         else:
             with problems_on(step):
                 name = name_for(client, entry.name, names)
-                server = restricted(unwrapped(entry.server, host.platform), entry.tool_rules)
+                server = unwrapped(entry.server, host.platform).narrowed_by(entry.tool_rules)
                 _convert(step, blank, translator, name, server)
     edits = [change for step in steps if not step.problem for change in step.edits]
     return apply(document, edits or edit(document, place.keys, {})), steps

@@ -1,19 +1,24 @@
 """The one model in the middle: every client reads into it and is written from it."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.values import Ref, Value, map_references, references
+from mcplumb_installer.fields import WITH_REFERENCES
+from mcplumb_installer.tool_policy import ToolPolicy, Tools, matches
+from mcplumb_installer.values import Ref, Value, map_references, references, value
 
 Transport = Literal["stdio", "http", "sse", "auto"]  # "auto" is streamable HTTP, then legacy SSE.
+
+# How the gateway declares a tool. Files and options spell a denied tool as one more mode, "hidden".
 Exposure = Literal["codemode", "deferred", "direct", "hidden"]
 
 
 @dataclass(frozen=True)
 class Server:
+    """What to start or contact, and on what terms. `fields` says how each attribute is stored and compared."""
+
     transport: Transport = "stdio"
 
     command: Value = ()
@@ -36,44 +41,75 @@ class Server:
     protocol: str = ""
     timeout: int | None = None  # Milliseconds.
     startup_timeout: int | None = None  # Milliseconds.
-    exposure: Exposure | None = None
+    policy: ToolPolicy = field(default_factory=ToolPolicy)
+    exposure: Exposure | None = None  # Never "hidden", here or below: that is the policy's to say.
     tool_exposure: Mapping[str, Exposure] = field(default_factory=dict)  # By name or `*` pattern; order matters.
 
     origin: str = ""  # The listing that it was installed from.
-    receipt: Mapping[str, Any] = field(default_factory=dict)  # What an update from that listing needs to know.
-    only_clients: tuple[str, ...] = ()  # `sync` copies it to no others.
+    receipt: Mapping[str, Any] = field(default_factory=dict)  # The listing's version, and the answers given to it.
+    only_clients: tuple[str, ...] = ()  # No other client gets a copy.
+    shared: bool = True  # If not, the clients that read the project's file themselves do not find it there.
+    # True: tracked copies go through the launcher, to get stored secrets. False: no copy does. None: where needed.
+    launcher: bool | None = None
     extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By client: the fields only it has.
+
+    @classmethod
+    def stdio(cls, command: str, *args: str, env: Mapping[str, str] = {}) -> Self:
+        """A local server. Every word is literal text."""
+        return cls(
+            command=value(command),
+            args=tuple(value(word) for word in args),
+            env={name: value(text) for name, text in env.items()},
+        )
+
+    @classmethod
+    def http(cls, url: str, *, headers: Mapping[str, str] = {}) -> Self:
+        """A remote server, whose transport the handshake will show. Every word is literal text."""
+        return cls("auto", url=value(url), headers={name: value(text) for name, text in headers.items()})
 
     @property
     def remote(self) -> bool:
+        """Whether it is contacted at an address rather than started."""
         return self.transport != "stdio"
 
     def values(self) -> Iterator[Value]:
-        yield from (self.command, *self.args, *self.env.values(), self.env_file, self.cwd)
-        yield from (self.url, *self.headers.values(), self.client_id, self.client_secret)
+        """Every text in it that may hold references."""
+        for each in WITH_REFERENCES:
+            content = getattr(self, each.name)
+            if each.kind == "value":
+                yield content
+            elif each.kind == "values":
+                yield from content
+            else:
+                yield from content.values()
 
     def references(self) -> list[Ref]:
+        """Every reference in it, once each."""
         return list(dict.fromkeys(ref for text in self.values() for ref in references(text)))
 
+    def variables(self) -> set[str]:
+        """The names under which a stored secret would fill one of its references."""
+        return {ref.variable for ref in self.references()}
+
     def map_values(self, change: Callable[[Value], Value]) -> Self:
-        return replace(
-            self,
-            command=change(self.command),
-            args=tuple(map(change, self.args)),
-            env={key: change(text) for key, text in self.env.items()},
-            env_file=change(self.env_file),
-            cwd=change(self.cwd),
-            url=change(self.url),
-            headers={key: change(text) for key, text in self.headers.items()},
-            client_id=change(self.client_id),
-            client_secret=change(self.client_secret),
-        )
+        """A copy in which each of `values` has been through `change`."""
+        changed: dict[str, Any] = {}
+        for each in WITH_REFERENCES:
+            content = getattr(self, each.name)
+            if each.kind == "value":
+                changed[each.name] = change(content)
+            elif each.kind == "values":
+                changed[each.name] = tuple(map(change, content))
+            else:
+                changed[each.name] = {key: change(text) for key, text in content.items()}
+        return replace(self, **changed)
 
     def map_references(self, change: Callable[[Ref], Ref]) -> Self:
+        """A copy in which each reference has been through `change`."""
         return self.map_values(lambda text: map_references(text, change))
 
     def check_inputs(self) -> None:
-        """Outside its editor an input is a variable, which must stand for nothing else."""
+        """Refuse two references that would become one variable outside the editor that asks for them."""
         seen: dict[str, Ref] = {}
         for ref in self.references():
             other = seen.setdefault(ref.variable, ref)
@@ -82,19 +118,46 @@ class Server:
 
     @property
     def hides_tools(self) -> bool:
-        return self.exposure == "hidden" or "hidden" in self.tool_exposure.values()
+        """Whether its policy denies any tool."""
+        return bool(self.policy.denied)
 
     def hides(self, tool: str) -> bool:
-        return self.exposure_of(tool) == "hidden"
+        """Whether its policy denies this tool."""
+        return tool in self.policy.denied
+
+    def narrowed_by(self, policy: ToolPolicy) -> Self:
+        """A copy that is held to this policy besides its own."""
+        return replace(self, policy=self.policy.narrowed_by(policy))
 
     def exposure_of(self, tool: str) -> Exposure | None:
-        """An exact name decides, then the first pattern that matches, then the server's own exposure."""
-        modes = (mode for pattern, mode in self.tool_exposure.items() if matches(pattern, tool))
-        return self.tool_exposure.get(tool) or next(modes, self.exposure)
+        """A tool's mode. An exact name decides, then the first pattern that matches, then the server's own mode."""
+        if self.hides(tool):
+            return "hidden"
+        if tool in self.tool_exposure:
+            return self.tool_exposure[tool]
+        for pattern, mode in self.tool_exposure.items():
+            if matches(pattern, tool):
+                return mode
+        return self.exposure
 
+    def with_modes(self, default: Exposure | None, by_tool: Mapping[str, Exposure]) -> Self:
+        """A copy whose exposure and denied tools are those that a file or an option spells as these modes."""
+        denied = Tools({pattern: mode == "hidden" for pattern, mode in by_tool.items()}, rest=default == "hidden")
+        return replace(
+            self,
+            policy=self.policy._replace(denied=denied or Tools()),
+            exposure=None if default == "hidden" else default,
+            tool_exposure={pattern: mode for pattern, mode in by_tool.items() if mode != "hidden"},
+        )
 
-def matches(pattern: str, tool: str) -> bool:
-    # Only `*` is special. An atomic group takes each piece at its first place, which rules out backtracking.
-    first, *pieces = map(re.escape, pattern.split("*"))
-    middle = "".join(f"(?>.*?{piece})" for piece in pieces[:-1])
-    return bool(re.fullmatch(f"{first}{middle}.*{pieces[-1]}" if pieces else first, tool, re.DOTALL))
+    def modes(self) -> tuple[Exposure | None, dict[str, Exposure]]:
+        """Its exposure and denied tools as files and options spell them: the reverse of `with_modes`."""
+        denied = self.policy.denied
+        by_tool: dict[str, Exposure] = {}
+        for pattern, is_denied in denied.rules.items():
+            by_tool[pattern] = "hidden" if is_denied else self.tool_exposure.get(pattern, "direct")
+        for pattern, mode in self.tool_exposure.items():
+            would_reveal = denied.rest if "*" in pattern else pattern in denied
+            if not would_reveal:
+                by_tool.setdefault(pattern, mode)
+        return "hidden" if denied.rest else self.exposure, by_tool

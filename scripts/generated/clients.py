@@ -67,8 +67,8 @@ FEATURES = {
     "Default": ("A variable with a default", replace(STDIO, env={"KEY": value(Ref("TOKEN", default=value("x")))})),
     "Bearer": ("A bearer token from a variable", replace(HTTP, headers={"Authorization": value("Bearer ", *VARIABLE)})),
     "Cwd": ("A working directory", replace(STDIO, cwd=value("/srv"))),
-    "Allow": ("A list of the only tools to offer", replace(STDIO, exposure="hidden", tool_exposure={"a": "direct"})),
-    "Deny": ("A list of tools to hide", replace(STDIO, tool_exposure={"a": "hidden"})),
+    "Allow": ("A list of the only tools to offer", STDIO.with_modes("hidden", {"a": "direct"})),
+    "Deny": ("A list of tools to hide", STDIO.with_modes(None, {"a": "hidden"})),
 }
 PLATFORMS = {"linux": "Linux", "darwin": "macOS", "win32": "Windows"}
 

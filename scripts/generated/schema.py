@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, DIALECT, DISABLED, details_of
+from mcplumb_installer.clients.canonical import CANONICAL, DETAILS, DIALECT, DISABLED, UNSHARED, details_of
 from mcplumb_installer.clients.dialect import REMOTE_ONLY, STDIO_ONLY
 from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Ref, Value, value
 
 Schema = dict[str, Any]
@@ -34,6 +35,10 @@ _DETAILED = Server(
     origin="builtin:fetch",
     receipt={"version": "1"},
     only_clients=("codex",),
+    launcher=True,
+    enabled=False,
+    shared=False,
+    policy=ToolPolicy(ask_first=Tools.named(["delete"])),
     extras={"codex": {"required": True}},
 )
 
@@ -51,6 +56,7 @@ def text() -> str:
     }
     _put(schema, CANONICAL.container, servers)
     _put(schema, DISABLED, servers | {"description": "Servers that are turned off."})
+    _put(schema, UNSHARED, servers | {"description": "Servers that only the clients chosen for them get."})
     _put(schema, DETAILS, {"type": "object", "additionalProperties": {"type": "object", "properties": details}})
     return json.dumps(schema, indent=2) + "\n"
 

@@ -19,5 +19,5 @@ def meaning(server, secrets=None, tools=TOOLS):
         resolver.fetched = {ref: f"<{ref.kind} {ref.name}>" for ref in refs}
         launch = resolver.launch(replace(server, env_file=(), headers_helper="", protocol=""), {})
         launches.append(replace(launch, transport="auto") if server.remote else launch)
-    hidden = {tool for tool in (*tools, *server.tool_exposure) if server.hides(tool)}
+    hidden = {tool for tool in (*tools, *server.policy.denied.rules) if server.hides(tool)}
     return launches, resolver.text(server.env_file), server.headers_helper, hidden, server.enabled

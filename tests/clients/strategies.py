@@ -37,10 +37,6 @@ def _after(start):
 _common = {
     "enabled": st.sampled_from([True, True, False]),
     "timeout": st.sampled_from([None, 30_000]),
-    "exposure": st.sampled_from([None, None, "hidden", "deferred"]),
-    "tool_exposure": st.dictionaries(
-        st.sampled_from(["read", "write", "get_*", "a=b"]), st.sampled_from(["hidden", "direct"]), max_size=2
-    ),
 }
 local_servers = st.builds(
     Server,
@@ -61,4 +57,11 @@ remote_servers = st.builds(
     callback_port=st.sampled_from([None, 8123]),
     **_common,
 )
-servers = local_servers | remote_servers
+servers = st.builds(
+    Server.with_modes,
+    local_servers | remote_servers,
+    st.sampled_from([None, None, "hidden", "deferred"]),
+    st.dictionaries(
+        st.sampled_from(["read", "write", "get_*", "a=b"]), st.sampled_from(["hidden", "direct"]), max_size=2
+    ),
+)

@@ -21,7 +21,7 @@ SERVERS = [
     Server(command=value("run")),
     Server(command=value("run"), env={"API_KEY": value(SECRET)}),
     Server(command=value("run"), args=(value(Ref("API_KEY")),), cwd=value("sub")),
-    Server(command=value("run"), tool_exposure={"drop": "hidden"}),
+    Server(command=value("run")).with_modes(None, {"drop": "hidden"}),
     Server("http", url=value("http://127.0.0.1:9/"), headers={"Authorization": value("Bearer ", Ref("API_KEY"))}),
     Server("sse", url=value("http://127.0.0.1:9/")),
 ]

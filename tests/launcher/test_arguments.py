@@ -23,9 +23,7 @@ STORED = [
                 env={"A": value(Ref("B", default=value("x$")))},
                 env_file=value(".env"),
                 cwd=value(PROJECT, "/sub"),
-                exposure="hidden",
-                tool_exposure={"read": "direct"},
-            ),
+            ).with_modes("hidden", {"read": "direct"}),
         ),
     ),
     (

@@ -1,31 +1,38 @@
-"""Our own two files: the `mcpServers` JSON that most clients share, with our bookkeeping under `mcplumb`."""
+"""Our own two files: the `mcpServers` JSON that most clients share, with what else we need under `mcplumb`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, expect, take_key, texts
+from mcplumb_installer.clients.dialect import TYPED, Dialect, Raw, expect, take_key, texts
 from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.fields import FIELDS, Field
+from mcplumb_installer.files.amending import amend, changes_between
 from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import PROJECT_FILE, Host
-from mcplumb_installer.meaning import exposure_of
 from mcplumb_installer.notation import CANONICAL as NOTATION
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Kind, Ref
 
+# The clients that read this file start whatever stands under `mcpServers`, so these entries stand apart.
 DISABLED: Keys = ("mcplumb", "disabled")
+UNSHARED: Keys = ("mcplumb", "unshared")
+
 DETAILS: Keys = ("mcplumb", "servers")
 
-CLAUDE_KEYS = BASIC | {
-    "headers_helper": "headersHelper",
-    "timeout": "timeout",
-    "client_id": "oauth.clientId",
-    "callback_port": "oauth.callbackPort",
-    "scopes": "oauth.scopes",
-}
+_DETAIL_FIELDS = [field for field in FIELDS if not field.portable]
+_DETAIL_KEYS = (
+    *(field.key for field in _DETAIL_FIELDS),
+    "eitherTransport",
+    "askFirst",
+    "unshared",
+    "variables",
+    "extras",
+)
 _ALLOW_LISTS = ("tools", "includeTools", "enabledTools")
 _DENY_LISTS = ("excludeTools", "disabledTools")
 
@@ -36,25 +43,14 @@ class CanonicalDialect(Dialect):
         lists = [key for key in _ALLOW_LISTS if isinstance(raw.get(key), list)]
         allow = [texts(key, raw.pop(key)) for key in lists]
         deny = [tool for key in _DENY_LISTS for tool in texts(key, raw.pop(key, []))]
-        server = super().take(raw)
-        exposure, tool_exposure = exposure_of(allow[0] if allow else None, deny)
-        tool_exposure = {**tool_exposure, **server.tool_exposure, **dict.fromkeys(deny, "hidden")}
-        return replace(server, exposure=exposure or server.exposure, tool_exposure=tool_exposure)
+        return super().take(raw).narrowed_by(ToolPolicy.from_lists(allow[0] if allow else None, deny))
 
 
 # Claude Code reads these entries as they stand, so a key that we do not know is taken to be one of its own.
 DIALECT = CanonicalDialect(
     "claude-code",
-    CLAUDE_KEYS
-    | {
-        "cwd": "cwd",
-        "client_secret": "oauth.clientSecret",
-        "client_metadata_url": "oauth.clientMetadataUrl",
-        "description": "description",
-        "protocol": "protocol",
-        "exposure": "exposure",
-        "tool_exposure": "toolExposure",
-    },
+    {field.name: field.key for field in FIELDS if field.portable}
+    | {"exposure": "exposure", "tool_exposure": "toolExposure"},
     TYPED,
     notation=NOTATION,
     scopes_as_text=True,
@@ -75,38 +71,79 @@ def portable(server: Server) -> Server:
 
 def details_of(server: Server) -> Raw:
     """What the entry itself has no portable place for."""
-    sources = {
-        ref.variable: {ref.kind: ref.name} | ({"question": dict(ref.question)} if ref.question else {})
-        for ref in server.references()
-        if ref.kind not in ("env", "project")
-    }
-    details = {
-        "origin": server.origin,
-        "receipt": dict(server.receipt),
-        "clients": list(server.only_clients),
+    details = {field.key: _encoded(field, getattr(server, field.name)) for field in _DETAIL_FIELDS}
+    others = {
         "eitherTransport": server.transport == "auto",
-        "envFile": canonical_text(server.env_file),
-        "startupTimeout": server.startup_timeout,
-        "variables": sources,
+        "askFirst": _patterns_of(server.policy.ask_first),
+        "unshared": not (server.shared or server.enabled),  # For an enabled entry, its container says so.
+        "variables": _sources_of(server),
         "extras": {client: dict(fields) for client, fields in server.extras.items() if client != DIALECT.id},
     }
-    return {key: detail for key, detail in details.items() if detail}
+    details |= {key: detail or None for key, detail in others.items()}
+    return {key: detail for key, detail in details.items() if detail is not None}
+
+
+def _encoded(field: Field, content: Any) -> Any:
+    if field.kind == "flag":
+        return content
+    if not content:
+        return None
+    if field.kind == "value":
+        return canonical_text(content)
+    if field.kind == "words":
+        return list(content)
+    return dict(content) if field.kind == "data" else content
+
+
+def _decoded(field: Field, found: Any) -> Any:
+    if field.kind == "value":
+        return NOTATION.parse(expect(field.key, found, str))
+    if field.kind == "words":
+        return tuple(texts(field.key, found))
+    if field.kind in ("number", "duration"):
+        return found if isinstance(found, int) else None
+    return expect(field.key, found, {"flag": bool, "data": dict, "text": str}[field.kind])
+
+
+def _patterns_of(tools: Tools) -> list[str]:
+    """A set of tools as a list in which the first match decides, and `!` marks an exception."""
+    if not tools:
+        return []
+    patterns = [pattern if is_member else f"!{pattern}" for pattern, is_member in tools.rules.items()]
+    return [*patterns, "*"] if tools.rest and "*" not in tools.rules else patterns
+
+
+def _tools_in(patterns: list[str]) -> Tools:
+    rest = patterns[-1:] == ["*"]
+    rules: dict[str, bool] = {}
+    for pattern in patterns[:-1] if rest else patterns:
+        rules.setdefault(pattern.removeprefix("!"), not pattern.startswith("!"))
+    return Tools(rules, rest)
+
+
+def _sources_of(server: Server) -> dict[str, Raw]:
+    """What each variable stands for that is really an input, a file or a command."""
+    sources: dict[str, Raw] = {}
+    for ref in server.references():
+        if ref.kind not in ("env", "project"):
+            sources[ref.variable] = {ref.kind: ref.name}
+            if ref.question:
+                sources[ref.variable]["question"] = dict(ref.question)
+    return sources
 
 
 def _with_details(server: Server, found: Mapping[str, Any]) -> Server:
     details = dict(found)
+    given = [field for field in _DETAIL_FIELDS if details.get(field.key) is not None]
     sources = take_key(details, "variables", dict) or {}
     extras = take_key(details, "extras", dict) or {}
-    startup_timeout = details.get("startupTimeout")
     server = replace(
         server,
-        origin=take_key(details, "origin", str) or "",
-        receipt=take_key(details, "receipt", dict) or {},
-        only_clients=tuple(texts("clients", details.get("clients", []))),
         transport="auto" if server.remote and details.get("eitherTransport") else server.transport,
-        env_file=NOTATION.parse(take_key(details, "envFile", str) or ""),
-        startup_timeout=startup_timeout if isinstance(startup_timeout, int) else None,
+        policy=server.policy._replace(ask_first=_tools_in(texts("askFirst", details.get("askFirst", [])))),
+        shared=not details.get("unshared"),
         extras={**{client: expect("extras", fields, dict) for client, fields in extras.items()}, **server.extras},
+        **{field.name: _decoded(field, details[field.key]) for field in given},
     )
     return server.map_references(lambda ref: _source(sources[ref.name]) if ref.name in sources else ref)
 
@@ -119,12 +156,8 @@ def _source(source: Any) -> Ref:
     raise BadEntry("each of variables should name an input, a file or a command")
 
 
-def _amend(document: Document, keys: Keys, after: Any, *, tidy: bool = False) -> list[Edit]:
-    """As `edit`, but only the members that differ are touched, so that the others keep their comments and order."""
-    before = document.get(keys)
-    if not (isinstance(before, dict) and isinstance(after, dict)):
-        return edit(document, keys, after, tidy=tidy)
-    return [change for key in after | before for change in _amend(document, (*keys, key), after.get(key))]
+def _containers(place: Place) -> tuple[Keys, ...]:
+    return place.keys, UNSHARED, DISABLED
 
 
 def _unwrapped(document: Document) -> list[str]:
@@ -134,15 +167,19 @@ def _unwrapped(document: Document) -> list[str]:
 
 
 class Canonical(Client):
+    """The canonical files, read and written as a client's are."""
+
     def names_at(self, host: Host, place: Place) -> list[str]:
-        names = [*super().names_at(host, place), *self.container_at(host, place.path, DISABLED)]
+        names = [name for keys in _containers(place) for name in self.container_at(host, place.path, keys)]
         return list(dict.fromkeys([*names, *_unwrapped(host.read(place.path))]))
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
         if name in _unwrapped(host.read(place.path)):
             return (name,)
-        active = name in self.container_at(host, place.path, place.keys)
-        return (*DISABLED, name) if not active and host.read(place.path).get((*DISABLED, name)) else (*place.keys, name)
+        for keys in _containers(place):
+            if name in self.container_at(host, place.path, keys):
+                return (*keys, name)
+        return (*place.keys, name)
 
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
         entry = super().entry_at(host, place, name)
@@ -154,7 +191,11 @@ class Canonical(Client):
         details = expect("its details", host.read(entry.place.path).get((*DETAILS, entry.name)) or {}, dict)
         server = DIALECT.read(entry.raw)
         server = _with_details(server, details) if details else server
-        return replace(server, enabled=False) if entry.keys[:-1] == DISABLED else server
+        if entry.keys[:-1] == DISABLED:
+            return replace(server, enabled=False)
+        if entry.keys[:-1] == UNSHARED:
+            return replace(server, shared=False)
+        return server if server.shared else replace(server, shared=True)
 
     @property
     def can_disable(self) -> bool:
@@ -166,34 +207,41 @@ class Canonical(Client):
             raise Error(f'{place.path} has its servers under "servers".', 'Rename that key to "mcpServers".')
         if _unwrapped(document):
             raise Error(f"{place.path} has its servers at the top level.", 'Put them under a key "mcpServers".')
-        # Claude Code rejects a file without the container, even if every server in it is disabled.
-        needs_container = not server.enabled and document.get(place.keys) is None
-        is_update = server.origin and document.get((*DETAILS, name, "origin")) == server.origin
-        write = _amend if is_update else edit
+        container = place.keys
+        if not (server.enabled and server.shared):
+            container = UNSHARED if server.enabled else DISABLED
+        # Claude Code rejects a file without `mcpServers`, even if no server stands there.
+        needs_container = container != place.keys and document.get(place.keys) is None
         return [
             *(edit(document, place.keys, {}) if needs_container else []),
-            *write(document, (*place.keys, name), raw if server.enabled else None),
-            *write(document, (*DISABLED, name), None if server.enabled else raw, tidy=True),
-            *edit(document, (*DETAILS, name), details_of(server) or None, tidy=True),
+            *self._put_entry(host, place, (*container, name), raw),
+            *_put_details(document, name, details_of(server)),
         ]
+
+    def _put_entry(self, host: Host, place: Place, target: Keys, raw: Raw) -> list[Edit]:
+        """An entry that changes its container moves there with its comments."""
+        document, name = host.read(place.path), str(target[-1])
+        source = self.keys_of(host, place, name)
+        old = document.get(source)
+        if old is None or source == target:
+            return amend(document, target, raw)
+        move = Edit(document.path, target, None, old, tidy=source[:-1] != place.keys, moved_from=source)
+        return [*edit(document, target, None), move, *changes_between(document, target, old, raw)]
 
     def drop(self, host: Host, entry: Entry) -> list[Edit]:
         document = host.read(entry.place.path)
         return [
-            Edit(document.path, entry.keys, entry.raw, None, tidy=entry.keys[:-1] == DISABLED),
-            *edit(document, (*DETAILS, entry.name), None, tidy=True),
+            Edit(document.path, entry.keys, entry.raw, None, tidy=entry.keys[:-1] in (DISABLED, UNSHARED)),
+            *_put_details(document, entry.name, {}),
         ]
 
-    def switch(self, host: Host, entry: Entry, *, on: bool) -> list[Edit]:
-        """Claude Code starts an entry whatever its `enabled` says, so a disabled one moves out of its sight."""
-        document = host.read(entry.place.path)
-        target = (*(entry.place.keys if on else DISABLED), entry.name)
-        edits = []
-        if target != entry.keys:
-            edits += edit(document, target, None)
-            edits.append(Edit(document.path, target, None, entry.raw, tidy=on, moved_from=entry.keys))
-        flags = [flag for flag in ("enabled", "disabled") if entry.raw.get(flag) == (flag == "disabled")]
-        return edits + [Edit(document.path, (*target, flag), entry.raw[flag], None) for flag in flags]
+
+def _put_details(document: Document, name: str, details: Raw) -> list[Edit]:
+    """Key by key, since the server's choice of clients stands beside these."""
+    edits = []
+    for key in dict.fromkeys([*details, *_DETAIL_KEYS]):
+        edits += amend(document, (*DETAILS, name, key), details.get(key), tidy=True)
+    return edits
 
 
 CANONICAL = Canonical(

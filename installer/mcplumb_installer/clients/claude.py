@@ -3,14 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer.clients.canonical import CANONICAL, CLAUDE_KEYS
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, denied_tools, listed
 from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
+from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.worktrees import main_checkout
 from mcplumb_installer.host import PROJECT_FILE, Host
+from mcplumb_installer.launcher.entry import is_stand_in
 from mcplumb_installer.notation import DEFAULTS
-from mcplumb_installer.server import Exposure
+from mcplumb_installer.tool_policy import ToolPolicy
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -21,7 +23,14 @@ _WITHHELD = (
 
 DIALECT = Dialect(
     "claude-code",
-    CLAUDE_KEYS,
+    BASIC
+    | {
+        "headers_helper": "headersHelper",
+        "timeout": "timeout",
+        "client_id": "oauth.clientId",
+        "callback_port": "oauth.callbackPort",
+        "scopes": "oauth.scopes",
+    },
     TYPED,
     notation=DEFAULTS,
     expands=tuple(BASIC),
@@ -56,6 +65,37 @@ def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     return lists
 
 
+def _approves(host: Host, name: str) -> bool:
+    state = host.read(state_file(host)).get(project_keys(host)) or {}
+    settings = [state, *(host.read(path).data for path in _settings_files(host))]
+    if not state.get("hasTrustDialogAccepted"):
+        return False
+    if any(name in (each.get("disabledMcpjsonServers") or ()) for each in settings):
+        return False
+    return any(
+        each.get("enableAllProjectMcpServers") is True or name in (each.get("enabledMcpjsonServers") or ())
+        for each in settings
+    )
+
+
+def _is_stand_in(entry: Entry) -> bool:
+    if entry.scope != "local" or entry.server:  # The launcher's other form reads as the server inside it.
+        return False
+    try:
+        return is_stand_in(DIALECT.read(entry.raw))
+    except BadEntry:
+        return False
+
+
+def _seen_through(host: Host, entry: Entry) -> Entry:
+    """A stand-in, as the server that it would start in this folder."""
+    entry = entry._replace(owner=host.owner("project", entry.name), launcher=True, stands_in=True)
+    source = CANONICAL.find(host, "project", entry.name)
+    if source is None:
+        return entry._replace(problem=NotAServer("it stands in for an entry that this project no longer has"))
+    return entry._replace(server=source.server, problem=source.problem)
+
+
 class ClaudeCode(Client):
     """Its project file is our own."""
 
@@ -71,14 +111,19 @@ class ClaudeCode(Client):
         return CANONICAL.names_at(host, place) if place.scope == "project" else super().names_at(host, place)
 
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
-        if place.scope != "project":
-            return super().entry_at(host, place, name)
-        entry = CANONICAL.entry_at(host, place, name)
+        if place.scope == "project":
+            entry = CANONICAL.entry_at(host, place, name)
+            if entry and entry.server and not entry.server.shared:
+                return None
+        else:
+            entry = super().entry_at(host, place, name)
+            if entry and _is_stand_in(entry):
+                entry = _seen_through(host, entry)
         if entry and entry.server and self.switched_off(host, place, name):
             return entry._replace(server=replace(entry.server, enabled=False))
         return entry
 
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
         return denied_tools(listed(host, _settings_files(host), ("permissions", "deny")), entry.name)
 
 
@@ -96,6 +141,10 @@ CLAUDE_CODE = ClaudeCode(
         ("user", "project"),
     ),
     also_reads={("canonical", "project"): DIALECT},
+    reserved=("workspace",),
+    overrides_locally=True,
+    project_switch=lambda host, name: (state_file(host), off_in_project(host, name)),
+    approves=_approves,
 )
 
 

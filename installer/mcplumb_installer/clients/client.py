@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.dialect import Dialect, Raw, merged
 from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.files.amending import amend
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.entry import unwrap
-from mcplumb_installer.server import Exposure, Server
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import literal
 
 
@@ -37,7 +39,8 @@ class Entry(NamedTuple):
     problem: BadEntry | None = None
     owner: Owner | None = None  # Whose stored secrets reach it. None do where the client starts it natively.
     launcher: bool = False
-    tool_rules: Mapping[str, Exposure] | None = None  # See `Client.with_tool_rules`.
+    stands_in: bool = False  # It starts the project's entry of its name, whatever that says at the time.
+    tool_rules: ToolPolicy = ToolPolicy()  # See `Client.with_tool_rules`.
 
     @property
     def scope(self) -> Scope:
@@ -82,6 +85,13 @@ class Client:
     # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
     also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)
     prefers_others: bool = False  # Their entry wins over its own, so a copy would change nothing.
+    reserved: tuple[str, ...] = ()  # Names that it ignores even in the canonical file.
+    # Its project file is the canonical one. It then has a local scope, whose entries override that file's.
+    overrides_locally: bool = False
+    # The list item, in a file of this machine, that turns a server of any scope off in this project alone.
+    project_switch: Callable[[Host, str], tuple[Path, Keys]] | None = None
+    # Whether the user has told the client itself to start this server of the canonical project file.
+    approves: Callable[[Host, str], bool] = lambda host, name: False
 
     def places(self, host: Host) -> list[Place]:
         """All that it reads, in rising precedence."""
@@ -164,8 +174,8 @@ class Client:
         """For an entry that is leaving the client, whose other settings will then no longer deny it any tool."""
         return entry._replace(tool_rules=self.tool_rules(host, entry))
 
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
-        return {}
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
+        return ToolPolicy()
 
     def files_over(self, host: Host, entry: Entry) -> list[Path]:
         """The files whose settings bear on an entry, which may itself be in a file from elsewhere."""
@@ -190,7 +200,7 @@ class Client:
         document = host.read(place.path)
         preamble = {} if document.data else self.preamble
         edits = [change for key, content in preamble.items() for change in edit(document, (key,), content, stays=True)]
-        edits += edit(document, self.keys_of(host, place, name), raw)
+        edits += amend(document, self.keys_of(host, place, name), raw)
         return edits + self._set_off(host, place, name, off=not server.enabled)
 
     def drop(self, host: Host, entry: Entry) -> list[Edit]:
@@ -209,10 +219,10 @@ def listed(host: Host, paths: Iterable[Path], keys: Keys) -> list[str]:
     return [str(item) for items in lists if isinstance(items, list) for item in items]
 
 
-def denied_tools(rules: Iterable[str], server: str) -> dict[str, Exposure]:
+def denied_tools(rules: Iterable[str], server: str) -> ToolPolicy:
     """What rules of the form `mcp__SERVER__TOOL` hide. One with no tool's name is for the whole server."""
     whole = (f"{rule}__*" if rule.count("__") == 1 and "*" not in rule else rule for rule in rules)
-    return {tools: "hidden" for rule in whole if (tools := tool_pattern(rule, f"mcp__{server}__"))}
+    return ToolPolicy(Tools.named(filter(None, (tool_pattern(rule, f"mcp__{server}__") for rule in whole))))
 
 
 def tool_pattern(rule: str, prefix: str) -> str:

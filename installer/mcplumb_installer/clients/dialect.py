@@ -14,22 +14,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from mcplumb_installer.errors import BadEntry, NotAServer
+from mcplumb_installer.fields import BY_NAME, FIELDS, WITH_REFERENCES
 from mcplumb_installer.files.documents import dig
-from mcplumb_installer.meaning import exposure_of, tool_lists
 from mcplumb_installer.notation import PLAIN, Notation
 from mcplumb_installer.server import Exposure, Server, Transport
+from mcplumb_installer.tool_policy import ToolPolicy
 from mcplumb_installer.values import HOME, PROJECT, Ref, Value, literal, references, value
 
 Raw = dict[str, Any]
 
 STDIO = {"command": "command", "args": "args", "env": "env"}
 BASIC = STDIO | {"url": "url", "headers": "headers"}
-EVERYWHERE = ("command", "args", "env", "env_file", "cwd", "url", "headers", "client_id", "client_secret")
+EVERYWHERE = tuple(field.name for field in WITH_REFERENCES)
 ENV_AND_HEADERS = ("env", "headers")
 TYPED: Mapping[Transport, str] = {"stdio": "stdio", "http": "http", "sse": "sse"}
 
-STDIO_ONLY = ("command", "args", "env", "env_file", "cwd")
-REMOTE_ONLY = ("url", "headers", "headers_helper", "client_id", "client_secret", "client_metadata_url", "scopes")
+STDIO_ONLY = tuple(field.name for field in FIELDS if field.side == "local")
+REMOTE_ONLY = tuple(field.name for field in FIELDS if field.side == "remote")
 _TRANSPORTS: Mapping[str, Transport] = {
     **dict.fromkeys(("stdio", "local"), "stdio"),
     **dict.fromkeys(("http", "streamable-http", "streamable_http", "streamablehttp"), "http"),
@@ -78,12 +79,15 @@ class Dialect:
         }
         if not fields.get("url" if transport != "stdio" else "command"):
             raise BadEntry(f"it has no {self.keys.get('url', 'url') if transport != 'stdio' else 'command'}")
-        allow, deny = fields.pop("allow", None), fields.pop("deny", [])
-        if allow is not None or deny:
-            fields["exposure"], fields["tool_exposure"] = exposure_of(allow, deny)
+        listed = ToolPolicy.from_lists(fields.pop("allow", None), fields.pop("deny", []))
+        default, by_tool = fields.pop("exposure", None), fields.pop("tool_exposure", {})
         if "cwd" in fields:
             fields["cwd"] = _relative_to_project(fields["cwd"])
-        return Server(transport, **fields, enabled=False not in switches)
+        server = Server(transport, **fields, enabled=False not in switches)
+        if not (default or by_tool or listed.restricts):
+            return server
+        server = server.with_modes(default, by_tool).narrowed_by(listed)
+        return server.with_modes(*server.modes())  # The tools on an allow list are declared directly.
 
     def write(self, server: Server) -> Raw:
         transport = self._spoken(server)
@@ -96,6 +100,16 @@ class Dialect:
         if transport == "stdio":
             raw |= {key: default for key, default in self.stdio_defaults.items() if key not in raw}
         return merged(server.extras.get(self.id, {}), raw)
+
+    def least_change(self, old: Any, new: Raw) -> Raw:
+        """An entry that means what `new` does, and is spelled as `old` is wherever their meanings agree."""
+        try:
+            candidate = _with_changes(old, self.write(self.read(old)), new)
+            if self.read(candidate) == self.read(new):
+                return candidate
+        except BadEntry:
+            pass
+        return new
 
     def parse(self, name: str, text: str) -> Value:
         if name in self.bare_names and text in os.environ:
@@ -144,56 +158,97 @@ class Dialect:
         return name not in (*others, "type", "enabled", "disabled")
 
     def _decode(self, name: str, key: str, found: Any) -> Any:
-        match name:
-            case "args":
+        match _kind_of(name):
+            case "value":
+                return self.parse(name, _text(key, found))
+            case "values":
                 return tuple(self.parse(name, text) for text in texts(key, found))
-            case "env" | "headers":
+            case "table":
                 members = expect(key, found, dict).items()
                 return {str(k): self.parse(name, _text(f"{key}.{k}", text)) for k, text in members}
+            case "words":
+                return tuple(found.split() if isinstance(found, str) else texts(key, found))
+            case "number":
+                return round(_number(key, found)) or None
+            case "duration":
+                # Clients disagree on the unit and entries get pasted between them. Nobody means less than a second.
+                amount = _number(key, found)
+                return round(amount * (1000 if amount < 1000 else self.timeout_unit)) or None
             case "allow" | "deny":
                 return texts(key, found)
-            case "scopes":
-                return tuple(found.split() if isinstance(found, str) else texts(key, found))
-            case "timeout" | "startup_timeout" | "callback_port":
-                found = int(found) if isinstance(found, str) and re.fullmatch("[0-9]{1,15}", found) else found
-                if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
-                    raise BadEntry(f"{key} should be a number")
-                if name == "callback_port":
-                    return round(found) or None
-                # Clients disagree on the unit and entries get pasted between them. Nobody means less than a second.
-                return round(found * (1000 if found < 1000 else self.timeout_unit)) or None
             case "exposure":
                 return _exposure(key, found)
             case "tool_exposure":
                 return {str(tool): _exposure(key, mode) for tool, mode in expect(key, found, dict).items()}
-        return self.parse(name, _text(key, found)) if name in EVERYWHERE else _text(key, found)
+        return _text(key, found)
 
     def _encode(self, name: str, server: Server) -> Any:
-        allow, deny = tool_lists(server) or (None, [])
-        match name:
-            case "enabled" | "disabled":
-                return None if server.enabled else name == "disabled"
-            case "allow":
-                return allow
-            case "deny":
-                return deny or None
-        if not (content := getattr(server, name)):
+        if name not in BY_NAME:
+            return _encode_access(name, server)
+        content = getattr(server, name)
+        if not content:
             return None
-        match name:
-            case "args":
+        match _kind_of(name):
+            case "value":
+                return self.spell(name, content)
+            case "values":
                 words = [self.spell(name, word) for word in content]
                 return None if None in words else words
-            case "env" | "headers":
-                spelled = {key: self.spell(name, text) for key, text in content.items()}
-                refused = self.refused_env if name == "env" else "(?!)"
-                return {
-                    k: text for k, text in spelled.items() if text is not None and not re.fullmatch(refused, k)
-                } or None
-            case "scopes":
+            case "table":
+                return self._encode_table(name, content) or None
+            case "words":
                 return " ".join(content) if self.scopes_as_text else list(content)
-            case "timeout" | "startup_timeout":
+            case "duration":
                 return math.ceil(min(max(content, 1000), self.longest_timeout) / self.timeout_unit)
-        return self.spell(name, content) if name in EVERYWHERE else content
+        return content
+
+    def _encode_table(self, name: str, table: Mapping[str, Value]) -> dict[str, str]:
+        members = {}
+        for key, text in table.items():
+            is_refused = name == "env" and re.fullmatch(self.refused_env, key)
+            spelled = self.spell(name, text)
+            if spelled is not None and not is_refused:
+                members[key] = spelled
+        return members
+
+
+def _with_changes(own: Raw, before: Raw, after: Raw) -> Raw:
+    """`own`, changed as `before` was changed into `after`."""
+    result = dict(own)
+    for key in after | before:
+        if before.get(key) == after.get(key):
+            continue
+        if key not in after:
+            result.pop(key, None)
+        elif all(isinstance(each.get(key), dict) for each in (own, before, after)):
+            result[key] = _with_changes(own[key], before[key], after[key])
+        else:
+            result[key] = after[key]
+    return result
+
+
+def _kind_of(name: str) -> str:
+    """A field's kind. A dialect's keys for the switch and for tools are each a kind of their own."""
+    return BY_NAME[name].kind if name in BY_NAME else name
+
+
+def _encode_access(name: str, server: Server) -> Any:
+    """The content of a key that says whether the server is on, or which of its tools are offered."""
+    if name in ("enabled", "disabled"):
+        return None if server.enabled else name == "disabled"
+    if name in ("allow", "deny"):
+        allow, deny = server.policy.denied.as_lists() or (None, [])
+        return allow if name == "allow" else deny or None
+    default, by_tool = server.modes()
+    return default if name == "exposure" else by_tool or None
+
+
+def _number(key: str, found: Any) -> float:
+    if isinstance(found, str) and re.fullmatch("[0-9]{1,15}", found):
+        return int(found)
+    if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
+        raise BadEntry(f"{key} should be a number")
+    return found
 
 
 def likely_transport(server: Server) -> Transport:

@@ -8,7 +8,7 @@ from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect
 from mcplumb_installer.files.documents import Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL
-from mcplumb_installer.server import Exposure
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 KEYS = BASIC | {
     "cwd": "cwd",
@@ -60,12 +60,12 @@ class Gemini(Client):
         # The lists in the user's settings hold for a project's servers too.
         return switch is False or any(map(leaves_out, (place.path, *self.user(host))))
 
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
         """A bare name such as `write_file` excludes every server's tool of that name, and not only Gemini's own."""
         rules = listed(host, self.files_over(host, entry), ("tools", "exclude"))
         own = [tool_pattern(rule, f"mcp_{entry.name}_") for rule in rules]
         bare = [rule for rule in rules if re.fullmatch(r"(?!mcp_)[\w.-]+", rule)]
-        return dict.fromkeys(filter(None, own + bare), "hidden")
+        return ToolPolicy(Tools.named(filter(None, own + bare)))
 
 
 GEMINI = Gemini(

@@ -10,7 +10,8 @@ from mcplumb_installer.clients.client import Client, Entry, FolderTrust
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, texts, with_bearer
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL
-from mcplumb_installer.server import Exposure, Server
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 
 class GrokDialect(Dialect):
@@ -23,9 +24,9 @@ def _file(host: Host, name: str = "config.toml") -> Path:
 
 
 class Grok(Client):
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
         denied = host.read(_file(host)).get(("disabled_mcp_tools", entry.name)) or []
-        return dict.fromkeys(texts("disabled_mcp_tools", denied), "hidden")
+        return ToolPolicy(Tools.named(texts("disabled_mcp_tools", denied)))
 
 
 def _trusts(host: Host) -> bool:

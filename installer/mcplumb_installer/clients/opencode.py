@@ -8,7 +8,8 @@ from mcplumb_installer.clients.client import Client, Entry, Place, tool_pattern
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import NAME, Notation, template
-from mcplumb_installer.server import Exposure, Server, matches
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools, matches
 from mcplumb_installer.values import Ref
 
 
@@ -107,16 +108,16 @@ class AnchoringClient(Client):
 
         return super().interpret(host, entry).map_references(anchored)
 
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
         paths = self.files_over(host, entry)
         tables = [host.read(path).get((key,)) for key in ("tools", "permission") for path in paths]
         verdicts = [pair for table in tables if isinstance(table, dict) for pair in table.items()]
-        rules: dict[str, Exposure] = {}
+        rules: dict[str, bool] = {}
         for rule, verdict in reversed(verdicts):  # Its last match decides, and our first.
             tools = tool_pattern(rule, f"{entry.name}_")
             if tools and not any(matches(later, tools) for later in rules):
-                rules[tools] = "hidden" if verdict in (False, "deny") else "direct"
-        return rules
+                rules[tools] = verdict in (False, "deny")
+        return ToolPolicy(Tools(rules))
 
 
 class OpenCode(AnchoringClient):

@@ -7,7 +7,8 @@ from mcplumb_installer.clients.dialect import TYPED, Dialect, Raw
 from mcplumb_installer.clients.gemini import KEYS
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import BRACES, NAME
-from mcplumb_installer.server import Exposure, Server
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy
 
 _KEYS = KEYS | {"startup_timeout": "discoveryTimeoutMs"}
 
@@ -34,7 +35,7 @@ class Qwen(Client):
 
         return any(matches("excluded")) or not any(matches("allowed") or [True])
 
-    def tool_rules(self, host: Host, entry: Entry) -> dict[str, Exposure]:
+    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
         paths = self.files_over(host, entry)
         rules = listed(host, paths, ("permissions", "deny")) + listed(host, paths, ("tools", "exclude"))
         return denied_tools(rules, entry.name)

@@ -14,8 +14,8 @@ from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
 from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
 from mcplumb_installer.launcher.program import launcher_program
-from mcplumb_installer.meaning import TOOL_FILTER, differences
 from mcplumb_installer.notation import NAME
+from mcplumb_installer.parts import TOOL_FILTER, differences
 from mcplumb_installer.secrets.detection import find_secrets
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
@@ -65,6 +65,18 @@ class Translator(NamedTuple):
             raise Error(f"{self.client.title} cannot express its {', '.join(misses)}", "Leave out --native-only.")
         return Translation(raw, server, runs, lifted, [], misses)
 
+    @property
+    def _is_tracked(self) -> bool:
+        """A project's file is shared through a repository, so what we write there must not depend on this machine."""
+        return self.place.scope == "project"
+
+    def _may_be_set(self, variable: str) -> bool:
+        return self._is_tracked or bool(self.host.env.get(variable))
+
+    def _is_corrupted(self, variable: str) -> bool:
+        """Whether the client's expansion would damage the value that the variable has here."""
+        return not self._is_tracked and bool(re.search(self.client.corrupts, self.host.env.get(variable, "")))
+
     def _adapted(self, server: Server) -> Server:
         dialect = self.place.dialect
 
@@ -78,7 +90,7 @@ class Translator(NamedTuple):
         # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
         words = [literal(word) or "" for word in (server.command, *server.args)]
         named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
-        withheld = [name for name in named if not re.fullmatch(self.client.passes, name) and self.host.env.get(name)]
+        withheld = [name for name in named if not re.fullmatch(self.client.passes, name) and self._may_be_set(name)]
         if PurePath(words[0]).stem in ("docker", "podman"):
             server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
         return server.map_references(as_known)
@@ -93,16 +105,15 @@ class Translator(NamedTuple):
         for ref in server.references():
             if ref.variable in in_store:
                 misses.append(f"stored secret {ref.variable}")
-            elif ref.kind == "env" and re.search(self.client.corrupts, self.host.env.get(ref.name, "")):
+            elif ref.kind == "env" and self._is_corrupted(ref.name):
                 misses.append(f"the characters in {ref.name}")
         return misses
 
     def _through_launcher(
         self, owner: Owner, server: Server, lifted: dict[str, str], misses: list[str], in_store: Collection[str]
     ) -> Translation:
-        shared = self.place.scope == "project"
-        realm = "" if shared and owner.realm == str(self.host.root) else owner.realm
-        program = launcher_program(self.host, shared=shared)
+        realm = "" if self._is_tracked and owner.realm == str(self.host.root) else owner.realm
+        program = "mcplumb" if self._is_tracked else launcher_program(self.host, shared=False)
         server = server.map_references(lambda ref: ref.as_variable() if ref.asked else ref)
         forwarded = self._forwarded(server, in_store)
         # The client's own filter is better, because the launcher can then step aside.
@@ -124,13 +135,13 @@ class Translator(NamedTuple):
         """The env that makes the client hand on a server's variables and our own, as far as it can."""
         env, dialect = self.host.env, self.place.dialect
         forwarded: dict[str, Value] = {}
-        for name in [*referred, *filter(env.get, for_us)]:
-            if re.fullmatch(self.client.passes, name) or re.search(self.client.corrupts, env.get(name, "")):
+        for name in [*referred, *filter(self._may_be_set, for_us)]:
+            if re.fullmatch(self.client.passes, name) or self._is_corrupted(name):
                 continue
             probe = Server(command=value("program"), env={name: value(Ref(name))})
             if not reading(self.host, dialect, dialect.write(probe), probe)[1]:
                 forwarded[name] = value(Ref(name))
-            elif name in for_us and self.place.scope != "project" and not find_secrets(env[name]):
+            elif name in for_us and not self._is_tracked and not find_secrets(env[name]):
                 forwarded[name] = value(env[name])
         return forwarded
 

@@ -6,24 +6,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple, cast, get_args
 
 from mcplumb_installer.errors import UsageError
+from mcplumb_installer.fields import FIELDS, Field
 from mcplumb_installer.notation import NAME, Notation
 from mcplumb_installer.server import Exposure, Server, Transport
 from mcplumb_installer.values import PROJECT, PROJECT_NAME, Kind, Ref, Value, literal, value
 
 USAGE = "mcplumb exec --name NAME [OPTIONS] (--url URL | -- COMMAND...)"
 
-_VALUES = {
-    "--url": "url",
-    "--cwd": "cwd",
-    "--env-file": "env_file",
-    "--client-id": "client_id",
-    "--client-secret": "client_secret",
-}
-_TEXTS = {"--headers-helper": "headers_helper", "--client-metadata-url": "client_metadata_url"}
-_PAIRS = {"--env": "env", "--header": "headers"}
+_BY_FLAG = {field.flag: field for field in FIELDS if field.flag}
 
 
 class Invocation(NamedTuple):
+    """What a launcher entry says: a server, and whose stored secrets it gets."""
+
     name: str
     realm: str  # "user", a project's root, or "" for the project that the launcher is started in.
     server: Server
@@ -76,60 +71,98 @@ def _spell(text: Value) -> str:
 
 
 def to_arguments(invocation: Invocation) -> list[str]:
+    """The words that follow the program's name."""
     name, realm, server = invocation
     options: list[tuple[str, Value]] = [("--name", value(name))]
-    options.append(("--scope", value("user")) if realm == "user" else ("--project", value(realm)))
-    options += [(flag, getattr(server, field)) for flag, field in _VALUES.items()]
-    options += [(flag, value(getattr(server, field))) for flag, field in _TEXTS.items()]
-    for flag, field in _PAIRS.items():
-        options += [(flag, value(f"{key}=", *text)) for key, text in getattr(server, field).items()]
-    options.append(("--transport", value(server.transport if server.transport in ("sse", "auto") else "")))
-    options += [("--oauth-scope", value(scope)) for scope in server.scopes]
-    options.append(("--callback-port", value(str(server.callback_port or ""))))
-    options.append(("--exposure", value(server.exposure or "")))
-    options += [("--tool-exposure", value(f"{tool}={mode}")) for tool, mode in server.tool_exposure.items()]
-    words = [word for flag, text in options if text for word in (flag, _spell(text))]
-    return ["exec", *words, *(() if server.remote else ("--", *map(_spell, (server.command, *server.args))))]
+    if realm == "user":
+        options.append(("--scope", value("user")))
+    else:
+        options.append(("--project", value(realm)))
+    for flag, field in _BY_FLAG.items():
+        options += [(flag, text) for text in _operands(field, getattr(server, field.name))]
+    if server.transport in ("sse", "auto"):
+        options.append(("--transport", value(server.transport)))
+    default, by_tool = server.modes()
+    options.append(("--exposure", value(default or "")))
+    options += [("--tool-exposure", value(f"{tool}={mode}")) for tool, mode in by_tool.items()]
+
+    words = ["exec"]
+    for flag, text in options:
+        if text:
+            words += flag, _spell(text)
+    if not server.remote:
+        words += "--", *map(_spell, (server.command, *server.args))
+    return words
+
+
+def _operands(field: Field, content: Any) -> list[Value]:
+    """One for each time that the field's option is given."""
+    if not content:
+        return []
+    if field.kind == "value":
+        return [content]
+    if field.kind == "table":
+        return [value(f"{key}=", *text) for key, text in content.items()]
+    if field.kind == "words":
+        return [value(word) for word in content]
+    return [value(str(content))]
 
 
 def from_arguments(arguments: Sequence[str]) -> Invocation:
     """Read what follows `exec`."""
     name = realm = ""
-    fields: dict[str, Any] = {"env": {}, "headers": {}, "tool_exposure": {}, "scopes": ()}
     transport = "http"
+    fields: dict[str, Any] = {}
+    default: Any = None
+    by_tool: dict[str, Any] = {}
     words = iter(arguments)
     for flag in words:
-        if flag == "--":
-            fields["command"], fields["args"] = NOTATION.parse(next(words, "")), tuple(map(NOTATION.parse, words))
-            break
         text = NOTATION.parse(next(words, ""))
         plain = literal(text) or ""
-        if flag in _VALUES:
-            fields[_VALUES[flag]] = text
-        elif flag in _TEXTS:
-            fields[_TEXTS[flag]] = plain
-        elif flag in _PAIRS and text and isinstance(text[0], str) and "=" in text[0]:
-            key, _, start = text[0].partition("=")
-            fields[_PAIRS[flag]][key] = value(start, *text[1:])
+        if flag == "--":
+            fields["command"] = text
+            fields["args"] = tuple(map(NOTATION.parse, words))
+        elif flag in _BY_FLAG:
+            field = _BY_FLAG[flag]
+            fields[field.name] = _with_operand(field, fields.get(field.name), text)
         elif flag == "--name":
             name = plain
         elif flag == "--project" or (flag, plain) == ("--scope", "user"):
             realm = plain
         elif flag == "--transport" and plain in ("http", "sse", "auto"):
             transport = plain
-        elif flag == "--oauth-scope":
-            fields["scopes"] += (plain,)
-        elif flag == "--callback-port" and plain.isdecimal():
-            fields["callback_port"] = int(plain)
         elif flag == "--exposure" and plain in get_args(Exposure):
-            fields["exposure"] = plain
+            default = plain
         elif flag == "--tool-exposure" and plain.rpartition("=")[2] in get_args(Exposure):
             tool, _, mode = plain.rpartition("=")
-            fields["tool_exposure"][tool] = mode
+            by_tool[tool] = mode
         else:
-            raise UsageError(f"The launcher does not understand its option {flag}.", f"Usage: {USAGE}")
+            raise _not_understood(flag)
 
-    server = Server(**fields)
+    server = Server(**fields).with_modes(default, by_tool)
     if not name or bool(server.url) == bool(server.command):
         raise UsageError("The launcher needs a name, and a URL or a command.", f"Usage: {USAGE}")
-    return Invocation(name, realm, replace(server, transport=cast(Transport, transport)) if server.url else server)
+    if server.url:
+        server = replace(server, transport=cast(Transport, transport))
+    return Invocation(name, realm, server)
+
+
+def _with_operand(field: Field, earlier: Any, text: Value) -> Any:
+    """A field's content once its option has been given this operand too."""
+    plain = literal(text) or ""
+    if field.kind == "value":
+        return text
+    if field.kind == "text":
+        return plain
+    if field.kind == "words":
+        return (*(earlier or ()), plain)
+    if field.kind == "number" and plain.isdecimal():
+        return int(plain)
+    if field.kind == "table" and text and isinstance(text[0], str) and "=" in text[0]:
+        key, _, start = text[0].partition("=")
+        return {**(earlier or {}), key: value(start, *text[1:])}
+    raise _not_understood(field.flag)
+
+
+def _not_understood(flag: str) -> UsageError:
+    return UsageError(f"The launcher does not understand its option {flag}.", f"Usage: {USAGE}")

@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from mcplumb_installer.errors import BadEntry, UsageError
+from mcplumb_installer.fields import FIELDS
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation, from_arguments, to_arguments
 from mcplumb_installer.server import Server
@@ -18,27 +20,54 @@ NETWORK_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 
+STAND_IN = "--stand-in-for"
+
+_REMOTE_KEYS = "auth|header|scope|url|transport|socket"
+
 
 def wrap(program: str, invocation: Invocation, env: Mapping[str, Value], *, filter_tools: bool) -> Server:
     """The stdio server that a client starts in place of this one. What the client can say stays outside."""
     server = invocation.server
-    inner = server if filter_tools else replace(server, exposure=None, tool_exposure={})
+    outer = replace(_outside(server), command=value(program), env=env)
+    if filter_tools:
+        outer = outer.with_modes(None, {})
+    else:
+        invocation = invocation._replace(server=server.with_modes(None, {}))
+    return replace(outer, args=tuple(map(value, to_arguments(invocation))))
+
+
+def _outside(server: Server) -> Server:
+    """The parts of a server that are for the client to act on, and not for the launcher."""
     extras = server.extras
-    if server.remote:  # Codex rejects its whole file over a remote server's field in a stdio entry.
-        remote_only = re.compile("auth|header|scope|url|transport|socket", re.IGNORECASE)
-        extras = {c: {k: v for k, v in fields.items() if not remote_only.search(k)} for c, fields in extras.items()}
+    if server.remote:  # A client may reject its whole file over a remote server's field in a stdio entry.
+        extras = {client: _without_remote_keys(own) for client, own in extras.items()}
+    details = {field.name: getattr(server, field.name) for field in FIELDS if field.role == "detail"}
+    details["protocol"] = ""  # The client speaks to the launcher, which finds the server's version by itself.
     return Server(
-        command=value(program),
-        args=tuple(map(value, to_arguments(invocation._replace(server=inner)))),
-        env=env,
         enabled=server.enabled,
-        description=server.description,
-        timeout=server.timeout,
-        startup_timeout=server.startup_timeout,
-        exposure=None if filter_tools else server.exposure,
-        tool_exposure={} if filter_tools else server.tool_exposure,
+        policy=server.policy,
+        exposure=server.exposure,
+        tool_exposure=server.tool_exposure,
         extras=extras,
+        **details,
     )
+
+
+def _without_remote_keys(own: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: content for key, content in own.items() if not re.search(_REMOTE_KEYS, key, re.IGNORECASE)}
+
+
+def stand_in(program: str, name: str, client: str, server: Server) -> Server:
+    """The entry that starts whatever the project's file then says under this name, so that it cannot outlive that."""
+    outer = replace(_outside(server).with_modes(None, {}), command=value(program))
+    return replace(outer, args=tuple(map(value, ("exec", "--name", name, STAND_IN, client))))
+
+
+def is_stand_in(outer: Server) -> bool:
+    """Whether an entry is one that `stand_in` made."""
+    words = [literal(word) for word in outer.args]
+    has_its_form = len(words) == 5 and words[:2] == ["exec", "--name"] and words[3] == STAND_IN
+    return has_its_form and _is_launcher(literal(outer.command) or "")
 
 
 def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
@@ -51,21 +80,22 @@ def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
     except UsageError as error:
         raise BadEntry(error.message) from None
 
-    forwarded = {*STORE_VARIABLES, *NETWORK_VARIABLES, *(ref.variable for ref in inner.references())}
-    added = {key: text for key, text in outer.env.items() if key not in forwarded and not inner.remote}
-    hidden_outside = {tool: mode for tool, mode in outer.tool_exposure.items() if mode == "hidden"}
+    added = {}
+    if not inner.remote:
+        forwarded = {*STORE_VARIABLES, *NETWORK_VARIABLES, *inner.variables()}
+        added = {key: text for key, text in outer.env.items() if key not in forwarded}
+    declaring = inner if inner.hides_tools else outer
     server = replace(
         inner,
         env=added | dict(inner.env),
         cwd=inner.cwd or outer.cwd,
         env_file=inner.env_file or outer.env_file,
         enabled=outer.enabled,
-        description=outer.description,
-        timeout=outer.timeout,
-        startup_timeout=outer.startup_timeout,
-        exposure=inner.exposure if inner.hides_tools else outer.exposure,
-        tool_exposure={**inner.tool_exposure, **hidden_outside} if inner.hides_tools else outer.tool_exposure,
+        policy=inner.policy.narrowed_by(outer.policy),
+        exposure=declaring.exposure,
+        tool_exposure=declaring.tool_exposure,
         extras=outer.extras,
+        **{field.name: getattr(outer, field.name) for field in FIELDS if field.role == "detail"},
     )
     return server, Owner(realm or str(host.root), name)
 

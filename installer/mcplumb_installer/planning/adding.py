@@ -13,9 +13,10 @@ from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Scope
 from mcplumb_installer.launcher.entry import unwrap
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.meaning import differences, equivalent
+from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import remarks
 from mcplumb_installer.planning.copies import Copy, followers
+from mcplumb_installer.planning.equivalence import equivalent
 from mcplumb_installer.planning.fronting import gateway_of
 from mcplumb_installer.planning.leftovers import release_secrets
 from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name

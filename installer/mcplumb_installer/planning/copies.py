@@ -13,8 +13,9 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Scope
-from mcplumb_installer.meaning import differences, equivalent
+from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import fronting
+from mcplumb_installer.planning.equivalence import equivalent
 from mcplumb_installer.planning.ledger import EVERY_SERVER, NO_COPY, REMOVED, digest_of, ledgers, remembered
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on
 from mcplumb_installer.planning.step import Step

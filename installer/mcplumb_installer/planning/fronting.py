@@ -16,7 +16,7 @@ from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
-from mcplumb_installer.meaning import differences, omissions
+from mcplumb_installer.parts import differences, omissions
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Step

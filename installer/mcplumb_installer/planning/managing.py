@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.commit import records
@@ -98,7 +98,9 @@ def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: 
         raise Error(f"{name} is not a usable server: {entry.problem}.", f"Fix it in {entry.place.path}, or remove it.")
     if on and not trust.is_trusted(host, entry):
         raise Error(f"Cannot enable {name}: {trust.untrusted().message}.", trust.untrusted().hint)
-    step = Step(name, action, f"{entry.scope} scope", edits=CANONICAL.switch(host, entry, on=on))
+    switched = replace(entry.server, enabled=on)
+    raw = DIALECT.least_change(entry.raw, DIALECT.write(switched))
+    step = Step(name, action, f"{entry.scope} scope", edits=CANONICAL.put(host, entry.place, name, raw, switched))
     secrets = store.secrets_of(host, host.owner(entry.scope, name))
     if step.edits:
         planner.touch(step, CANONICAL, entry.place)

@@ -9,9 +9,9 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.meaning import equivalent, restricted
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
+from mcplumb_installer.planning.equivalence import equivalent
 from mcplumb_installer.planning.planner import Planner, name_for, problems_on, settled
 from mcplumb_installer.planning.step import Note, Plan, Step
 from mcplumb_installer.secrets import store
@@ -96,9 +96,9 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
         entry.server.check_inputs()
     except Error as problem:
         return migrant._replace(problem=problem)
-    server = restricted(unwrapped(entry.server, host.platform), entry.tool_rules)
+    server = unwrapped(entry.server, host.platform).narrowed_by(entry.tool_rules)
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
-    if server.tool_exposure != entry.server.tool_exposure:
+    if server.policy != entry.server.policy:
         notes.append(Note("The tools that its client's settings deny stay hidden."))
     # A pasted launcher entry must not name some other server's secrets and be given them.
     secrets = store.secrets_of(host, entry.owner) if entry.owner and not pasted else {}

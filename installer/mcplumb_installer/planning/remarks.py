@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
+from mcplumb_installer.clients.restrictions import restricts, waives_approval
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translation, missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.meaning import TOOL_FILTER, omissions, restricts, waives_approval
+from mcplumb_installer.parts import TOOL_FILTER, omissions
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 
@@ -79,8 +80,7 @@ def on_replacement(client: Client, old: Server | None, new: Server) -> Iterator[
         return
     if new.enabled and not old.enabled:
         yield TURNED_ON
-    # The empty name stands for every tool that neither entry mentions.
-    if any(old.hides(tool) and not new.hides(tool) for tool in ("", *old.tool_exposure, *new.tool_exposure)):
+    if old.policy.undenied_in(new.policy):
         yield Note(f"Tools that were hidden in {client.title} become reachable.", "widens")
 
 

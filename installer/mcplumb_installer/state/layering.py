@@ -7,7 +7,6 @@ from mcplumb_installer.clients.client import Entry, effective
 from mcplumb_installer.errors import BadEntry
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.host import Host
-from mcplumb_installer.meaning import restricted
 from mcplumb_installer.server import Server
 
 
@@ -29,13 +28,14 @@ def adjustment(entry: Entry) -> Server | None:
 
 def _adjusted(server: Server, change: Server) -> Server:
     """It needs no trust, since it can neither turn a server on nor bring back a hidden tool."""
-    server = replace(server, enabled=server.enabled and change.enabled)
-    if server.hides_tools:
-        return restricted(server, {**change.tool_exposure, **({"*": "hidden"} if change.exposure == "hidden" else {})})
-    kept = {} if change.exposure == "hidden" else server.tool_exposure
     # The first pattern that matches decides, so the project's come first.
-    modes = {**change.tool_exposure, **{tool: mode for tool, mode in kept.items() if tool not in change.tool_exposure}}
-    return replace(server, exposure=change.exposure or server.exposure, tool_exposure=modes)
+    kept = {tool: mode for tool, mode in server.tool_exposure.items() if tool not in change.tool_exposure}
+    return replace(
+        server.narrowed_by(change.policy),
+        enabled=server.enabled and change.enabled,
+        exposure=change.exposure or server.exposure,
+        tool_exposure={**change.tool_exposure, **kept},
+    )
 
 
 def active_entries(host: Host) -> list[Entry]:

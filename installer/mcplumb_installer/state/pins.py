@@ -107,7 +107,10 @@ def _parts(tool: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _launch(server: Server) -> str:
-    return _digest([canonical_text(text) for text in server.values()])
+    # A stored format, so it does not follow the table of fields.
+    local = (server.command, *server.args, *server.env.values(), server.env_file, server.cwd)
+    remote = (server.url, *server.headers.values(), server.client_id, server.client_secret)
+    return _digest([canonical_text(text) for text in (*local, *remote)])
 
 
 def folder(host: Host) -> Path:

@@ -8,16 +8,18 @@ from pathlib import Path
 from mcplumb_installer.clients.canonical import DIALECT, details_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
+from mcplumb_installer.fields import FIELDS
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.server import Server
 
 
 def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
     """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
-    server = replace(server, origin="", receipt={}, only_clients=())
+    records = {field.name: getattr(Server(), field.name) for field in FIELDS if field.role == "record"}
+    server = replace(server, shared=True, **records)
     facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
     # The order of tool patterns matters, unlike that of other keys.
-    return _digest(json.dumps([*facts, list(server.tool_exposure)], sort_keys=True))
+    return _digest(json.dumps([*facts, list(server.modes()[1])], sort_keys=True))
 
 
 def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = None) -> list[str]:

@@ -1,0 +1,22 @@
+from dataclasses import fields
+
+from hypothesis import given
+
+from mcplumb_installer.fields import BY_NAME, FIELDS
+from mcplumb_installer.parts import changed_parts, parts_of, with_parts
+from mcplumb_installer.server import Server
+from tests.clients.strategies import servers
+
+
+def test_the_table_has_every_field_that_has_no_rules_of_its_own():
+    apart = {"transport", "enabled", "shared", "policy", "exposure", "tool_exposure", "extras"}
+    assert {field.name for field in fields(Server)} == apart | BY_NAME.keys()
+
+
+def test_the_launcher_can_carry_every_field_that_affects_the_launch():
+    assert [field.name for field in FIELDS if field.role == "launch" and not field.flag] == ["command", "args"]
+
+
+@given(servers, servers)
+def test_taking_every_changed_part_gives_the_other_server(first, second):
+    assert parts_of(with_parts(first, second, changed_parts(first, second))) == parts_of(second)

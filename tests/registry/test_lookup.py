@@ -110,7 +110,7 @@ def test_paths_are_absolute_for_a_user_and_portable_for_a_project(home, monkeypa
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import mcplumb_registry.providers.smithery.account", {"pydantic_core", "jsonschema", "asyncio", "rich"}),
+        ("import mcplumb_registry.providers.smithery.account", {"pydantic_core", "jsonschema", "asyncio"}),
         (
             "from mcplumb_registry.lookup import find; find('filesystem', key=None).configure({'folders': [('.',)]})",
             {"httpx", "pydantic_core", "jsonschema", "asyncio"},

@@ -15,6 +15,7 @@ from mcplumb_verifier.oauth.login import login
 from mcplumb_verifier.session import Session
 
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
+SCENARIO = os.environ.get("MCP_CONFORMANCE_SCENARIO", "")
 LOGINS = 3  # How often this user is willing to run `mcp login`.
 
 
@@ -50,11 +51,12 @@ async def use_everything(remote):
 def main(url):
     client = OAuthClient(
         CONTEXT.get("client_id"),
-        CONTEXT.get("client_secret"),
+        CONTEXT.get("client_secret") or CONTEXT.get("private_key_pem"),
+        grant="client_credentials" if "client-credentials" in SCENARIO else "authorization_code",
         client_metadata_url="https://conformance-test.local/client-metadata.json",
     )
     # The stateless scenarios fail a client that opens with `initialize`, as we do unless an entry pins its protocol.
-    remote = Remote(url, oauth=client, protocol=os.environ["MCP_CONFORMANCE_PROTOCOL_VERSION"])
+    remote = Remote(url, oauth=client, protocol=os.environ["MCP_CONFORMANCE_PROTOCOL_VERSION"], account="driver")
     for _ in range(LOGINS):
         try:
             return asyncio.run(use_everything(remote))

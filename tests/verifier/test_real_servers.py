@@ -107,3 +107,17 @@ def test_every_scored_scenario_of_the_official_conformance_suite(env, tools, use
     )
     passed = re.findall(r"^✓ (\S+): [1-9]\d* passed, 0 failed$", run.stdout, re.MULTILINE)
     assert (len(required), set(required) - set(passed), run.returncode) == (scored, set(), 0), run.stdout
+
+
+@pytest.mark.parametrize("proof", ["basic", "jwt"])
+def test_the_conformance_suites_client_credentials(env, user, proof):
+    driver = f"{sys.executable} {Path(__file__).with_name('conformance_driver.py')}"
+    run = subprocess.run(
+        ["conformance", "client", "--command", driver, "--scenario", f"auth/client-credentials-{proof}"],
+        env=env,
+        cwd=user.project,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+    )
+    assert run.returncode == 0 and re.search(r"Passed: [1-9].* 0 failed", run.stdout + run.stderr), run.stderr

@@ -24,8 +24,8 @@ class Failure(Error):
 class NeedsLogin(Failure):
     """The server is well, but wants an OAuth sign-in that we do not have."""
 
-    def __init__(self, message: str, challenge: str = "") -> None:
-        super().__init__("needs-login", message, "Run `mcp login NAME`.")
+    def __init__(self, message: str, challenge: str = "", hint: str = "Run `mcp login NAME`.") -> None:
+        super().__init__("needs-login", message, hint)
         self.challenge = challenge  # Its WWW-Authenticate header.
 
 

@@ -23,6 +23,13 @@ class OAuthClient:
     scopes: tuple[str, ...] = ()
     callback_port: int | None = None
     client_metadata_url: str | None = None
+    redirect_uri: str | None = None  # As the app registered it. Without a port it gets `callback_port`, or a free one.
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+
+    @property
+    def uses_client_credentials(self) -> bool:
+        """Whether the client signs in as itself, with no person and no browser."""
+        return self.grant == "client_credentials"
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Remote:
     transport: Literal["http", "sse", "auto"] = "auto"  # "auto" is streamable HTTP, then legacy SSE.
     oauth: OAuthClient = field(default_factory=OAuthClient)
     protocol: str | None = None
+    account: str = ""  # Whose stored sign-in to use, so that two can share a URL. Any text that is not secret.
 
 
 Launch = Stdio | Remote

@@ -15,6 +15,7 @@ from mcplumb_installer.clients.table import client_named
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrets import signins
 from mcplumb_installer.secrets.store import Tokens
 from mcplumb_installer.selection import select
 from mcplumb_verifier.limits import LOGIN_SECONDS
@@ -24,10 +25,21 @@ if TYPE_CHECKING:
 
 OwnFile = Annotated[str | None, client_option("--client", "Take the entry from this client's own files.")]
 Patience = Annotated[float, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for you.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the page's address, and read the redirect from stdin.")]
+TrustIssuer = Annotated[
+    bool, Option("--trust-issuer", help="Accept the provider's departures from the specification, for this server.")
+]
 
 
 @takes_flags("scope", "debug")
-def login(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience = LOGIN_SECONDS) -> None:
+def login(
+    flags: Flags,
+    name: Name,
+    client: OwnFile = None,
+    no_browser: NoBrowser = False,
+    trust_issuer: TrustIssuer = False,
+    timeout: Patience = LOGIN_SECONDS,
+) -> None:
     """Sign in to a remote server in the browser.
 
     The sign-in is kept in the secret store and renewed as needed. Over SSH, open the printed address on your own
@@ -35,18 +47,25 @@ def login(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience = 
     """
     host = Host()
     entry = _entry(host, name, flags, client)
-    sign_in(name, remote_of(host, entry), timeout)
+    sign_in(name, remote_of(host, entry), timeout, browser=not no_browser, trust_issuer=trust_issuer)
     _show_check(host, entry, flags)
 
 
 @takes_flags("scope", "debug")
-def reauth(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience = LOGIN_SECONDS) -> None:
+def reauth(
+    flags: Flags,
+    name: Name,
+    client: OwnFile = None,
+    no_browser: NoBrowser = False,
+    trust_issuer: TrustIssuer = False,
+    timeout: Patience = LOGIN_SECONDS,
+) -> None:
     """Sign out of a server, and in again from scratch."""
     host = Host()
     entry = _entry(host, name, flags, client)
     remote = remote_of(host, entry)
-    _sign_out(remote.url)
-    sign_in(name, remote, timeout)
+    signins.sign_out(host, remote)
+    sign_in(name, remote, timeout, browser=not no_browser, trust_issuer=trust_issuer)
     _show_check(host, entry, flags)
 
 
@@ -54,14 +73,16 @@ def reauth(flags: Flags, name: Name, client: OwnFile = None, timeout: Patience =
 def logout(flags: Flags, name: Name, client: OwnFile = None) -> None:
     """Forget a server's sign-in, and revoke it.
 
-    For a server that you have already removed, give its URL as NAME.
+    With a URL as NAME, every sign-in at that URL is forgotten, along with any departures that you accepted for it.
+    That also works for a server that you have removed.
     """
+    host = Host()
     if "://" in name:
-        url, name = name, "that server"
+        was_signed_in = signins.forget_sign_ins_at(host, name)
+        name = "that server"
     else:
-        host = Host()
-        url = remote_of(host, _entry(host, name, flags, client)).url
-    result(f"Signed out of {name}." if _sign_out(url) else f"You were not signed in to {name}.")
+        was_signed_in = signins.sign_out(host, remote_of(host, _entry(host, name, flags, client)))
+    result(f"Signed out of {name}." if was_signed_in else f"You were not signed in to {name}.")
 
 
 def smithery_login(
@@ -103,12 +124,6 @@ def smithery_logout() -> None:
 def _entry(host: Host, name: str, flags: Flags, client: str | None) -> Entry:
     (entry,) = select(host, [name], scope=flags.scope, client=client_named(client) if client else None)
     return entry
-
-
-def _sign_out(url: str) -> bool:
-    from mcplumb_verifier.oauth.login import logout
-
-    return logout(url, Tokens(Host()))
 
 
 def _show_check(host: Host, entry: Entry, flags: Flags) -> None:

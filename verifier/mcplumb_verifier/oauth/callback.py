@@ -1,92 +1,129 @@
 """Waiting for the browser to come back from the issuer, or for the user to paste where it ended up."""
 
-import os
 import secrets
-import select
+import socket
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-from typing import Any
-from urllib.parse import parse_qsl
+from typing import Any, Self
+from urllib.parse import parse_qsl, urlsplit
 
-from mcplumb_verifier.channels.framing import Lines
 from mcplumb_verifier.errors import Failure
+from mcplumb_verifier.oauth.pasting import pasted_lines
+from mcplumb_verifier.urls import require_safe, shown
+
+_POLL_SECONDS = 0.05
 
 
-class Callback(ThreadingTCPServer):
-    """Takes only a redirect with our `state`, so that a tab left from an earlier attempt spoils nothing."""
+class Callback:
+    """Takes only a redirect with our `state`, so that a tab left from an earlier attempt spoils nothing.
 
-    daemon_threads = True  # Browsers open spare connections and leave them idle.
-    allow_reuse_address = sys.platform != "win32"  # There it would let two programs listen on one port.
-    timeout = 0.05
+    An http address is on loopback, and we listen there: on its own port, else on `port`, else on a free one. An https
+    address is a page that we cannot serve, so the user has to paste it. Stdin is read only if there is an
+    `on_bad_paste` to hear of other lines.
+    """
 
-    def __init__(self, port: int | None) -> None:
+    def __init__(self, address: str, port: int | None, on_bad_paste: Callable[[], None] | None) -> None:
+        self.redirect_uri = address
+        self.state = secrets.token_urlsafe(24)
+        self._on_bad_paste = on_bad_paste
+        self._redirect: dict[str, str] = {}
+        self._listener: _Listener | None = None
+
+        require_safe(address)
+        parts = urlsplit(address)
+        if parts.scheme == "https":
+            if not on_bad_paste:
+                raise Failure(
+                    "callback-port",
+                    f"the sign-in returns to {shown(address)}, which has to be pasted",
+                    "Run `mcp login NAME` in a terminal, or with --no-browser.",
+                )
+            return
         try:
-            super().__init__(("127.0.0.1", port or 0), _Page)
-        except (OSError, OverflowError) as error:
+            own_port = parts.port
+            self._listener = _Listener(parts.hostname or "", own_port or port or 0, self)
+        except (OSError, OverflowError, ValueError) as error:
+            place = parts.netloc if port is None else f"port {port}"
             raise Failure(
                 "callback-port",
-                f"cannot listen on port {port} for the redirect: {error}",
-                "End the program that uses it, or choose another --callback-port.",
+                f"cannot listen on {place} for the redirect: {error}",
+                "End the program that uses it, or choose another --callback-port or --redirect-uri.",
             ) from None
-        self.redirect_uri = f"http://127.0.0.1:{self.server_address[1]}/callback"
-        self.state = secrets.token_urlsafe(24)
-        self.redirect: dict[str, str] = {}
+        if own_port is None:
+            self.redirect_uri = parts._replace(netloc=f"{parts.netloc}:{self._listener.server_address[1]}").geturl()
 
-    def wait(self, seconds: float, on_bad_paste: Callable[[], None] | None) -> dict[str, str]:
-        """The parameters of the redirect. Stdin is read only if there is an `on_bad_paste` to hear of other lines."""
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._listener:
+            self._listener.server_close()
+
+    def wait(self, seconds: float) -> dict[str, str]:
+        """The parameters of the redirect."""
         deadline = time.monotonic() + seconds
-        typed = Lines()
-        while not self.redirect:
-            if time.monotonic() > deadline:
-                raise Failure("timeout", f"nobody signed in within {seconds:g} s", "Run `mcp login NAME` again.")
-            self.handle_request()
-            if on_bad_paste:
-                for line in filter(bytes.strip, typed.feed(_typed_so_far())):
-                    self.redirect = self.redirect or self.parameters(line.decode(errors="replace"))
-                    if not self.redirect:
-                        on_bad_paste()
-        return self.redirect
+        with pasted_lines() if self._on_bad_paste else nullcontext(list) as new_lines:
+            while not self._redirect:
+                if time.monotonic() > deadline:
+                    raise Failure("timeout", f"nobody signed in within {seconds:g} s", "Run `mcp login NAME` again.")
+                if self._listener:
+                    self._listener.handle_request()
+                else:
+                    time.sleep(_POLL_SECONDS)
+                for line in new_lines():
+                    self.take(line)
+                    if self._on_bad_paste and not self._redirect:
+                        self._on_bad_paste()
+        return self._redirect
 
     def parameters(self, url: str) -> dict[str, str]:
-        """Those of `url`, if it answers this attempt."""
-        parameters = dict(parse_qsl(url.strip().partition("#")[0].partition("?")[2]))
-        return parameters if secrets.compare_digest(parameters.get("state", "").encode(), self.state.encode()) else {}
+        """Those of `url` if it answers this attempt, and otherwise none."""
+        query = url.strip().strip("\"'").partition("#")[0].partition("?")[2]
+        parameters = dict(parse_qsl(query))
+        if secrets.compare_digest(parameters.get("state", "").encode(), self.state.encode()):
+            return parameters
+        return {}
+
+    def take(self, url: str) -> None:
+        """End the wait, if `url` answers this attempt."""
+        if parameters := self.parameters(url):
+            self._redirect = self._redirect or parameters
+
+
+class _Listener(ThreadingTCPServer):
+    daemon_threads = True  # Browsers open spare connections and leave them idle.
+    allow_reuse_address = sys.platform != "win32"  # There it would let two programs listen on one port.
+    timeout = _POLL_SECONDS
+
+    def __init__(self, host: str, port: int, callback: Callback) -> None:
+        self.callback = callback
+        if ":" in host:
+            self.address_family = socket.AF_INET6
+        super().__init__(("127.0.0.1" if host == "localhost" else host, port), _Page)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that hangs up early is no news."""
 
 
 class _Page(BaseHTTPRequestHandler):
-    server: Callback
+    server: _Listener
 
     def do_GET(self) -> None:
-        parameters = self.server.parameters(self.path)
-        text = (
-            "You can close this tab and return to the terminal." if parameters else "This is not the current sign-in."
-        )
+        if self.server.callback.parameters(self.path):
+            status, text = 200, "You can close this tab and return to the terminal."
+        else:
+            status, text = 400, "This is not the current sign-in."
         try:
-            self.send_response(200 if parameters else 400)
+            self.send_response(status)
             self.send_header("Content-Type", "text/plain")
             self.end_headers()
             self.wfile.write(text.encode())
         finally:  # Last, as the program may end as soon as it has this.
-            self.server.redirect = self.server.redirect or parameters
+            self.server.callback.take(self.path)
 
     def log_message(self, format: str, *args: Any) -> None:
         """The default would print the authorization code."""
-
-
-def _typed_so_far() -> bytes:
-    """Polled, since a thread blocked on stdin would swallow the answer to the program's next question."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        keys = b""
-        while msvcrt.kbhit():
-            keys += msvcrt.getche()
-        return keys.replace(b"\r", b"\n")
-    readable, _, _ = select.select([sys.stdin], [], [], 0)
-    return (os.read(sys.stdin.fileno(), 4096) or b"\n") if readable else b""

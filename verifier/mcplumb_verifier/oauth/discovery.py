@@ -14,17 +14,31 @@ _TELL_MAKER = "Tell the server's maker, or give the entry a token in an Authoriz
 
 @dataclass(frozen=True)
 class Authority:
+    """A server's issuer, and what the two say of themselves."""
+
     resource: str  # The name by which the issuer knows the server.
     resource_scopes: list[str]
-    issuer: str
+    issuer: str  # As the server names it.
     metadata: Json  # The issuer's.
+
+    @property
+    def claimed_issuer(self) -> str:
+        """What the issuer calls itself, which should be the same."""
+        return str(self.metadata["issuer"])
 
     def endpoint(self, name: str) -> str:
         """The URL of one of the issuer's endpoints, or "" if it has none of that name."""
         url = self.metadata.get(f"{name}_endpoint")
         return url if isinstance(url, str) else ""
 
+    def require_endpoint(self, name: str) -> None:
+        """Raises unless the issuer has this endpoint, at an address that is safe."""
+        if not self.endpoint(name):
+            raise Failure("oauth", f"the issuer names no {name} endpoint", _TELL_MAKER)
+        require_safe(self.endpoint(name))
+
     def supported(self, name: str) -> list[str]:
+        """One of the metadata's `*_supported` lists."""
         return strings(self.metadata.get(f"{name}_supported"))
 
 
@@ -37,6 +51,7 @@ def advertises_oauth(url: str) -> bool:
 
 
 def discover(url: str, challenge: dict[str, str]) -> Authority:
+    """The issuer of the server at `url`, which gave this challenge."""
     resource = _resource_metadata(url, challenge.get("resource_metadata"))
     if not resource:
         return _on_own_origin(url)
@@ -53,7 +68,7 @@ def discover(url: str, challenge: dict[str, str]) -> Authority:
     metadata = _issuer_metadata(issuers[0])
     if not metadata:
         raise Failure("oauth", f"the issuer {excerpt(shown(issuers[0]))} publishes no metadata", _TELL_MAKER)
-    return _vetted(Authority(name, strings(resource.get("scopes_supported")), issuers[0], metadata))
+    return Authority(name, strings(resource.get("scopes_supported")), _spelled(issuers[0], metadata), metadata)
 
 
 def _on_own_origin(url: str) -> Authority:
@@ -66,23 +81,16 @@ def _on_own_origin(url: str) -> Authority:
         "registration_endpoint": f"{origin}/register",
         "code_challenge_methods_supported": ["S256"],
     }
-    return _vetted(Authority(origin + path, [], origin, metadata))
+    return Authority(origin + path, [], _spelled(origin, metadata), metadata)
 
 
-def _vetted(authority: Authority) -> Authority:
-    issuer, claimed = authority.issuer, str(authority.metadata["issuer"])
-    # Both spellings of a bare origin are about, and both lead to the one document.
-    if claimed != issuer and not {claimed, issuer} <= {_split(issuer)[0], _split(issuer)[0] + "/"}:
-        raise Failure(
-            "oauth", f"the metadata of {excerpt(shown(issuer))} claims to be {excerpt(shown(claimed))}", _TELL_MAKER
-        )
-    if "S256" not in authority.supported("code_challenge_methods"):
-        raise Failure("oauth", "the issuer does not offer PKCE with S256, which MCP requires", _TELL_MAKER)
-    for name in ("authorization", "token"):
-        if not authority.endpoint(name):
-            raise Failure("oauth", f"the issuer names no {name} endpoint", _TELL_MAKER)
-        require_safe(authority.endpoint(name))
-    return Authority(authority.resource, authority.resource_scopes, claimed, authority.metadata)
+def _spelled(issuer: str, metadata: Json) -> str:
+    """A bare origin is written with and without a final slash, and both lead to one document. Its spelling counts."""
+    origin = _split(issuer)[0]
+    spellings = (origin, f"{origin}/")
+    if issuer in spellings and metadata["issuer"] in spellings:
+        return str(metadata["issuer"])
+    return issuer
 
 
 def _resource_metadata(url: str, named: str | None = None) -> Json:

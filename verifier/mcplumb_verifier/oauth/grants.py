@@ -15,13 +15,38 @@ from mcplumb_verifier.protocol import Json
 class GrantRefused(Failure):
     """The issuer said no, as opposed to being out of order."""
 
+    def __init__(self, message: str, code: object) -> None:
+        super().__init__("oauth", message, "Check any client id and secret that you gave, and run `mcp login NAME`.")
+        self.code = code  # Such as "invalid_grant".
 
-def redeem(client: SignIn, code: str, verifier: str, redirect_uri: str) -> SignIn:
-    return _grant(client, grant_type="authorization_code", code=code, code_verifier=verifier, redirect_uri=redirect_uri)
+
+def first_token(client: SignIn, form: dict[str, str]) -> SignIn:
+    """The client's sign-in, in exchange for a code or for its own credentials."""
+    form = form | {"resource": client.resource}
+    if client.client_secret and client.auth_method == "none":
+        # Registration gave a secret beside the method that has none. Most such issuers want it, and do not say where.
+        for method in ("client_secret_post", "client_secret_basic"):
+            try:
+                return _grant(replace(client, auth_method=method), form)
+            except GrantRefused as refusal:
+                if refusal.code == "invalid_grant":
+                    raise
+    return _grant(client, form)
 
 
 def refresh(sign_in: SignIn) -> SignIn:
-    return _grant(sign_in, grant_type="refresh_token", refresh_token=sign_in.refresh_token)
+    """New tokens. MCP has a refresh carry `resource`; Entra refuses that and wants `scope`; others take neither."""
+    form = {"grant_type": "refresh_token", "refresh_token": sign_in.refresh_token}
+    additions = [{"resource": sign_in.resource}]
+    if sign_in.scopes:
+        additions.append({"scope": " ".join(sign_in.scopes)})
+    for addition in additions:
+        try:
+            return _grant(sign_in, form | addition)
+        except GrantRefused as refusal:
+            if refusal.code in ("invalid_grant", "invalid_client"):  # These are not about the request's form.
+                raise
+    return _grant(sign_in, form)
 
 
 def revoke(sign_in: SignIn) -> None:
@@ -32,9 +57,9 @@ def revoke(sign_in: SignIn) -> None:
                 _post(sign_in, sign_in.revocation_endpoint, {"token": token, "token_type_hint": kind})
 
 
-def _grant(sign_in: SignIn, **form: str) -> SignIn:
+def _grant(sign_in: SignIn, form: dict[str, str]) -> SignIn:
     asked_at = time.time()
-    status, document = _post(sign_in, sign_in.token_endpoint, form | {"resource": sign_in.resource})
+    status, document = _post(sign_in, sign_in.token_endpoint, form)
     token = document.get("access_token")
     if status == 200 and isinstance(token, str) and re.fullmatch(r"[!-~]+", token):
         return replace(
@@ -43,14 +68,15 @@ def _grant(sign_in: SignIn, **form: str) -> SignIn:
             refresh_token=str(document.get("refresh_token") or sign_in.refresh_token),
             renew_at=_renewal_time(asked_at, document.get("expires_in")),
         )
-    secrets = [sign_in.client_secret, sign_in.access_token, sign_in.refresh_token, form.get("code")]
+    secrets = [sign_in.client_secret, sign_in.access_token, sign_in.refresh_token]
+    secrets += [form.get("code", ""), form.get("client_assertion", "")]
     said = {key: str(value) for key, value in document.items() if value}
     for secret in filter(None, secrets):  # An issuer may quote what it refuses.
         said = {key: value.replace(secret, "***") for key, value in said.items()}
     message = f"the issuer gave no token (HTTP {status}){complaint(said)}"
     # Some issuers refuse with 200 or 403, but so does the page of a captive portal or a firewall.
     if status in (400, 401) or (status in (200, 403) and "error" in document):
-        raise GrantRefused("oauth", message, "Check any client id and secret that you gave, and run `mcp login NAME`.")
+        raise GrantRefused(message, document.get("error"))
     raise Failure("oauth", message, "Try again later, or run `mcp login NAME`.")
 
 
@@ -65,5 +91,7 @@ def _renewal_time(now: float, expires_in: object) -> float | None:
 def _post(client: SignIn, url: str, form: dict[str, str]) -> tuple[int, Json]:
     if client.auth_method == "client_secret_basic":
         return fetch("POST", url, data=form, auth=(quote(client.client_id, ""), quote(client.client_secret, "")))
-    secret = {"client_secret": client.client_secret} if client.auth_method == "client_secret_post" else {}
-    return fetch("POST", url, data=form | {"client_id": client.client_id} | secret)
+    form = form | {"client_id": client.client_id}
+    if client.auth_method == "client_secret_post":
+        form["client_secret"] = client.client_secret
+    return fetch("POST", url, data=form)

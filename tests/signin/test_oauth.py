@@ -1,8 +1,6 @@
 """Signing in, staying signed in and signing out, against an issuer that checks every parameter."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import urlopen
@@ -13,47 +11,10 @@ from mcplumb_verifier import browser, protocol
 from mcplumb_verifier.check import check
 from mcplumb_verifier.errors import Failure, NeedsLogin
 from mcplumb_verifier.launch import OAuthClient, Remote
+from mcplumb_verifier.oauth import authorization_code
 from mcplumb_verifier.oauth import login as flow
-from mcplumb_verifier.oauth.store import Slot
+from mcplumb_verifier.oauth.store import url_slot
 from tests.verifier.peers import call, in_session
-
-
-@pytest.fixture
-def server(serve):
-    return serve(oauth=True)
-
-
-@pytest.fixture
-def opened(monkeypatch):
-    """The query of each page that the user was sent to. This user approves at once."""
-    queries = []
-    with ThreadPoolExecutor() as tabs:
-
-        def open_url(url):
-            queries.append(dict(parse_qsl(urlsplit(url).query)))
-            tabs.submit(lambda: urlopen(url, timeout=10).close())
-
-        monkeypatch.setattr(flow, "open_url", open_url)
-        yield queries
-
-
-@pytest.fixture
-def login(server, tokens, opened):
-    return lambda url=server.url, **client: flow.login(
-        Remote(url, oauth=OAuthClient(**client)), tokens, show=len, timeout=10
-    )
-
-
-@pytest.fixture
-def status(server, tokens):
-    return lambda url=server.url: check(Remote(url), tokens=tokens).status
-
-
-@pytest.fixture
-def expire(server, tokens):
-    """Makes the stored token old by our own clock."""
-    slot = Slot(server.url, tokens)
-    return lambda: slot.save(replace(slot.load(), renew_at=time.time() - 1))
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/sse"])
@@ -62,15 +23,15 @@ def test_sign_in_and_out(server, tokens, login, status, opened, path):
     report = login(url)
     assert (report.status, report.signed_in, status(url)) == ("ok", True, "ok")
     assert [(query["resource"], query["scope"]) for query in opened] == [(server.origin, "read")]
-    assert flow.logout(url, tokens)
+    assert flow.logout(Remote(url), tokens)
     assert (status(url), server.issuer.access_tokens, server.issuer.refresh_tokens) == ("needs-login", {}, {})
-    assert not flow.logout(url, tokens)
+    assert not flow.logout(Remote(url), tokens)
 
 
 def test_signing_out_works_when_the_issuer_does_not(server, tokens, login, status):
     login()
     server.routes["/revoke"] = (500,)
-    assert flow.logout(server.url, tokens)
+    assert flow.logout(Remote(server.url), tokens)
     assert status() == "needs-login"
 
 
@@ -165,11 +126,11 @@ def test_a_login_steps_up_by_itself(server, login, opened):
 
 def test_a_refused_token_is_not_kept_and_the_earlier_one_is(server, tokens, login, opened):
     login()
-    earlier = Slot(server.url, tokens).load()
+    earlier = url_slot(server.url, tokens).load()
     server.issuer.token_life = -1
     with pytest.raises(Failure, match="did not accept"):
         login()
-    assert (Slot(server.url, tokens).load(), len(opened)) == (earlier, 2)
+    assert (url_slot(server.url, tokens).load(), len(opened)) == (earlier, 2)
 
 
 def test_a_new_issuer_learns_nothing_of_the_old_one(serve, server, login):
@@ -266,7 +227,7 @@ def test_no_token_follows_a_redirect_to_another_origin(serve, server, login, sta
 
 def test_a_token_that_a_server_or_issuer_quotes_is_not_shown(server, tokens, login):
     login()
-    sign_in, trace = Slot(server.url, tokens).load(), []
+    sign_in, trace = url_slot(server.url, tokens).load(), []
     server.routes["/mcp"] = 200, protocol.error(1, -1, f"bad {sign_in.access_token}")
     first = check(Remote(server.url), tokens=tokens, trace=trace.append)
     server.routes = {"/mcp": (401,), "/token": (500, {"error": f"bad {sign_in.refresh_token}"})}
@@ -277,7 +238,7 @@ def test_a_token_that_a_server_or_issuer_quotes_is_not_shown(server, tokens, log
 
 def test_an_abandoned_login_ends_and_its_tab_does_not_spoil_the_next(server, tokens, monkeypatch):
     tabs = []
-    monkeypatch.setattr(flow, "open_url", tabs.append)
+    monkeypatch.setattr(authorization_code, "open_url", tabs.append)
     with pytest.raises(Failure, match="nobody signed in"):
         flow.login(Remote(server.url), tokens, show=len, timeout=0.01)
     port = urlsplit(dict(parse_qsl(tabs[0]))["redirect_uri"]).port
@@ -288,7 +249,7 @@ def test_an_abandoned_login_ends_and_its_tab_does_not_spoil_the_next(server, tok
         urlopen(url, timeout=10).close()
 
     with ThreadPoolExecutor() as user:
-        monkeypatch.setattr(flow, "open_url", lambda url: user.submit(old_tab_then_new, url))
+        monkeypatch.setattr(authorization_code, "open_url", lambda url: user.submit(old_tab_then_new, url))
         remote = Remote(server.url, oauth=OAuthClient(callback_port=port))
         assert flow.login(remote, tokens, show=len, timeout=10).status == "ok"
 

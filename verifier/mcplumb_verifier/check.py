@@ -21,6 +21,7 @@ from mcplumb_verifier.tokens import TokenStore
 K = TypeVar("K")
 
 _QUIET_SECONDS = 3.0
+_PROMPT_SECONDS = 5.0
 
 
 def check(
@@ -134,7 +135,7 @@ async def _check(
         quiet = asyncio.get_running_loop().call_later(_QUIET_SECONDS, observer.on_quiet)
         try:
             async with session.within(seconds):
-                report = _success(session, await examine(session))
+                report = await _success(session, await examine(session))
         except Error as error:
             report = _failure(session, error)
         quiet.cancel()
@@ -151,9 +152,28 @@ async def _check(
     return report
 
 
-def _success(session: Session, tools: tuple[Json, ...]) -> Report:
+async def _success(session: Session, tools: tuple[Json, ...]) -> Report:
     assert session.channel
-    return Report("ok", definitions=tools, transport=session.channel.transport, signed_in=session.channel.signed_in)
+    instructions = session.greeting.get("instructions")
+    return Report(
+        "ok",
+        definitions=tools,
+        prompts=await _prompts(session),
+        instructions=instructions if isinstance(instructions, str) else "",
+        transport=session.channel.transport,
+        signed_in=session.channel.signed_in,
+    )
+
+
+async def _prompts(session: Session) -> tuple[Json, ...]:
+    """A server whose tools work has passed, whatever becomes of its prompts."""
+    if dig(session.greeting, "capabilities", "prompts") is None:
+        return ()
+    try:
+        async with session.within(_PROMPT_SECONDS):
+            return tuple(await session.list_all("prompts/list", "prompts"))
+    except Error:
+        return ()
 
 
 def _failure(session: Session, error: Error) -> Report:

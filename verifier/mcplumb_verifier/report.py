@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-# The verifier gives the first three; the others are for servers that its caller did not start.
-Status = Literal["ok", "needs-login", "failed", "disabled", "untrusted", "unchecked"]
+# The verifier gives the first three. Its caller gives "changed" to a locked server that answers with other tools than
+# the approved ones, and the rest to servers that it did not start.
+Status = Literal["ok", "needs-login", "failed", "changed", "disabled", "untrusted", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Report:
     protocol: str = ""
     transport: Literal["stdio", "http", "sse", ""] = ""  # The one that answered.
     definitions: tuple[dict[str, Any], ...] = ()  # Of its tools, as the server gave them.
+    prompts: tuple[dict[str, Any], ...] = ()  # Their definitions.
+    instructions: str = ""  # What it asks a client to tell the model.
     signed_in: bool = False  # The server took a stored OAuth token.
     seconds: float = 0.0
 

@@ -20,9 +20,11 @@ HOMES = {
     "zed": ".zed/settings.json",
 }
 SETTINGS = ("vscode/25", "vscode/26")
+COMMON = ("unset-variable", "missing-program", "missing-file", "no-version")
 # Model-labelled, by reading each of these files.
 EXPECTED = {
     ("claude-code/02", "jenkins", "foreign-reference"),
+    ("claude-code/02", "jenkins", "plain-http"),
     ("claude-desktop/01", "book-api-mcp-server-minikube", "skipped"),
     ("claude-desktop/02", "ai-coding-brain-mcp", "placeholder"),
     # Switches for servers in its author's user file. Without that file, Codex rejects them.
@@ -51,4 +53,4 @@ def test_real_files_raise_the_expected_alarms_and_no_others(user, findings, shar
         path.unlink()
 
     assert len(files) == 72
-    assert {each for each in found if each[2] not in ("unset-variable", "missing-program", "missing-file")} == EXPECTED
+    assert {each for each in found if each[2] not in COMMON} == EXPECTED

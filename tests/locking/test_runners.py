@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.locking.runners import package_of, run_of, with_version
+from mcplumb_installer.locking.runners import package_of, quick_when_offline, run_of, with_version
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, literal, value
 
@@ -106,3 +106,10 @@ def test_references_may_stand_anywhere_but_in_the_package():
 )
 def test_only_the_version_changes(before, after):
     assert line_of(with_version(server_of(before), "2.0.0")) == after
+
+
+def test_npx_is_told_not_to_wait_for_a_registry_that_is_down():
+    quick = quick_when_offline(server_of("npx -y notes@1.0.0 -y"))
+    assert line_of(quick) == "npx -y --fetch-retry-mintimeout=50 notes@1.0.0 -y"
+    assert quick_when_offline(quick) == quick
+    assert quick_when_offline(server_of("uvx notes")) == server_of("uvx notes")

@@ -10,7 +10,7 @@ from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import missed_by
-from mcplumb_installer.doctor import files, programs, secrets, shape, variables
+from mcplumb_installer.doctor import files, invisible, packages, plain_http, programs, secrets, shape, variables
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
@@ -99,6 +99,10 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
     if not reading.is_canonical:
         yield from shape.ignored_keys(reading)
         yield from variables.withheld_references(reading)
+    yield from packages.look_alike(reading)
+    yield from packages.no_version(reading)
+    yield from plain_http.credentials(reading)
+    yield from invisible.in_tools(reading)
     foreign = list(variables.foreign_references(reading))
     yield from foreign
     yield from variables.unset_variables(reading)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from mcplumb_installer.errors import Error
 from mcplumb_installer.locking.runners import Run
 from mcplumb_installer.secrets.masks import mask
-from mcplumb_verifier.diagnosis.commands import locate
+from mcplumb_verifier.diagnosis import commands
 from mcplumb_verifier.launch import Stdio
+from mcplumb_verifier.processes import batch
 
 SECONDS = 900
 _LINES_SHOWN = 6
@@ -60,13 +61,13 @@ def changed_archive(package: str) -> Error:
 
 def run_program(job: Job, program: str, arguments: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
     """Run a program that the runner's launch would find, in `folder`. It never touches our own streams."""
-    env = job.env_with()
-    path = locate(replace(job.launch, command=program, env=env))
+    env = job.env_with() | {"NO_COLOR": "1", "NoDefaultCurrentDirectoryInExePath": "1"}
+    launch = Stdio(program, tuple(arguments), env, job.launch.cwd)
     try:
         done = subprocess.run(
-            [path, *arguments],
+            _command_line(launch),
             cwd=folder,
-            env=env | {"NO_COLOR": "1"},
+            env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -75,8 +76,15 @@ def run_program(job: Job, program: str, arguments: Sequence[str], folder: Path) 
         )
     except subprocess.TimeoutExpired:
         raise Error(f"{program} did not finish in {SECONDS // 60} minutes", "Check your network.") from None
-    except OSError as error:
-        raise Error(f"cannot start {program}: {error.strerror}") from None
+    except (OSError, ValueError) as error:
+        raise commands.cannot_start(launch, error) from None
     if done.returncode:
         raise Refused(Path(program).stem, done.stderr or done.stdout)
     return done
+
+
+def _command_line(launch: Stdio) -> str | list[str]:
+    program = commands.locate(launch)
+    if batch.is_batch_file(program):  # As npm is on Windows.
+        return batch.command_line(commands.locate(replace(launch, command="cmd")), program, launch.args)
+    return [str(program), *launch.args]

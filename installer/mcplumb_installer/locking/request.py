@@ -23,6 +23,7 @@ _LOCATING = {
 _IDLE = (
     *("-y", "--yes", "-q", "--quiet", "--silent", "--loglevel", "--no-progress", "--isolated"),
     *("--prefer-offline", "--prefer-online", "--offline", "--refresh", "-n", "--no-cache", "-U", "--upgrade"),
+    *("--fetch-retries", "--fetch-retry-mintimeout"),
 )
 
 _BUNDLE = r"[\\/]bundles[\\/]([0-9a-f]{32})\b"

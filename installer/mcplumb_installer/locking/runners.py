@@ -68,7 +68,8 @@ class _Grammar(NamedTuple):
 _NPX = _Grammar(
     "npm",
     naming="-p --package",
-    valued="-c --call --registry --cache --userconfig --loglevel --node-options --prefix --before -w --workspace",
+    valued="""-c --call --registry --cache --userconfig --loglevel --node-options --prefix --before -w --workspace
+        --fetch-retries --fetch-retry-mintimeout""",
 )
 _UVX = _Grammar(
     "pypi",
@@ -136,6 +137,20 @@ def with_version(server: Server, version: str) -> Server:
         spelled = spelled.replace("==", "@")
     args = list(server.args)
     args[run.package_at - 1] = value(flag + spelled)
+    return replace(server, args=tuple(args))
+
+
+def quick_when_offline(server: Server) -> Server:
+    """Spare an npx entry the 70 seconds for which npm retries a registry that is down, before it uses its cache.
+
+    `--prefer-offline` would too, but under it a version that is newer than the cached list of versions cannot start.
+    """
+    run = run_of(server)
+    if run is None or run.runner != "npx" or any(flag.startswith("--fetch-") for flag, _ in run.options):
+        return server
+    args = list(server.args)
+    after_yes = run.runner_at + (args[run.runner_at] == value("-y"))
+    args.insert(after_yes, value("--fetch-retry-mintimeout=50"))
     return replace(server, args=tuple(args))
 
 

@@ -1,0 +1,72 @@
+"""Packages that a runner fetches: those with no version, and those whose name is nearly a well-known one."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.locking.lockfile import lock_of
+from mcplumb_installer.locking.resolving import why_tools_alone
+from mcplumb_installer.locking.runners import Package, package_of
+
+
+def no_version(reading: Reading) -> Iterator[Finding]:
+    """A package that may be other code at the next start."""
+    host, entry, server = reading.host, reading.entry, reading.server
+    package = package_of(server)
+    if package is None or package.is_exact:
+        return
+    if entry.owner and lock_of(host, entry.owner):
+        return
+    if package.ecosystem == "npm" and "own copy" in why_tools_alone(server, host.root):
+        return
+    example = package._replace(version="1.2.3")
+    fix = f"Name a version, as in `{example}`."
+    if reading.is_canonical:
+        fix = f"Run `mcp lock {reading.name}`, or name a version, as in `{example}`."
+    yield Finding("no-version", f"it runs whichever release of {package.name} is newest", fix, "warning")
+
+
+def look_alike(reading: Reading) -> Iterator[Finding]:
+    """A package whose name is one slip away from a well-known one. Such names are registered in the hope of a slip."""
+    package = package_of(reading.server)
+    if package and (meant := nearly(package)):
+        problem = f"its package {package.name} is one slip away from the well-known {meant}"
+        yield Finding("look-alike", problem, f"If you meant {meant}, correct the name before it runs.", "warning")
+
+
+def nearly(package: Package) -> str | None:
+    """The well-known package that this one resembles, unless it is well known itself."""
+    name = package.name.lower()
+    if package.ecosystem == "pypi":
+        name = name.replace("_", "-").replace(".", "-")  # The index takes these for one.
+    known = _well_known().get(package.ecosystem, [])
+    if name in known:
+        return None
+    return next((other for other in known if _one_slip_apart(name, other) or name == _without_scope_marks(other)), None)
+
+
+def _one_slip_apart(typed: str, meant: str) -> bool:
+    """By a letter that is added, dropped or replaced, or by two that are swapped."""
+    at = next((at for at, (ours, theirs) in enumerate(zip(typed, meant, strict=False)) if ours != theirs), None)
+    if at is None:
+        return abs(len(typed) - len(meant)) == 1
+    typed, meant = typed[at:], meant[at:]
+    swapped = typed[1::-1] + typed[2:]
+    return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])
+
+
+def _without_scope_marks(name: str) -> str:
+    """Anyone can publish `acme-notes`, though only its owner can publish `@acme/notes`."""
+    return name.removeprefix("@").replace("/", "-") if name.startswith("@") else name
+
+
+@functools.cache
+def _well_known() -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for line in Path(__file__).with_name("well_known.txt").read_text("utf-8").splitlines():
+        if line and not line.startswith("#"):
+            ecosystem, _, name = line.partition(":")
+            names.setdefault(ecosystem, []).append(name)
+    return names

@@ -51,7 +51,7 @@ def call(
         raise Exit(1) from None
     failed = outcome.get("isError") is True
     if flags.json:
-        print_json(outcome)
+        print_json(outcome, verbatim=True)
     else:
         _show_outcome(outcome, failed=failed)
     raise Exit(failed)

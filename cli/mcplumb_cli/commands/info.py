@@ -9,7 +9,7 @@ from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_cli.views.reports import show_fact
-from mcplumb_installer.planning.describing import describe
+from mcplumb_installer.planning.describing import disclose
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.listing.setting import Setting
@@ -55,7 +55,7 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
 def _launch(listing: Listing) -> list[tuple[str, str]]:
     if listing.bundle:
         return [("bundle", shown(listing.bundle.url)), ("sha256", listing.bundle.sha256)]
-    return [] if listing.problem else list(describe(listing.outline()))
+    return [] if listing.problem else list(disclose(listing.outline()))
 
 
 def _section(title: str, items: list[tuple[str, str, str]]) -> None:

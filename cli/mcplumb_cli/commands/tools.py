@@ -10,6 +10,7 @@ from mcplumb_cli.views.output import Span, counted, paragraph, print_json, resul
 from mcplumb_cli.views.reports import show_failure, watching
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.masks import Verbatim, mask
 from mcplumb_installer.selection import select
 
 if TYPE_CHECKING:
@@ -41,8 +42,10 @@ def tools(
     found = toolbox.search(search, limit or 10) if search else list(toolbox.tools.values())[:limit]
     found = list(map(_masked, found))
     if flags.json:
-        failures = [{"name": name, "detail": error.message, "hint": error.hint} for name, error in problems.items()]
-        print_json({"tools": list(map(_tool_json, found)), "problems": failures})
+        failures = [
+            {"name": name, "detail": mask(error.message), "hint": mask(error.hint)} for name, error in problems.items()
+        ]
+        print_json({"tools": list(map(_tool_json, found)), "problems": failures}, verbatim=True)
     else:
         for tool in found:
             _show_tool(tool)
@@ -73,6 +76,7 @@ def _tool_json(tool: "Tool") -> dict[str, Any]:
 def _show_tool(tool: "Tool") -> None:
     from mcplumb_gateway.arguments import signature
 
-    result(Span(f"{tool.backend.name} ", "dim"), Span(tool.original, "bold"), f" {signature(tool.definition)}")
+    parameters = Verbatim(f" {signature(tool.definition)}")
+    result(Span(f"{tool.backend.name} ", "dim"), Span(tool.original, "bold"), parameters)
     if summary := textwrap.shorten(tool.description.strip().partition("\n\n")[0], 200, placeholder=" ..."):
-        paragraph(summary, "  ", is_result=True)
+        paragraph(Verbatim(summary), "  ", is_result=True)

@@ -1,4 +1,7 @@
-"""Printing. Results go to stdout and all else to stderr, and no text, whoever wrote it, can drive the terminal."""
+"""Printing. Results go to stdout and all else to stderr, and no text, whoever wrote it, can drive the terminal.
+
+This is also the masking point: every text is searched for secrets on its way out, unless it is `Verbatim`.
+"""
 
 import json
 import os
@@ -10,6 +13,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple, NoReturn, TextIO
 
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.secrets.masks import Verbatim, map_texts, mask
 
 Style = Literal["", "bold", "dim", "red", "green", "yellow"]
 
@@ -24,6 +28,11 @@ class Span(NamedTuple):
 def escaped(text: str) -> str:
     """Control and direction characters, line ends among them, spelled out."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def printable(text: str) -> Verbatim:
+    """Text as it may be shown: without its secrets, and unable to drive the terminal."""
+    return Verbatim(escaped(mask(text)))
 
 
 def interactive() -> bool:
@@ -46,10 +55,12 @@ def say(*parts: str | Span) -> None:
 def paragraph(text: str, lead: str | Span = "", *, style: Style = "", is_result: bool = False) -> None:
     """Text after a `lead`, which on a terminal is wrapped to stay clear of it."""
     stream = sys.stdout if is_result else sys.stderr
-    indent, lines = len(_span(lead).text), [escaped(text)]
+    indent = len(_span(lead).text)
+    lines = [printable(text)]  # Masked before it is wrapped, which could part a secret from its name.
     if stream.isatty():
         room = max(shutil.get_terminal_size().columns - indent, 20)
-        lines = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False) or lines
+        wrapped = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
+        lines = list(map(Verbatim, wrapped)) or lines
     for number, line in enumerate(lines):
         _write(stream, [" " * indent if number else lead, Span(line, style)])
 
@@ -60,7 +71,7 @@ def warn(text: str, indent: str = "") -> None:
 
 def table(rows: Sequence[Sequence[str | Span]]) -> None:
     """Aligned columns, as a result."""
-    cells = [[Span(escaped(span.text), span.style) for span in map(_span, row)] for row in rows]
+    cells = [[Span(printable(span.text), span.style) for span in map(_span, row)] for row in rows]
     widths = [max(len(span.text) for span in column) for column in zip(*cells, strict=True)]
     for *first, last in cells:
         result(*(Span(text.ljust(width + 2), style) for (text, style), width in zip(first, widths, strict=False)), last)
@@ -69,11 +80,14 @@ def table(rows: Sequence[Sequence[str | Span]]) -> None:
 def diff(lines: Iterable[str]) -> None:
     styles: dict[str, Style] = {"+": "green", "-": "red", "@": "dim"}
     for line in lines:
-        result(Span(line.expandtabs(4), styles.get(line[:1], "")))
+        result(Span(Verbatim(mask(line).expandtabs(4)), styles.get(line[:1], "")))
 
 
-def print_json(data: Any) -> None:
-    print(json.dumps(data, indent=2, default=str), flush=True)
+def print_json(data: Any, *, verbatim: bool = False) -> None:
+    """`verbatim` is for a server's own data, which has had its known secrets masked and must not be guessed at."""
+    if not verbatim:
+        data = map_texts(data, mask)
+    print(json.dumps(data, indent=2, default=lambda other: mask(str(other))), flush=True)
 
 
 def counted(number: int, noun: str) -> str:
@@ -81,9 +95,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def show_error(error: Error, subject: str = "") -> None:
-    from mcplumb_installer.secrets.masks import mask
-
-    paragraph(mask(f"{subject}: {error.message}" if subject else error.message), Span("error: ", "red"))
+    message = mask(error.message)  # Apart from the subject, lest a server called `token` turn it into a secret.
+    paragraph(Verbatim(f"{subject}: {message}") if subject else message, Span("error: ", "red"))
     if error.hint:
         paragraph(error.hint, "       ")
 
@@ -104,7 +117,7 @@ def _span(part: str | Span) -> Span:
 def _write(stream: TextIO, parts: Iterable[str | Span]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     line = "".join(
-        f"\x1b[{_CODES[style]}m{escaped(text)}\x1b[0m" if style and coloured else escaped(text)
+        f"\x1b[{_CODES[style]}m{printable(text)}\x1b[0m" if style and coloured else printable(text)
         for text, style in map(_span, parts)
     )
     encoding = stream.encoding or "utf-8"

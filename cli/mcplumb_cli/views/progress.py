@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from mcplumb_cli.views.output import Span, escaped, say
+from mcplumb_cli.views.output import Span, printable, say
 
 
 @contextlib.contextmanager
@@ -31,7 +31,7 @@ def working(title: str) -> Iterator[Callable[[str, str], None]]:
     console = Console(stderr=True, soft_wrap=True)
 
     def shortened(text: str) -> Text:
-        return Text(escaped(text)[: console.width - 3])
+        return Text(printable(text)[: console.width - 3])
 
     spinner = Spinner("line", shortened(title))
     with Live(spinner, console=console, transient=True, refresh_per_second=8, redirect_stdout=sys.stdout.isatty()):
@@ -46,7 +46,7 @@ def measuring(title: str) -> Iterator[Callable[[int, int | None], None]]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task(escaped(title), total=None)
+        task = bar.add_task(printable(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 

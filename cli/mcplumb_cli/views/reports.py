@@ -55,10 +55,11 @@ def show_causes(report: Report, *, is_result: bool = False) -> None:
 
 
 def show_fact(label: str, text: str, *, is_result: bool = False) -> None:
-    paragraph(text, Span(f"  {label:<10}", "dim"), is_result=is_result)
+    paragraph(text, Span(f"  {label:<9} ", "dim"), is_result=is_result)
 
 
 def show_server(server: Server, *, is_result: bool = False) -> None:
+    """One that is the user's own already. `prompts.approval` shows one that they are asked to approve."""
     for label, text in describe(server):
         show_fact(label, text, is_result=is_result)
 

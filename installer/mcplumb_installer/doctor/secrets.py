@@ -1,43 +1,57 @@
 """Secrets that are written out where others can read them."""
 
-import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.files.drafts import is_private
-from mcplumb_installer.secrets.detection import secrets_in
+from mcplumb_installer.secrets.detection import find_secrets, labelled_texts
+from mcplumb_installer.sources.placeholders import has_placeholder
 
-_PLACEHOLDER = r"(?i)<[^<>]+>|(your|insert|replace|paste)[-_ ].*|.*[-_ ]here|change[-_]?me|x{3,}|\.\.\."
+
+class Literal(NamedTuple):
+    key: str  # Where the entry holds it, such as `env.API_KEY`.
+    sure: bool
 
 
-def literal_secrets(entry: Entry) -> dict[str, str]:
-    """Each with the key that holds it. Some clients give a variable's bare name under such a key."""
+def literal_secrets(entry: Entry) -> dict[str, Literal]:
+    """By their text. Some clients give a variable's bare name under a key that says it is a secret."""
     names = {ref.name for ref in entry.server.references()} if entry.server else set()
     found = _under_keys(entry.raw) if isinstance(entry.raw, dict) else ()
-    return {secret: key for key, secret in found if secret not in names}
+    return {secret: literal for secret, literal in found if secret not in names}
 
 
-def _under_keys(raw: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _under_keys(raw: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Literal]]:
     for key, content in raw.items():
         if isinstance(content, dict):
-            yield from ((f"{key}.{inner}", secret) for inner, secret in _under_keys(content))
-        else:
-            yield from ((str(key), secret) for secret in secrets_in(content, str(key)))
+            yield from _under_keys(content, f"{prefix}{key}.")
+            continue
+        for label, text in labelled_texts(content, str(key)):
+            for found in find_secrets(text, label):
+                yield text[found.start : found.end], Literal(f"{prefix}{key}", found.sure)
 
 
-def exposed(entry: Entry, secrets: Mapping[str, str]) -> Iterator[Finding]:
-    placeholders = {key: None for secret, key in secrets.items() if re.fullmatch(_PLACEHOLDER, secret)}
+def exposed(entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
+    placeholders = [literal for text, literal in secrets.items() if has_placeholder(text)]
+    real = [literal for text, literal in secrets.items() if not has_placeholder(text)]
+    sure = [literal for literal in real if literal.sure]
+    unsure = [literal for literal in real if not literal.sure]
+
     if placeholders and entry.server and entry.server.enabled:
-        problem = f"there is only a placeholder in {', '.join(placeholders)}"
+        problem = f"there is only a placeholder in {_keys(placeholders)}"
         yield Finding("placeholder", problem, "Refer to a variable that holds the real value.", "warning")
 
-    if not (keys := {key: None for secret, key in secrets.items() if not re.fullmatch(_PLACEHOLDER, secret)}):
-        return
     if entry.scope == "project":
         fix = "Refer to a variable instead, and replace the secret if this file was ever shared."
-        yield Finding("secret", f"this project file has a secret in {', '.join(keys)}", fix)
-    elif not is_private(entry.place.path):
-        problem = f"other users can read this file, which has a secret in {', '.join(keys)}"
+        if sure:
+            yield Finding("secret", f"this project file has a secret in {_keys(sure)}", fix)
+        if unsure:
+            yield Finding("secret", f"this project file may have a secret in {_keys(unsure)}", fix, "warning")
+    elif sure and not is_private(entry.place.path):
+        problem = f"other users can read this file, which has a secret in {_keys(sure)}"
         yield Finding("secret", problem, "Make it private with `chmod 600`.", "warning")
+
+
+def _keys(literals: list[Literal]) -> str:
+    return ", ".join(dict.fromkeys(literal.key for literal in literals))

@@ -1,156 +1,187 @@
-"""Tell which text is a secret, so that it can be stored apart and masked."""
+"""Tell which text is a secret, by its structure, its name and its randomness together.
 
-import functools
+`structure` takes a text apart into named fields, `names` says what each name promises, and `shapes` what each value
+looks like. The table below weighs the two. `formats` knows the secrets that need no weighing.
+"""
+
 import re
-from collections.abc import Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
 
-_SECRET_WORD = (
-    r"\w*(?:token|secret|password|passwd|passphrase|apikey|accesskey|privatekey|licensekey)"
-    r"|auth|authorization|bearer|cookie|credentials?|dsn|jwt|key|pass|pat|pwd|sig|signature"
-)
-# The last word of `TOKEN_FILE` or `AUTH_MODE` says that the value is about a secret and not the secret itself.
-_ABOUT_A_SECRET = (
-    r"cache|dir|directory|domain|enabled|endpoint|env|file|host|id|limit|method|mode|name|path|port|prefix|provider"
-    r"|region|scopes?|timeout|ttl|type|ur[il]|user|username|vars?"
-)
-_NOT_A_SECRET = (
-    r"(?is)\s*|true|false|none|null|yes|no|on|off|0|1|bearer|basic|oauth|\*+|(?-i:VALUE)[.,]?"
-    r"|(?:~|\.\.?)?/[\w. -]+/.*\.\w+|(?:~|\.\.?|/(?:home|users|etc|var|run|opt|tmp))/.*|[a-z]:\\.*|\w+://.*"  # A place.
-    r"|\$(?-i:[A-Z_][A-Z0-9_]*)|\$?\{env:.*|\{file:.*|[$@]\{.*"  # A reference.
-    r"|.*\$\(.*|`.*`"  # A script, which whoever approves an entry must see.
-)
-_SCHEME = r"(?i:bearer|basic|token) +"
-_TOKEN_SHAPES = (
-    r"(?<![\w-])(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{16,}"
-    r"|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|(?:hf|npm|sbp|ntn|lin_api|dop_v1)_[A-Za-z0-9]{24,}"
-    r"|tvly-[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"
-    r"|(?<=[?&]config=)eyJ[\w+/=%-]+)"  # Older Smithery URLs carry all settings, keys included, as base64.
-)
-_URL_PASSWORD = r"://[^\s/:@]*+:([^\s/]+)@"
-_URL = r"""https?://[^\s"']++"""
-_LONG_WORD = r"(?a)[\w-]{24,}+=*"
-# `NAME=value`, `--name=value`, `Name: value` and `"name": "value"`, as found in arguments, queries and logs.
-_LABEL = rf"""(?<![\w.-])([\w.-]++)\\?["']? *(?::-|=|(:)) *(\\?["'])?({_SCHEME})?"""
-# `--name value` in a shell command, and `"--name", "value"` in a list.
-_FLAG = r"""(?<![\w-])(--[\w-]++)(?:["'],(?:[\s/#+-]*+)(["'])| ++(["'])?)"""
+from mcplumb_installer.secrets.formats import known_formats
+from mcplumb_installer.secrets.names import Role, role_of
+from mcplumb_installer.secrets.shapes import UUID, Shape, shape_of
+from mcplumb_installer.secrets.structure import SCHEME, URL_PATH, Field, argument_fields, fields_of, loose_words
+
+Verdict = Literal["secret", "unsure", "plain"]
+
+_SHAPES: tuple[Shape, ...] = ("inert", "word", "words", "mixed", "password", "hex", "random")
+# fmt: off
+_VERDICTS: dict[Role, tuple[Verdict, ...]] = {
+    #            inert    word      words     mixed     password  hex       random
+    "secret":  ("plain", "secret", "secret", "secret", "secret", "secret", "secret"),
+    "key":     ("plain", "plain",  "unsure", "secret", "secret", "secret", "secret"),
+    "mention": ("plain", "plain",  "plain",  "unsure", "secret", "secret", "secret"),
+    "neutral": ("plain", "plain",  "plain",  "plain",  "unsure", "unsure", "unsure"),
+    "plain":   ("plain", "plain",  "plain",  "plain",  "plain",  "plain",  "plain"),
+}
+# fmt: on
+
+_LOGIN_NAMES = r"(?i)-u|.*(?:user|userpass|login|auth|credentials?)"  # What these hold may be `user:password`.
+_GROUPS = ("root", "node", "nobody", "nogroup", "app", "users", "staff")  # But Docker's `--user` is `user:group`.
+_METAVARIABLE = r"(?:[A-Z_]{2,30}|<.*|\.\.\.)[`).,]*"  # How a hint says what to type: `--token TOKEN`.
 
 
 class Found(NamedTuple):
+    """A secret, or what may be one, as a span of a text."""
+
     start: int
     end: int
-    label: str
+    label: str  # The name nearest to it: that of its field, or else of the whole text.
+    sure: bool = True
 
 
-@functools.lru_cache(1024)
-def looks_secret(name: str) -> bool:
-    """Whether a setting, variable, header or flag of this name is likely to hold a secret."""
-    return not _rules_out_a_secret(name) and any(re.fullmatch(_SECRET_WORD, word) for word in _words(name))
-
-
-def _rules_out_a_secret(name: str) -> bool:
-    words = _words(name)
-    return (
-        not words
-        or name in ("PWD", "SSH_AUTH_SOCK")
-        or "public" in words
-        or bool(re.fullmatch(_ABOUT_A_SECRET, words[-1]))
-    )
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
-
-
-def _looks_random(word: str) -> bool:
-    """Generated keys keep changing among capitals, small letters and digits. Names, hashes and UUIDs do not."""
-    capitals, small, digits = (len(re.findall(run, word)) for run in ("[A-Z]+", "[a-z]+", "[0-9]+"))
-    in_words = sum(map(len, re.findall("[A-Z]?[a-z]{3,}", word)))
-    is_mixed = min(capitals, small) > 2 and digits > 0 and capitals + small + digits > 0.4 * len(word)
-    return is_mixed and in_words < 0.6 * len(word)
+def judge(text: str, label: str = "") -> Verdict:
+    """Whether a setting holds a secret anywhere. `label` is the variable, header or flag that it stands under."""
+    found = find_secrets(text, label)
+    if not found:
+        return "plain"
+    return "secret" if any(each.sure for each in found) else "unsure"
 
 
 def find_secrets(text: str, label: str = "") -> list[Found]:
-    """The secrets in literal text, in order. `label` is the key or flag that the whole text stands under."""
-    start = scheme.end() if (scheme := re.match(_SCHEME, text)) else 0
-    if (scheme or looks_secret(label)) and _could_be_secret(text[start:]) and (label or " " not in text[start:]):
-        return [Found(start, len(text), label or "token")]
-    if re.fullmatch(_LONG_WORD, text) and _looks_random(text) and not _rules_out_a_secret(label):
-        return [Found(0, len(text), label)]
+    """The secrets in a setting's value, in order, with those that are unsure."""
+    whole = _weigh(text, Field(label, 0, len(text)))
+    if whole and whole.sure:
+        return [whole]
 
-    found: list[Found] = []
-    candidates = chain(_by_shape(text, label), _after_labels(text), _after_flags(text))
-    for candidate in sorted(candidates, key=lambda span: (span.start, -span.end)):
-        apart = not found or candidate.start >= found[-1].end
-        if apart and _could_be_secret(text[candidate.start : candidate.end]):
-            found.append(candidate)
-    return found
-
-
-def _could_be_secret(text: str) -> bool:
-    return not re.fullmatch(_NOT_A_SECRET, text)
+    fields = [*fields_of(text), *argument_fields(text, label)]
+    named = {field.start for field in fields}
+    fields += [word for word in loose_words(text) if word.start not in named]
+    inner = [*_in_fields(text, fields), *_by_format(text)]
+    if role_of(label) == "plain":
+        inner = [found for found in inner if found.sure]
+    if whole and not any(found.sure for found in inner):
+        return [whole]
+    return [found._replace(label=found.label or label) for found in _apart(inner)]
 
 
-def _by_shape(text: str, label: str) -> Iterator[Found]:
-    for match in re.finditer(_TOKEN_SHAPES, text):
-        yield Found(*match.span(), label or "token")
-    if "://" not in text:
-        return
-    for match in re.finditer(_URL_PASSWORD, text):
-        yield Found(*match.span(1), f"{label} password")
-    # Webhooks and many hosted servers carry their key in the path, and some in place of a user's name.
-    for url in re.finditer(_URL, text):
-        words = re.compile(_LONG_WORD).finditer(text, *url.span())
-        yield from (Found(*word.span(), f"{label} key") for word in words if _looks_random(word[0]))
+def find_in_prose(text: str) -> list[Found]:
+    """The sure secrets in a message or a log, where ids and digests abound and a random word proves nothing."""
+    candidates = [*_in_fields(text, fields_of(text)), *_by_format(text)]
+    sure = [found for found in candidates if found.sure]
+    return _apart([found for found in sure if not re.fullmatch(_METAVARIABLE, text[found.start : found.end])])
 
 
-def _after_labels(text: str) -> Iterator[Found]:
-    end = 0
-    for match in re.finditer(_LABEL, text):
-        name, colon, quoted, scheme = match.groups()
-        if match.end() < end or not looks_secret(name):
-            continue
-        whole_argument = match.start() == 0 and not quoted and not re.search(r"[&;\s]", text[match.end() :])
-        end = len(text) if whole_argument else _value_end(text, match.end(), quoted)
-        # "Bad token: expired" is prose, while "# token: letters" is YAML.
-        is_line = (
-            re.search(r"\n[ #/+-]*$", text[max(match.start() - 40, 0) : match.start()])
-            and text[end : end + 1] in "\r\n"
-        )
-        if not colon or quoted or scheme or whole_argument or is_line or re.search(r"\d", text[match.end() : end]):
-            yield Found(match.end(), end, name)
-
-
-def _after_flags(text: str) -> Iterator[Found]:
-    end = 0
-    for match in re.finditer(_FLAG, text):
-        if match.end() >= end and looks_secret(match[1]) and not text.startswith("-", match.end()):
-            end = _value_end(text, match.end(), quoted := match[2] or match[3])
-            if quoted or re.search(r"\d", text[match.end() : end]):  # "Pass --token to give it" is prose.
-                yield Found(match.end(), end, match[1])
-
-
-def _value_end(text: str, start: int, quoted: str | None) -> int:
-    if quoted and len(quoted) == 1:
-        value = rf"(?:(?![$@]\{{)[^{quoted}\\\n]|\\.)*+"
-    else:
-        value = r"""(?:(?![$@]\{)[^"'\\\n])*+""" if quoted else r"""(?:(?![$@]\{)[^\s"'\\&#;,\[{}`])*+"""
-    return next(re.compile(value).finditer(text, start)).end()
-
-
-def flag_of(previous: object) -> str:
-    """The label that an argument gets from the one before it."""
-    return previous if isinstance(previous, str) and re.fullmatch(r"--?\w[\w-]*", previous) else ""
+def looks_secret(name: str) -> bool:
+    """Whether a setting of this name is likely to hold a secret, for when there is no value to go by."""
+    return role_of(name) in ("secret", "key")
 
 
 def secrets_in(data: Any, label: str = "") -> Iterator[str]:
     """Every secret in parsed config data."""
+    for name, text in labelled_texts(data, label):
+        yield from (text[found.start : found.end] for found in find_secrets(text, name))
+
+
+def labelled_texts(data: Any, label: str = "") -> Iterator[tuple[str, str]]:
+    """Each scalar in parsed config data, after the key or flag that it stands under."""
     if isinstance(data, dict):
         for key, member in data.items():
-            yield from secrets_in(member, str(key))
+            yield from labelled_texts(member, str(key))
     elif isinstance(data, list):
         for previous, item in zip([None, *data], data, strict=False):
-            yield from secrets_in(item, "" if flag_of(item) else flag_of(previous))
+            yield from labelled_texts(item, label_after(previous, item))
     elif isinstance(data, str | int) and not isinstance(data, bool):
-        yield from (str(data)[start:end] for start, end, _ in find_secrets(str(data), label))
+        yield label, str(data)
+
+
+def label_after(previous: object, argument: object) -> str:
+    """The label that an argument gets from the one before it: that flag, unless it is a flag itself."""
+    if _is_flag(previous) and "=" not in str(previous) and not _is_flag(argument):
+        return str(previous)
+    return ""
+
+
+def _is_flag(word: object) -> bool:
+    return isinstance(word, str) and re.fullmatch(r"--[A-Za-z][\w.-]*(?:=.*)?|-[A-Za-z]{1,12}", word) is not None
+
+
+def _by_format(text: str) -> Iterator[Found]:
+    for start, end in known_formats(text):
+        yield Found(start, end, "")
+
+
+def _in_fields(text: str, fields: Iterable[Field]) -> Iterator[Found]:
+    taken = 0
+    for field in sorted(fields, key=lambda field: (field.start, -field.end)):
+        if field.end <= taken:
+            continue
+        if found := _weigh(text, field):
+            yield found
+            if found.sure:
+                taken = found.end
+
+
+def _weigh(text: str, field: Field) -> Found | None:
+    """The field's value, if as a whole it is a secret or may be one."""
+    name, start, end, may_be_prose = field
+    role = _role_in_place(text, field)
+    if re.fullmatch(_LOGIN_NAMES, name) and (login := re.fullmatch(r"[\w.@+-]+:(?!//)(\S+)", text[start:end])):
+        password = login[1]
+        if not password.isdigit() and password not in _GROUPS and shape_of(password) != "inert":
+            return Found(end - len(password), end, name)
+
+    scheme = re.match(SCHEME, text[start:end])
+    if scheme and " " not in text[start + scheme.end() : end]:
+        start += scheme.end()
+        if role == "key" or scheme[0].lower().startswith("bearer"):
+            role = "secret"
+
+    shape = shape_of(text[start:end])
+    if may_be_prose and _reads_as_prose(text[start:end]):
+        return None
+    verdict = _VERDICTS[role][_SHAPES.index(shape)]
+    if verdict == "plain":
+        return None
+    # No id that is worth showing is written like that, in the middle of an address.
+    sure = verdict == "secret" or (name == URL_PATH and shape == "random")
+    return Found(start, end, name, sure)
+
+
+def _role_in_place(text: str, field: Field) -> Role:
+    if field.name == URL_PATH:
+        return "plain" if _is_an_id(text, field) else "neutral"
+    if field.name in ("-p", "-P", "-k", "-t", "-a"):  # Password, key, token and auth, or else port, tag and all.
+        return "mention"
+    return role_of(field.name)
+
+
+def _is_an_id(text: str, field: Field) -> bool:
+    """Whether a segment of a URL's path only says which thing is meant."""
+    segment = text[field.start : field.end]
+    before = text[max(field.start - 200, 0) : field.start - 1]
+    parent = before.rpartition("/")[2]
+    if parent.isalpha() and role_of(parent) == "plain":  # `/commit/3f2b...`, `/projects/3f2b...`
+        return True
+    if re.fullmatch(r"[A-Z][\w-]*-[0-9a-f]{32}", segment):  # A page's title and its id.
+        return True
+    # A UUID is a key only in the kind of address that is handed out in place of one.
+    around = before + text[field.end : field.end + 40]
+    return bool(re.fullmatch(UUID, segment)) and not re.search("mcp|sse|hook|ping|key|token|secret", around)
+
+
+def _reads_as_prose(text: str) -> bool:
+    return re.fullmatch(r"[(`]?[A-Za-z]+(?:[-_'][A-Za-z]+)?[`).,:;!?]*|\d{1,5}[).,]*|\d?[<>].*|\W+", text) is not None
+
+
+def _apart(candidates: list[Found]) -> list[Found]:
+    """Of those that overlap, one that covers both."""
+    found: list[Found] = []
+    for candidate in sorted(candidates, key=lambda each: (each.start, -each.end)):
+        if not found or candidate.start >= found[-1].end:
+            found.append(candidate)
+        else:
+            last = found[-1]
+            found[-1] = last._replace(end=max(last.end, candidate.end), sure=last.sure or candidate.sure)
+    return found

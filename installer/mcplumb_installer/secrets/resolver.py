@@ -13,6 +13,7 @@ from mcplumb_installer.values import HOME, PROJECT_NAME, Ref, Value
 from mcplumb_verifier.launch import Launch, OAuthClient, Remote, Stdio
 
 COMMAND_SECONDS = 60
+URL_ENCODED = "_URLENCODED"  # In a stored secret's name, it says that the value goes into a query as it is.
 
 
 class UnsetVariables(Error):
@@ -63,10 +64,15 @@ class Resolver:
     def _url(self, text: Value) -> str:
         url = ""
         for part in text:
-            # Clients paste a variable in as it is, and so do we. A stored secret was given unencoded.
-            encode = isinstance(part, Ref) and part.variable in self.secrets and "?" in url
-            url += quote(self.text((part,)), safe="") if encode else self.text((part,))
+            piece = self.text((part,))
+            if "?" in url and isinstance(part, Ref) and self._needs_encoding(part):
+                piece = quote(piece, safe="")
+            url += piece
         return url
+
+    def _needs_encoding(self, ref: Ref) -> bool:
+        """A variable is pasted in as it is, as clients do. A stored secret is unencoded, unless its name says so."""
+        return ref.variable in self.secrets and URL_ENCODED not in ref.variable
 
     def _lookup(self, name: str) -> str | None:
         return self.secrets.get(name, self.variables.get(name, str(self.home) if name == HOME.name else None))

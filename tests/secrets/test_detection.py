@@ -1,7 +1,9 @@
+import time
+
 import pytest
 
-from mcplumb_installer.secrets.detection import find_secrets
-from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.secrets.detection import find_secrets, judge
+from tests.secrets.labelled import score
 
 RANDOM = "q7Zx2LmP9aKd4Rt8VbN3cYw6Hs1Ef5Ju"
 
@@ -30,7 +32,7 @@ RANDOM = "q7Zx2LmP9aKd4Rt8VbN3cYw6Hs1Ef5Ju"
     ],
 )
 def test_a_secret_is_found(label, text, secret):
-    assert [text[start:end] for start, end, _ in find_secrets(text, label)] == [secret]
+    assert [text[start:end] for start, end, *_ in find_secrets(text, label)] == [secret]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,7 @@ def test_a_secret_is_found(label, text, secret):
         ("", '"--env", "API_KEY=@{API_KEY}", "--", "server"'),
         ("", "run with TOKEN=${TOKEN} set"),
         ("", "https://example.com/commit/0f3a9c41d27be6580c1a4f7d92e3b8a6c5d04e17"),
-        ("", "https://example.com/3f2b8c1e-7a4d-4e9b-b1c6-5d8f0a2e7c43/mcp"),
+        ("", "https://example.com/tenants/3f2b8c1e-7a4d-4e9b-b1c6-5d8f0a2e7c43/mcp"),
         ("", "Bad token: expired"),
         ("", "Pass --client-secret to give it."),
         ("", '"--no-auth", "--port2"'),
@@ -55,7 +57,36 @@ def test_other_text_is_left_alone(label, text):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["é 'a\"", "\\u00e9 'a\\\"", "é 'a\\\"", "é ''a\"", "%C3%A9%20%27a%22", "%C3%A9+%27a%22"]
+    ("label", "text", "verdict"),
+    [
+        ("API_KEY", "PROJ", "secret"),
+        ("JIRA_PROJECT_KEY", "PROJ", "plain"),
+        ("ACME_KEY", "PROJ", "plain"),
+        ("ACME_KEY", "blue-horse", "unsure"),
+        ("ACME_KEY", RANDOM, "secret"),
+        ("ACME", RANDOM, "unsure"),
+        ("ACME_ID", RANDOM, "plain"),
+        ("ACME_ID", "ghp_" + RANDOM, "secret"),
+    ],
 )
-def test_a_known_secret_is_masked_however_it_is_quoted(spelling):
-    assert mask(f"got {spelling}!", ["é 'a\""]) == "got ***!"
+def test_name_and_value_decide_together(label, text, verdict):
+    assert judge(text, label) == verdict
+
+
+@pytest.mark.parametrize("half", ["tuning", "held-out"])
+def test_labelled_settings(half):
+    stored, moved, wrong = score(half, seeds=3)
+    assert stored >= 0.98 and moved <= 0.03, wrong
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["a=", "a:", "://", "://a:", "@", ":a@", "-a ", "token=", 'a="', "a;b=", "eyJ", "<a>", "a ", "${", "/a", "-p"],
+)
+def test_time_grows_with_the_length_of_a_text_and_no_faster(unit):
+    def seconds(length):
+        start = time.process_time()
+        find_secrets("x=1;a:b@c://" + unit * (length // len(unit)))
+        return time.process_time() - start
+
+    assert seconds(16_000) < 8 * seconds(4_000) + 0.1

@@ -7,16 +7,16 @@ import pyte
 
 from tests.user import BIN
 
-ENTER, DOWN, CTRL_C, CLEAR = "\r", "\x1b[B", "\x03", "\x15"
+ENTER, DOWN, ESC, CTRL_C, CLEAR = "\r", "\x1b[B", "\x1b", "\x03", "\x15"
 
 
 class Terminal:
-    def __init__(self, user, *args, env=None, rows=100):
+    def __init__(self, user, *args, env=None, rows=100, program=BIN / "mcp"):
         self.screen = pyte.Screen(80, rows)
         self.stream = pyte.ByteStream(self.screen)
         self.raw = b""
         self.process = pexpect.spawn(
-            str(BIN / "mcp"),
+            str(program),
             list(map(str, args)),
             cwd=user.project,
             env=user.env | {"TERM": "xterm-256color"} | (env or {}),
@@ -42,6 +42,11 @@ class Terminal:
         while (found := self.text.find(words, self.seen)) < 0:
             assert time.monotonic() < deadline and self._read(), f"No {words!r} in:\n{self.text}"
         self.seen = found + 1
+
+    def wait_until(self, is_there, timeout=30):
+        deadline = time.monotonic() + timeout
+        while not is_there():
+            assert time.monotonic() < deadline and self._read(), self.text
 
     def answer(self, question, keys=ENTER):
         self.wait_for(question)

@@ -1,15 +1,19 @@
 """The config file, or pasted text, that a command is given."""
 
+import os
+import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from mcplumb_cli.views.output import say
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.errors import UsageError
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
-from mcplumb_installer.sources import read_file, read_snippet
+from mcplumb_installer.sources import CONFIG_SUFFIXES, read_file, read_snippet
 
 
 def format_named(name: str) -> Client:
@@ -20,6 +24,39 @@ def entries_in_file(host: Host, file: str, source: str | None) -> list[Entry]:
     client = format_named(source) if source else None
     if file != "-":
         return read_file(host, Path(file), client)
+    return read_snippet(host, pasted_text(host), client)
+
+
+def given_text(host: Host, first: str, rest: list[str]) -> tuple[str, str, list[str]]:
+    """The text that `install` is given, what to call it in an error, and the values that follow it."""
+    if first == "-":
+        return pasted_text(host), "stdin", rest
+    if first.endswith(CONFIG_SUFFIXES) and os.path.isfile(host.cwd / first):  # noqa: PTH113 (It takes any length.)
+        raise UsageError(f"{first} is a config file.", f"Take its servers with `mcp import {shlex.quote(first)}`.")
+    if not rest:
+        return first, "the text", rest
+
+    from mcplumb_installer.sources.commands import is_command
+
+    words = [first, *rest]
+    if not is_command(words):
+        return first, "the text", rest
+    if sys.argv[-len(words) :] != words:
+        # In `npx -y server`, the -y has been taken for ours.
+        hint = "Put the command in quotes, or put -- before it."
+        raise UsageError("An option after the command could be its own or mcplumb's.", hint)
+    return shlex.join(words), "the text", []
+
+
+def pasted_text(host: Host) -> str:
+    """All of stdin. Where that was a pipe in a terminal, questions are asked on the terminal from now on."""
+    is_windows = host.platform == "win32"
     if sys.stdin.isatty():
-        say("Paste the config, then press Ctrl-D on a line of its own.")
-    return read_snippet(host, read_stdin(), client)
+        end = "Ctrl-Z and Enter" if is_windows else "Ctrl-D"
+        say(f"Paste it, then press {end} on a line of its own.")
+        return read_stdin()
+    text = read_stdin()
+    if sys.stderr.isatty():
+        with suppress(OSError), Path("CONIN$" if is_windows else "/dev/tty").open("r+b", buffering=0) as terminal:
+            os.dup2(terminal.fileno(), sys.stdin.fileno())
+    return text

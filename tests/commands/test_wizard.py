@@ -1,9 +1,11 @@
+import json
 import shlex
 
 import pytest
 
+from fixtures.servers.http_server import serve
 from tests.registry.fixtures import official_row, package
-from tests.terminal import CLEAR, CTRL_C, DOWN, ENTER, Terminal
+from tests.terminal import CLEAR, CTRL_C, DOWN, ENTER, ESC, Terminal
 from tests.user import SERVER
 
 KEY = "key-typed-at-the-prompt"
@@ -118,4 +120,99 @@ def test_ways_to_run_say_where_the_server_would_be(user, registry, remote):
         terminal.answer("Which server?")
         terminal.wait_for("npm  (on this machine)")
         terminal.answer("http  (hosted)", CTRL_C)
+        assert terminal.status() == 130
+
+
+def again(terminal, question, keys):
+    """Answer a question that is asked on the last lines of the screen, whatever stands above them."""
+    terminal.wait_until(
+        lambda: question in "".join(terminal.text.splitlines()[-1:]) or is_open_list(terminal, question)
+    )
+    terminal.process.send(keys)
+
+
+def is_open_list(terminal, question):
+    return f"{question} (" in terminal.text
+
+
+def test_esc_goes_back_and_earlier_answers_are_kept(user):
+    with Terminal(user, "install") as terminal:
+        for question, keys in answers(era="handshake")[:5]:
+            terminal.answer(question, keys)
+        for question in ("Where?", "region:", "era: handshake"):
+            again(terminal, question, ESC)
+        again(terminal, "apiKey (enter keeps it):", ENTER)
+        again(terminal, "era: handshake", CLEAR + "both" + ENTER)
+        for question in ("region:", "Where?", "For which clients?", "Go ahead?"):
+            again(terminal, question, ENTER)
+        assert terminal.status() == 0
+    entry = user.json(".mcp.json")["mcpServers"]["notes"]
+    assert (entry["args"][-1], entry["env"]["REGION"]) == ("both", "us")
+
+
+def test_esc_at_the_first_question_leaves(user):
+    with Terminal(user, "install") as terminal:
+        terminal.answer(*answers()[0])
+        again(terminal, "Which server?", ESC)
+        again(terminal, "able to do? acme notes", ESC)
+        assert terminal.status() == 130
+
+
+@pytest.mark.parametrize("marks", [("\x1b[200~", "\x1b[201~"), ("", "")])
+def test_a_snippet_can_be_pasted_at_the_first_question(user, marks):
+    entry = {"command": SERVER[0], "args": [SERVER[1], "--require", "KEY"], "env": {"KEY": "<your key>"}}
+    snippet = json.dumps({"mcpServers": {"mine": entry}}, indent=2).replace("\n", ENTER)
+    with Terminal(user, "install") as terminal:
+        terminal.answer("What should your agent", snippet.join(marks) + ENTER)
+        for question, keys in [("KEY:", KEY + ENTER), *answers()[5:]]:
+            terminal.answer(question, keys)
+        assert terminal.status() == 0
+    assert "Read a config snippet: mine." in terminal.text
+    assert user.run("test", "mine").stdout.startswith("mine: ok")
+
+
+def test_clients_that_are_not_here_share_a_row(user):
+    user.write("~/.codex/config.toml", "")
+    with Terminal(user, "install") as terminal:
+        for question, keys in [("What should your agent", shlex.join(SERVER) + ENTER), ("Where?", ENTER)]:
+            terminal.answer(question, keys)
+        terminal.wait_for("not found here")
+        assert "Cursor" not in terminal.text
+        terminal.process.send(DOWN + " " + ENTER)
+        again(terminal, "Which others?", DOWN * 2 + " " + ENTER)
+        again(terminal, "Go ahead?", ENTER)
+        assert terminal.status() == 0
+    assert user.path(".codex/config.toml").exists()
+    assert "Which others? OpenCode" in terminal.text
+    assert "stdio_server" in user.read("opencode.json")
+
+
+def test_a_server_that_offers_nothing_is_questioned(user):
+    with serve(tools=[]) as empty, Terminal(user, "install") as terminal:
+        for question, keys in [("What should your agent", empty.url + ENTER), *answers()[5:]]:
+            terminal.answer(question, keys)
+        terminal.answer("offers no tools")
+        terminal.answer("What now?")
+        terminal.answer("What should your agent", CTRL_C)
+        assert terminal.status() == 130
+    assert not user.path(".mcp.json").exists()
+
+
+def test_rows_that_look_alike_differ_and_a_hosted_one_names_its_host(user, registry):
+    schema = {"properties": {"lang": {"type": "string", "description": "The language of the results."}}}
+    connection = {"type": "http", "deploymentUrl": "https://host.invalid/mcp", "configSchema": schema}
+    rows = [
+        {"qualifiedName": f"acme/{name}", "displayName": title, "remote": True, "connections": [connection]}
+        for name, title in [("wiki", "Wiki"), ("wiki-2", "wiki MCP")]
+    ]
+    registry.routes["/servers"] = 200, {"servers": rows}, {}
+    for row in rows:
+        registry.routes[f"/servers/{row['qualifiedName'].replace('/', '%2F')}"] = 200, row, {}
+    with Terminal(user, "smithery-search", "wiki") as terminal:
+        terminal.wait_for("smithery:acme/wiki-2 ")
+        terminal.wait_for("Your data goes to: host.invalid, acme")
+        terminal.seen = 0
+        terminal.process.send(ENTER)
+        terminal.wait_for("host.invalid will receive")
+        terminal.answer("lang  The language of the results.", CTRL_C)
         assert terminal.status() == 130

@@ -1,16 +1,14 @@
 """Placeholders become references, and answers take their place."""
 
-import pytest
-
 from mcplumb_installer.clients.canonical import DIALECT
-from mcplumb_installer.errors import UsageError
 from mcplumb_installer.notation import CANONICAL
-from mcplumb_installer.sources.blanks import PastedServer, answer_all
+from mcplumb_installer.sources.blanks import PastedServer
 
 
 def pasted(host, raw, **answers):
     server = PastedServer.of(host, "notes-mcp", DIALECT.read(raw))
-    (server,) = answer_all(host, "user", [server], [(key, CANONICAL.parse(text)) for key, text in answers.items()])
+    for name, text in answers.items():
+        server = server.answered(host, "user", server.key_for(name), CANONICAL.parse(text))
     return server
 
 
@@ -54,8 +52,7 @@ def test_a_folder_that_exists_is_no_placeholder(user, host):
 def test_any_variable_can_be_given_another_value(host):
     filled = pasted(host, {"command": "notes", "env": {"MODE": "ro", "KEY": "${OTHER}"}}, MODE="rw", KEY="k")
     assert (DIALECT.write(filled.server)["env"], filled.blanks) == ({"MODE": "rw", "KEY": "k"}, ())
-    with pytest.raises(UsageError, match="called KEYS"):
-        pasted(host, {"command": "notes", "env": {"KEY": "<key>"}}, KEYS="k")
+    assert filled.key_for("KEYS") is None
 
 
 def test_a_field_that_cannot_be_filled_is_not_written(host):

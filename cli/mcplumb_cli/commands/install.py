@@ -1,32 +1,39 @@
-"""`install`: a server from a listing."""
+"""`install`: a server from a listing, or from whatever its README gives."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument, Option
 
-from mcplumb_cli.account import smithery_key
+from mcplumb_cli.files import given_text
 from mcplumb_cli.flow import carry_out, planner_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
-from mcplumb_cli.prompts.listings import ask_settings, fetched
-from mcplumb_cli.views.output import interactive
+from mcplumb_cli.prompts.listings import ask_settings, offer_of, show_recipients
+from mcplumb_cli.views.output import interactive, paragraph
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL
-from mcplumb_registry import lookup
-from mcplumb_registry.installing import plan_install
-from mcplumb_registry.listing.listing import Answers
+from mcplumb_registry.offers import Offer, read_text
 
 
 @takes_flags(*EVERY_FLAG)
 def install(
     flags: Flags,
-    id: Annotated[str | None, Argument(metavar="[ID]", help="A listing. Without one, you are guided.")] = None,
+    text: Annotated[
+        str | None,
+        Argument(metavar="[ID|TEXT|-]", help="A listing, a README's text, or - for stdin. Without it, you are guided."),
+    ] = None,
     values: Annotated[list[str] | None, Argument(metavar="[VALUE]...", help="Its settings, in order.")] = None,
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting by name.")] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="What to call the server.")] = None,
     client: Annotated[list[str] | None, client_option("--client", "Also write it to this client.")] = None,
 ) -> None:
-    """Install a server from a registry, once it has answered.
+    """Install a server from a registry or a README, once it has answered.
+
+    It takes a listing's id, a package (npm:NAME, pypi:NAME, oci:IMAGE), a bundle, a repository's or a server's URL, a
+    config snippet, a command, another tool's add line or an install link. A placeholder in it becomes a setting.
 
     Secrets go to the secret store. --set KEY='${VAR}' keeps a plain reference instead.
 
@@ -35,9 +42,11 @@ def install(
       mcp install
       mcp install filesystem ~/projects
       mcp install smithery:exa --scope user --client codex
+      mcp install 'claude mcp add time -- uvx mcp-server-time'
+      pbpaste | mcp install -
     """
     clients = clients_named(client or ())
-    if id is None:
+    if text is None:
         if settings:
             raise UsageError("--set needs an ID.", "Pass one, or leave it to the wizard to ask.")
         if not interactive():
@@ -47,12 +56,28 @@ def install(
         Wizard(flags, name, clients).run()
         return
 
+    host = Host()
+    host.scope(flags.scope)  # A scope that cannot be had is refused before anything is fetched.
+    named = pairs("--set", settings)
+    text, source, values = given_text(host, text, values or [])
+    install_offer(offer_of(host, read_text(host, text, source)), flags, values, named, name, clients)
+
+
+def install_offer(
+    offer: Offer,
+    flags: Flags,
+    values: Sequence[str] = (),
+    named: Sequence[tuple[str, str]] = (),
+    name: str | None = None,
+    clients: Sequence[Client] = (),
+) -> None:
+    paragraph(f"Read {offer.source}.")
+    show_recipients(offer)
+    positional = [CANONICAL.parse(text) for text in values]
+    answers = offer.assign(positional, [(key, CANONICAL.parse(text)) for key, text in named])
+    missing = [setting for setting in offer.missing(answers) if setting.required or not (flags.yes or flags.dry_run)]
+    if missing and interactive():
+        answers = ask_settings(missing, answers)
     planner = planner_for(flags)
-    scope = planner.host.scope(flags.scope)
-    named = [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)]
-    listing = fetched(lookup.find(id, key=smithery_key))
-    answers: Answers = listing.assign([CANONICAL.parse(text) for text in values or ()], named)
-    if interactive() and not listing.problem:
-        answers = ask_settings(listing.missing(answers), answers)
-    plan = plan_install(planner, listing, answers, scope=scope, name=name, clients=clients)
+    plan = offer.plan(planner, answers, scope=planner.host.scope(flags.scope), name=name, clients=clients)
     carry_out(planner.host, plan, flags, confirm=True)

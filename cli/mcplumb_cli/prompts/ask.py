@@ -1,21 +1,36 @@
-"""Questions to the user, on stderr. Ctrl-C raises KeyboardInterrupt."""
+"""Questions to the user, on stderr. Ctrl-C raises KeyboardInterrupt, and Esc raises Back."""
 
+import shutil
 import sys
 from collections.abc import Callable, Collection, Sequence
 from itertools import zip_longest
 from typing import Any, TypeVar
 
 import questionary
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
 from prompt_toolkit.output import create_output
 
+from mcplumb_cli.views.hits import wrapped
 from mcplumb_cli.views.output import Span, escaped, paragraph
+from mcplumb_installer.secrets.masks import mask
 
 T = TypeVar("T")
 
 Check = Callable[[str], bool | str]  # True, or what is wrong.
+Step = Callable[[], bool]  # Whether it asked anything.
 
-NOTE_INDENT = len("  Description: ")  # What questionary puts before a note.
-_NOTE_BREAK = "\n" + " " * NOTE_INDENT
+_NOTE_BREAK = "\n" + " " * len("  Description: ")  # That is what questionary puts before a note.
+# Arrow keys and Alt send sequences that begin as Esc does, so Esc counts once nothing has followed it for this long.
+_ESCAPE_SECONDS = 0.1
+
+
+class Back(KeyboardInterrupt):
+    """The user wants the question before this one. Where nobody catches it there is none, and the command ends."""
+
+
+def note_room() -> int:
+    """How many columns a line of a note may take."""
+    return max(shutil.get_terminal_size().columns - len(_NOTE_BREAK), 20)
 
 
 def confirm(question: str, *, default: bool = True) -> bool:
@@ -24,6 +39,27 @@ def confirm(question: str, *, default: bool = True) -> bool:
 
 def text(question: str, *, default: str = "", check: Check | None = None) -> str:
     return str(_ask(questionary.text, question, default=escaped(default), validate=check))
+
+
+def pasted(question: str, *, default: str, is_unfinished: Callable[[str], bool]) -> str:
+    """Text that may have several lines. Not every terminal marks a paste, and then each line ends with an Enter."""
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    @keys.add("c-j")
+    def enter(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        more_is_coming = any(key.data.strip() for key in event.key_processor.input_queue)
+        gives_up = buffer.text.endswith("\n\n")
+        if more_is_coming or (is_unfinished(buffer.text) and not gives_up):
+            buffer.insert_text("\n")
+        else:
+            buffer.validate_and_handle()
+
+    # What stays on the screen is one masked line, since people fill in their keys before they paste.
+    answer = str(_ask(questionary.text, question, default=default, key_bindings=keys, erase_when_done=True))
+    _echo(question, wrapped(mask(answer), 38, 1) or ["(anything)"])
+    return answer
 
 
 def secret(question: str, *, check: Check | None = None) -> str:
@@ -38,10 +74,7 @@ def choose(
     question: str, options: Sequence[tuple[str, T]], *, default: T | None = None, notes: Sequence[Sequence[str]] = ()
 ) -> T:
     """One of the labelled options. The lines of each one's note show while it is pointed at."""
-    choices = [
-        questionary.Choice(escaped(label), index, description=_NOTE_BREAK.join(map(escaped, note or ())) or None)
-        for index, ((label, _), note) in enumerate(zip_longest(options, notes))
-    ]
+    choices = _choices(options, notes)
     start = next((choice for choice, (_, value) in zip(choices, options, strict=True) if value == default), None)
     settings = {"choices": choices, "default": start, "instruction": "(arrows, enter)", "erase_when_done": True}
     label, chosen = options[int(_ask(questionary.select, question, **settings))]
@@ -49,15 +82,25 @@ def choose(
     return chosen
 
 
-def tick(question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] = ()) -> list[T]:
-    choices = [
-        questionary.Choice(escaped(label), index, checked=value in ticked)
-        for index, (label, value) in enumerate(options)
-    ]
+def tick(
+    question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] = (), notes: Sequence[Sequence[str]] = ()
+) -> list[T]:
+    choices = _choices(options, notes)
+    for choice, (_, value) in zip(choices, options, strict=True):
+        choice.checked = value in ticked
     settings = {"choices": choices, "instruction": "(space ticks, enter goes on)", "erase_when_done": True}
     chosen = [options[index] for index in _ask(questionary.checkbox, question, **settings)]
     _echo(question, [label for label, _ in chosen])
     return [value for _, value in chosen]
+
+
+def _choices(options: Sequence[tuple[str, T]], notes: Sequence[Sequence[str]]) -> list[questionary.Choice]:
+    """The value of each is its position."""
+    choices = []
+    for position, ((label, _), note) in enumerate(zip_longest(options, notes)):
+        description = _NOTE_BREAK.join(map(escaped, note or ()))
+        choices.append(questionary.Choice(escaped(label), position, description=description or None))
+    return choices
 
 
 def _echo(question: str, labels: Sequence[str]) -> None:
@@ -67,4 +110,30 @@ def _echo(question: str, labels: Sequence[str]) -> None:
 
 
 def _ask(kind: Callable[..., questionary.Question], question: str, **settings: Any) -> Any:
-    return kind(escaped(question), output=create_output(sys.stderr), **settings).unsafe_ask()
+    asking = kind(escaped(question), output=create_output(sys.stderr), **settings)
+    escape = KeyBindings()
+
+    @escape.add("escape")
+    def go_back(event: KeyPressEvent) -> None:
+        event.app.erase_when_done = True
+        event.app.exit(exception=Back())
+
+    application = asking.application
+    application.key_bindings = merge_key_bindings([application.key_bindings or KeyBindings(), escape])
+    application.ttimeoutlen = application.timeoutlen = _ESCAPE_SECONDS
+    return asking.unsafe_ask()
+
+
+def in_turn(steps: Callable[[], Sequence[Step]]) -> None:
+    """Take each step, and on Esc go back to the last one that asked something. An answer may change later steps."""
+    asked: list[int] = []
+    position = 0
+    while position < len(current := steps()):
+        try:
+            if current[position]():
+                asked.append(position)
+            position += 1
+        except Back:
+            if not asked:
+                raise
+            position = asked.pop()

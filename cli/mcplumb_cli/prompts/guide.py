@@ -4,6 +4,7 @@ Those commands load this module on every run, so the prompts, which are slow to 
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from mcplumb_cli.views.output import counted, interactive
 from mcplumb_installer.clients.client import Client, Entry
@@ -32,18 +33,30 @@ def pick_entries(entries: Sequence[Entry]) -> list[Entry]:
     raise Error("No server was chosen.")
 
 
-def pick_clients(host: Host, *, tick_found: bool, but: Collection[Client] = ()) -> list[Client]:
+def pick_clients(host: Host, *, ticked: Collection[Client] | None = (), but: Collection[Client] = ()) -> list[Client]:
+    """With `ticked` None, those that are found here start out ticked. The others share one row until it is ticked."""
     from mcplumb_cli.prompts import ask
 
     offered = [client for client in CLIENTS.values() if client not in but]
     found = [client for client in offered if client.installed(host)]
-    options = [(f"{client.title}  (found here)", client) for client in found]
-    options += [(client.title, client) for client in offered if client not in found]
-    return ask.tick("For which clients?", options, found if tick_found else ())
+    ticked = found if ticked is None else ticked
+    options: list[tuple[str, Client | None]] = [(f"{client.title}  (found here)", client) for client in found]
+    options += [(client.title, client) for client in offered if client in ticked and client not in found]
+    others = [client for client in offered if client not in found and client not in ticked]
+    if others:
+        options.append((f"others  ({counted(len(others), 'client')} not found here)", None))
+
+    while True:
+        chosen = ask.tick("For which clients?", options, ticked)
+        ticked = [client for client in chosen if client]
+        if None not in chosen:
+            return ticked
+        with suppress(ask.Back):
+            return ticked + ask.tick("Which others?", [(client.title, client) for client in others])
 
 
 def pick_targets(host: Host, source: Client) -> list[Client]:
-    if interactive() and (targets := pick_clients(host, tick_found=False, but=[source])):
+    if interactive() and (targets := pick_clients(host, but=[source])):
         return targets
     raise UsageError("Where should the servers go?", "Pass --to CLIENT.")
 

@@ -1,34 +1,66 @@
-"""Getting a listing, and asking for its settings."""
+"""Getting what the user named or pasted, and asking for its settings."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.views.output import Span, paragraph
 from mcplumb_cli.views.progress import measuring
 from mcplumb_installer.errors import UsageError
+from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.sources.reading import Reading
 from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.offers import ListedOffer, Offer, PastedOffer
 
 
-def fetched(listing: Listing) -> Listing:
-    if not listing.bundle:
+def offer_of(host: Host, reading: Reading) -> Offer:
+    if not reading.listing:
+        return PastedOffer(host, reading)
+    for note in reading.notes:
+        paragraph(note, Span("note: ", "dim"))
+    listing = lookup.find(reading.listing, key=smithery_key, host=host)
+    return ListedOffer(reading.listing, fetched(listing, host), host, reading.settings)
+
+
+def fetched(listing: Listing, host: Host | None = None) -> Listing:
+    if not listing.bundle or listing.problem:
         return listing
     with measuring(f"Downloading {listing.name}") as advance:
-        return lookup.fetch(listing, key=smithery_key, on_progress=advance)
+        return lookup.fetch(listing, key=smithery_key, on_progress=advance, host=host)
+
+
+def show_recipients(offer: Offer) -> None:
+    if hosts := offer.recipients():
+        paragraph(f"It is hosted: {' and '.join(hosts)} will receive whatever your agent sends to its tools.", "  ")
 
 
 def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:
     """The answers, with these settings asked afresh."""
-    return {**answers, **{setting.key: _ask_all(setting, answers) for setting in settings}}
+    from mcplumb_cli.prompts import ask
+
+    changed = dict(answers)
+
+    def step(setting: Setting) -> bool:
+        changed[setting.key] = _ask_all(setting, changed)
+        return True
+
+    steps = [partial(step, setting) for setting in settings]
+    ask.in_turn(lambda: steps)
+    return changed
 
 
 def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
     if setting.description:
         paragraph(setting.description, Span("  "), style="dim")
     earlier = [*map(canonical_text, answers.get(setting.key, ()))] or [*map(_inert, setting.default)]
+    if setting.secret and answers.get(setting.key) and not setting.multiple:
+        # It cannot be shown for editing, and should not have to be typed again.
+        typed = _ask(setting, f"{setting.key} (enter keeps it):", "", False)
+        return [CANONICAL.parse(typed)] if typed else list(answers[setting.key])
     given = [_ask(setting, f"{setting.key}:", earlier[0] if earlier else "", setting.required)]
     while setting.multiple and given[-1]:
         given.append(_ask(setting, "Another? (enter for no more)", "".join(earlier[len(given) :][:1]), False))

@@ -1,56 +1,146 @@
-"""The wizard's first half: from the user's words to one listing."""
+"""The wizard's first half: from the user's words, or from what they paste, to one offer."""
 
-import shutil
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.prompts import ask
-from mcplumb_cli.prompts.listings import fetched
+from mcplumb_cli.prompts.listings import fetched, offer_of, show_recipients
 from mcplumb_cli.views.hits import cell, wrapped
 from mcplumb_cli.views.output import counted, paragraph, say, show_error
 from mcplumb_cli.views.progress import stages, working
 from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.sources import NoKnownForm
+from mcplumb_installer.sources.markdown import is_unfinished
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.offers import ListedOffer, Offer, hosts_in, read_text
 from mcplumb_registry.previews import previews
+from mcplumb_registry.providers.provider import Unknown
 from mcplumb_registry.search import search
 
 
-def pick_listing(hits: Sequence[Hit] = ()) -> tuple[str, Listing]:
-    """One that can be installed, and the id that names just that. With no `hits`, it begins with a search."""
-    while True:
+class Picker:
+    """Its steps leave the user's choice in `offer`."""
+
+    offer: Offer
+
+    def __init__(self, host: Host, hits: Sequence[Hit] = ()) -> None:
+        """With `hits`, the first question is passed over until the user goes back to it."""
+        self.host = host
+        self.hits = hits  # Empty while the answer to the first question is itself a server.
+        self.has_searched = bool(hits)
+        self.query = ""
+        self.listings: Mapping[str, Listing] | None = None  # Behind the hits, where they could be had in time.
+        self.hit: Hit | None = None
+
+    def steps(self) -> list[ask.Step]:
+        return [self._ask_need, self._ask_which, self._ask_way]
+
+    def _ask_need(self) -> bool:
+        if self.has_searched:
+            self.has_searched = False
+            return True
+        paragraph("Describe a need, or paste whatever a server's README gives. Esc goes back.", style="dim")
+        while True:
+            text = ask.pasted("What should your agent be able to do?", default=self.query, is_unfinished=is_unfinished)
+            self.query, self.hits, self.listings, self.hit = "", (), None, None
+            try:
+                if offer := self._offer_in(text):
+                    say(f"  Read {offer.source}.")
+                    self._choose(offer)
+                else:
+                    self.hits = self._search(" ".join(text.split()))
+                    self.query = " ".join(text.split())
+                return True
+            except Error as error:
+                show_error(error)
+
+    def _offer_in(self, text: str) -> Offer | None:
+        """None for words to search with. A name alone is searched for too, so that its rivals are seen."""
+        if not text.strip():
+            return None
         try:
-            hits = hits or _search()
-            hit, listing = _pick(hits)
-            if hit:
-                return _open(hit.id, listing or lookup.find(hit.id, key=smithery_key))
-            hits = ()
+            reading = read_text(self.host, text)
+        except NoKnownForm:
+            if "\n" in text.strip():
+                raise
+            return None
+        if reading.listing != text.strip() or lookup.claims(reading.listing):
+            return offer_of(self.host, reading)
+        try:
+            return offer_of(self.host, reading) if "/" in reading.listing else None
+        except Unknown:  # As with "ci/cd".
+            return None
+
+    def _search(self, query: str) -> list[Hit]:
+        # A word or two is most likely a name, and more is a description.
+        semantic = len(query.split()) > 2
+        with stages() as progress:
+            found = search(query, semantic=semantic, key=smithery_key, on_progress=progress, host=self.host)
+        for notice in found.notices:
+            paragraph(notice, style="dim")
+        if not found.hits:
+            raise Error("Nothing matches that.", "Try other words.")
+        return found.hits
+
+    def _ask_which(self) -> bool:
+        if not self.hits:
+            return False
+        if self.listings is None:
+            with working("Reading the listings"):
+                self.listings = previews(self.hits[:20], key=smithery_key)
+        options: list[tuple[str, Hit | None]] = [*zip(_rows(self.hits, self.listings), self.hits, strict=True)]
+        options.append(("(search again)", None))
+        notes = [self._note(hit, self.listings.get(hit.id)) for hit in self.hits]
+        self.hit = ask.choose("Which server?", options, default=self.hit or self.hits[0], notes=notes)
+        if self.hit is None:
+            raise ask.Back
+        return True
+
+    def _ask_way(self) -> bool:
+        if self.hit is None or self.listings is None:
+            return False
+        id = self.hit.id
+        try:
+            listing = self.listings.get(id) or lookup.find(id, key=smithery_key, host=self.host)
+            has_ways = len(listing.ways) > 1
+            if has_ways:
+                options = [(f"{way}  ({_where(way)})", way) for way in listing.ways]
+                way = ask.choose("How should it run?", options, default=listing.way)
+                if way != listing.way:
+                    id = f"{id}#{way}"
+                    listing = lookup.find(id, key=smithery_key, host=self.host)
+            self._choose(ListedOffer(id, fetched(listing, self.host), self.host))
         except Error as error:
             show_error(error)
+            raise ask.Back from None
+        return has_ways
 
+    def _choose(self, offer: Offer) -> None:
+        if isinstance(offer, ListedOffer):
+            if offer.listing.problem:
+                raise Error(f"{offer.id} cannot be installed: {offer.listing.problem}")
+            if offer.listing.homepage:
+                say(f"  {offer.listing.homepage}")
+        show_recipients(offer)
+        self.offer = offer
 
-def _search() -> list[Hit]:
-    query = ask.text("What should your agent be able to do?", check=lambda text: bool(text.strip()))
-    with stages() as progress:
-        # A word or two is most likely a name, and more is a description.
-        found = search(
-            query, semantic=len(query.split()) > 2, builtins_first=True, key=smithery_key, on_progress=progress
-        )
-    for notice in found.notices:
-        paragraph(notice, style="dim")
-    if not found.hits:
-        raise Error("Nothing matches that.", "Try other words.")
-    return found.hits
-
-
-def _pick(hits: Sequence[Hit]) -> tuple[Hit | None, Listing | None]:
-    with working("Reading the listings"):
-        listings = previews(hits[:20], key=smithery_key)
-    options: list[tuple[str, Hit | None]] = [*zip(_rows(hits, listings), hits, strict=True)]
-    notes = [_note(hit, listings.get(hit.id)) for hit in hits]
-    hit = ask.choose("Which server?", [*options, ("(search again)", None)], default=hits[0], notes=notes)
-    return hit, listings.get(hit.id) if hit else None
+    def _note(self, hit: Hit, listing: Listing | None) -> list[str]:
+        room = ask.note_room()
+        lines = wrapped(hit.description, room, 3)
+        if listing and listing.problem:
+            lines += wrapped(f"Cannot be installed: {listing.problem}", room, 3)
+        elif listing and listing.tools:
+            lines += wrapped(f"Tools: {', '.join(tool.name for tool in listing.tools)}", room, 2)
+        if hit.remote:
+            hosts = ListedOffer(hit.id, listing, self.host).recipients() if listing else hosts_in(hit.urls)
+            receivers = dict.fromkeys(filter(None, (*hosts, hit.publisher)))
+            lines += wrapped(f"Your data goes to: {', '.join(receivers) or 'its maker'}", room, 2)
+        return lines + wrapped(f"Id: {hit.id}", room, 2)
 
 
 def _rows(hits: Sequence[Hit], listings: Mapping[str, Listing]) -> list[str]:
@@ -58,15 +148,29 @@ def _rows(hits: Sequence[Hit], listings: Mapping[str, Listing]) -> list[str]:
     facts = [_facts(hit, listings.get(hit.id)) for hit in hits]
     widths = [min(max(map(len, column)), 14) for column in zip(*facts, strict=True)]
     room = 76 - sum(width + 2 for width in widths if width)
-    return [
-        "  ".join(cell(text, width) for text, width in zip((hit.name, *row), (room, *widths), strict=True) if width)
-        for hit, row in zip(hits, facts, strict=True)
-    ]
+    rows = []
+    for name, row in zip(_distinct_names(hits, room), facts, strict=True):
+        cells = zip((name, *row), (room, *widths), strict=True)
+        rows.append("  ".join(cell(text, width) for text, width in cells if width))
+    return rows
+
+
+def _distinct_names(hits: Sequence[Hit], room: int) -> list[str]:
+    """Hits whose titles look the same go by their ids. A long id loses its start, which is the part they share."""
+    looks = [re.sub(r"[\W_]|mcp|server", "", cell(hit.name, room).casefold()) for hit in hits]
+    counts = Counter(looks)
+    names = []
+    for hit, look in zip(hits, looks, strict=True):
+        if counts[look] == 1 or hit.registry == "builtin":
+            names.append(hit.name)
+        else:
+            names.append(hit.id if len(hit.id) <= room else f"...{hit.id[3 - room :]}")
+    return names
 
 
 def _facts(hit: Hit, listing: Listing | None) -> tuple[str, ...]:
     return (
-        hit.publisher or "built in",
+        "built in" if hit.registry == "builtin" else hit.publisher,
         "verified" if hit.verified else "",
         "deprecated" if hit.deprecated else _uses(hit.uses),
         "hosted" if hit.remote else "local",
@@ -78,30 +182,6 @@ def _uses(number: int) -> str:
     if number >= 1000:
         return f"{number // 10**6}M uses" if number >= 10**6 else f"{number // 1000}k uses"
     return counted(number, "use") if number else ""
-
-
-def _note(hit: Hit, listing: Listing | None) -> list[str]:
-    room = max(shutil.get_terminal_size().columns - ask.NOTE_INDENT - 1, 20)
-    if listing and listing.problem:
-        more = wrapped(f"Cannot be installed: {listing.problem}", room, 3)
-    else:
-        tools = ", ".join(tool.name for tool in listing.tools) if listing else ""
-        more = wrapped(tools and f"Tools: {tools}", room, 2)
-    return [*wrapped(hit.description, room, 3), *more, *wrapped(f"Id: {hit.id}", room, 2)]
-
-
-def _open(id: str, listing: Listing) -> tuple[str, Listing]:
-    if len(listing.ways) > 1:
-        options = [(f"{way}  ({_where(way)})", way) for way in listing.ways]
-        way = ask.choose("How should it run?", options, default=listing.way)
-        if way != listing.way:
-            listing = lookup.find(id := f"{id}#{way}", key=smithery_key)
-    listing = listing if listing.problem else fetched(listing)
-    if listing.problem:
-        raise Error(f"{id} cannot be installed: {listing.problem}")
-    if listing.homepage:
-        say(f"  {listing.homepage}")
-    return id, listing
 
 
 def _where(way: str) -> str:

@@ -1,6 +1,8 @@
-"""The install wizard. It only gathers answers: what it then does, `mcp install` does too."""
+"""The install wizard: a row of questions that the user can walk along in both directions, and then the usual flow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from typer import Exit
@@ -9,18 +11,29 @@ from mcplumb_cli import flow
 from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts import ask, guide
 from mcplumb_cli.prompts.listings import ask_settings
-from mcplumb_cli.prompts.picking import pick_listing
+from mcplumb_cli.prompts.picking import Picker
 from mcplumb_cli.views import plans
+from mcplumb_cli.views.hits import wrapped
 from mcplumb_cli.views.output import Span, say, show_error
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning.step import Verdict
-from mcplumb_registry.installing import plan_install
 from mcplumb_registry.listing.hit import Hit
-from mcplumb_registry.listing.listing import Answers, Listing
+from mcplumb_registry.listing.listing import Answers
+from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.offers import ListedOffer, Offer
 from mcplumb_registry.one_liner import one_liner
+
+_AGAIN = "Try again"
+_PLACE = "Change the scope or clients"
+_OTHER = "Pick another server"
+_STOP = "Stop"
+
+
+class _PickAnother(Exception):
+    """Leads from the last question to the first."""
 
 
 def install_from(hits: Sequence[Hit], scope: Literal["project", "user"] | None) -> None:
@@ -29,46 +42,117 @@ def install_from(hits: Sequence[Hit], scope: Literal["project", "user"] | None) 
 
 
 class Wizard:
+    picker: Picker
+    offer: Offer
+
     def __init__(self, flags: Flags, name: str | None = None, clients: Sequence[Client] = ()) -> None:
         """What is given here is not asked."""
         self.flags = flags
         self.given_name = name
         self.given_clients = clients
+        self.host = Host()
+        self.scope = self.host.scope(flags.scope)
+        self.clients: Sequence[Client] | None = None  # Until they have been chosen.
+        self.name = name
+        self.replace = flags.force
+
+        self.chosen: Offer | None = None  # The offer that the following are about.
+        self.answers: Answers = {}
+        self.needed: list[Setting] = []
+        self.optional: list[Setting] = []  # Those of the other settings that the user has ticked.
 
     def run(self, hits: Sequence[Hit] = ()) -> None:
-        self._choose_server(hits)
-        self._choose_place()
-        while not self._attempt():
-            self._mend()
-        command = one_liner(self.id, self.listing, self.answers, scope=self.scope, name=self.name, clients=self.clients)
-        say()
-        say("The same in one line:")
-        say(Span(f"  {command}", "bold"))
+        self.picker = Picker(self.host, hits)
+        while True:
+            with suppress(_PickAnother):
+                ask.in_turn(self._steps)
+                break
+        self._show_one_liner()
 
-    def _choose_server(self, hits: Sequence[Hit] = ()) -> None:
-        self.id, self.listing = pick_listing(hits)
-        self.answers: Answers = _first_answers(self.listing)
+    def _steps(self) -> list[ask.Step]:
+        return [
+            *self.picker.steps(),
+            self._take_offer,
+            *(partial(self._ask_setting, setting) for setting in self.needed),
+            self._ask_optional,
+            *(partial(self._ask_setting, setting) for setting in self.optional),
+            *self._place_steps(),
+            self._finish,
+        ]
 
-    def _choose_place(self) -> None:
-        host = Host()
-        self.scope = host.scope(self.flags.scope or _ask_scope(host))
-        self.clients = self.given_clients or guide.pick_clients(host, tick_found=True)
-        self.name, self.replace = self.given_name or self.listing.name, self.flags.force
-        while not self.replace and CANONICAL.find(host, self.scope, self.name):
-            self.replace = ask.confirm(f"There is a server called {self.name}. Replace it?", default=False)
-            self.name = self.name if self.replace else ask.text("A name for this one:", default=self.name)
+    def _place_steps(self) -> list[ask.Step]:
+        return [self._ask_scope, self._ask_clients, self._ask_name]
 
-    def _attempt(self) -> bool:
-        """Whether it went through. If not, the cause has been shown and nothing is written."""
+    def _take_offer(self) -> bool:
+        """Answers are kept while the offer stays the same, and never go on to another."""
+        if self.picker.offer != self.chosen:
+            self.offer = self.chosen = self.picker.offer
+            self.answers = self.offer.assign((), ())
+            missing = self.offer.missing(self.answers)
+            unanswered = [setting for setting in self.offer.settings if setting.key not in self.answers]
+            self.needed = [setting for setting in unanswered if setting.required or setting in missing]
+            self.optional = []
+        return False
+
+    def _ask_setting(self, setting: Setting) -> bool:
+        self.answers = ask_settings([setting], self.answers)
+        return True
+
+    def _ask_optional(self) -> bool:
+        others = [setting for setting in self.offer.settings if not setting.required and setting not in self.needed]
+        if not others:
+            return False
+        notes = [wrapped(setting.description, ask.note_room(), 4) for setting in others]
+        ticked = ask.tick("Any optional settings?", list(zip(_rows(others), others, strict=True)), self.optional, notes)
+        unticked = {setting.key for setting in self.optional if setting not in ticked}
+        self.answers = {key: given for key, given in self.answers.items() if key not in unticked}
+        self.optional = ticked
+        return True
+
+    def _ask_scope(self) -> bool:
+        if self.flags.scope or "project" not in self.host.scopes:
+            return False
+        options: list[tuple[str, Scope]] = [
+            (f"This project ({self.host.root.name})", "project"),
+            ("All your projects", "user"),
+        ]
+        self.scope = ask.choose("Where?", options, default=self.scope)
+        return True
+
+    def _ask_clients(self) -> bool:
+        self.clients = self.given_clients or guide.pick_clients(self.host, ticked=self.clients)
+        return not self.given_clients
+
+    def _ask_name(self) -> bool:
+        self.name, self.replace = self.given_name, self.flags.force
+        asked = False
+        while not self.replace and (taken := self._names_taken()):
+            asked = True
+            self.replace = ask.confirm(f"There is a server called {' and '.join(taken)}. Replace it?", default=False)
+            if len(self.offer.names) > 1:
+                break
+            if not self.replace:
+                self.name = ask.text("A name for this one:", default=taken[0])
+        return asked
+
+    def _names_taken(self) -> list[str]:
+        names = [self.name] if self.name else self.offer.names
+        return [name for name in names if CANONICAL.find(self.host, self.scope, name)]
+
+    def _finish(self) -> bool:
+        while remedy := self._attempt():
+            self._mend(remedy)
+        return True
+
+    def _attempt(self) -> str | None:
+        """None if it went through. Otherwise the cause has been shown, nothing is written, and this is the remedy."""
         flags = self.flags._replace(force=self.replace)
         planner = flow.planner_for(flags)
         try:
-            plan = plan_install(
-                planner, self.listing, self.answers, scope=self.scope, name=self.name, clients=self.clients
-            )
+            plan = self.offer.plan(planner, self.answers, scope=self.scope, name=self.name, clients=self.clients or ())
         except Error as error:
             show_error(error)
-            return False
+            return _AGAIN
         say()
         plans.show_plan(planner.host, plan)
         plans.show_problems(plan.steps)
@@ -77,32 +161,55 @@ class Wizard:
             flow.agree(flags)
             plan, verdicts = flow.shake_hands(planner.host, plan, flags)
         if any(step.problem for step in plan.steps):
-            return False
+            return _AGAIN
+        if not flags.yes and not all(map(_is_wanted, verdicts)):
+            return _OTHER
         flow.conclude(planner.host, plan, verdicts, flags, previewed=True)
-        return True
+        return None
 
-    def _mend(self) -> None:
-        options = [(f"Change {setting.key}", setting.key) for setting in self.listing.settings]
-        again, place, other, stop = "Try again", "Change the scope or clients", "Pick another server", "Stop"
-        choice = ask.choose("Nothing was written. What now?", options + [(o, o) for o in (again, place, other, stop)])
-        if choice == stop:
-            raise Exit(1)
-        if choice == other:
-            self._choose_server()
-        if choice in (place, other):
+    def _mend(self, remedy: str) -> None:
+        options: list[tuple[str, Setting | str]] = [(f"Change {s.key}", s) for s in self.offer.settings]
+        options += [(label, label) for label in (_AGAIN, _PLACE, _OTHER, _STOP)]
+        while True:
+            # A server that failed most likely has a wrong setting, and those come first.
+            choice = ask.choose("Nothing was written. What now?", options, default=_OTHER if remedy == _OTHER else None)
+            if choice == _STOP:
+                raise Exit(1)
+            with suppress(ask.Back):
+                self._follow(choice)
+                return
+
+    def _follow(self, choice: Setting | str) -> None:
+        if isinstance(choice, Setting):
+            self._ask_setting(choice)
+        elif choice in (_PLACE, _OTHER):
             self.given_name, self.given_clients = None, ()
-            self._choose_place()
-        self.answers = ask_settings([s for s in self.listing.settings if s.key == choice], self.answers)
+            if choice == _OTHER:
+                raise _PickAnother
+            ask.in_turn(self._place_steps)
+
+    def _show_one_liner(self) -> None:
+        """Pasted text is its own one line."""
+        offer = self.offer
+        if isinstance(offer, ListedOffer):
+            name = self.name or offer.listing.name
+            line = one_liner(
+                offer.id, offer.listing, self.answers, scope=self.scope, name=name, clients=self.clients or ()
+            )
+            say()
+            say("The same in one line:")
+            say(Span(f"  {line}", "bold"))
 
 
-def _first_answers(listing: Listing) -> Answers:
-    answers = ask_settings([setting for setting in listing.settings if setting.required], {})
-    optional = [(setting.key, setting) for setting in listing.settings if not setting.required]
-    return ask_settings(ask.tick("Any optional settings?", optional), answers) if optional else answers
+def _is_wanted(verdict: Verdict) -> bool:
+    """A server that offers nothing is rarely the one that the user had in mind."""
+    if verdict.report.status != "ok" or verdict.report.tools:
+        return True
+    return ask.confirm(f"{verdict.step.name} answered, but offers no tools. Install it anyway?", default=False)
 
 
-def _ask_scope(host: Host) -> Scope:
-    if "project" not in host.scopes:
-        return "user"
-    options: list[tuple[str, Scope]] = [(f"This project ({host.root.name})", "project"), ("All your projects", "user")]
-    return ask.choose("Where?", options, default=host.scope(None))
+def _rows(settings: Sequence[Setting]) -> list[str]:
+    """Each key, with as much of its description as fits in 80 columns."""
+    width = max(len(setting.key) for setting in settings)
+    room = max(72 - width, 10)
+    return [f"{s.key:<{width}}  {''.join(wrapped(s.description, room, 1))}".rstrip() for s in settings]

@@ -20,6 +20,8 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.sources.documents import entries_in
 from mcplumb_installer.sources.reading import Reading
 
+CONFIG_SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
+
 
 class NoKnownForm(UsageError):
     """Text that resembles no way of giving a server. It may be what somebody would search for."""
@@ -39,7 +41,7 @@ def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entr
 
     if (text := read_text(path)) is None:
         raise Error(f"{path} does not exist.")
-    if path.suffix.lower() in (".json", ".jsonc", ".toml", ".yaml", ".yml"):
+    if path.suffix.lower() in CONFIG_SUFFIXES:
         entries = entries_in(host, parse_document(path, text), client or _client_at(host, path))
     else:
         entries = read_snippet(host, text, client, str(path))

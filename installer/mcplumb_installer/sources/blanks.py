@@ -5,12 +5,11 @@ A placeholder is replaced by a reference as soon as it is read, so nothing later
 
 import os.path
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
-from mcplumb_installer.errors import UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL, NAME
 from mcplumb_installer.secrets.detection import looks_secret
@@ -54,18 +53,17 @@ class PastedServer:
         """The blanks to ask about. A variable that the text names and that is set here is not among them."""
         return [blank for blank in self.blanks if blank.example or blank.key not in host.env]
 
-    def blank_called(self, key: str) -> Blank | None:
-        wanted = variable_name(key)
-        exact = [blank for blank in self.blanks if wanted == variable_name(blank.key)]
-        aliased = [blank for blank in self.blanks if wanted in map(variable_name, blank.aliases)]
-        return next(iter(exact if key in self.server.env else exact + aliased), None)
-
-    def takes(self, key: str) -> bool:
-        return bool(self.blank_called(key)) or key in self.server.env
+    def key_for(self, name: str) -> str | None:
+        """The blank's key, or the variable, that the user means by a name."""
+        wanted = variable_name(name)
+        keys = [blank.key for blank in self.blanks if wanted == variable_name(blank.key)]
+        keys += [key for key in self.server.env if key == name]
+        keys += [blank.key for blank in self.blanks if wanted in map(variable_name, blank.aliases)]
+        return keys[0] if keys else None
 
     def answered(self, host: Host, scope: Scope, key: str, answer: Value) -> Self:
-        """With that blank filled. The key may also be one of the server's variables, which gets a new value."""
-        blank = self.blank_called(key)
+        """With the blank of that key filled, or else with that variable of the server given a new value."""
+        blank = next((blank for blank in self.blanks if blank.key == key), None)
         if blank is None:
             server = replace(self.server, env={**self.server.env, key: answer})
             still_open = tuple(other for other in self.blanks if other.ref in server.references())
@@ -84,24 +82,6 @@ class PastedServer:
         return replace(self, server=_substituted(self.server, blank.ref, answer), blanks=blanks, secrets=secrets)
 
 
-def answer_all(
-    host: Host, scope: Scope, servers: Sequence[PastedServer], answers: Sequence[tuple[str, Value]]
-) -> list[PastedServer]:
-    """Give each answer to every server that has a setting of that name."""
-    for key, _ in answers:
-        if not any(server.takes(key) for server in servers):
-            keys = list(dict.fromkeys(blank.key for server in servers for blank in server.blanks))
-            hint = near_miss(variable_name(key), keys) + f"It takes {', '.join(keys) or 'no settings'}."
-            raise UsageError(f"What you gave has no input or variable called {key}.", hint)
-    filled = []
-    for server in servers:
-        for key, answer in dict(answers).items():
-            if server.takes(key):
-                server = server.answered(host, scope, key, answer)
-        filled.append(server)
-    return filled
-
-
 def _is_open(ref: Ref) -> bool:
     return ref.asked or (ref.kind == "env" and ref.default is None and ref != HOME)
 
@@ -109,7 +89,9 @@ def _is_open(ref: Ref) -> bool:
 def _blank_for(ref: Ref) -> Blank:
     description = ref.question.get("description")
     secret = bool(ref.question.get("password", not ref.question)) or looks_secret(ref.name)
-    return Blank(ref, description if isinstance(description, str) else "", secret, aliases=(ref.name,))
+    return Blank(
+        ref, f"{description.rstrip('.')}." if isinstance(description, str) else "", secret, aliases=(ref.name,)
+    )
 
 
 def _path(host: Host, scope: Scope, text: str) -> Value:

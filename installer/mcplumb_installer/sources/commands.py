@@ -35,6 +35,12 @@ def has_server_command(text: str) -> bool:
     return len(commands) == 1 and _is_some_command(commands[0], text.strip())
 
 
+def is_command(words: Sequence[str]) -> bool:
+    """Whether words that a shell has already taken apart are a server's command or an add line."""
+    words = take_variables(words)[1]
+    return bool(words) and (installs_a_server(words) or _is_server_command(words))
+
+
 def installs_a_server(words: Sequence[str]) -> bool:
     return bool(add_lines.add_line_of(words) or installers.installer_of(words))
 

@@ -36,6 +36,13 @@ def passages_of(text: str) -> list[Passage]:
     return [*blocks, Passage(outside), *_code_spans(outside)]
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether more lines must follow: a fence or a brace is open, or the last line is continued."""
+    if len(re.findall(_FENCE, text)) % 2 or text.count("{") > text.count("}"):
+        return True
+    return bool(re.search(r"\s[\\`^] *$", text[-100:]))
+
+
 def _unquoted(block: str) -> str:
     """A block inside a quotation has a mark before each line."""
     if all(line.startswith(">") for line in block.splitlines()):

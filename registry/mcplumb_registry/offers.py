@@ -1,0 +1,215 @@
+"""Whatever the user gives `install`, as one kind of thing: servers that ask for settings and then make a plan.
+
+An offer is a registry's listing, or the servers that pasted text spells out.
+"""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.planning.adding import Addition, add_step
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Plan
+from mcplumb_installer.sources import read_pasted
+from mcplumb_installer.sources.anchoring import with_paths_anchored
+from mcplumb_installer.sources.blanks import Blank, PastedServer
+from mcplumb_installer.sources.placeholders import has_placeholder
+from mcplumb_installer.sources.reading import Reading
+from mcplumb_installer.sources.wrappers import unwrapped
+from mcplumb_installer.values import Value, variable_name
+from mcplumb_registry import lookup
+from mcplumb_registry.installing import plan_install
+from mcplumb_registry.listing.listing import Answers, Listing
+from mcplumb_registry.listing.setting import Kind, Setting
+
+Named = Sequence[tuple[str, Value]]
+
+
+class Offer(Protocol):
+    @property
+    def source(self) -> str:
+        """What was read, such as "npm package notes 1.4.2"."""
+
+    @property
+    def names(self) -> list[str]:
+        """What its servers are called, unless the user names one."""
+
+    @property
+    def settings(self) -> Sequence[Setting]: ...
+
+    def recipients(self) -> list[str]:
+        """The hosts of those of its servers that do not run on this machine."""
+
+    def assign(self, positional: Sequence[Value], named: Named) -> Answers:
+        """The answers that a command line gives."""
+
+    def missing(self, answers: Answers) -> list[Setting]:
+        """The settings that a user who is there should be asked for."""
+
+    def plan(
+        self, planner: Planner, answers: Answers, *, scope: Scope, name: str | None, clients: Sequence[Client]
+    ) -> Plan: ...
+
+
+def read_text(host: Host, text: str, source: str = "the text") -> Reading:
+    """As `read_pasted`, which takes a repository's or a bundle's URL for a server's and knows no paths."""
+    if "\n" not in text.strip() and not re.search(r"^\W*\w+ ", text) and lookup.claims(text.strip()):
+        return Reading("an id", listing=text.strip())
+    return read_pasted(host, text, source=source)
+
+
+@dataclass(frozen=True)
+class ListedOffer:
+    id: str  # The one that names just this, with its way of running.
+    listing: Listing  # Fetched.
+    host: Host
+    given: Mapping[str, str] = field(default_factory=dict)  # The settings in the line that named it.
+
+    @property
+    def source(self) -> str:
+        return self.listing.source
+
+    @property
+    def names(self) -> list[str]:
+        return [self.listing.name]
+
+    @property
+    def settings(self) -> Sequence[Setting]:
+        return self.listing.settings
+
+    def recipients(self) -> list[str]:
+        if self.listing.kind != "hosted" or self.listing.problem:
+            return []
+        return hosts_in([canonical_text(self.listing.outline(self.host).url)])
+
+    def assign(self, positional: Sequence[Value], named: Named) -> Answers:
+        overruled = {key for key, _ in named}
+        given = [
+            (key, CANONICAL.parse(text))
+            for key, text in self.given.items()
+            if key not in overruled and not has_placeholder(text, key)
+        ]
+        return self.listing.assign(positional, [*given, *named])
+
+    def missing(self, answers: Answers) -> list[Setting]:
+        return [] if self.listing.problem else self.listing.missing(answers)
+
+    def plan(
+        self, planner: Planner, answers: Answers, *, scope: Scope, name: str | None, clients: Sequence[Client]
+    ) -> Plan:
+        return plan_install(planner, self.listing, answers, scope=scope, name=name, clients=clients)
+
+
+class PastedOffer:
+    """No setting of it is required. One that gets no answer stays a reference, and the plan names it."""
+
+    def __init__(self, host: Host, reading: Reading) -> None:
+        self.host = host
+        self.reading = reading
+        entries = [entry for entry in reading.entries if not isinstance(entry.problem, NotAServer)]
+        if not entries:
+            raise Error(f"That is {reading.form} with no server in it.")
+        self.servers = [self._pasted(entry) for entry in entries]
+
+    @property
+    def source(self) -> str:
+        return f"{self.reading.form}: {', '.join(self.names)}"
+
+    @property
+    def names(self) -> list[str]:
+        return [server.name for server in self.servers]
+
+    @property
+    def settings(self) -> Sequence[Setting]:
+        return [self._setting(server, blank) for server in self.servers for blank in server.blanks]
+
+    def recipients(self) -> list[str]:
+        return hosts_in(canonical_text(pasted.server.url) for pasted in self.servers)
+
+    def assign(self, positional: Sequence[Value], named: Named) -> Answers:
+        answers = {own: [answer] for key, answer in named for own in self._keys_meant_by(key)}
+        unanswered = [setting.key for setting in self.missing(answers)]
+        if len(positional) > len(unanswered):
+            raise UsageError("There are more values than settings to fill.", self._settings_hint())
+        return answers | {key: [answer] for key, answer in zip(unanswered, positional, strict=False)}
+
+    def missing(self, answers: Answers) -> list[Setting]:
+        needed = [self._setting(server, blank) for server in self.servers for blank in server.needs(self.host)]
+        return [setting for setting in needed if setting.key not in answers]
+
+    def plan(
+        self, planner: Planner, answers: Answers, *, scope: Scope, name: str | None, clients: Sequence[Client]
+    ) -> Plan:
+        if name and len(self.servers) > 1:
+            raise UsageError(f"--name is for one server, and there are {len(self.servers)}.", "Paste only one.")
+        steps = []
+        for unfilled in self.servers:
+            pasted = replace(self._filled(unfilled, answers, scope), name=name or unfilled.name)
+            addition = Addition(scope, pasted.name, pasted.server, pasted.secrets, clients, migrated=True)
+            step = add_step(planner, addition)
+            for note in (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)):
+                step.note(note)
+            steps.append(step)
+        return Plan(f"install {name or ', '.join(self.names)}", steps)
+
+    def _pasted(self, entry: Entry) -> PastedServer:
+        if entry.server is None:
+            assert entry.problem
+            message = f"That is {self.reading.form}, but {entry.name} is not a usable server: {entry.problem.message}."
+            raise Error(message, entry.problem.hint)
+        entry.server.check_inputs()
+        server = unwrapped(entry.server, self.host.platform).narrowed_by(entry.tool_rules)
+        return PastedServer.of(self.host, entry.name, server)
+
+    def _filled(self, pasted: PastedServer, answers: Answers, scope: Scope) -> PastedServer:
+        if not pasted.server.remote and not pasted.server.cwd:
+            pasted = replace(pasted, server=with_paths_anchored(self.host, scope, pasted.server))
+        own = {self._key(pasted, key): key for key in (*pasted.server.env, *(blank.key for blank in pasted.blanks))}
+        for key, given in answers.items():
+            if key in own and given:
+                pasted = pasted.answered(self.host, scope, own[key], given[0])
+        return pasted
+
+    def _notes_on_blanks(self, pasted: PastedServer) -> Iterator[str]:
+        for blank in pasted.needs(self.host):
+            if blank.key in self.host.env:
+                yield f"A placeholder became a reference to {blank.key}, which is set here."
+            else:
+                command = shlex.join(["mcp", "secret", "set", pasted.name, blank.key])
+                yield f"{blank.key} is left as a reference. Set that variable, or store a value with `{command}`."
+
+    def _keys_meant_by(self, key: str) -> list[str]:
+        """A key that several servers have means each of them, unless it starts with one's name."""
+        meant = []
+        for server in self.servers:
+            own = server.key_for(key.removeprefix(f"{server.name}."))
+            if own:
+                meant.append(self._key(server, own))
+        if not meant:
+            near = near_miss(variable_name(key), (setting.key for setting in self.settings))
+            raise UsageError(f"No entry has an input or a variable called {key}.", near + self._settings_hint())
+        return meant
+
+    def _key(self, server: PastedServer, key: str) -> str:
+        return key if len(self.servers) == 1 else f"{server.name}.{key}"
+
+    def _setting(self, server: PastedServer, blank: Blank) -> Setting:
+        description = f"{blank.description} Enter alone leaves it to the variable.".strip()
+        kind: Kind = "path" if blank.is_path else "string"
+        return Setting(self._key(server, blank.key), description, secret=blank.secret, kind=kind)
+
+    def _settings_hint(self) -> str:
+        return f"It takes {', '.join(setting.flag for setting in self.settings) or 'no settings'}."
+
+
+def hosts_in(urls: Iterable[str]) -> list[str]:
+    """Those that are not this machine."""
+    authorities = (re.match(r"https?://([^/?#]+)", url) for url in urls)
+    hosts = (authority[1].rpartition("@")[2] for authority in authorities if authority)
+    return list(dict.fromkeys(host for host in hosts if not re.match(r"(localhost|127[.\d]+|\[::1\])(:|$)", host)))

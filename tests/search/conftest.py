@@ -86,7 +86,7 @@ def registries(user, monkeypatch):
         monkeypatch.setattr(transfer, "RETRIES", 0)
 
         server.on_smithery("ada/acme", "Read and write Acme invoices.", "Acme", useCount=90_000)
-        server.on_smithery("acme-inc/acme-mcp", "Billing from the people who make it.", "Acme Billing", useCount=40)
+        server.on_smithery("acme-inc/acme-mcp", "Billing from the people who make it.", "Acme Billing", verified=True)
         server.on_smithery("bob/kubernetes-tools", "Deploy containers to a cluster.", "Kubernetes Tools")
         server.on_smithery("cy/forecast", "Tomorrow's weather for any city.", "Forecast", useCount=1200, verified=True)
         server.on_official("ai.smithery/cy-forecast", "Weather, by way of Smithery.")

@@ -54,7 +54,7 @@ def test_only_changes_are_asked_of_the_official_registry(registries):
     registries.smithery["cy/forecast"]["useCount"] += 1
     assert update() == [Outcome("smithery", 3, removed=1), Outcome("official", 3, added=1, changed=1, removed=1)]
     assert registries.requests[-1][1]["updated_since"] == "2026-01-01T00:00:00.000003Z"
-    assert search("invoices").hits == []
+    assert search("ledger").hits == []
     assert update()[1] == Outcome("official", 3)
 
 

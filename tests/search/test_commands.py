@@ -52,7 +52,7 @@ def test_update_then_search_while_the_registries_are_down(user, registries):
     failed = user.run("catalog", "update", "--json", status=1)
     assert "Its 4 listings from before are kept." in failed.stderr
     assert all("503" in row["error"] for row in failed.json["registries"])
-    run = user.run("search", "invoice", "--json")
+    run = user.run("search", "acme", "--json")
     assert (len(run.json["results"]), run.stderr) == (2, "")
 
 

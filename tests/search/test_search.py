@@ -6,7 +6,7 @@ import pytest
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_registry.search import search
-from mcplumb_registry.search.catalog import store
+from mcplumb_registry.search.catalog import origins, store
 from mcplumb_registry.search.catalog.update import update
 
 
@@ -32,6 +32,27 @@ def test_every_registry_is_covered(registries, ready):
 def test_the_makers_server_is_above_a_more_used_copy(ready):
     ready()
     assert ids("acme") == ["smithery:acme-inc/acme-mcp", "smithery:ada/acme"]
+
+
+@pytest.mark.parametrize("name", ["zeta-official/zeta-mcp", "getzeta/zeta", "ze-ta/zeta", "xyz.zeta/mcp"])
+def test_a_look_alike_account_has_no_makers_rank(registries, ready, name):
+    registries.on_smithery("ada/zeta", "Zeta's invoices.", useCount=90_000)
+    (registries.on_official if "." in name else registries.on_smithery)(name, "Zeta's invoices.")
+    ready()
+    assert ids("zeta")[0] == ids("zeta ledger of mine", registry="smithery")[0] == "smithery:ada/zeta"
+
+
+@pytest.mark.parametrize("name", ["io.github.zeta/zeta-mcp", "com.zeta/mcp"])
+def test_the_account_or_domain_of_just_that_name_is_the_maker_unless_one_is_verified(registries, ready, name):
+    registries.on_smithery("ada/zeta", useCount=90_000)
+    registries.on_official(name)
+    ready()
+    assert ids("zeta") == [f"official:{name}", "smithery:ada/zeta"]
+    registries.on_smithery("zetahq/zeta-mcp", verified=True)
+    ready()
+    hits = search("zeta").hits
+    assert hits[0].id == "smithery:zetahq/zeta-mcp"
+    assert origins.products(hits, origins.leaders(hits)) == ["zeta", "", ""]
 
 
 @pytest.mark.parametrize("query", ["ada/acme", "@Ada/Acme", "smithery:ada/acme"])
@@ -74,7 +95,8 @@ def test_claiming_a_repository_or_an_address_merges_nothing(registries, ready):
     registries.on_official("io.github.mal/github", repository={"url": source}, websiteUrl=source, remotes=[remote])
     registries.on_smithery("mel/github", homepage=source)
     ready()
-    assert [hit.mirrors for hit in search("github").hits] == [(), (), ()]
+    mirrors = {hit.id: hit.mirrors for hit in search("github").hits}
+    assert mirrors["builtin:github"] == mirrors["official:io.github.mal/github"] == mirrors["smithery:mel/github"] == ()
 
 
 def test_a_registry_that_is_down_costs_only_its_results(registries):
@@ -108,7 +130,7 @@ def test_with_both_down_finding_nothing_is_a_failure(registries):
 def test_the_index_answers_without_a_request_or_the_key(registries):
     update()
     registries.requests.clear()
-    found = search("kuberntes clusters", key=pytest.fail)
+    found = search("deploy contaners", key=pytest.fail)
     assert (found.hits[0].id, found.notices, registries.requests) == ("smithery:bob/kubernetes-tools", [], [])
 
 
@@ -150,7 +172,13 @@ def test_a_damaged_index_is_passed_over_and_then_replaced(keep):
 
 @pytest.mark.parametrize(
     ("query", "options"),
-    [(" ", {}), ("x" * 2001, {}), ("acme is:verified", {}), ("acme", {"limit": 0}), ("acme", {"registry": "npm"})],
+    [
+        (" ", {"registry": "smithery"}),
+        ("x" * 2001, {}),
+        ("acme is:verified", {}),
+        ("acme", {"limit": 0}),
+        ("acme", {"registry": "npm"}),
+    ],
 )
 def test_a_bad_request_is_refused(query, options):
     with pytest.raises(UsageError):

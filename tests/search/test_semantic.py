@@ -86,13 +86,6 @@ def test_without_an_index_smithery_ranks():
     assert notice.startswith("There is no local index, so this is Smithery's semantic search.")
 
 
-def test_built_in_listings_that_fit_can_lead_smitherys_order(registries):
-    registries.on_smithery("ned/clicker", "Click on web pages.")
-    hits = search("click in a web browser", semantic=True, builtins_first=True).hits
-    assert hits[0].id == "builtin:playwright"
-    assert [hit for hit in hits if hit.registry == "smithery"] == search("click in a web browser", semantic=True).hits
-
-
 def test_without_the_extra_smithery_ranks_or_else_keywords_do(registries, monkeypatch):
     monkeypatch.setattr(model, "installed", lambda: False)
     update()

@@ -25,9 +25,13 @@ catalog = Typer(help="Keep a local index, to search at once and offline.")
 @takes_flags("scope", "json")
 def search(
     flags: Flags,
-    query: Query,
+    query: Annotated[
+        list[str] | None, Argument(metavar="[QUERY]...", help="A server's name, or what it should do.")
+    ] = None,
     semantic: Semantic = False,
-    limit: Limit = 10,
+    limit: Annotated[
+        int | None, Option("--limit", "-n", metavar="N", min=1, help="How many results to show; 10 by default.")
+    ] = None,
     registry: Annotated[
         Literal["smithery", "official", "builtin"] | None, Option("--registry", help="Search only this one.")
     ] = None,
@@ -36,6 +40,7 @@ def search(
     """Search every registry at once.
 
     Covers Smithery, the official registry and the built-in listings. On a terminal, pick a result to install it.
+    With no query, shows every built-in listing.
 
     \b
     Examples:
@@ -47,7 +52,7 @@ def search(
 
     with stages() as progress:
         hits, notices = search(
-            " ".join(query),
+            " ".join(query or ()),
             semantic=semantic,
             limit=limit,
             registry=registry,

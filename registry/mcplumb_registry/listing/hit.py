@@ -28,10 +28,22 @@ class Hit:
 
     @property
     def publisher(self) -> str:
-        """The account or domain that owns the name. A built-in listing has none."""
-        namespace = self.qualified_name.partition("/")[0]
-        if self.registry != "official":
-            return namespace if self.registry == "smithery" else ""
+        """The account or domain that owns the name. A built-in listing has none, and a company's need have none."""
+        namespace, slash, _ = self.qualified_name.partition("/")
+        if self.registry == "smithery":
+            return namespace
+        if not slash:
+            return ""
         if namespace.startswith("io.github."):
             return namespace.removeprefix("io.github.")
         return ".".join(reversed(namespace.split(".")))
+
+    def is_named_by(self, query: str) -> bool:
+        """Whether the query is one of its ids, and more than a word that could mean something else."""
+        id = as_id(query)
+        return id == self.id.lower() or ("/" in id and id == self.qualified_name.lower())
+
+
+def as_id(query: str) -> str:
+    """In lower case, and without the `@` of Smithery's older names."""
+    return query.strip().lower().removeprefix("@").replace(":@", ":")

@@ -5,7 +5,7 @@ import unicodedata
 
 FILLER = frozenset({"mcp", "server", "servers"})  # In so many names that they say nothing.
 
-_GRAMMAR = frozenset(
+GRAMMAR = frozenset(
     """a about all an and any are as at be but by can could do does for from has have how i if in into is it its me my
     of on or our please s should so some that the their them then there these this those to us want was we what when
     where which who why will with would you your""".split()  # noqa: SIM905
@@ -37,7 +37,7 @@ def name_words(name: str) -> list[str]:
 def query_words(query: str) -> list[str]:
     """Those that carry the meaning, or all of them if none does."""
     found = list(dict.fromkeys(words(query)))
-    return [word for word in found if word not in _GRAMMAR and word not in FILLER] or found
+    return [word for word in found if word not in GRAMMAR and word not in FILLER] or found
 
 
 def squashed(name: str) -> str:

@@ -14,17 +14,19 @@ from typing import NamedTuple
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.words import query_words
 from mcplumb_registry.progress import Progress
+from mcplumb_registry.providers.builtin import provider as builtin
 from mcplumb_registry.providers.provider import Context, Key, no_key
 from mcplumb_registry.providers.table import REGISTRIES, SEARCHED, address, chosen
+from mcplumb_registry.search import needs
 from mcplumb_registry.search.catalog import model, store
 from mcplumb_registry.search.catalog.index import Index
 
 OLD_AFTER_DAYS = 7
 PATIENCE = 10  # Seconds for which one registry may hold up the others' results.
 MAX_QUERY = 2000  # Characters.
-
-_FITS_WELL = 3  # Among this many best matches by keyword.
+USUAL_LIMIT = 10
 
 
 class Found(NamedTuple):
@@ -36,7 +38,7 @@ def search(
     query: str,
     *,
     semantic: bool = False,
-    limit: int = 10,
+    limit: int | None = None,
     registry: str | None = None,
     offline: bool = False,
     builtins_first: bool = False,
@@ -44,21 +46,23 @@ def search(
     on_progress: Progress = lambda *_: None,
     host: Host | None = None,
 ) -> Found:
-    """`key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors.
+    """The built-in listings that fit come first. An empty query gives all of them, and any other ten hits by default.
 
-    Where Smithery's semantic search stands in for ours, `builtins_first` adds the built-in listings that fit well.
+    `key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors.
     """
     query = query.encode(errors="replace").decode()  # A shell can pass bytes that are not text.
-    if not query.strip():
-        raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
     if len(query) > MAX_QUERY:
         raise UsageError(f"The query is longer than {MAX_QUERY} characters.")
     if found := re.search(r"(?<!\S)(is|owner|repo):\S+", query):
         raise UsageError(f"{found[0]} is a filter that only Smithery has.", "Use it with `mcp smithery-search`.")
-    if limit < 1:
+    if limit is not None and limit < 1:
         raise UsageError("--limit must be at least 1.")
     chosen(registry)
-    job = _Search(query, limit, registry, offline, builtins_first, Context(host or Host(), key), on_progress)
+    if not query.strip():
+        if registry in REGISTRIES:
+            raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
+        return Found(builtin.hits()[:limit], [])
+    job = _Search(query, limit or USUAL_LIMIT, registry, offline, Context(host or Host(), key), on_progress)
     return Found(job.run(semantic), job.notices)
 
 
@@ -68,13 +72,25 @@ class _Search:
     limit: int
     registry: str | None
     offline: bool
-    builtins_first: bool
     context: Context
     on_progress: Progress
     notices: list[str] = field(default_factory=list)
     failures: dict[str, Error] = field(default_factory=dict)  # By registry.
 
     def run(self, semantic: bool) -> list[Hit]:
+        hits = self._ranked(semantic)
+        if self.registry in REGISTRIES or (hits and hits[0].is_named_by(self.query)):
+            leading = []
+        else:
+            by_id = {hit.id: hit for hit in (*builtin.hits(), *hits)}  # A ranked one knows its mirrors.
+            leading = [by_id[f"builtin:{name}"] for name in needs.fitting(self.query)]
+        hits = leading + [hit for hit in hits if hit not in leading]
+        if not hits and self.failures.keys() == REGISTRIES.keys():  # "Nothing found" would mislead.
+            causes = " ".join(map(self._left_out, self.failures))
+            raise Error(f"No registry answered. {causes}", "Check your connection and proxy.")
+        return hits[: self.limit]
+
+    def _ranked(self, semantic: bool) -> list[Hit]:
         try:
             with store.opened(self.context.host) as catalog:
                 if catalog and self.registry in (None, "builtin", *catalog.copies):
@@ -87,11 +103,11 @@ class _Search:
 
     def _from_catalog(self, catalog: store.Catalog, semantic: bool) -> list[Hit]:
         try:
-            ranked = self._by_meaning(catalog) if semantic else catalog.index.by_keyword(self.query)
+            ranked = self._by_meaning(catalog) if semantic else self._by_keyword(catalog.index)
         except model.Missing as error:
             if hits := self._by_smithery(error.message.rstrip("."), error.hint):
                 return hits
-            ranked = catalog.index.by_keyword(self.query)
+            ranked = self._by_keyword(catalog.index)
         self.notices.extend(_shortcomings(catalog, self.registry, self.context.host))
         return catalog.index.results(self.query, ranked, self.limit, self.registry)
 
@@ -106,10 +122,7 @@ class _Search:
         """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
         hits = self._ask(["smithery"]) if not self.offline and self.registry in (None, "smithery") else []
         self._note(f"{reason}, so this is", "Smithery's semantic search." if hits else "a keyword search.", hint)
-        if hits and self.builtins_first:
-            best = self._by_keyword(self._candidates("builtin") + hits, _FITS_WELL)
-            hits = [hit for hit in best if hit.registry == "builtin"] + hits
-        return hits[: self.limit]
+        return hits
 
     def _live(self) -> list[Hit]:
         asked = chosen(self.registry)
@@ -120,18 +133,20 @@ class _Search:
             self._note("Without a local index, only the built-in listings were searched. Run `mcp catalog update`.")
             asked = ["builtin"]
 
-        hits = self._by_keyword(self._ask(asked), self.limit)
+        candidates = self._ask(asked)
         if self.registry in self.failures:
             raise self.failures[self.registry]
-        if not hits and self.failures.keys() == REGISTRIES.keys():  # "Nothing found" would mislead.
-            causes = " ".join(map(self._left_out, self.failures))
-            raise Error(f"No registry answered. {causes}", "Check your connection and proxy.")
-        return hits
-
-    def _by_keyword(self, candidates: list[Hit], limit: int) -> list[Hit]:
         with closing(sqlite3.connect(":memory:")) as db:
             index = Index.build(candidates, db)
-            return index.results(self.query, index.by_keyword(self.query), limit)
+            return index.results(self.query, self._by_keyword(index), self.limit)
+
+    def _by_keyword(self, index: Index) -> list[int]:
+        """Without the built-in listings, whose standing would raise them on one stray word among several."""
+        ranked = index.by_keyword(self.query)
+        if len(query_words(self.query)) == 1 or self.registry == "builtin":
+            return ranked
+        built_in = index.positions("builtin")
+        return [position for position in ranked if position not in built_in]
 
     def _ask(self, asked: list[str]) -> list[Hit]:
         """The candidates that arrive in time. A registry that has failed once is not waited for again."""
@@ -171,3 +186,5 @@ def _shortcomings(catalog: store.Catalog, registry: str | None, host: Host) -> I
             days = max(days, int(time.time() - copy.time) // 86400)
     if days >= OLD_AFTER_DAYS:
         yield f"The local index is {days} days old. Run `mcp catalog update`."
+    elif len(catalog.index.positions("builtin")) != len(builtin.tables()):
+        yield "The local index was made by another version of mcplumb. Run `mcp catalog update`."

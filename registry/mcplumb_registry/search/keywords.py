@@ -117,11 +117,12 @@ class Keywords:
                AND (substr(word, 1, 1) = ? OR substr(word, -2) = ?)""",
             (len(word) - allowed, len(word) + allowed, at_least, word[0], word[-2:]),
         )
-        near = [(slips, -count, other) for other, count in alike if (slips := _slips(word, other, allowed)) <= allowed]
+        near = [(slips(word, other, allowed), -count, other) for other, count in alike]
+        near = [candidate for candidate in near if candidate[0] <= allowed]
         return min(near)[2] if near else None
 
 
-def _slips(typed: str, meant: str, allowed: int) -> int:
+def slips(typed: str, meant: str, allowed: int) -> int:
     """How many letters were added, dropped, changed or swapped. Counting stops once it is past `allowed`."""
     while typed and meant and typed[0] == meant[0]:
         typed, meant = typed[1:], meant[1:]
@@ -130,7 +131,7 @@ def _slips(typed: str, meant: str, allowed: int) -> int:
     rests = [(typed[1:], meant), (typed, meant[1:]), (typed[1:], meant[1:])]
     if typed[:2] == meant[1::-1]:
         rests.append((typed[2:], meant[2:]))
-    return 1 + min(_slips(*rest, allowed - 1) for rest in rests)
+    return 1 + min(slips(*rest, allowed - 1) for rest in rests)
 
 
 class Ranking:

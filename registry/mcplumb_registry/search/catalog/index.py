@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from mcplumb_registry.listing.hit import Hit
+from mcplumb_registry.listing.hit import Hit, as_id
 from mcplumb_registry.listing.words import essence, query_words, squashed
 from mcplumb_registry.search.catalog import origins
 from mcplumb_registry.search.keywords import Entry, Keywords
@@ -41,12 +41,16 @@ class Index:
     def build(cls, listed: Iterable[Hit], db: sqlite3.Connection) -> "Index":
         hits = sorted(listed, key=lambda hit: hit.id)
         db.executescript(_SCHEMA)
-        for position, (hit, leader) in enumerate(zip(hits, origins.leaders(hits), strict=True)):
+        leaders = origins.leaders(hits)
+        products = origins.products(hits, leaders)
+        for position, (hit, leader, product) in enumerate(zip(hits, leaders, products, strict=True)):
             db.execute(
                 "INSERT INTO listings VALUES (?, ?, ?, ?)", (position, hit.registry, leader, json.dumps(vars(hit)))
             )
-            db.executemany("INSERT INTO names VALUES (?, ?, ?)", ((*name, position) for name in _names(hit)))
-        db.execute("INSERT INTO standings VALUES (?)", (array("f", map(origins.standing, hits)).tobytes(),))
+            names = [(name, exactness, position) for name, exactness in _names(hit, product)]
+            db.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+        standings = array("f", map(origins.standing, hits, products))
+        db.execute("INSERT INTO standings VALUES (?)", (standings.tobytes(),))
         Keywords.build([Entry(_title(hit), hit.description, hit.publisher) for hit in hits], db)
         return cls(db)
 
@@ -99,7 +103,7 @@ class Index:
             return sorted(positions, key=lambda position: -self.standings[position])
 
         name = squashed(query)
-        entitled = called(_as_id(query), _ID) + called(name, _MAKERS)
+        entitled = called(as_id(query), _ID) + called(name, _MAKERS)
         return entitled or (called(name, _NAME) or called(essence(query), _ESSENCE))[:1]
 
     def _server(self, position: int, query: str, registry: str | None) -> tuple[int, Hit]:
@@ -111,7 +115,7 @@ class Index:
         ).fetchall()
         listings = [_hit(text) for _, text in rows]
         offered = [hit for hit in listings if registry in (None, hit.registry)]
-        asked_for = (hit for hit in offered if _as_id(query) in (hit.id.lower(), hit.qualified_name.lower()))
+        asked_for = (hit for hit in offered if as_id(query) in (hit.id.lower(), hit.qualified_name.lower()))
         shown = next(asked_for, offered[0])
         mirrors = tuple(hit.id for hit in listings if hit is not shown)
         return rows[0][0], replace(shown, mirrors=mirrors, uses=max(hit.uses for hit in listings))
@@ -121,13 +125,8 @@ def _title(hit: Hit) -> str:
     return f"{hit.name} {origins.slug(hit)}"
 
 
-def _as_id(query: str) -> str:
-    return query.strip().lower().removeprefix("@").replace(":@", ":")
-
-
-def _names(hit: Hit) -> set[tuple[str, int]]:
+def _names(hit: Hit, product: str) -> set[tuple[str, int]]:
     names = {(hit.id.lower(), _ID), (hit.qualified_name.lower(), _ID)}
-    product = "" if hit.deprecated else origins.product(hit)
     for name in hit.name, origins.slug(hit):
         names |= {(squashed(name), _NAME), (essence(name), _ESSENCE)}
         if product:  # `acme/acme-mcp` has a better right to "acme" than a copy that is called just that.

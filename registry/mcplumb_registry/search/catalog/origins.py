@@ -75,20 +75,43 @@ def vouched_for(hit: Hit) -> bool:
     return hit.verified or hit.registry == "builtin"
 
 
-def product(hit: Hit) -> str:
-    """The product whose maker publishes this listing, if the names say so: `notion` for `makenotion/notion-mcp`."""
-    brand, own = _brand(hit.publisher), essence(slug(hit))
+def products(hits: Sequence[Hit], leaders: Sequence[int]) -> list[str]:
+    """For each hit, the product whose maker publishes it, or nothing if that cannot be told.
+
+    Where a listing that is vouched for has a product, a stranger who holds the account of that name is not its maker.
+    """
+    claims = [_claim(hit) for hit in hits]
+    taken = {claim for hit, claim in zip(hits, claims, strict=True) if vouched_for(hit)}
+    granted = []
+    for hit, claim, leader in zip(hits, claims, leaders, strict=True):
+        is_outdone = claim in taken and not vouched_for(hit) and not vouched_for(hits[leader])
+        granted.append("" if is_outdone or hit.deprecated else claim)
+    return granted
+
+
+def _claim(hit: Hit) -> str:
+    """The product that a listing and its publisher are both named after: `acme` for `com.acme/acme-mcp`."""
+    own = essence(slug(hit))
     if hit.registry == "builtin" or (hit.verified and "/" not in hit.qualified_name):
         return own
     if "/" not in hit.qualified_name or _kind(hit) == "mirror":
         return ""
+
+    brand = _brand(hit.publisher)
+    # Anyone can register `acme-inc`, `get-acme` or `acme.xyz`, so those count only once a registry has verified them.
+    publisher = hit.publisher.lower()
+    if not (hit.verified or publisher == brand or f".{publisher}".endswith(f".{brand}.com")):
+        return ""
     if not own:  # Many people call their first try `mcp`, so it takes a domain or a title to make a brand.
         return brand if "." in hit.publisher or essence(hit.name) == brand else ""
-    names = (name for name in (own, *name_words(slug(hit))) if len(name) > 2 and name in brand)
-    return next((name for name in names if re.fullmatch(_COMPANY.format(re.escape(name)), brand)), "")
+    company = _COMPANY if hit.verified else "{}"
+    for name in (own, *name_words(slug(hit))):
+        if len(name) > 2 and name in brand and re.fullmatch(company.format(re.escape(name)), brand):
+            return name
+    return ""
 
 
-def standing(hit: Hit) -> float:
+def standing(hit: Hit, product: str) -> float:
     """How far a listing is to be preferred, whatever the query: from 0 for an unknown one to about 1."""
     use = 1.0 if hit.registry == "builtin" else min(math.log10(1 + max(hit.uses, 0)) / 5, 1)
-    return 0.6 * use + 0.25 * vouched_for(hit) + 0.2 * bool(product(hit)) - hit.deprecated
+    return 0.6 * use + 0.25 * vouched_for(hit) + 0.2 * bool(product) - hit.deprecated

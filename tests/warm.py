@@ -4,6 +4,7 @@ Each command still has a process, an environment and a folder of its own, and go
 """
 
 import atexit
+import contextlib
 import functools
 import gc
 import importlib
@@ -28,7 +29,7 @@ class WarmUser(User):
     """A user whose commands start quickly, and who has git and the clients of `fixtures.client_files`."""
 
     def execute(self, command, cwd, env, stdin, timeout):
-        parent = _warm_parent()
+        parent = _warm_parent(_network())
         request = {"command": list(map(str, command)), "cwd": str(cwd), "env": env, "stdin": stdin, "timeout": timeout}
         print(json.dumps(request), file=parent.stdin, flush=True)
         return subprocess.CompletedProcess(request["command"], *json.loads(parent.stdout.readline()))
@@ -48,8 +49,14 @@ class WarmUser(User):
         return {str(path): content for path, content in paths.items() if not _RECORDS & set(path.parts)}
 
 
+def _network():
+    """Which network namespace this thread is in, since `loopback_only` gives a test one of its own."""
+    link = Path("/proc/thread-self/ns/net")
+    return link.readlink() if link.exists() else None
+
+
 @functools.cache
-def _warm_parent():
+def _warm_parent(network):
     pipe = subprocess.PIPE
     # With a home that does not exist, so that nothing read while importing can be the tester's own.
     env = {"HOME": "/nonexistent", "LANG": "C.UTF-8"}
@@ -63,7 +70,8 @@ def _serve():
     for package in map(importlib.import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if not module.name.endswith("__main__"):
-                importlib.import_module(module.name)
+                with contextlib.suppress(ImportError, AssertionError):  # Some are for Windows alone.
+                    importlib.import_module(module.name)
     importlib.import_module("keyring")
     gc.freeze()
     for line in sys.stdin:

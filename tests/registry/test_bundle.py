@@ -233,3 +233,13 @@ def test_folders_have_the_names_that_the_desktop_gave_them(fetched, home):
     (home / "config/user-dirs.dirs").write_text('# Generated.\nXDG_DESKTOP_DIR="$HOME/Skrivebord"\n')
     listing = fetched(archive(manifest(args=["${DESKTOP}"])))
     assert argv(listing.configure({}).server)[1] == str(home / "Skrivebord")
+
+
+@pytest.mark.parametrize("name", ["lib/aux.js", "ab:stream", "CON", "docs./a", "main.js "])
+def test_a_name_that_windows_would_misread_is_refused_there_alone(home, name):
+    (home / "n.mcpb").write_bytes(archive(manifest(), {f"app/{name}": "", "console.js": ""}))
+    problems = [
+        fetch(find("n.mcpb", host=host), on_progress=quietly, host=host).problem
+        for host in (Host(platform="linux"), Host(platform="win32"))
+    ]
+    assert (problems[0], problems[1].endswith(name)) == ("", True)

@@ -47,7 +47,7 @@ def test_pages_follow_the_cursor_with_the_same_filters_and_skip_odd_rows(web):
         httpx.Response(200, json={"servers": [first, 7, {"server": {"name": 1}}], "metadata": {"nextCursor": "a/b:1"}}),
         httpx.Response(200, json={"servers": [official_row("com.spam/x", status="deleted")], "metadata": None}),
     ]
-    (kept,), (gone,) = query.pages(Host(), updated_since="2026-01-01T00:00:00+01:00")
+    ((kept,), _), ((gone,), _) = query.pages(Host(), updated_since="2026-01-01T00:00:00+01:00")
     assert dict(route.calls.last.request.url.params) == {
         "version": "latest",
         "limit": "100",
@@ -103,7 +103,7 @@ def test_an_unknown_dotted_name_is_not_sought_on_smithery(web):
     assert "smithery:com.corp/tool" in raised.value.hint
 
 
-@pytest.mark.parametrize("id", ["official:notes", "official:a.b/c/d", "official:../x", "official:a.b/c?d"])
+@pytest.mark.parametrize("id", ["official:a/b/c", "official:a.b/c/d", "official:../x", "official:a.b/c?d"])
 def test_a_malformed_name_is_wrong_usage(id):
     with pytest.raises(UsageError):
         look_up(id)

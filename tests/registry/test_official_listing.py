@@ -2,7 +2,7 @@ import contextlib
 import hashlib
 import platform
 import shutil
-import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref
-from mcplumb_registry.lookup import fetch
+from mcplumb_registry.lookup import fetch, unpack
 from mcplumb_registry.providers.official.detail import read
 from tests.registry.fixtures import (
     FILES,
@@ -32,8 +32,10 @@ IMAGE = "ghcr.io/acme/notes"
 SECRET = {"isRequired": True, "isSecret": True}
 
 
-def listed(*packages, way="", **server):
-    return read("io.github.acme/notes-mcp", official_row(packages=list(packages), **server), Host(), way)
+def listed(*packages, way="", platform="linux", **server):
+    return read(
+        "io.github.acme/notes-mcp", official_row(packages=list(packages), **server), Host(platform=platform), way
+    )
 
 
 def hosted(url=HOSTED, **fields):
@@ -172,7 +174,7 @@ def test_an_answer_cannot_make_an_address_unsafe():
         (listed(), "no package and no address"),
         (listed(package(), status="deleted"), "deleted"),
         (listed(package(transport={"type": "sse", "url": "http://localhost:1"})), "serves HTTP at http://localhost:1"),
-        (listed(package("cargo")), "unknown type 'cargo'"),
+        (listed(package("gem")), "unknown type 'gem'"),
         (listed(package(identifier="--call=rm")), "not a package's name"),
         (listed(package(version="github:evil/notes")), "not one version"),
         (listed(package(registryBaseUrl="http://corp.example")), "neither https"),
@@ -194,7 +196,7 @@ def test_the_way_is_a_package_that_can_run_here_unless_another_is_asked_for(monk
     offer = package("oci", IMAGE), package()
     remotes = [{"type": kind, "url": HOSTED} for kind in ("sse", "streamable-http", "streamable-http")]
     for present, expected in [({"npx", "docker"}, "npm"), ({"docker"}, "oci"), (set(), "http")]:
-        monkeypatch.setattr(shutil, "which", present.__contains__)
+        monkeypatch.setattr(shutil, "which", lambda name, present=present, **_: name if name in present else None)
         assert listed(*offer, remotes=remotes).way == expected
     assert listed(*offer, remotes=remotes, way="sse").configure({}).server.transport == "sse"
     with pytest.raises(Error, match="by way of pypi") as raised:
@@ -209,9 +211,8 @@ def test_the_bundle_for_this_machine_is_chosen(monkeypatch):
         ["darwin", "linux", "linux", "win32"], ["arm64", "x86_64", "aarch64", "AMD64"], files, strict=True
     ):
         with monkeypatch.context() as patch:
-            patch.setattr(sys, "platform", system)
             patch.setattr(platform, "machine", processor.__str__)
-            assert listed(*offer).bundle.url == f"{FILES}/{file}.mcpb"
+            assert listed(*offer, platform=system).bundle.url == f"{FILES}/{file}.mcpb"
     monkeypatch.setattr(platform, "machine", lambda: "riscv64")
     assert "no bundle for this system" in listed(*offer).problem
 
@@ -225,6 +226,53 @@ def test_a_bundle_must_match_its_checksum(web, home):
     assert not any(home.iterdir())
     web.get(FILES).respond(content=content)
     assert command(fetch(listing, key=pytest.fail, on_progress=lambda *_: None)) == "node"
+
+
+def test_a_part_that_one_argument_declares_is_filled_in_the_others():
+    arguments = [positional("{workdir}/src"), named("--root", "{workdir}", variables={"workdir": {"isRequired": True}})]
+    listing = listed(package(packageArguments=[*arguments, positional("${workdir}/{other}")]))
+    assert command(listing, workdir="/w").endswith(" /w/src --root /w ${workdir}/{other}")
+
+
+def test_an_example_in_an_address_is_asked_for():
+    configured = hosted(f"{HOSTED}/[YOUR_TOKEN]").configure(given(**{"your-token": "hunter2"}))
+    assert (spell(configured.server.url).startswith(f"{HOSTED}/<"), *configured.secrets.values()) == (True, "hunter2")
+
+
+CARGO = """#!/bin/sh
+echo "$@" > "$0.args"
+[ "$PROGRAMS" ] || { echo "error: could not compile" >&2; exit 101; }
+mkdir -p "$5/bin" && cd "$5/bin" && touch $PROGRAMS
+"""
+
+
+@pytest.fixture
+def crate(home, monkeypatch):
+    """A listing, and a stand-in for cargo that builds the programs in $PROGRAMS."""
+    (home / "cargo").write_text(CARGO)
+    (home / "cargo").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home}:/usr/bin:/bin")
+    return listed(package("cargo", "notes-cli", packageArguments=[positional("--mcp")]))
+
+
+@pytest.mark.parametrize("programs", ["notes", "notes-cli helper"])
+def test_a_crate_is_built_only_when_it_is_unpacked(crate, home, monkeypatch, programs):
+    monkeypatch.setenv("PROGRAMS", programs)
+    program, *args = argv(crate.configure({}).server)
+    assert (args, (home / "cargo.args").exists()) == (["--mcp"], False)
+    take_back = unpack(crate)
+    assert (home / "cargo.args").read_text().endswith("notes-cli --version =1.2.0\n")
+    assert Path(program).is_file()
+    take_back()
+    assert not Path(program).exists()
+
+
+@pytest.mark.parametrize(("programs", "message"), [("", "could not compile"), ("a b", "it has a, b")])
+def test_a_crate_that_gives_no_one_program_leaves_nothing(crate, home, monkeypatch, programs, message):
+    monkeypatch.setenv("PROGRAMS", programs)
+    with pytest.raises(Error, match=message):
+        unpack(crate)
+    assert not any((home / "data/mcplumb/bundles").iterdir())
 
 
 WORDS = ["", "-e", "--from", "notes", "{a}", "A={a}", "named", "positional", "true", "filepath", "boolean", HOSTED]

@@ -1,9 +1,11 @@
 import threading
+import time
 
 import pytest
 
+from mcplumb_installer.host import Host
 from mcplumb_registry.search import search
-from mcplumb_registry.search.catalog import store
+from mcplumb_registry.search.catalog import store, unfinished
 from mcplumb_registry.search.catalog.update import Outcome, update
 
 
@@ -97,3 +99,54 @@ def test_the_old_index_is_untouched(registries, user, monkeypatch, trouble):
         with pytest.raises(KeyboardInterrupt):
             update()
     assert user.files() == before
+
+
+def test_a_row_that_changes_behind_a_crawl_is_in_the_next(registries):
+    for number in range(150):
+        registries.on_official(f"com.example/s{number}")
+
+    def edit_between_pages(_, query):
+        if query.get("cursor") == "100":
+            for seconds, name in enumerate(["com.example/s0", "com.example/s149"]):
+                registries.official[name]["server"]["description"] = "Zebras."
+                (standing,) = registries.official[name]["_meta"].values()
+                standing["updatedAt"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds))
+
+    registries.fails = edit_between_pages
+    update(registry="official")
+    assert len(search("zebras").hits) == 1
+    update(registry="official")
+    assert len(search("zebras").hits) == 2
+
+
+@pytest.mark.parametrize(("registry", "failing"), [("official", {"cursor": "500"}), ("smithery", {"page": "6"})])
+def test_a_crawl_that_fails_goes_on_where_it_stopped(registries, registry, failing):
+    crowd(registries, 596)
+    for number in range(598):
+        registries.on_official(f"com.example/s{number}")
+    registries.fails = lambda _, query: failing.items() <= query.items()
+    assert update(registry=registry)[0].error
+    assert update(registry=registry)[0].error
+    registries.fails = lambda *_: False
+    registries.requests.clear()
+    assert update(registry=registry) == [Outcome(registry, 600, added=600)]
+    assert len(registries.requests) <= 2
+    assert not list(store.folder(Host()).glob("unfinished*"))
+
+
+@pytest.mark.parametrize("cause", ["old", "damaged", "moved"])
+def test_an_unfinished_crawl_that_cannot_be_trusted_starts_afresh(registries, monkeypatch, cause):
+    for number in range(148):
+        registries.on_official(f"com.example/s{number}")
+    registries.fails = lambda _, query: "cursor" in query
+    update(registry="official")
+    if cause == "old":
+        monkeypatch.setattr(unfinished, "KEPT_SECONDS", -1)
+    elif cause == "damaged":
+        (store.folder(Host()) / "unfinished-official.json").write_text("[1, 2")
+    else:
+        monkeypatch.setenv("MCP_REGISTRY_URL", registries.url.replace("127.0.0.1", "localhost"))
+    registries.fails = lambda *_: False
+    registries.requests.clear()
+    assert update(registry="official") == [Outcome("official", 150, added=150)]
+    assert "cursor" not in registries.requests[0][1]

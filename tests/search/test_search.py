@@ -200,3 +200,17 @@ def test_a_listing_that_installs_as_a_package_is_not_called_hosted(registries):
     for name, transport in ("both", "stdio"), ("served", "sse"):
         registries.on_official(f"com.zoo/{name}", remotes=remotes, packages=[{"transport": {"type": transport}}])
     assert {hit.name: hit.remote for hit in search("zoo").hits} == {"both": False, "served": True}
+
+
+@pytest.mark.parametrize(("query", "name"), [("s3", "com.zoo/s3"), ("s3", "com.zoo/aws-s3"), ("r", "com.zoo/r-mcp")])
+def test_a_word_too_short_for_the_official_registry_is_found(registries, query, name):
+    registries.on_official(name)
+    registries.fails = lambda _, asked: len(asked["search"]) < 3
+    assert ids(query, registry="official") == [f"official:{name}"]
+
+
+def test_a_companys_listing_needs_no_namespace(registries, ready):
+    registries.on_official("payroll-mcp", "Salaries.")
+    ready()
+    (hit,) = search("payroll").hits
+    assert (hit.id, hit.name, hit.publisher) == ("official:payroll-mcp", "payroll", "")

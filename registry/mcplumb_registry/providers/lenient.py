@@ -22,3 +22,10 @@ class Lenient(BaseModel):
             return validate(given)
         except ValidationError:
             raise PydanticUseDefault from None
+
+
+class Tool(Lenient):
+    """A tool, as a registry or a manifest lists it."""
+
+    name: str = ""
+    description: str = ""

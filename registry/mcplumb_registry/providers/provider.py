@@ -4,9 +4,9 @@ A search imports every provider's class, so a provider imports its HTTP client a
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
@@ -57,10 +57,11 @@ class Location:
 
 
 class Crawl(NamedTuple):
-    """All of a registry's listings, as of one moment."""
+    """A registry's listings, as far as they have been read."""
 
     hits: Mapping[str, Hit]  # By id.
     changed: str = ""  # From when the next crawl needs changes, if the registry can be asked for just those.
+    bookmark: dict[str, Any] | None = None  # Where an unfinished one goes on. It is saved as JSON.
 
 
 class Provider(Protocol):
@@ -98,5 +99,5 @@ class Registry(Provider, Protocol):
     def with_package(self, package: str, context: Context) -> list[Hit]:
         """Listings that may run this package, for the caller to check."""
 
-    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
-        """Its listings today, given those that it had at the previous crawl."""
+    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Iterator[Crawl]:
+        """Go on from a previous crawl, finished or not. Gives its state after each page, and the finished one last."""

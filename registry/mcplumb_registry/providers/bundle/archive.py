@@ -1,6 +1,7 @@
 """Read and extract a ZIP that a stranger made."""
 
 import os.path
+import re
 import shutil
 import stat
 import zlib
@@ -14,6 +15,8 @@ from mcplumb_installer.errors import Error
 MAX_MEMBERS = 100_000
 MAX_UNPACKED = 2**30
 MAX_LINK = 4096
+
+_UNFIT_FOR_WINDOWS = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?|.*:.*|.*[. ]", re.IGNORECASE)
 
 
 class BadBundle(Error):
@@ -35,6 +38,11 @@ def checked(archive: Path) -> Iterator[ZipFile]:
 
 def path_of(name: str) -> PurePosixPath:
     return PurePosixPath(name.replace("\\", "/"))  # Some Windows tools write backslashes.
+
+
+def is_unfit_for_windows(name: str) -> bool:
+    """Whether Windows would take a member for a device, a hidden stream, or another file of nearly its name."""
+    return any(_UNFIT_FOR_WINDOWS.fullmatch(part) for part in path_of(name).parts)
 
 
 def extract(opened: ZipFile, folder: Path) -> None:

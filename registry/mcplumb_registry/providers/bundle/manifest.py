@@ -19,10 +19,9 @@ from mcplumb_registry.listing.listing import Bundle, Config, Listing, Tool, shor
 from mcplumb_registry.listing.paths import Destination
 from mcplumb_registry.listing.setting import Kind, Setting, as_default
 from mcplumb_registry.listing.template import Template
-from mcplumb_registry.providers import tools
-from mcplumb_registry.providers.bundle.archive import BadBundle, checked, path_of
+from mcplumb_registry.providers import lenient, tools
+from mcplumb_registry.providers.bundle.archive import BadBundle, checked, is_unfit_for_windows, path_of
 from mcplumb_registry.providers.bundle.store import install
-from mcplumb_registry.providers.lenient import Lenient
 
 MAX_MANIFEST = 4 * 2**20
 
@@ -63,19 +62,14 @@ class _Compatibility(_Model):
     platforms: list[str] = []
 
 
-class _Tool(Lenient):
-    name: str = ""
-    description: str = ""
-
-
-class _About(Lenient):
+class _About(lenient.Lenient):
     """The part that only describes the server, where a mistake is no reason to refuse it."""
 
     name: str = ""
     display_name: str = Field("", alias="display_name")
     description: str = ""
     homepage: str = ""
-    tools: Sequence[OnErrorOmit[_Tool]] = ()
+    tools: Sequence[OnErrorOmit[lenient.Tool]] = ()
 
 
 class _Manifest(_Model):
@@ -121,7 +115,7 @@ def with_manifest(listing: Listing, bundle: Bundle, host: Host) -> Listing:
         version=listing.version or manifest.version,
         settings=tuple(settings),
         recipe=recipe,
-        problem=_problem(manifest, launch, host),
+        problem=_problem(manifest, launch, files, host),
         bundle=bundle,
         prepare=partial(install, bundle),
     )
@@ -168,9 +162,11 @@ def _launch(server: _Server, host: Host) -> _Launch:
     return launch
 
 
-def _problem(manifest: _Manifest, launch: _Launch, host: Host) -> str:
+def _problem(manifest: _Manifest, launch: _Launch, files: set[str], host: Host) -> str:
     if (platforms := manifest.compatibility.platforms) and host.platform not in platforms:
         return f"its bundle runs on {', '.join(platforms)}, and this is {host.platform}."
+    if host.platform == "win32" and (odd := sorted(filter(is_unfit_for_windows, files))):
+        return f"its bundle has a file whose name means something else on Windows: {odd[0]}"
     return "" if launch.command else "its bundle names no command."
 
 

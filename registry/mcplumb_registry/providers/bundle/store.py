@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
+from pathlib import Path
 from shutil import rmtree
 
 from mcplumb_installer.host import Host
@@ -12,15 +13,19 @@ from mcplumb_registry.listing.listing import Bundle
 from mcplumb_registry.providers.bundle.archive import BadBundle, checked, extract
 
 
+def unpacked_folder(checksum: str, host: Host) -> Path:
+    return host.data_folder / "bundles" / checksum[:32]
+
+
 def save(bundle: Bundle, content: bytes, host: Host) -> Bundle:
     checksum = sha256(content).hexdigest()
     if bundle.sha256 and checksum != bundle.sha256:
         raise BadBundle(f"is not the one that was listed: its SHA-256 is {checksum}, not {bundle.sha256}")
-    digest = checksum[:32]
-    archive = host.cache_folder / "bundles" / f"{digest}.mcpb"
+    folder = unpacked_folder(checksum, host)
+    archive = host.cache_folder / "bundles" / f"{folder.name}.mcpb"
     with staged(archive) as draft:
         draft.write_bytes(content)
-    return replace(bundle, archive=archive, folder=host.data_folder / "bundles" / digest)
+    return replace(bundle, archive=archive, folder=folder)
 
 
 def install(bundle: Bundle) -> Callable[[], None]:

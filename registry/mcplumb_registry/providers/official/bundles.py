@@ -2,12 +2,12 @@
 
 import platform
 import re
-import sys
 from dataclasses import replace
 
 from mcplumb_installer.errors import Error
-from mcplumb_registry import loose
+from mcplumb_installer.host import Host
 from mcplumb_registry.listing.listing import Bundle, Listing
+from mcplumb_registry.providers.official.schema import Package
 from mcplumb_verifier.urls import require_safe, shown
 
 # The schema has no field for these, so publishers put them in the file's name or in `runtimeHint`.
@@ -15,10 +15,10 @@ _SYSTEMS = {"darwin": "darwin|macos|osx", "linux": "linux", "win32": "windows|wi
 _PROCESSORS = ("amd64|x86.64|x64", "arm64|aarch64")
 
 
-def with_bundle(listing: Listing, package: loose.Json) -> Listing:
-    url, checksum = loose.text(package, "identifier"), loose.text(package, "fileSha256").lower()
+def with_bundle(listing: Listing, package: Package) -> Listing:
+    url, checksum = package.identifier, package.file_sha256.lower()
     require_safe(url)
-    file, hint = shown(url).rpartition("/")[2], loose.text(package, "runtimeHint")
+    file, hint = shown(url).rpartition("/")[2], package.runtime_hint
     if file.endswith((".gz", ".tgz", ".exe")) or (hint == "binary" and not file.endswith((".mcpb", ".dxt", ".zip"))):
         raise Error(f"its download, {file}, is not an MCPB bundle.")
     if not re.fullmatch(r"[0-9a-f]{64}", checksum):
@@ -26,14 +26,15 @@ def with_bundle(listing: Listing, package: loose.Json) -> Listing:
     return replace(listing, bundle=Bundle(url, checksum))
 
 
-def fits_this_machine(package: loose.Json) -> bool:
-    label = f"{loose.text(package, 'identifier').rpartition('/')[2]} {loose.text(package, 'runtimeHint')}"
+def fits_this_machine(package: Package, host: Host) -> bool:
+    """A bundle that names no system or processor is taken to fit any."""
+    label = f"{package.identifier.rpartition('/')[2]} {package.runtime_hint}".lower()
 
-    def named(pattern: str) -> bool:
-        return bool(re.search(f"(?<![a-z0-9])({pattern})(?![a-z0-9])", label.lower()))
+    def is_named(pattern: str) -> bool:
+        return bool(re.search(f"(?<![a-z0-9])({pattern})(?![a-z0-9])", label))
 
-    systems = [system for system, pattern in _SYSTEMS.items() if named(pattern)]
-    processors = "|".join(filter(named, _PROCESSORS))
-    return sys.platform in (systems or [sys.platform]) and bool(
-        re.fullmatch(processors or ".*", platform.machine().lower())
-    )
+    systems = [system for system, pattern in _SYSTEMS.items() if is_named(pattern)]
+    processors = [pattern for pattern in _PROCESSORS if is_named(pattern)]
+    if systems and host.platform not in systems:
+        return False
+    return not processors or any(re.fullmatch(pattern, platform.machine().lower()) for pattern in processors)

@@ -1,6 +1,5 @@
 """One server's listing, from its row in the official registry."""
 
-import shutil
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,17 +7,18 @@ from urllib.parse import quote
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Listing
+from mcplumb_registry.loose import Json
 from mcplumb_registry.net import transfer
+from mcplumb_registry.providers import tools
 from mcplumb_registry.providers.official import LOCATION, api, names
-from mcplumb_registry.providers.official.api import official_meta, speaks_stdio
 from mcplumb_registry.providers.official.bundles import fits_this_machine, with_bundle
 from mcplumb_registry.providers.official.packages import KINDS, with_package
 from mcplumb_registry.providers.official.remotes import TRANSPORTS, with_remote
+from mcplumb_registry.providers.official.schema import Detail, Endpoint, Package
 from mcplumb_registry.providers.provider import Unknown
 
-_PREFERRED = ("npm", "pypi", "mcpb", "nuget", "oci", "http", "sse")
+_PREFERRED = ("npm", "pypi", "mcpb", "nuget", "oci", "cargo", "http", "sse")
 
 
 class _Way(NamedTuple):
@@ -42,27 +42,28 @@ def detail(text: str, host: Host) -> Listing:
         raise Unknown(f"The MCP Registry has no {missing}.", "Look for it with `mcp search`.") from None
 
 
-def read(name: str, row: loose.Json, host: Host, wanted: str = "") -> Listing:
+def read(name: str, row: Json, host: Host, wanted: str = "") -> Listing:
     """The listing with the `wanted` way to run it, or else with the best one for this machine."""
-    server, status = loose.table(row, "server"), loose.text(official_meta(row), "status")
-    said = loose.text(official_meta(row), "statusMessage").rstrip(". ")
+    found = Detail.model_validate(row)
+    server, status = found.server, found.meta.official.status
+    said = found.meta.official.status_message.rstrip(". ")
     reason = f": {said}." if said else "."
     base = Listing(
         id=f"official:{name}",
         name=names.default_name(name),
         kind="command",
-        title=loose.text(server, "title") or names.default_name(name),
-        description=loose.text(server, "description"),
-        homepage=loose.text(server, "websiteUrl") or loose.text(loose.table(server, "repository"), "url"),
-        version=loose.text(server, "version"),
+        title=server.title or names.default_name(name),
+        description=server.description,
+        homepage=server.website_url or server.repository.url,
+        version=server.version,
         registry_url=LOCATION.recorded(host),
         warnings=(f"Its publisher has deprecated it{reason}",) if status == "deprecated" else (),
     )
     if status == "deleted":
         return replace(base, problem=f"the registry has deleted it, as is done with spam and malware{reason}")
 
-    ways = [_package(base, package) for package in loose.tables(server, "packages")]
-    ways += [_remote(base, remote) for remote in loose.tables(server, "remotes")]
+    ways = [_package(base, package, host) for package in server.packages]
+    ways += [_remote(base, remote) for remote in server.remotes]
     if not ways:
         return replace(base, problem="its listing has no package and no address.")
     usable = _labelled([way for way in ways if not way.listing.problem])
@@ -70,31 +71,31 @@ def read(name: str, row: loose.Json, host: Host, wanted: str = "") -> Listing:
         raise Error(f"{base.id} cannot be run by way of {wanted}.", f"It offers {', '.join(usable)}.")
     if not usable:
         return ways[0].listing
-    label = wanted or min(usable, key=lambda label: _rank(usable[label].kind))
+    label = wanted or min(usable, key=lambda label: _rank(usable[label].kind, host))
     return replace(usable[label].listing, way=label, ways=tuple(usable))
 
 
-def _package(base: Listing, package: loose.Json) -> _Way:
-    kind = loose.text(package, "registryType")
+def _package(base: Listing, package: Package, host: Host) -> _Way:
+    kind = package.registry_type
     listing = replace(base, kind="bundle" if kind == "mcpb" else "command")
     try:
-        if not speaks_stdio(package):
-            address = loose.text(loose.table(package, "transport"), "url") or "an address of its own"
+        if package.transport.type not in ("stdio", ""):
+            address = package.transport.url or "an address of its own"
             raise Error(f"its package serves HTTP at {address}. Start it yourself, then use `mcp add NAME --url URL`.")
         if kind == "mcpb":
             listing = with_bundle(listing, package)
-            if not fits_this_machine(package):
+            if not fits_this_machine(package, host):
                 raise Error("it has no bundle for this system and processor.")
             return _Way(kind, listing)
         if kind not in KINDS:
             raise Error(f"its package is of the unknown type {kind!r}.")
-        return _Way(kind, with_package(listing, package))
+        return _Way(kind, with_package(listing, package, host))
     except Error as error:
         return _Way(kind, replace(listing, problem=error.message, bundle=None))
 
 
-def _remote(base: Listing, remote: loose.Json) -> _Way:
-    kind, listing = loose.text(remote, "type"), replace(base, kind="hosted")
+def _remote(base: Listing, remote: Endpoint) -> _Way:
+    kind, listing = remote.type, replace(base, kind="hosted")
     try:
         if kind not in TRANSPORTS:
             raise Error(f"its address is of the unknown type {kind!r}.")
@@ -113,6 +114,6 @@ def _labelled(ways: list[_Way]) -> dict[str, _Way]:
     return labelled
 
 
-def _rank(kind: str) -> tuple[bool, int]:
+def _rank(kind: str, host: Host) -> tuple[bool, int]:
     """A package comes first, being pinned and keeping data on this machine, unless its runner is missing."""
-    return kind in KINDS and not shutil.which(KINDS[kind].program), _PREFERRED.index(kind)
+    return kind in KINDS and not tools.located(KINDS[kind].program, host), _PREFERRED.index(kind)

@@ -1,52 +1,61 @@
 """Arguments, variables, headers and addresses, each of which a listing fixes, asks for, or builds from `{parts}`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count, product
 
 from mcplumb_installer.secrets.detection import looks_secret
+from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.values import Ref, Value, value
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Answers
 from mcplumb_registry.listing.setting import Kind, Setting, as_default, as_text
+from mcplumb_registry.providers.official.schema import Input
 
 Slot = Value  # Literal text, with a reference to a setting's key wherever an answer goes.
 
 _PART = re.compile(r"\{([\w.-]+)\}")
-_EXAMPLE = re.compile(r"^<.*>$|path[/\\]to[/\\]|(^|[/\\ ])your([_-]|(?-i:[A-Z]))", re.IGNORECASE)
 _KINDS: dict[str, Kind] = {"number": "number", "boolean": "boolean", "filepath": "path"}
 
 
 class Inputs:
-    """Gathers the settings of one package or address."""
+    """Gathers the settings of one package or address.
 
-    def __init__(self) -> None:
+    A `{part}` that one input declares stands for the same setting wherever else it appears.
+    """
+
+    def __init__(self, specs: Iterable[Input]) -> None:
         self.settings: dict[str, Setting] = {}
+        self._declared: dict[str, Input] = {}
+        for spec in specs:
+            self._declared = spec.variables | self._declared
 
-    def slot(self, label: str, spec: loose.Json, *, local: bool = True, strict: bool = True) -> Slot:
+    def slot(self, label: str, spec: Input, *, local: bool = True, strict: bool = True) -> Slot:
         """Where the server is not `local`, a path is not one on this machine.
 
         Unless `strict`, a `{part}` needs no declaration to be a setting.
         """
-        if (fixed := fixed_text(spec)) is None:
-            label = re.sub(r"[^\w.-]+", "-", label).strip("-") or "value"
-            keys = (label if number == 1 else f"{label}-{number}" for number in count(1))
-            key = next(key for key in keys if key not in self.settings)
-            return (self._ask(key, spec, local=local),)
+        fixed = fixed_text(spec)
+        if fixed is None:
+            return (self._ask(self._free_key(label), spec, local=local),)
 
-        variables = loose.table(spec, "variables")
-        names = set(_PART.findall(fixed))
-        inherited: loose.Json = {key: spec[key] for key in ("description", "isRequired", "isSecret") if key in spec}
-        inherited["isRepeated"] = spec.get("isRepeated") is True and len(names) == 1
+        has_one_part = len(set(_PART.findall(fixed))) == 1
+        inherited = Input().but(
+            description=spec.description,
+            is_required=spec.is_required,
+            is_secret=spec.is_secret,
+            is_repeated=spec.is_repeated and has_one_part,
+        )
+        declared = self._declared | spec.variables
 
         def part(match: re.Match[str]) -> str | Ref:
-            name, whole = match[1], match[0] == fixed
-            if name in variables:
-                return self._ask(name, inherited | _without_false(loose.table(variables, name)), local=local)
+            name, is_whole = match[1], match[0] == fixed
+            follows_dollar = fixed.endswith("$", 0, match.start())
+            if name in spec.variables or (name in declared and not follows_dollar):
+                return self._ask(name, _part_of(inherited, declared[name]), local=local)
             # By the schema it stays as written, but hundreds of listings ask for their key this way.
-            if (whole or not strict or looks_secret(name)) and not fixed.endswith("$", 0, match.start()):
-                return self._ask(name, spec if whole else inherited, local=local)
+            if (is_whole or not strict or looks_secret(name)) and not follows_dollar:
+                return self._ask(name, spec if is_whole else inherited, local=local)
             return match[0]
 
         parts: list[str | Ref] = []
@@ -56,24 +65,26 @@ class Inputs:
             position = match.end()
         return value(*parts, fixed[position:])
 
-    def named_slots(self, specs: Iterable[loose.Json], *, local: bool, strict: bool = True) -> dict[str, Slot]:
+    def named_slots(self, specs: Iterable[Input], *, local: bool, strict: bool = True) -> dict[str, Slot]:
         """For environment variables or headers."""
-        named = {name: spec for spec in specs if (name := loose.text(spec, "name"))}
-        return {
-            name: self.slot(name, spec | {"isRepeated": False}, local=local, strict=strict)
-            for name, spec in named.items()
-        }
+        named = {spec.name: spec.but(is_repeated=False) for spec in specs if spec.name}
+        return {name: self.slot(name, spec, local=local, strict=strict) for name, spec in named.items()}
 
-    def _ask(self, key: str, spec: loose.Json, *, local: bool) -> Ref:
-        kind = _KINDS.get(loose.text(spec, "format"), "string")
+    def _free_key(self, label: str) -> str:
+        stem = re.sub(r"[^\w.-]+", "-", label).strip("-") or "value"
+        keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        return next(key for key in keys if key not in self.settings)
+
+    def _ask(self, key: str, spec: Input, *, local: bool) -> Ref:
+        kind = _KINDS.get(spec.format, "string")
         setting = Setting(
             key,
-            description=loose.text(spec, "description"),
-            required=spec.get("isRequired") is True,
-            secret=spec.get("isSecret") is True or (kind == "string" and looks_secret(key)),
-            default=tuple(text for text in as_default(spec.get("default"), multiple=False) if not _is_example(text)),
-            choices=tuple(map(as_text, loose.items(spec, "choices"))),
-            multiple=spec.get("isRepeated") is True,
+            description=spec.description,
+            required=spec.is_required,
+            secret=spec.is_secret or (kind == "string" and looks_secret(key)),
+            default=tuple(text for text in as_default(spec.default, multiple=False) if not has_placeholder(text)),
+            choices=tuple(map(as_text, spec.choices)),
+            multiple=spec.is_repeated,
             kind="string" if kind == "path" and not local else kind,
         )
         if known := self.settings.get(key):
@@ -82,30 +93,36 @@ class Inputs:
         return Ref(key)
 
 
-def fixed_text(spec: loose.Json) -> str | None:
+def fixed_text(spec: Input) -> str | None:
     """None where the user is to give the value, as also where the listing only shows an example of one."""
-    text = "".join(as_default(spec.get("value"), multiple=False))
-    return text if text and (_PART.search(text) or not _is_example(text)) else None
+    text = "".join(as_default(spec.value, multiple=False))
+    is_volume = spec.name.lstrip("-") in ("v", "volume")  # After its colon, `/home/user` is a real folder.
+    is_example = has_placeholder(text.rsplit(":", 1)[0] if is_volume else text) and not _PART.search(text)
+    return text if text and not is_example else None
 
 
 def fill(slot: Slot, answers: Answers) -> list[Value]:
     """Nothing if an answer is missing, and several values for a setting that has several."""
-    keys = list(dict.fromkeys(part for part in slot if isinstance(part, Ref)))
-    choices = (dict(zip(keys, choice, strict=True)) for choice in product(*(answers.get(k.name, ()) for k in keys)))
-    return [
-        value(*(piece for part in slot for piece in (choice[part] if isinstance(part, Ref) else [part])))
-        for choice in choices
-    ]
+    refs = list(dict.fromkeys(part for part in slot if isinstance(part, Ref)))
+    combinations = product(*(answers.get(ref.name, ()) for ref in refs))
+    return [value(*_filled(slot, dict(zip(refs, chosen, strict=True)))) for chosen in combinations]
 
 
 def fill_named(slots: Mapping[str, Slot], answers: Answers) -> dict[str, Value]:
+    """The variables or headers that have all their answers."""
     return {name: filled[0] for name, slot in slots.items() if (filled := fill(slot, answers))}
 
 
-def _is_example(text: str) -> bool:
-    return bool(_EXAMPLE.search(text))
+def _filled(slot: Slot, chosen: Mapping[Ref, Value]) -> Iterator[str | Ref]:
+    for part in slot:
+        if isinstance(part, Ref):
+            yield from chosen[part]
+        else:
+            yield part
 
 
-def _without_false(variable: loose.Json) -> loose.Json:
+def _part_of(whole: Input, part: Input) -> Input:
     """A part of something required or secret is so too, whatever it says of itself."""
-    return {key: field for key, field in variable.items() if key not in ("isRequired", "isSecret") or field is True}
+    return part.over(whole).but(
+        is_required=whole.is_required or part.is_required, is_secret=whole.is_secret or part.is_secret
+    )

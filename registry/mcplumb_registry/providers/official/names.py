@@ -9,7 +9,8 @@ _FILLER = FILLER | {"remote", "official", "www"}
 
 
 def is_name(text: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z0-9][\w.-]*/[\w.-]+", text, re.ASCII))
+    """A company's own registry may have names without a namespace."""
+    return bool(re.fullmatch(r"[A-Za-z0-9][\w.-]*(/[\w.-]+)?", text, re.ASCII))
 
 
 def without_forge(name: str) -> str:
@@ -19,7 +20,7 @@ def without_forge(name: str) -> str:
 
 def default_name(name: str) -> str:
     """`io.github.acme/notes-mcp-server` gives `notes`, and `com.acme/mcp` gives `acme`."""
-    namespace, _, own = without_forge(name).partition("/")
+    namespace, _, own = without_forge(name).rpartition("/")
     labels = namespace.split(".")
     for words in (re.split(r"[._-]+", own), labels[1:] or labels):
         if telling := [word for word in words if word and word.lower() not in _FILLER]:

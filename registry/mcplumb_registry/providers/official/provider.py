@@ -1,5 +1,6 @@
 """The official registry as a provider."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mcplumb_registry.listing.hit import Hit
@@ -41,7 +42,7 @@ class Official(Registry):
 
         return named(parts, context.host)
 
-    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
+    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Iterator[Crawl]:
         from mcplumb_registry.providers.official.crawl import crawl
 
         return crawl(previous, context.host, on_progress)

@@ -24,13 +24,19 @@ SHORTEST_WORD = 3  # The registry may refuse a shorter one.
 class Row(NamedTuple):
     hit: Hit
     deleted: bool
-    updated: str  # RFC 3339, by the registry's clock. The newest one is the next `updated_since`.
+    updated: str  # RFC 3339, by the registry's clock.
 
 
-def pages(host: Host, *, updated_since: str = "") -> Iterator[list[Row]]:
+class Page(NamedTuple):
+    rows: list[Row]
+    next_cursor: str  # Empty on the last page.
+
+
+def pages(host: Host, *, updated_since: str = "", cursor: str = "") -> Iterator[Page]:
     """The latest version of every server, or of those changed since a time. Only the latter has deleted rows."""
+    filters = {"updated_since": updated_since, "cursor": cursor}
     with transfer.new_client() as client:
-        yield from _pages(client, host, {"updated_since": updated_since} if updated_since else {})
+        yield from _pages(client, host, {name: text for name, text in filters.items() if text})
 
 
 def search(query: str, host: Host) -> list[Hit]:
@@ -47,7 +53,7 @@ def named(parts: list[str], host: Host) -> list[Hit]:
         asked = _with_separators(longest[0])
 
     def rows_with(part: str) -> list[Row]:
-        return [row for page in islice(_pages(client, host, {"search": part}), SEARCH_PAGES) for row in page]
+        return [row for page in islice(_pages(client, host, {"search": part}), SEARCH_PAGES) for row in page.rows]
 
     with transfer.new_client() as client:
         found = background.each(rows_with, asked)
@@ -60,12 +66,12 @@ def _with_separators(word: str) -> list[str]:
     return [form for form in forms if len(form) == SHORTEST_WORD]
 
 
-def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterator[list[Row]]:
+def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterator[Page]:
     cursors: set[str] = set()
     while len(cursors) < MAX_PAGES:
         body = api.get(client, host, version="latest", limit=PAGE_SIZE, **filters)
-        yield [row for item in loose.tables(body, "servers") if (row := _row(item))]
         cursor = loose.text(loose.table(body, "metadata"), "nextCursor")
+        yield Page([row for item in loose.tables(body, "servers") if (row := _row(item))], cursor)
         if not cursor:
             return
         if cursor in cursors:

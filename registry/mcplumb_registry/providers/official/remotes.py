@@ -6,26 +6,27 @@ from urllib.parse import quote
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server, Transport
+from mcplumb_installer.sources.placeholders import find_placeholders
 from mcplumb_installer.values import Ref, Value, value
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Answers, Config, Listing
 from mcplumb_registry.providers.official.inputs import Inputs, Slot, fill_named, fixed_text
+from mcplumb_registry.providers.official.schema import Endpoint, Input
 from mcplumb_verifier.urls import require_safe
 
 TRANSPORTS: dict[str, Transport] = {"streamable-http": "http", "sse": "sse"}
 
 
-def with_remote(listing: Listing, remote: loose.Json) -> Listing:
-    transport = TRANSPORTS[loose.text(remote, "type")]
-    inputs = Inputs()
-    spec = {"value": loose.text(remote, "url"), "variables": remote.get("variables"), "isRequired": True}
-    if not spec["value"]:
+def with_remote(listing: Listing, remote: Endpoint) -> Listing:
+    transport = TRANSPORTS[remote.type]
+    spec = Input().but(value=_with_parts(remote.url), variables=remote.variables, is_required=True)
+    if not remote.url:
         raise Error("it is listed as hosted but has no address.")
     if fixed_text(spec) is None:
-        raise Error(f"its address, {spec['value']}, is only an example.")
+        raise Error(f"its address, {remote.url}, is only an example.")
+    inputs = Inputs([spec, *remote.headers])
     address = inputs.slot("url", spec, local=False, strict=False)
     _require_safe(address)
-    headers = inputs.named_slots(map(_explained, loose.tables(remote, "headers")), local=False, strict=False)
+    headers = inputs.named_slots(map(_explained, remote.headers), local=False, strict=False)
     if odd := [name for name in headers if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII)]:
         raise Error(f"it asks for a header called {odd[0]!r}, which is not a header's name.")
     # A host knows its own default for a header, but not for a part of one.
@@ -42,11 +43,20 @@ def with_remote(listing: Listing, remote: loose.Json) -> Listing:
     return replace(listing, settings=tuple(settings), recipe=recipe)
 
 
-def _explained(header: loose.Json) -> loose.Json:
-    if loose.text(header, "name").lower() != "authorization" or fixed_text(header):
+def _with_parts(url: str) -> str:
+    """An example in an address, such as `[YOUR_TOKEN]`, becomes a `{part}` to ask for."""
+    for start, end, label in reversed(find_placeholders(url)):
+        key = "-".join(re.findall(r"[A-Za-z0-9]+", label or url[start:end])).lower() or "value"
+        if "{" not in url[max(start - 1, 0) : end]:
+            url = f"{url[:start]}{{{key}}}{url[end:]}"
+    return url
+
+
+def _explained(header: Input) -> Input:
+    if header.name.lower() != "authorization" or fixed_text(header):
         return header
     advice = "Give the whole header, such as `Bearer TOKEN`."
-    return header | {"description": f"{loose.text(header, 'description').rstrip('. ')}. {advice}".lstrip(". ")}
+    return header.but(description=f"{header.description.rstrip('. ')}. {advice}".lstrip(". "))
 
 
 def _url(address: Slot, answers: Answers) -> Value:

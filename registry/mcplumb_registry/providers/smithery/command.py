@@ -7,14 +7,15 @@ from itertools import pairwise
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server
+from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.values import Value, literal, value
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Config
 from mcplumb_registry.listing.setting import Setting, as_text
 from mcplumb_registry.providers.smithery import arrow
+from mcplumb_registry.providers.smithery.body import Connection
 from mcplumb_registry.providers.smithery.function import launch
 
-_DUMMY_PATH = re.compile(r"path[/\\_-]to[/\\_-]|[/\\](your[_-]|<)|^(/Users|/home|\w:\\Users)[/\\]", re.IGNORECASE)
+_AUTHORS_HOME = re.compile(r"(/Users|/home|\w:\\Users)[/\\]", re.IGNORECASE)
 _INTERPRETER = re.compile(r"node|bun|deno|tsx|ts-node|python[\d.]*|java|ruby|php|sh|bash")
 _SCRIPT = re.compile(r"[^-].*\.([cm]?[jt]s|py|jar|rb|php|sh)")
 _PROJECT_TOOLS = ("uv", "npm", "pnpm", "yarn", "bun", "cargo", "poetry")
@@ -22,17 +23,17 @@ _FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd")
 _ANSWER = "…"  # Stands for what the user will supply.
 
 
-def recipe(connection: loose.Json, settings: Sequence[Setting]) -> Callable[[Config], Server]:
-    if command := loose.text(connection, "command"):
+def recipe(connection: Connection, settings: Sequence[Setting]) -> Callable[[Config], Server]:
+    if connection.command:
         server = Server(
-            command=value(command),
-            args=tuple(value(as_text(arg)) for arg in loose.items(connection, "args")),
-            env={name: value(as_text(text)) for name, text in loose.table(connection, "env").items()},
+            command=value(connection.command),
+            args=tuple(value(as_text(arg)) for arg in connection.args),
+            env={name: value(as_text(text)) for name, text in connection.env.items()},
         )
         _require_self_contained(server)
         return lambda _: server
 
-    build = partial(launch, arrow.parse(loose.text(connection, "stdioFunction")), settings)
+    build = partial(launch, arrow.parse(connection.stdio_function), settings)
     # A trial shows what is wrong before the user is asked for anything.
     _require_self_contained(build(Config({setting.key: [_stand_in(setting)] for setting in settings})))
     return build
@@ -46,7 +47,8 @@ def _require_self_contained(server: Server) -> None:
     """Refuse a command that can only work on its author's machine."""
     folder, *words = (literal(word) or "" for word in (server.cwd, server.command, *server.args))
     for word in (folder, *words):
-        if _DUMMY_PATH.search(word) and "://" not in word:
+        is_path = ("/" in word or "\\" in word) and "://" not in word
+        if is_path and (_AUTHORS_HOME.match(word) or has_placeholder(word.replace(_ANSWER, "a"))):
             raise Error(f"its command has the placeholder path {word}.")
     if _ANSWER not in folder and _needs_checkout(*words):
         raise Error(f"its command, `{' '.join(words)}`, only works in a checkout of its source.")

@@ -5,44 +5,48 @@ from functools import partial
 
 from mcplumb_installer.errors import Error
 from mcplumb_registry import loose
-from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.net import background
 from mcplumb_registry.net.background import AT_ONCE
 from mcplumb_registry.progress import Count
-from mcplumb_registry.providers.provider import Context
+from mcplumb_registry.providers.provider import Context, Crawl
 from mcplumb_registry.providers.smithery.api import Session
 from mcplumb_registry.providers.smithery.query import MAX_PAGE_SIZE, distinct_hits, paging, read_page
 
 MAX_PAGES = 5000
 
 _SEED = {"seed": "1"}  # Fixes the order across pages. Without one, only the first 500 rows can be reached.
+# The one full crawl on record took hosted and local servers apart, so that is done if one pass falls short.
+_PASSES: tuple[dict[str, str], ...] = ({}, {"remote": "true"}, {"remote": "false"})
 
 
-def crawl(context: Context, on_progress: Count) -> dict[str, Hit]:
-    """By id."""
-    hits: dict[str, Hit] = {}
-    total = 0
+def crawl(previous: Crawl, context: Context, on_progress: Count) -> Iterator[Crawl]:
+    """The crawl as it stands after each page."""
+    hits = dict(previous.hits) if previous.bookmark else {}
+    bookmark = previous.bookmark or {"pass": 0, "page": 1, "total": 0}
+    start, total = bookmark["page"], bookmark["total"]
     with Session(context.host, context.key()) as session:
-        # The one full crawl on record took hosted and local servers apart, so do that if one pass falls short.
-        for filters in ({}, {"remote": "true"}, {"remote": "false"}):
-            for page in _pages(session, _SEED | filters):
+        for which in range(bookmark["pass"], len(_PASSES)):
+            for number, page in enumerate(_pages(session, _SEED | _PASSES[which], start), start):
                 hits |= {hit.id: hit for hit in distinct_hits([page])}
                 total = total or paging(page, "totalCount")
                 on_progress(len(hits), max(total, len(hits)) if total else None)
+                yield Crawl(hits, bookmark={"pass": which, "page": number, "total": total})
             if len(hits) >= 0.99 * total:
                 break
-    return hits
+            start = 1
+    yield Crawl(hits)
 
 
-def _pages(session: Session, params: dict[str, str]) -> Iterator[loose.Json]:
+def _pages(session: Session, params: dict[str, str], start: int) -> Iterator[loose.Json]:
     """Up to the stated last page, or to the first that is empty."""
     read = partial(read_page, session, params, size=MAX_PAGE_SIZE)
-    yield (first := read(1))
+    first = read(start)
+    yield first
     end = (paging(first, "totalPages") or MAX_PAGES) + 1
-    for start in range(2, end, AT_ONCE):
-        for page in background.each(read, range(start, min(start + AT_ONCE, end))):
+    for batch in range(start + 1, end, AT_ONCE):
+        for page in background.each(read, range(batch, min(batch + AT_ONCE, end))):
             if not page["servers"]:
                 return
-            if page["servers"] == first["servers"] or start + AT_ONCE > MAX_PAGES:
+            if page["servers"] == first["servers"] or batch + AT_ONCE > MAX_PAGES:
                 raise Error("Smithery's list of servers does not end.", "Check SMITHERY_BASE_URL and any proxy.")
             yield page

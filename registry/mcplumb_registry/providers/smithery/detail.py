@@ -6,13 +6,14 @@ from urllib.parse import quote
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Bundle, Listing, Tool, entry_name
+from mcplumb_registry.loose import Json
 from mcplumb_registry.net import transfer
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.provider import Context, Unknown
 from mcplumb_registry.providers.smithery import command, hosted, schema
 from mcplumb_registry.providers.smithery.api import Session, api_url, qualified_name
+from mcplumb_registry.providers.smithery.body import Connection, Detail
 from mcplumb_verifier.urls import require_safe
 
 
@@ -37,45 +38,44 @@ def download(url: str, context: Context, on_progress: Count) -> bytes:
         raise Error("Smithery has no bundle for it.", "Tell its author, or find another with `mcp search`.") from None
 
 
-def read(name: str, body: loose.Json, host: Host) -> Listing:
+def read(name: str, body: Json, host: Host) -> Listing:
     """The listing with its first usable connection, or else with the problem of its first."""
+    server = Detail.model_validate(body)
     base = Listing(
         id=f"smithery:{name}",
         name=entry_name(name),
-        kind="hosted" if body.get("remote") else "command",
-        title=loose.text(body, "displayName") or name,
-        description=loose.text(body, "description"),
-        homepage=loose.text(body, "homepage") or f"https://smithery.ai/server/{name}",
-        tools=tuple(
-            Tool(loose.text(tool, "name"), loose.text(tool, "description"))
-            for tool in loose.tables(body, "tools")
-            if loose.text(tool, "name")
-        ),
+        kind="hosted" if server.remote else "command",
+        title=server.display_name or name,
+        description=server.description,
+        homepage=server.homepage or f"https://smithery.ai/server/{name}",
+        tools=tuple(Tool(tool.name, tool.description) for tool in server.tools if tool.name),
     )
-    options = [_connect(base, connection, body, host) for connection in loose.tables(body, "connections")]
+    options = [_connect(base, connection, server, host) for connection in server.connections]
     unconnected = replace(base, problem="its listing gives no way to run it.")
     return min(options, key=lambda option: bool(option.problem), default=unconnected)
 
 
-def _connect(base: Listing, connection: loose.Json, body: loose.Json, host: Host) -> Listing:
-    listing = replace(base, settings=schema.settings(loose.table(connection, "configSchema")))
+def _connect(base: Listing, connection: Connection, server: Detail, host: Host) -> Listing:
+    listing = replace(base, settings=schema.settings(connection.config_schema))
     try:
-        match connection:
-            case {"type": "http"}:
-                listing = replace(listing, kind="hosted")
-                url = loose.text(connection, "deploymentUrl") or loose.text(body, "deploymentUrl")
-                return replace(listing, recipe=hosted.recipe(url, listing.settings))
-            case {"type": "stdio"} if loose.text(connection, "command") or loose.text(connection, "stdioFunction"):
-                listing = replace(listing, kind="command")
-                return replace(listing, recipe=command.recipe(connection, listing.settings))
-            case {"type": "stdio", "bundleUrl": str(url)} if url:
-                listing = replace(listing, kind="bundle")
-                url = url if ":" in url else f"{_url(host, base.id.removeprefix('smithery:'))}/download"
-                require_safe(url)
-                return replace(listing, bundle=Bundle(url))
-            case {"type": "stdio"}:
-                raise Error("its listing has neither a command nor a bundle.")
-        raise Error(f"its connection is of the unknown type {loose.text(connection, 'type')!r}.")
+        if connection.type == "http":
+            listing = replace(listing, kind="hosted")
+            url = connection.deployment_url or server.deployment_url
+            return replace(listing, recipe=hosted.recipe(url, listing.settings))
+        if connection.type != "stdio":
+            raise Error(f"its connection is of the unknown type {connection.type!r}.")
+        if connection.command or connection.stdio_function:
+            listing = replace(listing, kind="command")
+            return replace(listing, recipe=command.recipe(connection, listing.settings))
+        if not connection.bundle_url:
+            raise Error("its listing has neither a command nor a bundle.")
+
+        listing = replace(listing, kind="bundle")
+        url = connection.bundle_url
+        if ":" not in url:  # A relative one stands for Smithery's own download route.
+            url = f"{_url(host, base.id.removeprefix('smithery:'))}/download"
+        require_safe(url)
+        return replace(listing, bundle=Bundle(url))
     except Error as error:
         return replace(listing, problem=error.message)
 

@@ -7,10 +7,10 @@ from urllib.parse import quote
 from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
-from mcplumb_registry import loose
 from mcplumb_registry.listing.listing import Config
 from mcplumb_registry.listing.setting import Setting
 from mcplumb_registry.listing.template import join
+from mcplumb_registry.providers.smithery.body import Schema
 from mcplumb_verifier.urls import require_safe
 
 # A header's name, other than those that Smithery or HTTP itself keeps.
@@ -21,18 +21,19 @@ def recipe(url: str, settings: Sequence[Setting]) -> Callable[[Config], Server]:
     if not url:
         raise Error("it is listed as hosted but has no address.")
     require_safe(url)
-    sources = {setting.key: loose.table(dict(setting.schema), "x-from") for setting in settings}
-    header_of = {key: header for key, source in sources.items() if (header := loose.text(source, "header"))}
+    sources = {setting.key: Schema.model_validate(setting.schema).source for setting in settings}
+    header_of = {key: source.header for key, source in sources.items() if source.header}
     for key, header in header_of.items():
         if not _HEADER.fullmatch(header):
             raise Error(f"its setting {key} asks for the header {header}, which a listing may not use.")
+    query_of = {key: source.query for key, source in sources.items() if source.query}
     lists = {setting.key for setting in settings if setting.multiple}
 
     def build(config: Config) -> Server:
         headers: dict[str, Value] = {}
         query: dict[str, Value] = {}
         for key, answers in config.values.items():
-            name = loose.text(sources.get(key, {}), "query") or key
+            name = query_of.get(key, key)
             if key in header_of:
                 headers[header_of[key]] = join(answers)
             elif key in lists:

@@ -1,6 +1,7 @@
 """Smithery as a provider."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -54,10 +55,10 @@ class Smithery(Registry):
     def with_package(self, package: str, context: Context) -> list[Hit]:
         return []  # Its rows name no packages.
 
-    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
+    def crawl(self, previous: Crawl, context: Context, on_progress: Count) -> Iterator[Crawl]:
         from mcplumb_registry.providers.smithery.crawl import crawl
 
-        return Crawl(crawl(context, on_progress))
+        return crawl(previous, context, on_progress)
 
 
 def _own_name(hit: Hit) -> str:

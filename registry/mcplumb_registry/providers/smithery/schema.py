@@ -3,62 +3,71 @@
 from collections.abc import Iterator
 
 from mcplumb_installer.secrets.detection import looks_secret
-from mcplumb_registry import loose
 from mcplumb_registry.listing.setting import Kind, Setting, as_default, as_text
 from mcplumb_registry.loose import Json
+from mcplumb_registry.providers.smithery.body import Schema
 
 _MAX_DEPTH = 4
 _KINDS: tuple[Kind, ...] = ("string", "number", "integer", "boolean")  # Of several types, the first here is used.
 
 
-def settings(schema: Json) -> tuple[Setting, ...]:
+def settings(schema: Schema) -> tuple[Setting, ...]:
     return tuple({setting.key: setting for setting in _walk(schema, "", required=True)}.values())
 
 
-def _walk(schema: Json, prefix: str, *, required: bool) -> Iterator[Setting]:
+def _walk(schema: Schema, prefix: str, *, required: bool) -> Iterator[Setting]:
     """A nested object gives dotted keys."""
-    properties = loose.table(schema, "properties")
-    needed = [name for name in loose.items(schema, "required") if isinstance(name, str)]
-    for name in dict.fromkeys([*properties, *needed]):
-        field = loose.table(properties, name)
-        if loose.table(field, "properties") and prefix.count(".") < _MAX_DEPTH:
-            yield from _walk(field, f"{prefix}{name}.", required=required and name in needed)
+    for name in dict.fromkeys([*schema.properties, *schema.required]):
+        given = schema.properties.get(name)
+        rules = given if isinstance(given, dict) else {}
+        field = Schema.model_validate(rules)
+        is_required = required and name in schema.required
+        if field.properties and prefix.count(".") < _MAX_DEPTH:
+            yield from _walk(field, f"{prefix}{name}.", required=is_required)
         else:
-            yield _setting(prefix + name, field, required=required and name in needed)
+            yield _setting(prefix + name, field, rules, required=is_required)
 
 
-def _setting(key: str, field: Json, *, required: bool) -> Setting:
+def _setting(key: str, field: Schema, rules: Json, *, required: bool) -> Setting:
     forms = _forms(field)
-    lists = [loose.table(form, "items") for form in forms if form.get("type") == "array"]
-    multiple = bool(lists) and _kind(_forms(lists[0])) != "json"
-    forms_of_one = _forms(lists[0]) if multiple else forms
+    item = next((Schema.model_validate(form.items) for form in forms if form.type == "array"), None)
+    if item is not None and _kind(_forms(item)) != "json":
+        multiple, forms_of_one = True, _forms(item)
+    else:
+        multiple, forms_of_one = False, forms
+
     kind = _kind(forms_of_one)
-    marked = field.get("format") == "password" or field.get("writeOnly") is True
-    choices = tuple(as_text(choice) for choice in loose.items(forms_of_one[0], "enum") if choice is not None)
-    secret = marked or (kind in ("string", "json") and not choices and looks_secret(key))
-    default = field.get("default")
+    choices = tuple(as_text(choice) for choice in forms_of_one[0].enum if choice is not None)
+    is_marked = field.format == "password" or field.write_only
+    secret = is_marked or (kind in ("string", "json") and not choices and looks_secret(key))
+    default = field.default
     if (secret and required) or (kind == "json" and isinstance(default, str)):
         default = None  # Only ever a placeholder, such as "your-api-key".
     return Setting(
         key,
-        description=next(filter(None, (loose.text(form, "description") for form in forms)), loose.text(field, "title")),
+        description=next((form.description for form in forms if form.description), field.title),
         required=required,
         secret=secret,
         default=as_default(default, multiple=multiple),
         choices=choices,
         multiple=multiple,
         kind=kind,
-        schema=field,
+        schema=rules,
     )
 
 
-def _forms(field: Json, depth: int = _MAX_DEPTH) -> list[Json]:
+def _forms(field: Schema, depth: int = _MAX_DEPTH) -> list[Schema]:
     """A schema and its alternatives."""
-    branches = loose.tables(field, "anyOf") + loose.tables(field, "oneOf") if depth else []
-    return [field, *(form for branch in branches for form in _forms(branch, depth - 1))]
+    forms = [field]
+    if depth:
+        for branch in (*field.any_of, *field.one_of):
+            forms += _forms(Schema.model_validate(branch), depth - 1)
+    return forms
 
 
-def _kind(forms: list[Json]) -> Kind:
-    types = [name for form in forms for name in loose.items(form, "type") or [form.get("type")]]
-    structured = "object" in types or "array" in types
-    return next((kind for kind in _KINDS if kind in types), "json" if structured else "string")
+def _kind(forms: list[Schema]) -> Kind:
+    types: list[object] = []
+    for form in forms:
+        types += form.type if isinstance(form.type, list) else [form.type]
+    is_structured = "object" in types or "array" in types
+    return next((kind for kind in _KINDS if kind in types), "json" if is_structured else "string")

@@ -134,6 +134,11 @@ def _names(hit: Hit, product: str) -> set[tuple[str, int]]:
     return {name for name in names if name[0]}
 
 
-def _hit(text: str) -> Hit:
-    fields: dict[str, Any] = {key: tuple(it) if isinstance(it, list) else it for key, it in json.loads(text).items()}
+def hit_from(stored: dict[str, Any]) -> Hit:
+    """A hit from its fields as JSON has them."""
+    fields: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()}
     return Hit(**fields)
+
+
+def _hit(text: str) -> Hit:
+    return hit_from(json.loads(text))

@@ -1,6 +1,7 @@
 """The embedding model, which runs on this machine and is downloaded once."""
 
 import os
+import platform
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,6 +61,8 @@ def fetch(host: Host, on_progress: Progress) -> None:
 
 def load(host: Host) -> Embed:
     if not installed():
+        if host.platform == "darwin" and platform.machine() == "x86_64":
+            raise Missing("The `semantic` extra has no build for Intel Macs.")
         raise Missing("The `semantic` extra is not installed.", "Reinstall mcplumb with it for a local one.")
     if absent := _absent(host):
         if host.env.get(VARIABLE):

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_registry.listing.hit import Hit
-from mcplumb_registry.progress import Progress
+from mcplumb_registry.net.transfer import Unavailable
+from mcplumb_registry.progress import Count, Progress
 from mcplumb_registry.providers.builtin import provider as builtin
-from mcplumb_registry.providers.provider import Context, Crawl, Key, no_key
+from mcplumb_registry.providers.provider import Context, Crawl, Key, Registry, no_key
 from mcplumb_registry.providers.table import REGISTRIES, chosen
 from mcplumb_registry.search.catalog import model, store
+from mcplumb_registry.search.catalog.unfinished import Unfinished
 
 
 class Outcome(NamedTuple):
@@ -40,7 +42,7 @@ def update(
         report = partial(on_progress, f"Reading {REGISTRIES[name].title}")
         try:
             report(0, None)
-            new, changed = REGISTRIES[name].crawl(Crawl(old, since), Context(host, key), report)
+            new, changed, _ = _crawl(REGISTRIES[name], Crawl(old, since), Context(host, key), report)
             if not new and old and not since and same_registry:
                 raise Error("It suddenly lists no servers at all.", "Try again later.")
         except Error as error:
@@ -79,6 +81,23 @@ def _saved(host: Host) -> tuple[defaultdict[str, dict[str, Hit]], dict[str, stor
                 listings[hit.registry][hit.id] = hit
             return listings, catalog.copies
     return defaultdict(dict), {}
+
+
+def _crawl(registry: Registry, previous: Crawl, context: Context, on_progress: Count) -> Crawl:
+    """A finished crawl. One that fails or is interrupted is kept, for the next update to go on with."""
+    unfinished = Unfinished(registry, context.host)
+    resumed = unfinished.take()
+    latest = resumed or previous
+    try:
+        for state in registry.crawl(latest, context, on_progress):
+            latest = state
+    except (Error, KeyboardInterrupt) as error:
+        # If the registry refuses a bookmark, as it may an old cursor, the next update must start afresh.
+        is_stuck = latest is resumed and not isinstance(error, Unavailable | KeyboardInterrupt)
+        if latest.bookmark and not is_stuck:
+            unfinished.keep(latest)
+        raise
+    return latest
 
 
 def _compare(registry: str, old: dict[str, Hit], new: dict[str, Hit]) -> Outcome:

@@ -1,11 +1,12 @@
 """Fuzz one of the parsers that we wrote. Needs `pip install atheris`.
 
-    python scripts/fuzz.py jsonc|toml|yaml|references|function|events|masking [-max_total_time=SECONDS]
+    python scripts/fuzz.py jsonc|toml|yaml|references|function|events|masking|pasted|shell|placeholders [-max_total_time=SECONDS]
 
 Other options are libFuzzer's. An input that fails is saved in the current folder; give its name to replay it.
 """
 
 import re
+import shlex
 import sys
 import tempfile
 import tomllib
@@ -26,6 +27,10 @@ with atheris.instrument_imports(include=[f"mcplumb_{name}" for name in ("install
     from mcplumb_installer.host import Host
     from mcplumb_installer.launcher.arguments import NOTATION
     from mcplumb_installer.secrets.masks import mask
+    from mcplumb_installer.shell import commands_in
+    from mcplumb_installer.sources import commands, links, read_pasted, snippets  # noqa: F401
+    from mcplumb_installer.sources.placeholders import find_placeholders
+    from mcplumb_registry.offers import PastedOffer
     from mcplumb_registry.providers.smithery.detail import read
     from mcplumb_verifier.channels.framing import Events
 
@@ -83,7 +88,48 @@ def events(text: str) -> None:
     assert list(Events().feed(stream)) == [event for byte in stream for event in bytewise.feed(bytes([byte]))]
 
 
+def pasted(text: str) -> None:
+    """Text is refused with a reason, or gives servers whose blanks can all be filled."""
+    host = Host(Path(tempfile.gettempdir()), home=Path("/nonexistent"), env={})
+    for piece in text.split("\f"):  # Lets one seed hold every form.
+        with suppress(Error):
+            for server in PastedOffer(host, read_pasted(host, piece)).servers:
+                for blank in server.blanks:
+                    server = server.answered(host, "user", blank.key, ("answer",))
+                assert not server.blanks, piece
+
+
+def shell(text: str) -> None:
+    """The words that were read can be quoted, and read back the same."""
+    try:
+        found = commands_in(text.replace("\r", ""))
+    except Error:
+        return
+    for words in found:
+        assert commands_in(shlex.join(["run", *words])) == [["run", *words]], text
+
+
+def placeholders(text: str) -> None:
+    """They are in order, and none overlaps the next."""
+    label, _, content = text.partition("\f")
+    edges = [edge for found in find_placeholders(content, label) for edge in found[:2]]
+    assert edges == sorted(edges), text
+
+
+PASTES = (
+    '```json\n{...\n“a”: {"command": "npx -y a <b>", "env": {"K": "YOUR_K"}}, // c\n}\n```',
+    "$ K=v claude mcp add a -e A=<b> -H 'C: d' -- docker run \\\n x",
+    'code --add-mcp \'{"url":"https://<a>/?k=xxx"}\'',
+    "npx @smithery/cli install a --config {}",
+    "vscode:mcp/install?name=a&config=eyJ1cmwiOiJhIn0",
+    '[mcp_servers.a]\ncommand = "b"',
+    "mcpServers:\n  a:\n    url: b",
+)
+
 TARGETS = {
+    "pasted": (pasted, "\f".join(PASTES)),
+    "shell": (shell, '$ A=$B a \'b c\' "d\\" $env:E" %FGH% <i j> ~/k `l` $(m) \\\n n && o; p # q'),
+    "placeholders": (placeholders, 'key\fBearer your_key a://b:password@<c>/{D}?e=xxx --f=/path/to/g {"h": "i-..."}'),
     "jsonc": (partial(splicing, "json"), '\ufeff// a\r\n{"s": {"a": {"b": [1.0,]}, /* c */ "b": null, "c": {\n}},}'),
     "toml": (partial(splicing, "toml"), "x.y = 1 # c\n[s.a]\nb = {c.d = '''e''', f = [1]}\n[s.b]\n[[t]]\n[s.a.c]\n[s]"),
     "yaml": (

@@ -36,6 +36,8 @@ class Picker:
         self.query = ""
         self.listings: Mapping[str, Listing] | None = None  # Behind the hits, where they could be had in time.
         self.hit: Hit | None = None
+        if not hits:
+            paragraph("Describe a need, or paste whatever a server's README gives. Esc goes back.", style="dim")
 
     def steps(self) -> list[ask.Step]:
         return [self._ask_need, self._ask_which, self._ask_way]
@@ -44,7 +46,6 @@ class Picker:
         if self.has_searched:
             self.has_searched = False
             return True
-        paragraph("Describe a need, or paste whatever a server's README gives. Esc goes back.", style="dim")
         while True:
             text = ask.pasted("What should your agent be able to do?", default=self.query, is_unfinished=is_unfinished)
             self.query, self.hits, self.listings, self.hit = "", (), None, None

@@ -167,7 +167,7 @@ def test_a_snippet_can_be_pasted_at_the_first_question(user, marks):
         for question, keys in [("KEY:", KEY + ENTER), *answers()[5:]]:
             terminal.answer(question, keys)
         assert terminal.status() == 0
-    assert "Read a config snippet: mine." in terminal.text
+    assert "Read as a config snippet: mine." in terminal.text
     assert user.run("test", "mine").stdout.startswith("mine: ok")
 
 

@@ -18,7 +18,7 @@ def stored(user):
 
 def test_an_add_line_is_installed_where_we_say(user):
     run = user.run("install", ADD_LINE, "--set", f"NOTES_KEY={KEY}", "--set", "team=blue", "--client", "codex", "-y")
-    assert "Read Claude Code's add line: notes." in run.stderr
+    assert "Read as Claude Code's add line: notes." in run.stderr
     assert "notes: ok" in run.output
     assert user.json(".mcp.json")["mcpServers"]["notes"]["env"] == {"NOTES_KEY": "${NOTES_KEY}", "TEAM": "blue"}
     assert KEY not in run.output + user.read(".mcp.json") + user.read(".codex/config.toml")

@@ -71,7 +71,7 @@ def install_offer(
     name: str | None = None,
     clients: Sequence[Client] = (),
 ) -> None:
-    paragraph(f"Read {offer.source}.")
+    paragraph(f"Read as {offer.source}.")
     show_recipients(offer)
     positional = [CANONICAL.parse(text) for text in values]
     answers = offer.assign(positional, [(key, CANONICAL.parse(text)) for key, text in named])

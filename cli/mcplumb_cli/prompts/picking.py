@@ -51,7 +51,7 @@ class Picker:
             self.query, self.hits, self.listings, self.hit = "", (), None, None
             try:
                 if offer := self._offer_in(text):
-                    say(f"  Read {offer.source}.")
+                    say(f"  Read as {offer.source}.")
                     self._choose(offer)
                 else:
                     self.hits = self._search(" ".join(text.split()))

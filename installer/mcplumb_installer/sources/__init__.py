@@ -20,6 +20,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.sources.documents import entries_in
 from mcplumb_installer.sources.reading import Reading
 
+MAX_PASTE = 2**20  # Characters. Only a config may be longer.
 CONFIG_SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 
 
@@ -63,7 +64,13 @@ def read_pasted(host: Host, text: str, client: Client | None = None, source: str
     # Commands that are given only files, and those that need only a placeholder or a wrapper, load none of these.
     from mcplumb_installer.sources import commands, links, markdown, snippets
 
-    passages = markdown.passages_of(text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff")
+    if len(text) > MAX_PASTE:
+        if not snippets.is_config(text[:1000]):
+            raise Error(f"{source} is no config, and longer than 1 MiB, the limit for any other text.")
+        return snippets.read(host, text, client, source)
+
+    passages = markdown.passages_of(text)
     # Where a README offers several forms, the earlier of these says more about the server.
     forms: list[tuple[Callable[[str], bool], Callable[[str], Reading]]] = [
         (snippets.holds_servers, lambda passage: snippets.read(host, passage, client, source)),

@@ -1,7 +1,8 @@
 """Fuzz one of the parsers that we wrote. Needs `pip install atheris`.
 
-    python scripts/fuzz.py jsonc|toml|yaml|references|function|events|masking|pasted|shell|placeholders [-max_total_time=SECONDS]
+    python scripts/fuzz.py TARGET [-max_total_time=SECONDS]
 
+The targets are jsonc, toml, yaml, references, function, events, masking, pasted, shell and placeholders.
 Other options are libFuzzer's. An input that fails is saved in the current folder; give its name to replay it.
 """
 

@@ -19,6 +19,7 @@ from mcplumb_installer.planning.step import Plan
 from mcplumb_installer.sources import read_pasted
 from mcplumb_installer.sources.anchoring import with_paths_anchored
 from mcplumb_installer.sources.blanks import Blank, PastedServer
+from mcplumb_installer.sources.links import address_in
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.reading import Reading
 from mcplumb_installer.sources.wrappers import unwrapped
@@ -59,8 +60,10 @@ class Offer(Protocol):
 
 def read_text(host: Host, text: str, source: str = "the text") -> Reading:
     """As `read_pasted`, which takes a repository's or a bundle's URL for a server's and knows no paths."""
-    if "\n" not in text.strip() and not re.search(r"^\W*\w+ ", text) and lookup.claims(text.strip()):
-        return Reading("an id", listing=text.strip())
+    candidate = address_in(text) or text.strip()
+    is_one_thing = "\n" not in candidate and not re.match(r"\W*\w+ ", candidate)
+    if is_one_thing and lookup.claims(candidate):
+        return Reading("an id", listing=candidate)
     return read_pasted(host, text, source=source)
 
 

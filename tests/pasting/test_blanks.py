@@ -44,6 +44,10 @@ def test_a_path_is_taken_from_where_it_is_typed(user, host):
     assert DIALECT.write(filled.server)["args"] == ["-v", f"{user.project}/data:/notes"]
 
 
+def test_a_name_that_is_a_placeholder_gives_way(host):
+    assert PastedServer.of(host, "<name>", DIALECT.read({"command": "uvx", "args": ["notes-mcp"]})).name == "notes"
+
+
 def test_a_folder_that_exists_is_no_placeholder(user, host):
     user.write("your-notes/a", "")
     assert not pasted(host, {"command": "notes", "args": [str(user.path("your-notes"))]}).blanks

@@ -16,6 +16,7 @@ from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.anchoring import anchored
 from mcplumb_installer.sources.placeholders import Placeholder, find_placeholders, has_placeholder, is_path, words_of
+from mcplumb_installer.sources.programs import name_of_server
 from mcplumb_installer.values import HOME, Ref, Value, literal, value, variable_name
 
 _FILLER_WORDS = ("your", "my", "the", "here", "insert", "enter", "paste", "put", "replace", "with", "goes")
@@ -44,6 +45,8 @@ class PastedServer:
 
     @classmethod
     def of(cls, host: Host, name: str, server: Server) -> Self:
+        if re.fullmatch(r"<.*>|(?i:your)[-_ ].*", name):
+            name = name_of_server(server)
         blanker = _Blanker(host, name, server)
         blanked = blanker.blanked()
         referred = [_blank_for(ref) for ref in server.references() if _is_open(ref)]

@@ -115,8 +115,24 @@ def _read_server_command(host: Host, words: list[str], variables: Mapping[str, s
             f"That looks like a command that sets a server up, and not one that starts it: it says {arguments[0]}.",
             "Paste the README's config snippet instead. If it does start a server, use `mcp add NAME -- COMMAND...`.",
         )
-    raw: dict[str, Any] = {"command": words[0], "args": words[1:], "env": dict(variables), "cwd": folder}
-    return Reading("a command", lone_entry(host, "", raw))
+    args = _without_optional(words[1:])
+    if starts_a_server(words) and all(arg.startswith("-") for arg in args):
+        raise UsageError(f"That looks like a command, but it gives {words[0]} nothing to run.", "Paste all of it.")
+    notes = ["What it has in square brackets is optional, and is left out."] if args != words[1:] else []
+    raw: dict[str, Any] = {"command": words[0], "args": args, "env": dict(variables), "cwd": folder}
+    return Reading("a command", lone_entry(host, "", raw), notes=notes)
+
+
+def _without_optional(words: Sequence[str]) -> list[str]:
+    """A usage line has `[options]` and `[--port PORT]`."""
+    kept = []
+    is_inside = False
+    for word in words:
+        is_inside = is_inside or bool(re.match(r"(?i)\[(-|(options|flags|args)\b)", word))
+        if not is_inside:
+            kept.append(word)
+        is_inside = is_inside and not word.endswith("]")
+    return kept
 
 
 def _joined(readings: Sequence[Reading]) -> Reading:

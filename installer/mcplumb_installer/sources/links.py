@@ -26,11 +26,21 @@ def has_link(text: str) -> bool:
 
 
 def is_address(text: str) -> bool:
-    return bool(re.fullmatch(_ADDRESS, _bare(text)))
+    return bool(address_in(text))
+
+
+def address_in(text: str) -> str:
+    """The URL that the text is, apart from a label, quotes or Markdown around it. Empty if it is anything else."""
+    text = re.sub(r"^[\w *]{1,40}:\** +", "", text.strip())
+    if linked := re.fullmatch(r"\[[^\]]*+\]\((\S+)\)", text):
+        text = linked[1]
+    elif text[:1] + text[-1:] in ("<>", '""', "''", "``"):
+        text = text[1:-1]
+    return text if re.fullmatch(_ADDRESS, text) else ""
 
 
 def read_address(host: Host, text: str) -> Reading:
-    return Reading("a server's URL", lone_entry(host, "", {"url": _bare(text)}))
+    return Reading("a server's URL", lone_entry(host, "", {"url": address_in(text)}))
 
 
 def read_link(host: Host, text: str) -> Reading:
@@ -43,12 +53,6 @@ def read_link(host: Host, text: str) -> Reading:
     except Error as error:
         raise Error(f"That looks like {form}, but {error.message}.", error.hint) from None
     return Reading(form, lone_entry(host, name, raw, CLIENTS.get(link.client), inputs))
-
-
-def _bare(text: str) -> str:
-    """Without the quotes or the angle brackets that may be around it."""
-    text = text.strip()
-    return text[1:-1] if text[:1] + text[-1:] in ("<>", '""', "''", "``") else text
 
 
 def _first_link(text: str) -> tuple[Link, str] | None:

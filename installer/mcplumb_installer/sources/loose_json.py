@@ -103,7 +103,7 @@ class _Mender:
 
     def _separate(self) -> None:
         """Supply the comma that a line lacks."""
-        if self.last == "value" and self.written[-1].endswith("\n"):
+        if self.depth and self.last == "value" and self.written[-1].endswith("\n"):
             self.written.append(",")
 
     def _open(self, bracket: str) -> None:

@@ -42,8 +42,9 @@ _WORDINGS = (
 _ELIDED = r"\*{3}|•{3}|…|(?<![./])\.{3}|/\.{3}/"  # `./...` is how Go names a folder's packages.
 _SOMEBODYS_HOME = r"(?i)^(?:\w:)?[\\/]+(?:users|home)[\\/]+(?:user_?name|user|name|you|me)(?:[\\/]|$)"
 _SOMEBODYS_MAIL = r"(?i)^[\w.+-]+@example\.(?:com|org|net)$"
+_PART_OF_ADDRESS = r"HOST(?:NAME)?|PORT|DOMAIN|[A-Z_]+_(?:ID|NAME|HOST|PORT|DOMAIN|URL|REF)"
 _SECRETS_NAME = rf"(?:[a-z]+\d? ){{0,5}}(?:my)?(?:{_SECRET_NOUNS})"
-_PHRASE = r"(?i)(?:(?:enter|insert|paste|put|replace with) )?your(?: [\w.'-]+){1,8}"
+_PHRASE = r"(?i)(?:(?:enter|insert|paste|put|replace with) )?your(?: [\w.'-]+){1,8}|(?:\w+ ){1,5}here"
 _SCHEME = r"(?i)(?:bearer|basic|token) +"
 _SCRIPT_OPTIONS = r"(?i)-l?i?c|/c|-command"
 
@@ -73,7 +74,9 @@ def find_placeholders(text: str, label: str = "") -> list[Placeholder]:
         word = text[token.start : token.end]
         if is_script and "$(" in word:  # The shell that is given the script will run it.
             continue
-        if _stands_in(word, token.label):
+        is_whole_value = token.label != label or word == text[start:]
+        names_its_part = "://" in text[: token.start] and re.fullmatch(_PART_OF_ADDRESS, word)
+        if _stands_in(word) or names_its_part or (is_whole_value and _names_itself(word, token.label)):
             found.append(token)
     return found
 
@@ -116,7 +119,7 @@ def _labelled(text: str, pattern: str, start: int, end: int, label: str) -> Iter
             yield Placeholder(*token.span(), label)
 
 
-def _stands_in(token: str, label: str) -> bool:
+def _stands_in(token: str) -> bool:
     if any(re.search(mark, token) for mark in (_SUBSTITUTION, _ELIDED, _SOMEBODYS_HOME, _SOMEBODYS_MAIL)):
         return True
     if angled := re.search(ANGLED, token):
@@ -128,14 +131,17 @@ def _stands_in(token: str, label: str) -> bool:
     if re.search(_BRACKETED, token) and (token.isupper() or re.search(rf"\b(?:{_NOUNS})$", words)):
         return True
     parts = [" ".join(words_of(part)) for part in re.split(r"[\\/]", token)]
-    if any(re.search(wording, part) for wording in _WORDINGS for part in {words, *parts}):
+    return any(re.search(wording, part) for wording in _WORDINGS for part in {words, *parts})
+
+
+def _names_itself(token: str, label: str) -> bool:
+    """`--team-id TEAM_ID` and `user:password@` say what belongs there in place of giving it."""
+    if not re.fullmatch(r"[\w-]+", token):
+        return False
+    words = " ".join(words_of(token))
+    if token.isupper() and len(label) > 2 and words_of(token) == words_of(label):
         return True
-    return _names_a_secret(token, words, label)
-
-
-def _names_a_secret(token: str, words: str, label: str) -> bool:
-    """`--api-key STRIPE_SECRET_KEY` and `user:password@` say what belongs there in place of giving it."""
-    if not looks_secret(label) or not re.fullmatch(r"[\w-]+", token) or not re.fullmatch(_SECRETS_NAME, words):
+    if not looks_secret(label) or not re.fullmatch(_SECRETS_NAME, words):
         return False
     plain_words = rf"(?:(?:my|the|an?|some|example|sample|api|access|auth|personal|client|db|{_SECRET_NOUNS}) ?)+"
     return token.isupper() or bool(re.fullmatch(plain_words, words))

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 
 from mcplumb_installer.locking.runners import read_run
+from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.server import Server
 from mcplumb_installer.shell import program_name
+from mcplumb_installer.sources.placeholders import has_placeholder
 
 _RUNS = (
     r"(?:npx|bunx|pnpx|uvx|dnx|jbang|(?:pnpm|yarn) dlx|npm exec|bun x"
@@ -28,6 +31,12 @@ def starts_a_server(words: Sequence[str]) -> bool:
 
 def runs_a_container(program: str) -> bool:
     return program_name(program) in ("docker", "podman")
+
+
+def name_of_server(server: Server) -> str:
+    if server.remote:
+        return name_of_address(canonical_text(server.url))
+    return name_of_command([canonical_text(word) for word in (server.command, *server.args)])
 
 
 def name_of_command(words: Sequence[str]) -> str:
@@ -66,6 +75,6 @@ def name_of_address(url: str) -> str:
 def _first_telling(candidates: Sequence[str]) -> str:
     for candidate in candidates:
         words = [word for word in re.findall(r"[a-z0-9]+", candidate.lower()) if word not in ("mcp", "server")]
-        if "-".join(words) not in _SAYS_NOTHING:
+        if "-".join(words) not in _SAYS_NOTHING and not has_placeholder(candidate):
             return "-".join(words)[:64]
     return "server"

@@ -18,6 +18,7 @@ _SETS_LAUNCH = r"""\b(?:command|cmd|url|uri|serverUrl|httpUrl)["”']? *+[:=]"""
 _FIRST_CODE = r"(?m)^[^\S\n]*+(?!//|#|\.\.\.|…)\S"
 _JSON_START = r"""(?m)^[^\S\n]*+(?:\{|/\*|["“”][^"“”\n]*+["“”] *+:)"""
 _TOML_START = r"""\s*+(?:\[\[?[\w."' @/-]++\]\]?[^\S\n]*+(?:#|\n|$)|[\w."-]++ +=|(?:[a-z_]++[\w."-]*+)=["'\[{])"""
+_TOML_TABLE = r"(?m)^\[\w++\.[^\n\]]++\][^\S\n]*+$"
 _YAML_START = r"\s*+(?:---|[\w.-]++:(?:\s|$))"
 
 
@@ -33,7 +34,7 @@ def read(host: Host, text: str, client: Client | None, source: str) -> Reading:
     suffix = _suffix_for(text)
     path = Path(source + suffix)
     try:
-        document = _parse_json(path, text) if suffix == ".json" else parse_document(path, _without_ellipses(text))
+        document = _parse_json(path, text) if suffix == ".json" else _parse_lines(path, text)
         entries = entries_in(host, document, client)
     except Error as error:
         hint = error.hint.replace(" The file was not changed.", "")
@@ -60,16 +61,26 @@ def _suffix_for(text: str) -> str:
     json_start = re.search(_JSON_START, text)
     if json_start and not commands.has_installing_line(text[: json_start.start()]):
         return ".json"
-    return ""
+    return ".toml" if re.search(_TOML_TABLE, text) else ""
 
 
 def _parse_json(path: Path, text: str) -> Document:
     with suppress(Error):
         return parse_document(path, text)
-    start = re.search(_JSON_START, text)
-    assert start
-    return parse_document(path, "\n" * text.count("\n", 0, start.start()) + mended(text[start.start() :]))
+    return parse_document(path, mended(_from_first(_JSON_START, text)))
 
 
-def _without_ellipses(text: str) -> str:
-    return re.sub(r"(?m)^[ \t]*+(?:\.\.\.|…)[ \t]*+(?=\r?$)", "", text)
+def _parse_lines(path: Path, text: str) -> Document:
+    """TOML or YAML, where an ellipsis has a line of its own."""
+    text = re.sub(r"(?m)^[ \t]*+(?:\.\.\.|…)[ \t]*+(?=\r?$)", "", text)
+    first = re.search(_FIRST_CODE, text)
+    if path.suffix == ".toml" and first and not re.compile(_TOML_START).match(text, first.start()):
+        text = _from_first(_TOML_TABLE, text)
+    return parse_document(path, text)
+
+
+def _from_first(pattern: str, text: str) -> str:
+    """With empty lines in place of the prose that leads up to it."""
+    found = re.search(pattern, text)
+    start = found.start() if found else 0
+    return "\n" * text.count("\n", 0, start) + text[start:]

@@ -1,14 +1,31 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from fixtures.real_clients import RealClients, loopback_only
-from tests.user import User
+from tests.user import User, windows_profile
+from tests.windows import selection
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("quick")
+
+
+def pytest_ignore_collect(collection_path):
+    return None if selection.has_tests_for(sys.platform, collection_path) else True
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if selection.runs_on(sys.platform, item.nodeid)]
+
+
+@pytest.fixture(autouse=sys.platform == "win32")
+def scratch_profile(tmp_path_factory, monkeypatch):
+    """On Windows, a test that sets only HOME or the XDG variables would still reach the tester's own folders."""
+    for name, folder in windows_profile(tmp_path_factory.mktemp("profile")).items():
+        monkeypatch.setenv(name, folder)
 
 
 @pytest.fixture

@@ -12,6 +12,16 @@ SERVER = [sys.executable, str(FIXTURES / "servers" / "stdio_server.py")]
 NOWHERE = "http://127.0.0.1:9"  # The discard port, where nothing listens.
 
 
+def windows_profile(home):
+    """The variables that move a Windows user's folders. platformdirs obeys only the last two."""
+    folders = {"APPDATA": home / "AppData/Roaming", "LOCALAPPDATA": home / "AppData/Local"}
+    overrides = {
+        "WIN_PD_OVERRIDE_APPDATA": folders["APPDATA"],
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": folders["LOCALAPPDATA"],
+    }
+    return {name: str(path) for name, path in ({"USERPROFILE": home} | folders | overrides).items()}
+
+
 class Run(subprocess.CompletedProcess):
     @property
     def json(self):
@@ -37,6 +47,11 @@ class User:
             **{f"XDG_{kind}_HOME": str(self.home / path) for kind, path in _XDG.items()},
             **dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), NOWHERE),
         }
+        if sys.platform == "win32":
+            del self.env["HOME"]
+            self.env |= windows_profile(self.home)
+            self.env |= {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")}
+            self.env["PATH"] = f"{BIN};{Path(os.environ['SYSTEMROOT'], 'System32')}"
 
     def run(self, *args, status=0, stdin="", cwd=None, env=None, timeout=120):
         """Run `mcp` in the project and check its exit status, unless that is None."""

@@ -5,7 +5,7 @@ the rest, take `pkg>=1.0` for a file to write, drop the caret of `pkg@^1.2` and 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 
 from mcplumb_verifier.errors import Failure
@@ -21,10 +21,18 @@ def is_batch_file(program: PurePath) -> bool:
     return program.suffix.lower() in (".bat", ".cmd")
 
 
-def command_line(shell: PurePath, script: PurePath, arguments: Sequence[str]) -> str:
-    """The line that has `shell`, which is cmd.exe, run `script` with exactly these arguments."""
-    if any("\n" in argument or "\r" in argument for argument in arguments):
-        raise _refusal(script, "an argument that has a line break")
+def command_line(shell: PurePath, script: PurePath, arguments: Sequence[str], variables: Collection[str]) -> str:
+    """The line that has `shell`, which is cmd.exe, run `script` with exactly these arguments.
+
+    `variables` are the names in its environment, in capitals. Raises a `Failure` where the arguments could be changed.
+    """
+    for argument in arguments:
+        if "\n" in argument or "\r" in argument:
+            raise _refusal(script, "an argument that has a line break")
+        # We can keep it from being filled in once, but a script that hands its arguments to `call` has them read again.
+        for name in re.findall(r"%([^%:]+)(?=:[^%]*%|%)", argument):
+            if name.upper() in variables:
+                raise _refusal(script, f"%{name}% as text", f"If you mean the variable, write ${{{name}}}.")
     words = " ".join([_quoted(str(script)), *map(_word, arguments)])
     # No start-up commands from the registry, slices of variables on, and `!NAME!` off.
     line = f'"{shell}" /d /e:on /v:off /c "{words}"'
@@ -50,9 +58,9 @@ def in_quotes(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _refusal(script: PurePath, what: str) -> Failure:
+def _refusal(script: PurePath, what: str, hint: str = "") -> Failure:
     return Failure(
         "invalid-launch",
         f"{script.name} is a batch file, and Windows cannot give one {what}",
-        "Pass the value in a variable or a file, or name the program that the batch file starts.",
+        hint or "Pass the value in a variable or a file, or name the program that the batch file starts.",
     )

@@ -46,8 +46,9 @@ class Tree:
     def __init__(
         self, program: Path, arguments: Sequence[str], env: Mapping[str, str], cwd: str | None, *, piped: bool = True
     ) -> None:
-        command = _command(program, arguments)
-        settings: dict[str, Any] = {"env": environment(env), "cwd": cwd}
+        env = environment(env)
+        command = _command(program, arguments, env)
+        settings: dict[str, Any] = {"env": env, "cwd": cwd}
         self._job = _new_job()
         try:
             # Suspended, so that it can start nothing before it is in the job.
@@ -88,10 +89,10 @@ def environment(env: Mapping[str, str]) -> dict[str, str]:
     return fold_names({**env, "NoDefaultCurrentDirectoryInExePath": "1"})
 
 
-def _command(program: Path, arguments: Sequence[str]) -> str | list[str]:
+def _command(program: Path, arguments: Sequence[str], env: Mapping[str, str]) -> str | list[str]:
     if batch.is_batch_file(program):
         shell = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-        return batch.command_line(shell, program, arguments)
+        return batch.command_line(shell, program, arguments, env)
     return [str(program), *arguments]
 
 

@@ -3,7 +3,7 @@
 import os.path
 import re
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL, canonical_text
@@ -32,19 +32,37 @@ def _word(host: Host, scope: Scope, word: str) -> str:
     flag, path = match.groups() if (match := re.fullmatch(r"(--?[\w-]+=)(.+)", word)) else ("", word)
     if path == "." and scope == "user":  # Whichever project is open.
         return word
+    return flag + anchored(host, scope, path) if _is_path(host, path) else word
+
+
+def _is_path(host: Host, word: str) -> bool:
+    spelled = _with_slashes(host, word)
+    if spelled != word and re.search(r"[*?+|\[]", word):  # Such as the regular expression `.\d+`.
+        return False
+    if spelled.startswith("~/"):
+        return host.platform == "win32"  # Elsewhere the shell has expanded it, unless it was quoted.
+    if spelled.startswith(("./", "../")):
+        return True
     # Unlike pathlib's, this `exists` takes a word of any length.
-    is_path = path.startswith(("./", "../")) or (re.search("[./]", path) and os.path.exists(host.cwd / path))  # noqa: PTH110
-    return flag + anchored(host, scope, path) if is_path else word
+    return bool(re.search("[./]", spelled)) and os.path.exists(host.cwd / word)  # noqa: PTH110
 
 
 def anchored(host: Host, scope: Scope, path: str) -> str:
     """A server starts in the project's root, which for a user entry is any project's, and not where it was typed."""
-    if path.startswith("~/"):
-        return "${HOME}" + path[1:]
-    if Path(path).is_absolute() or "${" in path or (scope == "project" and host.cwd == host.root):
+    spelled = _with_slashes(host, path)
+    if spelled.startswith("~/"):
+        return "${HOME}" + spelled[1:]
+    if Path(path).anchor or "${" in path:
         return path
     absolute = os.path.normpath(host.cwd / path)
     if scope == "user":
         return absolute
-    relative = os.path.relpath(absolute, host.root)
-    return relative if relative.startswith(".") else f".{os.sep}{relative}"
+    if host.cwd == host.root:
+        return spelled
+    relative = PurePath(os.path.relpath(absolute, host.root)).as_posix()
+    return relative if relative.startswith(".") else f"./{relative}"
+
+
+def _with_slashes(host: Host, path: str) -> str:
+    """Every system takes forward slashes, so a team-mate's does."""
+    return path.replace("\\", "/") if host.platform == "win32" else path

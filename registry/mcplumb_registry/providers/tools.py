@@ -1,12 +1,13 @@
 """Run one of the user's package tools, such as npm, uv, docker or cargo."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.secrets.masks import mask
+from mcplumb_verifier.launch import Stdio
+from mcplumb_verifier.processes.command import command_for
 
 LOOKUP_SECONDS = 120
 
@@ -18,9 +19,9 @@ _SOURCES = {
 }
 
 
-def located(program: str, host: Host) -> str | None:
+def located(program: str, host: Host) -> Path | None:
     """The program's path, if it is on the user's PATH."""
-    return shutil.which(program, path=host.env.get("PATH", ""))
+    return host.which(program)
 
 
 def run(
@@ -30,15 +31,16 @@ def run(
     path = located(program, host)
     if path is None:
         raise Error(f"This needs `{program}`, which is not on PATH.", f"Install {_SOURCES[program]}.")
+    command = command_for(Stdio(str(path), args, host.env, str(cwd)))
     try:
         return subprocess.run(
-            [path, *args],
+            command.line,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            cwd=cwd,
-            env=dict(host.env),
+            cwd=command.cwd,
+            env=command.env,
             timeout=seconds,
         )
     except subprocess.TimeoutExpired:

@@ -21,7 +21,7 @@ def is_batch_file(program: PurePath) -> bool:
     return program.suffix.lower() in (".bat", ".cmd")
 
 
-def command_line(shell: PurePath, script: PurePath, arguments: Sequence[str], variables: Collection[str]) -> str:
+def command_line(shell: PurePath, script: PurePath, arguments: Sequence[str], variables: Collection[str] = ()) -> str:
     """The line that has `shell`, which is cmd.exe, run `script` with exactly these arguments.
 
     `variables` are the names in its environment, in capitals. Raises a `Failure` where the arguments could be changed.

@@ -4,9 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
+
+from mcplumb_verifier.processes.command import Command
 
 assert sys.platform != "win32"
 
@@ -21,7 +22,7 @@ class Tree:
     client that kills our process group, which is why there is a guard.
     """
 
-    def __init__(self, program: Path, arguments: Sequence[str], env: Mapping[str, str], cwd: str | None) -> None:
+    def __init__(self, command: Command) -> None:
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD],
             bufsize=0,
@@ -34,13 +35,13 @@ class Tree:
         )
         try:
             self.process = subprocess.Popen(
-                [program, *arguments],
+                command.line,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                cwd=cwd,
-                env=env,
+                cwd=command.cwd,
+                env=command.env,
                 start_new_session=True,
             )
         except BaseException:

@@ -1,16 +1,12 @@
 """A server's processes on Windows: a job object, whose members the system ends when we let go of it, or die."""
 
 import ctypes
-import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from ctypes import wintypes
-from pathlib import Path
-from typing import Any
 
-from mcplumb_verifier.processes import batch
-from mcplumb_verifier.processes.finding import fold_names
+from mcplumb_verifier.processes.command import Command
 
 assert sys.platform == "win32"
 
@@ -43,20 +39,11 @@ class _Limits(ctypes.Structure):
 class Tree:
     """A server and whatever it starts. It is on pipes that asyncio can watch, or else on our own three streams."""
 
-    def __init__(
-        self, program: Path, arguments: Sequence[str], env: Mapping[str, str], cwd: str | None, *, piped: bool = True
-    ) -> None:
-        env = environment(env)
-        command = _command(program, arguments, env)
-        settings: dict[str, Any] = {"env": env, "cwd": cwd}
+    def __init__(self, command: Command, *, piped: bool = True) -> None:
         self._job = _new_job()
         try:
-            # Suspended, so that it can start nothing before it is in the job.
-            if piped:
-                self.process = _start_on_pipes(command, settings)
-            else:
-                streams: dict[str, Any] = {"stdin": sys.stdin, "stdout": sys.stdout, "stderr": sys.stderr}
-                self.process = subprocess.Popen(command, creationflags=_CREATE_SUSPENDED, **streams, **settings)
+            # It starts suspended, so that it can start nothing else before it is in the job.
+            self.process = _start_on_pipes(command) if piped else _start_on_our_streams(command)
             self._enrol_and_resume()
         except BaseException:
             self.kill()
@@ -84,25 +71,31 @@ class Tree:
             _kernel.CloseHandle(handle)
 
 
-def environment(env: Mapping[str, str]) -> dict[str, str]:
-    """The variables for a child. It too must not find programs in the current folder, as `npx.cmd` would `node`."""
-    return fold_names({**env, "NoDefaultCurrentDirectoryInExePath": "1"})
-
-
-def _command(program: Path, arguments: Sequence[str], env: Mapping[str, str]) -> str | list[str]:
-    if batch.is_batch_file(program):
-        shell = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-        return batch.command_line(shell, program, arguments, env)
-    return [str(program), *arguments]
-
-
-def _start_on_pipes(command: str | list[str], settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
+def _start_on_pipes(command: Command) -> "subprocess.Popen[bytes]":
     from asyncio import windows_utils  # Here, since the launcher should not wait for asyncio.
 
-    # Without our console, it can neither prompt there nor be cut short by Ctrl-C before we have closed its input.
-    flags = _CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW
-    pipe = subprocess.PIPE
-    return windows_utils.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=flags, **settings)
+    return windows_utils.Popen(
+        command.line,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=command.env,
+        cwd=command.cwd,
+        # Without our console, it can neither prompt there nor be cut short by Ctrl-C before we have closed its input.
+        creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
+    )
+
+
+def _start_on_our_streams(command: Command) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        command.line,
+        stdin=sys.stdin,
+        stdout=sys.stdout,
+        stderr=sys.stderr,
+        env=command.env,
+        cwd=command.cwd,
+        creationflags=_CREATE_SUSPENDED,
+    )
 
 
 def _new_job() -> wintypes.HANDLE:

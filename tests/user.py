@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -69,6 +70,10 @@ class User:
 
     def path(self, name):
         """`~/` is the home folder. Any other name is in the project."""
+        if sys.platform == "win32":  # Tests name these folders as Linux has them.
+            name = re.sub(r"^~/\.(config|local/share|local/state)/mcplumb", "~/AppData/Local/mcplumb", name)
+            name = name.replace("~/.config/goose/", "~/AppData/Roaming/Block/goose/config/")
+            name = re.sub(r"^~/\.config/(Claude|Code)/", r"~/AppData/Roaming/\1/", name)
         return self.home / name[2:] if name.startswith("~/") else self.project / name
 
     def write(self, name, content):

@@ -39,7 +39,8 @@ def test_search_install_migrate_serve_and_undo(user):
     user.run("sync", "--gateway", "--to", "cursor", "-s", "user", "--yes")
     with started(user, user.json("~/.cursor/mcp.json")["mcpServers"]["mcplumb"]) as gateway:
         assert gateway.value("tool_search", query="find")["tools"][0]["name"] == "mcp__notes__find_note"
-        assert "日本語" in gateway.text("codemode", code='text(await tools.mcp__notes__add_note({text: "日本語"}))')
+        code = 'text(JSON.parse((await tools.mcp__notes__add_note({text: "日本語"})).content[0].text).text)'
+        assert gateway.text("codemode", code=code).endswith("日本語")
 
     user.run("undo")
     assert user.read("~/.cursor/mcp.json") == migrated

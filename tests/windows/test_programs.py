@@ -17,9 +17,9 @@ from mcplumb_verifier.processes import batch
 from tests.user import BIN, SERVER
 from tests.verifier.peers import eventually, stdio, survivors
 
-AWKWARD = ["https://h/x?a=1&b=2", "pkg@^1.2", "pkg>=1.0", "50%", '{"a": "b & c"}', "", "C:\\my files\\", "日本語"]
+AWKWARD = ["https://h/x?a=1&b=2", "pkg@^1.2", "pkg>=1.0", '{"a": "b & c"}', "", "C:\\my files\\", "日本語"]
 
-# Wine's cmd.exe fills in percent signs a second time, which Windows's does not. So only a lone one can be shown here.
+# Wine's cmd.exe fills in percent signs a second time, which Windows's does not. So there are none here.
 PIECES = [*"&|<>^()!\"' \t\\,;=é日a", "!OS!", "& echo x>ran &", '\\"', "--key=", "$(x)", "`"]
 ARGUMENTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=4)
 

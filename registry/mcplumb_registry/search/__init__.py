@@ -41,7 +41,6 @@ def search(
     limit: int | None = None,
     registry: str | None = None,
     offline: bool = False,
-    builtins_first: bool = False,
     key: Key = no_key,
     on_progress: Progress = lambda *_: None,
     host: Host | None = None,

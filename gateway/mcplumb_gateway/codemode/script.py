@@ -29,6 +29,11 @@ UNFINISHED_CALLS, UNFINISHED_BYTES = 5000, 64 * MIB
 _OPTIONS = {"timeout_ms": (300_000, 3_600_000), "max_output_tokens": (10_000, OUTPUT_CHARACTERS // 4)}  # Default, most.
 _CHARACTERS_PER_TOKEN = 4
 
+if sys.platform == "win32":
+    _KILL = signal.SIGTERM  # There it cannot be caught.
+else:
+    _KILL = signal.SIGKILL
+
 # Takes "call", "search" or "describe", a name or a query, and arguments.
 Serve = Callable[[str, str, Json], Awaitable[Any]]
 
@@ -114,7 +119,7 @@ class _Script:
         finally:
             if self._process.returncode is None:
                 with suppress(OSError):  # Its own `kill` may reap it behind asyncio's back.
-                    os.kill(self._process.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+                    os.kill(self._process.pid, _KILL)
             await self._calls.cancel()
             await self._process.communicate()
 

@@ -21,13 +21,15 @@ def claims(text: str) -> bool:
 
     `find` takes a bare name too, but so might others.
     """
+    if len(text) > MAX_ID:
+        return False
     return _with_prefix(text) is not None or repository_at(text) is not None
 
 
 def find(id: str, *, key: Key = no_key, host: Host | None = None) -> Listing:
     """The listing for an id, a bundle's path or URL, a repository's URL or a bare name. Nothing is downloaded."""
-    if len(id) > MAX_ID:
-        raise UsageError(f"An id has at most {MAX_ID:,} characters.")
+    if len(id) > MAX_ID or "\0" in id:
+        raise UsageError(f"An id is text of at most {MAX_ID:,} characters.")
     context = Context(host or Host(), key)
     if prefixed := _with_prefix(id):
         return _find_by_id(prefixed, context)

@@ -1,8 +1,12 @@
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import given as for_all
+from hypothesis import strategies as st
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.values import Ref, value
@@ -122,3 +126,16 @@ def test_quick_paths_import_nothing_slow(code, unwanted):
     report = f"import sys; before = set(sys.modules); {code}; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", report], capture_output=True, text=True, check=True).stdout.split()
     assert not {"zipfile", *unwanted}.intersection(loaded)
+
+
+PIECES = ["npm:", "pypi:", "oci:", "mcpb:", "builtin:", "official:", "smithery:", "https://", "github.com/", "tree/"]
+PIECES += [".mcpb", "a", "b.c", "1", "~", "@", "/", "==", "#", "?", ":", "[", " ", "\n", "\0", "é", "\udc80", "..", "-"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@for_all(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_any_text_gives_a_listing_or_a_message(web, monkeypatch, text):
+    monkeypatch.setenv("PATH", "")  # So that no package tool is run.
+    web.get().respond(404)
+    with suppress(Error):
+        assert fetch(find(text), on_progress=lambda *_: None).name

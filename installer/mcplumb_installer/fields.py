@@ -51,6 +51,8 @@ FIELDS = (
     Field("client_metadata_url", "text", "launch", "remote", "oauth.clientMetadataUrl", "--client-metadata-url"),
     Field("scopes", "words", "launch", "remote", "oauth.scopes", "--oauth-scope"),
     Field("callback_port", "number", "launch", "remote", "oauth.callbackPort", "--callback-port"),
+    Field("redirect_uri", "text", "launch", "remote", "oauth.redirectUri", "--redirect-uri"),
+    Field("grant_type", "text", "launch", "remote", "oauth.grantType", "--grant-type"),
     Field("timeout", "duration", "detail", "both", "timeout"),
     Field("startup_timeout", "duration", "detail", "both", "startupTimeout", portable=False),
     Field("description", "text", "detail", "both", "description"),

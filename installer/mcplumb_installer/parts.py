@@ -94,6 +94,8 @@ def omissions(wanted: Server, got: Server) -> Iterator[str]:
 def _is_harmless(name: str, wanted: Server, got: Server) -> bool:
     if name == "transport":
         return "auto" in (wanted.transport, got.transport)
+    if name in ("redirect_uri", "callback_port"):
+        return not (wanted.redirect_uri or wanted.callback_port)  # With no address given, each client uses its own.
     if name == TOOL_FILTER:
         return wanted.policy.denied.same_as(got.policy.denied)
     field, _, key = name.partition(".")

@@ -35,6 +35,8 @@ class Server:
     client_metadata_url: str = ""
     scopes: tuple[str, ...] = ()
     callback_port: int | None = None
+    redirect_uri: str = ""  # Where a sign-in returns, unless that is http://localhost:PORT/callback.
+    grant_type: str = ""  # "client_credentials", or empty for a person's sign-in in the browser.
 
     enabled: bool = True
     description: str = ""

@@ -32,7 +32,11 @@ NATIVE = [
     ),
     ("continue", LOCAL, LOCAL | {"env": {"TOKEN": "${{ secrets.TOKEN }}"}}),
     ("copilot", LOCAL | ALLOWED, LOCAL | {"tools": ["read"]}),
-    ("copilot", REMOTE | {"oauth": {"clientId": "id"}}, REMOTE | {"oauthClientId": "id", "tools": ["*"]}),
+    (
+        "copilot",
+        REMOTE | {"oauth": {"clientId": "id", "redirectUri": "http://127.0.0.1:8123/"}},
+        REMOTE | {"oauthClientId": "id", "auth": {"redirectPort": 8123}, "tools": ["*"]},
+    ),
     ("cursor", LOCAL, LOCAL | PREFIXED_ENV),
     ("droid", LOCAL, RUN | {"env": {"TOKEN": "${TOKEN}"}}),
     ("gemini", LOCAL | DENIED | MINUTE, LOCAL | MINUTE | {"excludeTools": ["drop"]}),

@@ -1,6 +1,5 @@
 """Signing in from a terminal."""
 
-import shlex
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import secrets_in
-from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.secrets.masks import Verbatim, mask
 from mcplumb_verifier.launch import Remote
 from mcplumb_verifier.limits import LOGIN_SECONDS
 
@@ -39,7 +38,7 @@ def sign_in(
             timeout=timeout,
         )
     except Error as error:
-        hint = error.hint.replace(" NAME", f" {shlex.quote(name)}")
+        hint = error.hint.replace(" NAME", f" {Host().shell.quote(name)}")
         raise Error(f"{name}: {mask(error.message, _quotable(remote))}.", hint) from None
     say_where_kept(tokens, "the sign-in")
 
@@ -49,7 +48,7 @@ def _show_sign_in(name: str, remote: Remote, url: str, *, browser: bool, can_pas
         show_page(name, url)
     else:
         paragraph(f"To sign in to {name}, open this address in a browser on any machine:")
-        say(Span(url, "bold"))
+        say(Span(Verbatim(url), "bold"))
     redirect = dict(parse_qsl(urlsplit(url).query))["redirect_uri"]
     if remote.oauth.client_id:
         paragraph(f"The app must have the redirect address {redirect}, or the entry a --redirect-uri.", style="dim")
@@ -76,7 +75,7 @@ def _accepts(name: str, departures: "Sequence[Departure]", *, already_said: bool
 
 def show_page(service: str, url: str) -> None:
     paragraph(f"Sign in to {service} in your browser. If it does not open, go to:")
-    say(Span(url, "bold"))  # Unwrapped, so that it can be copied.
+    say(Span(Verbatim(url), "bold"))  # Unwrapped, so that it can be copied.
 
 
 def say_where_kept(tokens: store.Tokens, what: str) -> None:

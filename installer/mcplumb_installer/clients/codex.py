@@ -1,5 +1,6 @@
 """Codex. It expands nothing: a variable is named in a key of its own, and only whole."""
 
+from base64 import urlsafe_b64encode
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, take_
 from mcplumb_installer.errors import BadEntry
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, value
+from mcplumb_installer.values import Ref, literal, value
 
 
 class CodexDialect(Dialect):
@@ -27,6 +28,18 @@ class CodexDialect(Dialect):
         variables = take_key(raw, "env_http_headers", dict) or {}
         headers = {key: value(Ref(expect("env_http_headers", name, str))) for key, name in variables.items()}
         return with_bearer(replace(server, headers={**server.headers, **headers}), raw, "bearer_token_env_var")
+
+    def default_redirect(self, server: Server) -> str:
+        """Its address ends in a digest of the server's URL, so that no two servers share one."""
+        if not server.client_id:
+            return self.redirect
+        import hashlib  # It loads OpenSSL, which most commands need not wait for.
+
+        url = (literal(server.url) or "").partition("#")[0]
+        if url.count("/") == 2:  # It gives a bare origin its final slash first.
+            url += "/"
+        digest = hashlib.sha256(url.encode(errors="replace")).digest()
+        return f"http://127.0.0.1/callback/{urlsafe_b64encode(digest[:9]).decode()}"
 
     def write(self, server: Server) -> Raw:
         raw = super().write(server)
@@ -61,6 +74,7 @@ CODEX = Client(
             "client_id": "oauth.client_id",
             "client_secret": "oauth.client_secret",
             "callback_port": "oauth.callback_port",
+            "redirect_uri": "oauth.callback_url",
             "scopes": "scopes",
             "enabled": "enabled",
             "startup_timeout": "startup_timeout_sec",
@@ -70,6 +84,7 @@ CODEX = Client(
         },
         {"stdio": "", "http": ""},
         bare_url="http",
+        unconfirmed=("redirect_uri",),  # It ignores that key unless the issuer names itself in redirects (RFC 9207).
         timeout_unit=1000,
     ),
     user=lambda host: [_user_file(host)],

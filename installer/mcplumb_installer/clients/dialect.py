@@ -13,6 +13,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
+from mcplumb_installer.clients import redirects
 from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.fields import BY_NAME, FIELDS, WITH_REFERENCES
 from mcplumb_installer.files.documents import dig
@@ -56,6 +57,8 @@ class Dialect:
     timeout_unit: int = 1  # In milliseconds.
     longest_timeout: int = 2**31 - 1  # In milliseconds. A JavaScript timer fires at once beyond this.
     scopes_as_text: bool = False
+    redirect: str = redirects.USUAL  # Where its sign-in returns by default. Without a port, it takes a free one.
+    serves_redirects: str = ".*"  # The addresses that it can be told to return to.
     stdio_defaults: Mapping[str, Any] = field(default_factory=dict)  # Keys that it wants even when empty.
 
     def read(self, entry: Any) -> Server:
@@ -84,6 +87,7 @@ class Dialect:
         if "cwd" in fields:
             fields["cwd"] = _relative_to_project(fields["cwd"])
         server = Server(transport, **fields, enabled=False not in switches)
+        server = redirects.as_meant(server, self.default_redirect(server))
         if not (default or by_tool or listed.restricts):
             return server
         server = server.with_modes(default, by_tool).narrowed_by(listed)
@@ -93,6 +97,9 @@ class Dialect:
         transport = self._spoken(server)
         if transport not in self.types:
             return {}
+        server = redirects.as_spelled(server, self.default_redirect(server), has_port_key="callback_port" in self.keys)
+        if not re.fullmatch(self.serves_redirects, server.redirect_uri):
+            server = replace(server, redirect_uri="")
         raw: Raw = {self.keys.get("type", "type"): self.types[transport]} if self.types[transport] else {}
         for name, key in self.keys.items():
             if name not in ("type", *self.unconfirmed) and (encoded := self._encode(name, server)) is not None:
@@ -100,6 +107,10 @@ class Dialect:
         if transport == "stdio":
             raw |= {key: default for key, default in self.stdio_defaults.items() if key not in raw}
         return merged(server.extras.get(self.id, {}), raw)
+
+    def default_redirect(self, server: Server) -> str:
+        """Where the client's sign-in to this server returns if the entry does not say."""
+        return self.redirect
 
     def least_change(self, old: Any, new: Raw) -> Raw:
         """An entry that means what `new` does, and is spelled as `old` is wherever their meanings agree."""
@@ -158,6 +169,8 @@ class Dialect:
         return name not in (*others, "type", "enabled", "disabled")
 
     def _decode(self, name: str, key: str, found: Any) -> Any:
+        if name == "grant_type":
+            return _grant_type(key, found)
         match _kind_of(name):
             case "value":
                 return self.parse(name, _text(key, found))
@@ -311,6 +324,14 @@ def _exposure(key: str, found: Any) -> Any:
     if mode not in get_args(Exposure):
         raise BadEntry(f"{key} should be one of {', '.join(get_args(Exposure))}")
     return mode
+
+
+def _grant_type(key: str, found: Any) -> str:
+    if found in ("", "authorization_code"):
+        return ""
+    if found != "client_credentials":
+        raise BadEntry(f"{key} should be authorization_code or client_credentials")
+    return "client_credentials"
 
 
 def _negate(switch: bool | None) -> bool | None:

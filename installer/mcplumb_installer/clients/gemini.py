@@ -15,11 +15,14 @@ KEYS = BASIC | {
     "client_id": "oauth.clientId",
     "client_secret": "oauth.clientSecret",
     "scopes": "oauth.scopes",
+    "redirect_uri": "oauth.redirectUri",
     "description": "description",
     "timeout": "timeout",
     "allow": "includeTools",
     "deny": "excludeTools",
 }
+
+REDIRECTS = r"http://(localhost|127\.0\.0\.1):[0-9]+/oauth/callback"  # It listens at no other path.
 
 # Both as in 0.72.0: what it keeps from a server unless the entry names it, and what it lets no entry set.
 _FILTERED = (
@@ -71,7 +74,15 @@ class Gemini(Client):
 GEMINI = Gemini(
     "gemini",
     "Gemini CLI",
-    Dialect("gemini", KEYS, TYPED, notation=SHELL, refused_env=_REFUSED),
+    Dialect(
+        "gemini",
+        KEYS,
+        TYPED,
+        notation=SHELL,
+        refused_env=_REFUSED,
+        redirect="http://localhost/oauth/callback",
+        serves_redirects=REDIRECTS,
+    ),
     user=lambda host: [_folder(host) / "settings.json"],
     project=[".gemini/settings.json"],
     program="gemini",

@@ -45,6 +45,8 @@ class OpenCodeDialect(Dialect):
 
 
 _KEYS = {"command": "command", "args": "args", "env": "environment", "cwd": "cwd", "url": "url", "headers": "headers"}
+_REDIRECT = "http://127.0.0.1:19876/mcp/oauth/callback"
+_WITH_PORT = r"http://[\w.]+:[0-9]+(/.*)?"
 FIRST_SHAPE = OpenCodeDialect(
     "opencode",
     _KEYS
@@ -53,12 +55,15 @@ FIRST_SHAPE = OpenCodeDialect(
         "client_secret": "oauth.clientSecret",
         "scopes": "oauth.scope",
         "callback_port": "oauth.callbackPort",
+        "redirect_uri": "oauth.redirectUri",
         "enabled": "enabled",
         "timeout": "timeout",
     },
     {"stdio": "local", "http": "remote", "sse": "remote", "auto": "remote"},
     notation=NOTATION,
     scopes_as_text=True,
+    redirect=_REDIRECT,
+    serves_redirects=_WITH_PORT,
 )
 
 
@@ -84,6 +89,7 @@ SECOND_SHAPE = SecondShape(
         "client_secret": "oauth.client_secret",
         "scopes": "oauth.scope",
         "callback_port": "oauth.callback_port",
+        "redirect_uri": "oauth.redirect_uri",
         "disabled": "disabled",
         "timeout": "timeout.execution",
         "startup_timeout": "timeout.startup",
@@ -91,6 +97,8 @@ SECOND_SHAPE = SecondShape(
     FIRST_SHAPE.types,
     notation=NOTATION,
     scopes_as_text=True,
+    redirect=_REDIRECT,
+    serves_redirects=_WITH_PORT,
 )
 
 

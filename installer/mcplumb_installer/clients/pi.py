@@ -66,7 +66,7 @@ PI = PiClient(
         BASIC
         | _OAUTH
         | {key: key for key in ("cwd", "enabled", "description", "timeout", "protocol", "exposure")}
-        | {"tool_exposure": "toolExposure"},
+        | {"tool_exposure": "toolExposure", "redirect_uri": "oauth.callbackUrl"},
         {"stdio": "stdio", "http": "http"},
         bare_url="http",
         notation=Notation(
@@ -79,6 +79,8 @@ PI = PiClient(
         tilde=("command", "args", "cwd"),
         timeout_unit=1000,
         scopes_as_text=True,
+        redirect="http://127.0.0.1/callback",
+        serves_redirects="http://.*",  # It drops an entry that has any other.
     ),
     user=lambda host: [_pi_folder(host) / "mcp.json"],
     project=[".pi/mcp.json"],
@@ -98,7 +100,7 @@ class OmpDialect(CommandDialect):
 
 _OMP_DIALECT = OmpDialect(
     "omp",
-    BASIC | _OAUTH | {key: key for key in ("cwd", "enabled", "timeout")},
+    BASIC | _OAUTH | {"redirect_uri": "oauth.redirectUri"} | {key: key for key in ("cwd", "enabled", "timeout")},
     TYPED,
     bare_url="http",
     notation=DEFAULTS,

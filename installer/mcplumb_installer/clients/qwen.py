@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from mcplumb_installer.clients.client import Client, Entry, Place, denied_tools, listed
 from mcplumb_installer.clients.dialect import TYPED, Dialect, Raw
-from mcplumb_installer.clients.gemini import KEYS
+from mcplumb_installer.clients.gemini import KEYS, REDIRECTS
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import BRACES, NAME
 from mcplumb_installer.server import Server
@@ -49,6 +49,8 @@ QWEN = Qwen(
         _KEYS,
         TYPED,
         bare_url="sse",
+        redirect="http://localhost:7777/oauth/callback",
+        serves_redirects=REDIRECTS,
         notation=BRACES._replace(pattern=rf"{BRACES.pattern}|\$(?P<bare>{NAME})"),
     ),
     user=lambda host: [host.folder("QWEN_HOME", ".qwen") / "settings.json"],

@@ -51,6 +51,8 @@ class Resolver:
             server.scopes,
             server.callback_port,
             server.client_metadata_url or None,
+            server.redirect_uri or None,
+            "client_credentials" if server.grant_type == "client_credentials" else "authorization_code",
         )
         headers = self._texts(server.headers) | self._helper_headers(server.headers_helper)
         return Remote(self._url(server.url), headers, server.transport, oauth, protocol)

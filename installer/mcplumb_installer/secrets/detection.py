@@ -29,6 +29,8 @@ _VERDICTS: dict[Role, tuple[Verdict, ...]] = {
 
 _LOGIN_NAMES = r"(?i)-u|.*(?:user|userpass|login|auth|credentials?)"  # What these hold may be `user:password`.
 _GROUPS = ("root", "node", "nobody", "nogroup", "app", "users", "staff")  # But Docker's `--user` is `user:group`.
+_PUBLIC_KEYS = ("-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC KEY", "ssh-rsa ", "ssh-ed25519 ")
+_LONGEST_ID = 80
 _METAVARIABLE = r"(?:[A-Z_]{2,30}|<.*|\.\.\.)[`).,]*"  # How a hint says what to type: `--token TOKEN`.
 
 
@@ -51,6 +53,8 @@ def judge(text: str, label: str = "") -> Verdict:
 
 def find_secrets(text: str, label: str = "") -> list[Found]:
     """The secrets in a setting's value, in order, with those that are unsure."""
+    if text.startswith(_PUBLIC_KEYS):
+        return _apart(list(_by_format(text)))
     whole = _weigh(text, Field(label, 0, len(text)))
     if whole and whole.sure:
         return [whole]
@@ -60,7 +64,7 @@ def find_secrets(text: str, label: str = "") -> list[Found]:
     fields += [word for word in loose_words(text) if word.start not in named]
     inner = [*_in_fields(text, fields), *_by_format(text)]
     if role_of(label) == "plain":
-        inner = [found for found in inner if found.sure]
+        inner = [found for found in inner if found.sure or _is_a_named_key(text, found)]
     if whole and not any(found.sure for found in inner):
         return [whole]
     return [found._replace(label=found.label or label) for found in _apart(inner)]
@@ -107,6 +111,11 @@ def _is_flag(word: object) -> bool:
     return isinstance(word, str) and re.fullmatch(r"--[A-Za-z][\w.-]*(?:=.*)?|-[A-Za-z]{1,12}", word) is not None
 
 
+def _is_a_named_key(text: str, found: Found) -> bool:
+    """An id may have hex digits in it anywhere, but it has no member that is as random as a key."""
+    return found.label[:1].isalpha() and shape_of(text[found.start : found.end]) == "random"
+
+
 def _by_format(text: str) -> Iterator[Found]:
     for start, end in known_formats(text):
         yield Found(start, end, "")
@@ -139,6 +148,8 @@ def _weigh(text: str, field: Field) -> Found | None:
             role = "secret"
 
     shape = shape_of(text[start:end])
+    if name == URL_PATH and _is_handed_out(text, field) and re.fullmatch("[0-9]*+[a-f][0-9a-f]*", text[start:end]):
+        shape = "hex"  # However short.
     if may_be_prose and _reads_as_prose(text[start:end]):
         return None
     verdict = _VERDICTS[role][_SHAPES.index(shape)]
@@ -152,9 +163,12 @@ def _weigh(text: str, field: Field) -> Found | None:
 def _role_in_place(text: str, field: Field) -> Role:
     if field.name == URL_PATH:
         return "plain" if _is_an_id(text, field) else "neutral"
-    if field.name in ("-p", "-P", "-k", "-t", "-a"):  # Password, key, token and auth, or else port, tag and all.
+    if field.name.lstrip("-") in ("p", "P", "k", "t", "a"):  # Password, key, token and auth, or else port, tag and all.
         return "mention"
-    return role_of(field.name)
+    role = role_of(field.name)
+    if role == "plain" and field.end - field.start > _LONGEST_ID and "public" not in field.name.lower():
+        return "neutral"  # SERVICE_ACCOUNT may be the account's whole key file, in base64.
+    return role
 
 
 def _is_an_id(text: str, field: Field) -> bool:
@@ -164,11 +178,17 @@ def _is_an_id(text: str, field: Field) -> bool:
     parent = before.rpartition("/")[2]
     if parent.isalpha() and role_of(parent) == "plain":  # `/commit/3f2b...`, `/projects/3f2b...`
         return True
+    if re.search("github|gitlab|bitbucket|huggingface", before) and shape_of(segment) == "hex":  # A commit, a gist.
+        return True
     if re.fullmatch(r"[A-Z][\w-]*-[0-9a-f]{32}", segment):  # A page's title and its id.
         return True
-    # A UUID is a key only in the kind of address that is handed out in place of one.
-    around = before + text[field.end : field.end + 40]
-    return bool(re.fullmatch(UUID, segment)) and not re.search("mcp|sse|hook|ping|key|token|secret", around)
+    return bool(re.fullmatch(UUID, segment)) and not _is_handed_out(text, field)
+
+
+def _is_handed_out(text: str, field: Field) -> bool:
+    """Whether a segment is in the kind of address that a service gives each user in place of a key."""
+    around = text[max(field.start - 200, 0) : field.end + 40]
+    return re.search(r"mcp|\bsse\b|hook|ping\b|key|token|secret", around) is not None
 
 
 def _reads_as_prose(text: str) -> bool:

@@ -22,13 +22,13 @@ def _set_of(words: str) -> frozenset[str]:
 
 
 # These count at the end of a word too, since people write PGPASSWORD and braveapikey.
-_SECRET_ENDINGS = ("token", "secret", "password", "passwd", "passphrase", "passcode", "mnemonic")
-_SECRET_NOUNS = _set_of("pass pwd pw pat jwt bearer authorization secrets passwords requirepass")
+_SECRET_ENDINGS = ("token", "secret", "password", "passwd", "passphrase", "passcode", "mnemonic", "passwort")
+_SECRET_NOUNS = _set_of("pass pwd pw pat jwt bearer authorization secrets passwords requirepass senha clave")
 _KEY_NOUNS = _set_of(
     "key keys tokens auth authentication credential credentials cred creds cookie cookies sig signature hmac"
-    " salt pepper pin otp totp sas psk dsn"
+    " salt pepper otp totp sas psk dsn"
 )
-_MENTIONS = _set_of("session login license licence seed code webhook private")
+_MENTIONS = _set_of("session login license licence seed pin code webhook private")
 
 # Two words that name a secret only together.
 _SECRET_PAIRS = _set_of(
@@ -42,17 +42,18 @@ _PLAIN_PAIRS = _set_of(
     " hostkey pagetoken codechallenge"
 )
 _PLAIN_NOUNS = _set_of(
-    "id ids identifier uuid guid sid arn ref slug name names username email address account tenant organization org"
+    "id ids identifier uuid guid sid arn ref slug name names user username email address account tenant organization org"
     " project workspace team channel database db bucket region zone domain host hostname port namespace cluster"
     " file filename filepath path paths dir directory folder root sock socket"
     " commit sha revision rev branch tag version digest checksum fingerprint thumbprint integrity image model"
     " type mode method provider strategy scheme format algorithm level scope scopes audience issuer authority"
     " prefix suffix field env var vars variable command cmd helper enabled disabled required state"
+    " pattern source encoding backend policy location label title description template locale language"
     " budget limit count size length timeout ttl expiry lifetime interval seconds ms"
 )
 
 # `API_KEY_PROD` and `TOKEN_B64` say which one it is and how it is written, after the noun.
-_QUALIFIERS = _set_of("prod production dev staging test live old new value raw b base hex json pem v ro rw")
+_QUALIFIERS = _set_of("prod production dev staging test live old new value raw b base hex json pem s v ro rw")
 # `USE_TOKEN` and `MAX_TOKENS` are a switch and an amount.
 _SWITCHES = _set_of("no use enable disable require skip allow ignore is has max min num")
 
@@ -78,7 +79,7 @@ def role_of(name: str) -> Role:
 def _role_of_noun(words: list[str]) -> Role:
     noun = words[-1]
     pair = "".join(words[-2:])
-    if noun in _PLAIN_PAIRS or pair in _PLAIN_PAIRS:
+    if noun.removesuffix("s") in _PLAIN_PAIRS or pair.removesuffix("s") in _PLAIN_PAIRS:
         return "plain"
     if noun.endswith(_SECRET_ENDINGS) or noun in _SECRET_NOUNS:
         return "secret"
@@ -90,7 +91,7 @@ def _role_of_noun(words: list[str]) -> Role:
         ("sessionid", "secretid", "accesskeyid", "sessid")
     ):  # Some of these are all that it takes to get in.
         return "mention"
-    if noun in _PLAIN_NOUNS or noun.removesuffix("s") in _PLAIN_NOUNS:
+    if noun in _PLAIN_NOUNS or re.sub("(?:s|id|name)$", "", noun) in _PLAIN_NOUNS:  # Also IMAGEID and DBNAME.
         return "plain"
     return "neutral"
 

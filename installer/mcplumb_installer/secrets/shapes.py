@@ -22,6 +22,8 @@ _REFERENCE = r"[$@]\{|\{(?:env|file):|^\$[A-Z_][A-Z0-9_]*$|^%\w+%$|^\*+$|^VALUE[
 _PLACE = (
     r"(?:~|\.\.?|/[A-Za-z][a-z]{2,12})[/\\]|[A-Za-z]:[\\/]|\\\\\w"
     r"|[\w+:.-]+://|[\w./ -]+\.(?:json|pem|key|p12|pfx|p8|crt|txt|ya?ml|toml|env|ini|conf|db|js|py|sh)$"
+    r"|\.[a-z]+[a-z.-]*$"  # A dotfile.
+    r"|\S*sha\d+:[0-9a-f]+$"  # An image's digest.
     r"|0x[0-9a-fA-F]{40}$"  # An account's public address on a blockchain.
 )
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -67,6 +69,8 @@ def shape_of(text: str) -> Shape:
             return "hex"
         if _is_random(text):
             return "random"
+    if _is_recovery_phrase(text):
+        return "random"
     if is_word(text):
         return "word"
     if _is_password(text):
@@ -97,12 +101,26 @@ def _is_hex(text: str) -> bool:
 
 
 def _is_random(text: str) -> bool:
-    # Short pieces say nothing: `k8s-eu1-gpt4o` has as many odd pairs as a key has.
-    pieces = [piece for piece in re.findall(r"[A-Za-z0-9]{6,}", text) if not piece.isdigit()]
-    length = sum(map(len, pieces))
+    pieces = re.findall(r"[A-Za-z0-9]+", text)
+    length = sum(len(piece) for piece in pieces if _may_be_random(piece))
     if length < _SHORTEST_RANDOM or length < len(text) / 2:
         return False
     return _oddness(pieces) > 0.45
+
+
+def _may_be_random(piece: str) -> bool:
+    if piece.isdigit() or (piece.isalpha() and _oddness([piece]) < 0.35):
+        return False
+    # A short piece says little: `k8s-eu1-gpt4o` has as many odd pairs as a key has.
+    return len(piece) >= 6 or not (piece.islower() or piece.isupper())
+
+
+def _is_recovery_phrase(text: str) -> bool:
+    """A wallet's: 12 to 25 words drawn from a list, which has none of those that hold a sentence together."""
+    if text.count(" ") not in (11, 14, 17, 20, 23, 24):
+        return False
+    words = text.split(" ")
+    return all(re.fullmatch("[a-z]{3,8}", word) for word in words) and {"the", "and", "for", "with"}.isdisjoint(words)
 
 
 def _oddness(pieces: list[str]) -> float:
@@ -127,8 +145,10 @@ def _is_password(text: str) -> bool:
 
 def _is_phrase(text: str) -> bool:
     """A name that a person put together: `createdAt`, `us-east-1`, `cl100k_base`."""
-    pieces = re.findall(r"[^\s,.:/_+=@-]+", text)
+    pieces = re.findall(r"[^\s,.:/_+=@*-]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z]{3})", " ", text))
     words = [piece for piece in pieces if piece.isalpha() and _oddness([piece]) < 0.45]
     longest_code = 6 if words else 3
-    codes = [piece for piece in pieces if piece.isdigit() or (piece.isalnum() and len(piece) <= longest_code)]
+    codes = [
+        piece for piece in pieces if piece.lstrip("v").isdigit() or (piece.isalnum() and len(piece) <= longest_code)
+    ]
     return {*words, *codes} == set(pieces)

@@ -22,13 +22,14 @@ _MORE_PASSWORD = r"""@(?!(?:localhost|[\w-]++[.:][\w.:-]++)/)[^\s@,="']{0,128}+(
 _PASSWORD = rf"""(?P<password>[^\s@"]{{1,512}}+(?:{_MORE_PASSWORD}){{0,8}}+)"""
 _URL_LOGIN = rf"""://(?P<user>(?:{_REFERENCE}|[^\s/:?#\["'])*+):(?!\d+[/?#,;]){_PASSWORD}@"""
 _URL_USER = r"://([\w.~%-]++)@"
+_URL_WITHOUT_HOST = r"://(\w++:[\w-]{16,}+)(?:/|$)"  # What follows the colon is no port.
 _URL_PATH = r"""(?:https?|wss?)://[^\s/?#"']++([^\s?#"']++)"""
 # Without a scheme, only a host that is plainly one tells `app:pw@db:5432` from `npm:name@latest`.
 _HOST = r"(?:tcp|unix)?\(|//|localhost\b|[\w.-]++:\d++\b|\d++(?:\.\d++){3}|[a-zA-Z][\w-]*+(?:/|(?:\.[a-z][\w-]*+)+)"
-_BARE_LOGIN = rf"""(?:^|(?<=[\s="'])|(?<=thin:))(?!mailto:|sip:)[\w.-]++(?::(?!//)|/){_PASSWORD}@(?={_HOST})"""
+_BARE_LOGIN = rf"""(?:^|(?<=^//)|(?<=[\s="'])|(?<=thin:))(?!mailto:|sip:)[\w.-]++(?::(?!//)|/){_PASSWORD}@(?={_HOST})"""
 
 _ASSIGNMENT = r"(?<![\w.-])([\w.-]++) ?(?:=(?!=)|:-)"
-_MEMBER = r"""(?<![\w.:-])([\w.-]++)(\\?["'])? *+(?::(?![/-])|(?<= )=) *+"""
+_MEMBER = r"""(?<![\w.:-])(?<!//)([\w.-]++)(\\?["'])? *+(?::(?![/-])|(?<= )=) *+"""
 _OPTION = r"""(?<![^\s"'\[])(--?[A-Za-z][\w.-]*+)(?:(["'],[\s/#+-]*+)| ++(?!-))"""
 _NAME_AND_SIGN = r"[A-Za-z_][\w. -]{0,40}="
 _NEXT_PAIR = rf"[;&,] ?{_NAME_AND_SIGN}"
@@ -60,6 +61,9 @@ def fields_of(text: str) -> Iterator[Field]:
     if "earer " in text:
         for match in re.finditer(r"\b[Bb]earer +([\w.~+/=-]+)", text):
             yield Field("token", *match.span(1), may_be_prose=True)
+    if " password " in text:  # As in a .netrc file.
+        for match in re.finditer(r""" password +([^\s"'=:]\S*)""", text):
+            yield Field("password", *match.span(1), may_be_prose=True)
 
 
 def loose_words(text: str) -> Iterator[Field]:
@@ -93,8 +97,10 @@ def _logins(text: str) -> Iterator[Field]:
 
 def _path_segments(text: str) -> Iterator[Field]:
     """Webhooks and many hosted servers carry their key in the path."""
+    for match in re.finditer(_URL_WITHOUT_HOST, text):
+        yield Field(URL_USER, *match.span(1))
     for url in re.finditer(_URL_PATH, text):
-        for segment in re.compile(r"[^/]{16,}").finditer(text, *url.span(1)):
+        for segment in re.compile(r"(?<=/)[^/@][^/]{11,}").finditer(text, *url.span(1)):
             yield Field(URL_PATH, *segment.span())
 
 

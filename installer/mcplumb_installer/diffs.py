@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from mcplumb_installer.clients.canonical import DETAILS
 from mcplumb_installer.commit import Change
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.secrets.detection import find_secrets, labelled_texts
@@ -45,8 +46,11 @@ class _Version:
         self.secrets: set[str] = set()
 
         whole = "\n".join(self.lines)
+        ours = set(labelled_texts(data.get(DETAILS[0])))  # Ids and checksums, however random they look.
         for label, scalar in set(labelled_texts(data)):
             for found in find_secrets(scalar, label):
+                if not found.sure and (label, scalar) in ours:
+                    continue
                 secret = scalar[found.start : found.end]
                 self.secrets.add(secret)
                 if not is_distinctive(secret):

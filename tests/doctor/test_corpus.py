@@ -30,6 +30,7 @@ EXPECTED = {
     # Switches for servers in its author's user file. Without that file, Codex rejects them.
     *(("codex/02", name, "skipped") for name in ("context7", "firecrawl", "node_repl", "notion")),
     ("codex/11", "postgres", "foreign-reference"),
+    ("cursor/02", "composio_composio", "secret"),  # An address with a UUID in place of a key.
     ("opencode/07", "mcp-windbg", "skipped"),
     ("opencode/08", "github", "foreign-reference"),
     ("opencode/08", "vision", "foreign-reference"),

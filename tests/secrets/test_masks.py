@@ -102,3 +102,7 @@ def test_a_diff_masks_a_common_word_only_where_it_is_the_secret(user):
     user.write(".mcp.json", json.dumps({"mcpServers": {"db": entry}}, indent=2))
     diff = user.run("remove", "db", "--dry-run").stdout
     assert '"command": "postgres"' in diff and diff.count("postgres") == 1
+
+
+def test_a_diff_leaves_our_own_checksums_alone(user):
+    assert "***" not in user.run("install", "memory", "--dry-run").stdout

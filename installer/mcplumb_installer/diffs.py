@@ -46,7 +46,7 @@ class _Version:
         self.secrets: set[str] = set()
 
         whole = "\n".join(self.lines)
-        ours = set(labelled_texts(data.get(DETAILS[0])))  # Ids and checksums, however random they look.
+        ours = set(labelled_texts(data.get(str(DETAILS[0]))))  # Ids and checksums, however random they look.
         for label, scalar in set(labelled_texts(data)):
             for found in find_secrets(scalar, label):
                 if not found.sure and (label, scalar) in ours:

@@ -60,6 +60,7 @@ FIELDS = (
     Field("origin", "text", "record", "both", "origin", portable=False),
     Field("receipt", "data", "record", "both", "receipt", portable=False),
     Field("only_clients", "words", "record", "both", "clients", portable=False),
+    Field("secrecy", "data", "record", "both", "secrecy", portable=False),
     Field("launcher", "flag", "record", "both", "launcher", portable=False),
 )
 

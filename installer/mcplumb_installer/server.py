@@ -49,6 +49,7 @@ class Server:
 
     origin: str = ""  # The listing that it was installed from.
     receipt: Mapping[str, Any] = field(default_factory=dict)  # The listing's version, and the answers given to it.
+    secrecy: Mapping[str, str] = field(default_factory=dict)  # By key: "secret" or "plain", as the user has said.
     only_clients: tuple[str, ...] = ()  # No other client gets a copy.
     shared: bool = True  # If not, the clients that read the project's file themselves do not find it there.
     # True: tracked copies go through the launcher, to get stored secrets. False: no copy does. None: where needed.

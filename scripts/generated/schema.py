@@ -37,6 +37,7 @@ _DETAILED = Server(
     startup_timeout=1000,
     origin="builtin:fetch",
     receipt={"version": "1"},
+    secrecy={"CODE": "secret"},
     only_clients=("codex",),
     launcher=True,
     enabled=False,

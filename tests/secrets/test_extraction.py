@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from fixtures.servers.http_server import serve
 from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.choices import with_choices
 from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.server import Server
@@ -63,3 +64,19 @@ def test_plain_settings_stay_in_the_project_and_results_are_intact(user):
     text = "PROJ-12 in postgres costs 14000, token=abc123"
     assert text in user.run("call", "jira", "echo", f"text={text}").stdout
     assert text in json.dumps(user.run("call", "jira", "echo", f"text={text}", "--json").json)
+
+
+@pytest.mark.parametrize(
+    ("server", "choices", "stored"),
+    [
+        (Server.stdio("crm", env={"CODE": "tulip"}), {"CODE": "secret"}, {"CODE": "tulip"}),
+        (Server.stdio("crm", env={"API_KEY": "demo"}), {"API_KEY": "plain"}, {}),
+        (Server.stdio("crm", "--code", "tulip"), {"code": "secret"}, {"CRM_CODE": "tulip"}),
+        (Server.stdio("crm", "--code=tulip"), {"--code": "secret"}, {"CRM_CODE": "tulip"}),
+        (Server.stdio("crm", "run", "tulip"), {"arg2": "secret"}, {"CRM_ARG2": "tulip"}),
+        (Server.http("https://h/?team=a&token=b1"), {"team": "secret", "token": "plain"}, {"CRM_TEAM": "a"}),
+        (Server.http("https://h/", headers={"X-Code": "tulip"}), {"x-code": "secret"}, {"CRM_CODE": "tulip"}),
+    ],
+)
+def test_a_choice_overrules_detection(server, choices, stored):
+    assert extract_secrets("crm", with_choices(server, choices))[1] == stored

@@ -54,7 +54,7 @@ def judge(text: str, label: str = "") -> Verdict:
 def find_secrets(text: str, label: str = "") -> list[Found]:
     """The secrets in a setting's value, in order, with those that are unsure."""
     if text.startswith(_PUBLIC_KEYS):
-        return _apart(list(_by_format(text)))
+        return apart(list(_by_format(text)))
     whole = _weigh(text, Field(label, 0, len(text)))
     if whole and whole.sure:
         return [whole]
@@ -67,14 +67,14 @@ def find_secrets(text: str, label: str = "") -> list[Found]:
         inner = [found for found in inner if found.sure or _is_a_named_key(text, found)]
     if whole and not any(found.sure for found in inner):
         return [whole]
-    return [found._replace(label=found.label or label) for found in _apart(inner)]
+    return [found._replace(label=found.label or label) for found in apart(inner)]
 
 
 def find_in_prose(text: str) -> list[Found]:
     """The sure secrets in a message or a log, where ids and digests abound and a random word proves nothing."""
     candidates = [*_in_fields(text, fields_of(text)), *_by_format(text)]
     sure = [found for found in candidates if found.sure]
-    return _apart([found for found in sure if not re.fullmatch(_METAVARIABLE, text[found.start : found.end])])
+    return apart([found for found in sure if not re.fullmatch(_METAVARIABLE, text[found.start : found.end])])
 
 
 def looks_secret(name: str) -> bool:
@@ -195,7 +195,7 @@ def _reads_as_prose(text: str) -> bool:
     return re.fullmatch(r"[(`]?[A-Za-z]+(?:[-_'][A-Za-z]+)?[`).,:;!?]*|\d{1,5}[).,]*|\d?[<>].*|\W+", text) is not None
 
 
-def _apart(candidates: list[Found]) -> list[Found]:
+def apart(candidates: list[Found]) -> list[Found]:
     """Of those that overlap, one that covers both."""
     found: list[Found] = []
     for candidate in sorted(candidates, key=lambda each: (each.start, -each.end)):

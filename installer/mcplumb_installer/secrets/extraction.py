@@ -6,45 +6,31 @@ The same server always gives the same references, and resolving them gives back 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.secrets.detection import Found, find_in_prose, find_secrets, label_after, secrets_in
+from mcplumb_installer.secrets.choices import (
+    CLIENT_SECRET,
+    COMMAND,
+    REFERENCE,
+    URL,
+    Setting,
+    argument_settings,
+    flattened,
+    secrets_in_setting,
+)
+from mcplumb_installer.secrets.detection import find_in_prose, find_secrets, secrets_in
 from mcplumb_installer.secrets.resolver import URL_ENCODED
 from mcplumb_installer.secrets.structure import URL_PASSWORD, URL_PATH, URL_USER
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, literal, value, variable_name
-
-# Stands for a reference while the text around it is searched. No argument, variable or header can hold a NUL.
-_REFERENCE = "${\0}"
-
-
-class Setting(NamedTuple):
-    """A place in a server that may hold a secret."""
-
-    key: str  # As --secret and --plain name it: a variable, a header, a flag, `url`, `command` or `arg2`.
-    label: str = ""  # The name that the server knows it by, if it has one.
-    is_variable: bool = False
-
-
-class Doubt(NamedTuple):
-    """A value that may or may not be a secret. Unless the user says otherwise, it is treated as one."""
-
-    key: str
-    text: str
 
 
 def extract_secrets(name: str, server: Server, stored: Mapping[str, str] = {}) -> tuple[Server, dict[str, str]]:
     """The server without its secrets, and those by variable. None of them displaces a different `stored` one."""
     extraction = _Extraction(name, server, stored)
     return extraction.bare_server(), extraction.secrets
-
-
-def doubts_about(server: Server) -> list[Doubt]:
-    extraction = _Extraction("", server, {})
-    extraction.bare_server()
-    return extraction.doubts
 
 
 def refuse_secrets_in_commands(server: Server) -> None:
@@ -63,57 +49,46 @@ class _Extraction:
         self.stored = stored
         self.in_use = {ref.variable for ref in server.references()}
         self.secrets: dict[str, str] = {}
-        self.doubts: list[Doubt] = []
 
     def bare_server(self) -> Server:
         server = self.server
         return replace(
             server,
-            command=self._lift(server.command, Setting("command")),
-            args=tuple(map(self._lift, server.args, _argument_settings(server))),
+            command=self._lift(server.command, COMMAND),
+            args=tuple(map(self._lift, server.args, argument_settings(server))),
             env={key: self._lift(text, Setting(key, key, is_variable=True)) for key, text in server.env.items()},
-            url=self._lift(server.url, Setting("url")),
+            url=self._lift(server.url, URL),
             headers={key: self._lift(text, Setting(key, key)) for key, text in server.headers.items()},
-            client_secret=self._lift(server.client_secret, Setting("client-secret", "client secret")),
+            client_secret=self._lift(server.client_secret, CLIENT_SECRET),
             extras=_without_secrets(server.extras),
         )
 
     def _lift(self, text: Value, setting: Setting) -> Value:
-        # Searched as one text, so that `postgres://${USER}:password@db` is still a URL.
-        flat = "".join(part if isinstance(part, str) else _REFERENCE for part in text)
+        flat = flattened(text)
         references = (self._lift_default(part) for part in text if isinstance(part, Ref))
 
         def restored(stretch: str) -> Iterator[str | Ref]:
-            first, *others = stretch.split(_REFERENCE)
+            first, *others = stretch.split(REFERENCE)
             yield first
             for other in others:
-                yield next(references, _REFERENCE)
+                yield next(references, REFERENCE)
                 yield other
 
         parts: list[str | Ref] = []
         position = 0
-        for found in self._find(flat, setting):
+        for found in secrets_in_setting(flat, setting, self.server.secrecy):
             secret = flat[found.start : found.end]
-            if _cuts_a_reference(flat, found):
-                continue
             parts += restored(flat[position : found.start])
             if setting.is_variable and secret == flat:
                 variable = variable_name(setting.key)
             else:
                 variable = _variable(self.name, setting.label, found.label)
-            if setting == Setting("url"):
+            if setting == URL:
                 variable, secret = _as_stored_for_url(variable, secret, value(*parts))
             parts.append(self._refer(variable, secret))
             position = found.end
         parts += restored(flat[position:])
         return value(*parts)
-
-    def _find(self, text: str, setting: Setting) -> list[Found]:
-        found = find_secrets(text, setting.label)
-        for each in found:
-            if not each.sure:
-                self.doubts.append(Doubt(each.label or setting.key, text[each.start : each.end]))
-        return found
 
     def _lift_default(self, ref: Ref) -> Ref:
         suggestion = ref.question.get("default")
@@ -133,18 +108,6 @@ class _Extraction:
             variable = f"{wanted}_{next(numbers)}"
         self.secrets[variable] = secret
         return Ref(variable)
-
-
-def _cuts_a_reference(text: str, found: Found) -> bool:
-    margin = len(_REFERENCE) - 1
-    return _REFERENCE in text[max(found.start - margin, 0) : found.end + margin]
-
-
-def _argument_settings(server: Server) -> Iterator[Setting]:
-    words = [literal(argument) for argument in server.args]
-    for number, (previous, word) in enumerate(zip([None, *words], words, strict=False), start=1):
-        flag = label_after(previous, word)
-        yield Setting(flag or f"arg{number}", flag)
 
 
 def _as_stored_for_url(variable: str, secret: str, before: Value) -> tuple[str, str]:

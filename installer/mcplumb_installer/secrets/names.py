@@ -43,8 +43,8 @@ _PLAIN_PAIRS = _set_of(
 )
 _PLAIN_NOUNS = _set_of(
     "id ids identifier uuid guid sid arn ref slug name names user username email address account tenant organization"
-    " org origin project workspace team channel database db bucket region zone domain host hostname port namespace cluster"
-    " file filename filepath path paths dir directory folder root sock socket"
+    " org origin project workspace team channel database db bucket region zone domain host hostname port namespace"
+    " cluster file filename filepath path paths dir directory folder root sock socket"
     " commit sha revision rev branch tag version digest checksum fingerprint thumbprint integrity image model"
     " type mode method provider strategy scheme format algorithm level scope scopes audience issuer authority"
     " prefix suffix field env var vars variable command cmd helper enabled disabled required state"

@@ -1,0 +1,144 @@
+"""The user's word on what is a secret, which overrules detection and is kept with the server.
+
+A choice is made for a key: a variable, a header, a flag, a field within a value (`password` in a connection string,
+a parameter in a URL), or a place that has no name: `url`, `command`, `arg1`, `arg2`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from mcplumb_installer.errors import UsageError
+from mcplumb_installer.secrets.detection import Found, apart, find_secrets, label_after
+from mcplumb_installer.secrets.structure import fields_of
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Value, literal
+
+Choice = Literal["secret", "plain"]
+
+# Stands for a reference while the text around it is searched. No argument, variable or header can hold a NUL.
+REFERENCE = "${\0}"
+
+
+class Setting(NamedTuple):
+    """A place in a server that may hold a secret."""
+
+    key: str
+    label: str = ""  # The name that the server knows it by, if it has one.
+    is_variable: bool = False
+
+
+class Doubt(NamedTuple):
+    """A value that may or may not be a secret. Unless the user says otherwise, it is treated as one."""
+
+    key: str
+    text: str
+
+
+COMMAND = Setting("command")
+URL = Setting("url")
+CLIENT_SECRET = Setting("client-secret", "client secret")
+
+
+def choices_of(secret: Sequence[str], plain: Sequence[str]) -> dict[str, Choice]:
+    choices: dict[str, Choice] = dict.fromkeys(plain, "plain")
+    for key in secret:
+        if _choice_for(key, choices) == "plain":
+            raise UsageError(f"{key} cannot be both secret and plain.")
+        choices[key] = "secret"
+    return choices
+
+
+def with_choices(server: Server, choices: Mapping[str, Choice]) -> Server:
+    """A copy that remembers those of the choices that concern it."""
+    secrecy = dict(server.secrecy)
+    for key in keys_of(server):
+        if choice := _choice_for(key, choices):
+            secrecy[key] = choice
+    return replace(server, secrecy=secrecy)
+
+
+def check_choices(servers: Sequence[Server], choices: Mapping[str, Choice]) -> None:
+    """Refuse a key that none of the servers has, since after a typo in `--secret` the value would be written out."""
+    keys = list(dict.fromkeys(key for server in servers for key in keys_of(server)))
+    for chosen, choice in choices.items():
+        if _normal(chosen) not in map(_normal, keys):
+            raise UsageError(f"No setting is called {chosen}.", f"The keys for --{choice} are: {', '.join(keys)}.")
+
+
+def keys_of(server: Server) -> Iterator[str]:
+    for setting, text in settings_of(server):
+        yield setting.key
+        yield from (field.name for field in fields_of(flattened(text)))
+
+
+def doubts_about(server: Server) -> Iterator[Doubt]:
+    for setting, content in settings_of(server):
+        text = flattened(content)
+        for found in secrets_in_setting(text, setting, server.secrecy):
+            if not found.sure:
+                yield Doubt(found.label or setting.key, text[found.start : found.end])
+
+
+def plain_texts(server: Server) -> set[str]:
+    """What detection would take for secrets, had the user not said otherwise."""
+    texts = set()
+    for setting, content in settings_of(server) if server.secrecy else ():
+        text = flattened(content)
+        overruled = set(find_secrets(text, setting.label)) - set(secrets_in_setting(text, setting, server.secrecy))
+        texts |= {text[found.start : found.end] for found in overruled}
+    return texts
+
+
+def secrets_in_setting(text: str, setting: Setting, secrecy: Mapping[str, str]) -> list[Found]:
+    """Those in a setting's `flattened` text, as far as they are literal."""
+    choice = _choice_for(setting.key, secrecy)
+    if choice == "plain":
+        return []
+    found = [each for each in find_secrets(text, setting.label) if _choice_for(each.label, secrecy) != "plain"]
+    if choice == "secret" and REFERENCE not in text:
+        found = [Found(0, len(text), setting.label or setting.key)]
+    elif secrecy:
+        chosen = [field for field in fields_of(text) if _choice_for(field.name, secrecy) == "secret"]
+        found = apart([*(Found(field.start, field.end, field.name) for field in chosen), *found])
+    return [each for each in found if each.start < each.end and not _touches_a_reference(text, each)]
+
+
+def settings_of(server: Server) -> Iterator[tuple[Setting, Value]]:
+    places = [
+        (COMMAND, server.command),
+        *zip(argument_settings(server), server.args, strict=True),
+        *((Setting(key, key, is_variable=True), text) for key, text in server.env.items()),
+        (URL, server.url),
+        *((Setting(key, key), text) for key, text in server.headers.items()),
+    ]
+    return ((setting, text) for setting, text in places if text)
+
+
+def argument_settings(server: Server) -> Iterator[Setting]:
+    words = [literal(argument) for argument in server.args]
+    for number, (previous, word) in enumerate(zip([None, *words], words, strict=False), start=1):
+        flag = label_after(previous, word)
+        yield Setting(flag or f"arg{number}", flag)
+
+
+def flattened(text: Value) -> str:
+    """As one string, so that `postgres://${USER}:password@db` is still a URL."""
+    return "".join(part if isinstance(part, str) else REFERENCE for part in text)
+
+
+def _touches_a_reference(text: str, found: Found) -> bool:
+    margin = len(REFERENCE) - 1
+    return REFERENCE in text[max(found.start - margin, 0) : found.end + margin]
+
+
+def _choice_for(key: str, choices: Mapping[str, str]) -> Choice | None:
+    for chosen, choice in choices.items():
+        if _normal(chosen) == _normal(key):
+            return "plain" if choice == "plain" else "secret"
+    return None
+
+
+def _normal(key: str) -> str:
+    """A flag may be named without its dashes, and a header in any case."""
+    return key.lstrip("-").lower()

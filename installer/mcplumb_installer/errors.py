@@ -1,10 +1,13 @@
 """Failures of reading, planning and writing."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from mcplumb_verifier.errors import Error
 
-__all__ = ["BadEntry", "BadSyntax", "Error", "NotAServer", "UsageError", "near_miss"]
+__all__ = ["BadEntry", "BadFile", "BadSyntax", "Error", "NotAServer", "UsageError", "near_miss"]
+
+_FIX_THE_LINE = "Fix that line and try again. The file was not changed."
 
 
 class UsageError(Error):
@@ -17,6 +20,20 @@ class BadSyntax(Error):
     def __init__(self, message: str, line: int, hint: str = "") -> None:
         super().__init__(message, hint)
         self.line = line
+
+
+class BadFile(Error):
+    """A file that cannot be used as it is."""
+
+    def __init__(self, path: Path | str, problem: str, fix: str = "", *, line: int | None = None) -> None:
+        if line is None:
+            super().__init__(f"{path}: {problem}.", fix)
+        else:
+            super().__init__(f"{path}, line {line}: {problem}", fix or _FIX_THE_LINE)
+        self.path = Path(path)
+        self.line = line
+        self.problem = problem
+        self.fix = fix
 
 
 class BadEntry(Error):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from mcplumb_installer.errors import BadSyntax, Error
+from mcplumb_installer.errors import BadFile, BadSyntax, Error
 from mcplumb_installer.files.encoding import decoded
 from mcplumb_installer.files.sharing import patiently
 from mcplumb_installer.files.syntax import Syntax
@@ -84,8 +84,7 @@ def parse_document(path: Path, text: str | None) -> Document:
     try:
         return Document(path, text, syntax_of(path).parse(text) if text else {})
     except BadSyntax as fault:
-        hint = fault.hint or "Fix that line and try again. The file was not changed."
-        raise Error(f"{path}, line {fault.line}: {fault.message}", hint) from None
+        raise BadFile(path, fault.message, fault.hint, line=fault.line) from None
 
 
 def read_text(path: Path) -> str | None:
@@ -112,4 +111,4 @@ def _read_stream(stream: BinaryIO, source: str) -> str:
         return decoded(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Error(f"{source}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from None
+        raise BadFile(source, "this is not UTF-8 text", "Save the file as UTF-8.", line=line) from None

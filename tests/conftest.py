@@ -12,6 +12,9 @@ from tests.windows import selection
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("quick")
 
+# No test may read what an administrator has set for the tester's own clients.
+os.environ["MCPLUMB_SYSTEM_ROOT"] = str(Path(__file__).parent / "no-system")
+
 
 def pytest_ignore_collect(collection_path):
     return None if selection.has_tests_for(sys.platform, collection_path) else True

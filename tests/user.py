@@ -45,6 +45,7 @@ class User:
             "LANG": "C.UTF-8",
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "BROWSER": "true",
+            "MCPLUMB_SYSTEM_ROOT": str(folder / "system"),
             **{f"XDG_{kind}_HOME": str(self.home / path) for kind, path in _XDG.items()},
             **dict.fromkeys(("SMITHERY_BASE_URL", "SMITHERY_URL", "MCP_REGISTRY_URL"), NOWHERE),
         }
@@ -69,7 +70,9 @@ class User:
         )
 
     def path(self, name):
-        """`~/` is the home folder. Any other name is in the project."""
+        """`~/` is the home folder, and `//` the system's root. Any other name is in the project."""
+        if name.startswith("//"):
+            return Path(self.env["MCPLUMB_SYSTEM_ROOT"], name[2:])
         if sys.platform == "win32":  # Tests name these folders as Linux has them.
             name = re.sub(r"^~/\.(config|local/share|local/state)/mcplumb", "~/AppData/Local/mcplumb", name)
             name = name.replace("~/.config/goose/", "~/AppData/Roaming/Block/goose/config/")

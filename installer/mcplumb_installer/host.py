@@ -21,10 +21,10 @@ Scope = Literal["user", "project", "local"]  # "local" is a client's own: one pr
 
 PROJECT_FILE = ".mcp.json"
 
-# Variables that move a program's files away from the home folder, besides those that end in `_HOME` or `_DIR`.
+# How the names end of the variables that move a program's files away from the home folder.
 _LOCATIONS = (
-    *("APPDATA", "LOCALAPPDATA", "OPENCODE_CONFIG"),
-    *("AMP_SETTINGS_FILE", "CLINE_MCP_SETTINGS_PATH", "FACTORY_HOME_OVERRIDE", "SMITHERY_CONFIG_PATH"),
+    *("APPDATA", "_HOME", "_HOME_OVERRIDE", "_DIR", "_PATH_ROOT"),
+    *("_CONFIG", "_CONFIG_PATH", "_SETTINGS_FILE", "_SETTINGS_PATH"),
 )
 
 
@@ -215,4 +215,4 @@ def _environment_for(home: Path) -> dict[str, str]:
 def _is_location(variable: str) -> bool:
     if variable in ("JAVA_HOME", "SSL_CERT_DIR", "XDG_RUNTIME_DIR"):  # These hold nobody's settings.
         return False
-    return variable in _LOCATIONS or variable.endswith(("_HOME", "_DIR"))
+    return variable.endswith(_LOCATIONS)

@@ -39,8 +39,7 @@ def test_a_disabled_server_never_comes_on(host, client):
     ("snippet", "field"),
     [
         ('{"servers": {"s": {"command": "run", "sandboxEnabled": true}}}', "sandboxEnabled"),
-        ('[mcp_servers.s]\ncommand = "run"\ndefault_tools_approval_mode = "prompt"', "default_tools_approval_mode"),
-        ('[mcp_servers.s]\ncommand = "run"\ntools.drop.approval_mode = "prompt"', "tools"),
+        ('[mcp_servers.s]\ncommand = "run"\nomit_tools_from = ["direct"]', "omit_tools_from"),
     ],
 )
 def test_a_restriction_that_only_the_source_has_is_named(host, snippet, field):

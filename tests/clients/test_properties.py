@@ -34,9 +34,11 @@ per_client = settings(max_examples=15, suppress_health_check=list(HealthCheck))
 
 def stored_and_read(host, client, place, raw, server):
     host = Host(host.cwd, home=host.home, env=host.env)
-    blank = host.documents[place.path] = Document(place.path, None, {})
-    text = apply(blank, client.put(host, place, "s", client.named("s", raw), server))
-    host.documents[place.path] = parse_document(place.path, text)
+    host.documents[place.path] = Document(place.path, None, {})
+    edits = client.put(host, place, "s", client.named("s", raw), server)
+    for path in {change.path for change in edits}:
+        text = apply(host.read(path), [change for change in edits if change.path == path])
+        host.documents[path] = parse_document(path, text)
     return client.entry_at(host, place, "s")
 
 

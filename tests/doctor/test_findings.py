@@ -3,7 +3,6 @@ import json
 import pytest
 
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.doctor.loaders import LOADERS
 from mcplumb_installer.host import Host
 
 URL = "http://127.0.0.1:9/mcp"
@@ -233,7 +232,3 @@ def test_a_password_with_a_dollar_sign_is_not_spelled_out(user, findings):
 def test_a_secret_in_a_user_file_that_others_can_read(user, findings):
     put(user, "claude", RUNS | {"env": {"GITHUB_TOKEN": TOKEN}}).chmod(0o644)
     assert [(finding.kind, finding.severity) for finding in findings()] == [("secret", "warning")]
-
-
-def test_every_loader_belongs_to_a_client():
-    assert LOADERS.keys() <= CLIENTS.keys()

@@ -1,18 +1,29 @@
-"""Claude Code and Claude Desktop."""
+"""Claude Code."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, denied_tools, listed
-from mcplumb_installer.clients.dialect import BASIC, STDIO, TYPED, Dialect
+from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place
+from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw
+from mcplumb_installer.clients.loader import Loader, Refusal
+from mcplumb_installer.clients.rulebook import Rulebook, goes_beyond, permission_lists, sayable, spelled_rules
+from mcplumb_installer.clients.rules import Rule, rules_for, ruling_of, strictest_first
+from mcplumb_installer.clients.settings import Subject, last_setting, texts_at
+from mcplumb_installer.clients.spelling import UNDERSCORES
+from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.errors import BadEntry, NotAServer
-from mcplumb_installer.files.documents import Item, Keys
+from mcplumb_installer.files.documents import Document, Item, Keys, dig
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.files.worktrees import main_checkout
-from mcplumb_installer.host import PROJECT_FILE, Host
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope
 from mcplumb_installer.launcher.entry import is_stand_in
-from mcplumb_installer.notation import DEFAULTS
-from mcplumb_installer.tool_policy import ToolPolicy
+from mcplumb_installer.notation import DEFAULTS, canonical_text
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, matches
+from mcplumb_installer.values import literal
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -55,6 +66,103 @@ def off_in_project(host: Host, name: str) -> Keys:
 def _settings_files(host: Host) -> list[Path]:
     in_project = [host.root / ".claude" / name for name in ("settings.json", "settings.local.json")]
     return [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", *in_project]
+
+
+def _managed_files(host: Host) -> list[Path]:
+    folder = system_folder(
+        host,
+        linux="etc/claude-code",
+        macos="Library/Application Support/ClaudeCode",
+        windows="Program Files/ClaudeCode",
+    )
+    return [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+
+
+def _settings(host: Host) -> list[Document]:
+    return [host.read(path) for path in (*_settings_files(host), *_managed_files(host))]
+
+
+def _forbids(host: Host, name: str, server: Server) -> bool:
+    def is_on(items: Any) -> bool:
+        return isinstance(items, list) and any(_describes(item, name, server) for item in items)
+
+    denied = [document.get(("deniedMcpServers",)) for document in _settings(host)]
+    allowed = [document.get(("allowedMcpServers",)) for document in _settings(host)]
+    has_allow_list = any(isinstance(items, list) for items in allowed)
+    return any(map(is_on, denied)) or (has_allow_list and not any(map(is_on, allowed)))
+
+
+def _describes(item: Any, name: str, server: Server) -> bool:
+    """Whether an item of `allowedMcpServers` or `deniedMcpServers` is this server."""
+    match item:
+        case {"serverName": str(named)}:
+            return named == name
+        case {"serverCommand": list(words)}:
+            return words == [literal(word) for word in (server.command, *server.args)]
+        case {"serverUrl": str(pattern)}:
+            return server.remote and matches(pattern, canonical_text(server.url))
+    return False
+
+
+def _asks(host: Host) -> bool:
+    return last_setting(_settings(host), ("permissions", "defaultMode")) not in ("bypassPermissions", "auto")
+
+
+class ClaudeRules(Rulebook):
+    """We write rules for user entries alone. A project's entry may change with any pull, and a rule would outlive it.
+
+    A rule stays when its entry goes, since it also holds for any project's server of that name.
+    """
+
+    def writes(self, host: Host, subject: Subject) -> bool:
+        return subject.scope == "user" and subject.file == state_file(host)
+
+    def own(self, host: Host, subject: Subject) -> ToolPolicy:
+        if not self.writes(host, subject):
+            return ToolPolicy()
+        return ruling_of(strictest_first(self._own_rules(host, subject).values())).policy
+
+    def can_hold(self, host: Host, subject: Subject, policy: ToolPolicy) -> ToolPolicy:
+        return sayable(policy) if self.writes(host, subject) else ToolPolicy()
+
+    def put(self, host: Host, subject: Subject, lacking: ToolPolicy, whole: ToolPolicy | None) -> list[Edit]:
+        document = host.read(_settings_files(host)[0])
+        present = self._own_rules(host, subject)
+        surplus = {keys: rule for keys, rule in present.items() if whole is not None and goes_beyond(rule, whole)}
+        kept = [rule for keys, rule in present.items() if keys not in surplus]
+        edits = []
+        for rule in rules_for(lacking):
+            if rule not in kept:
+                text = UNDERSCORES.spell(subject.name, rule.tools)
+                edits += edit(document, ("permissions", rule.verdict, Item("", text)), text, tidy=True)
+        return edits + [change for keys in surplus for change in edit(document, keys, None, tidy=True)]
+
+    def _own_rules(self, host: Host, subject: Subject) -> dict[Keys, Rule]:
+        document = host.read(_settings_files(host)[0])
+        own: dict[Keys, Rule] = {}
+        for verdict in ("deny", "ask"):
+            for text in texts_at(document, ("permissions", verdict)):
+                if "(" not in text and subject.is_named_by(UNDERSCORES, text):
+                    for rule in spelled_rules(verdict, text, UNDERSCORES, subject.name):
+                        own["permissions", verdict, Item("", text)] = rule
+        return own
+
+
+def _refusals(raw: Raw) -> Iterator[Refusal]:
+    if "url" in raw and raw.get("tools") == ["*"]:
+        fix = "Remove that key. Copilot CLI allows every tool without it."
+        yield Refusal('it has Copilot CLI\'s "tools": ["*"]', fix)
+    if raw.get("oauth") is False:
+        yield Refusal('"oauth" is false', "Remove that key.")
+    if isinstance(dig(raw, ("oauth", "scopes")), list):
+        yield Refusal("oauth.scopes is a list", "Write the scopes as one string, with spaces between.")
+    if isinstance(timeout := raw.get("timeout"), float) and not timeout.is_integer():
+        yield Refusal("its timeout is a fraction", "Give it in whole milliseconds.")
+
+
+def _variables(host: Host) -> list[str]:
+    blocks = (host.read(path).get(("env",)) for path in _settings_files(host))
+    return [name for block in blocks if isinstance(block, dict) for name in block]
 
 
 def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
@@ -119,12 +227,31 @@ class ClaudeCode(Client):
             entry = super().entry_at(host, place, name)
             if entry and _is_stand_in(entry):
                 entry = _seen_through(host, entry)
-        if entry and entry.server and self.switched_off(host, place, name):
+        if entry and entry.server and self.keeps_off(host, place, name, entry.server):
             return entry._replace(server=replace(entry.server, enabled=False))
         return entry
 
-    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
-        return denied_tools(listed(host, _settings_files(host), ("permissions", "deny")), entry.name)
+    def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:
+        lists = _off_lists(host, place)
+        approvals = [(path, (*keys[:-1], "enabledMcpjsonServers")) for path, keys in lists[1:]]
+        return lists + approvals
+
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
+        edits = super().follow_rename(host, scope, old, new)
+        renaming = self.renaming(host, scope, old, new)
+
+        def renamed(item: Raw) -> Raw:
+            return item | {"serverName": new} if item.get("serverName") == old else item
+
+        for document in map(host.read, _settings_files(host)):
+            for key in ("allowedMcpServers", "deniedMcpServers"):
+                edits += renaming.in_records(document, (key,), renamed)
+        projects = host.read(state_file(host)).get(("projects",))
+        if scope == "user" and isinstance(projects, dict):  # Each project has a switch for the user's server.
+            for folder in [folder for folder in projects if ("projects", folder) != project_keys(host)]:
+                keys = ("projects", folder, "disabledMcpServers")
+                edits += renaming.in_list(host.read(state_file(host)), keys, renaming.of_name)
+        return edits
 
 
 CLAUDE_CODE = ClaudeCode(
@@ -145,23 +272,9 @@ CLAUDE_CODE = ClaudeCode(
     overrides_locally=True,
     project_switch=lambda host, name: (state_file(host), off_in_project(host, name)),
     approves=_approves,
-)
-
-
-def _desktop_file(host: Host) -> list[Path]:
-    # The packaged Windows build reads a private copy of the usual folder.
-    packages = host.folder("LOCALAPPDATA", "AppData/Local") / "Packages"
-    packaged = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if host.platform == "win32" else []
-    return [(packaged[0] if packaged else host.app_config / "Claude") / "claude_desktop_config.json"]
-
-
-CLAUDE_DESKTOP = Client(
-    "claude-desktop",
-    "Claude Desktop",
-    Dialect("claude-desktop", STDIO, {"stdio": ""}),
-    user=_desktop_file,
-    names=r"[\w. -]+",
-    refuses=("comment", "trailing comma", "byte-order mark"),
-    passes="HOME|LOGNAME|PATH|SHELL|TERM|USER",
-    has_shell_variables=False,
+    forbids=_forbids,
+    rulebook=ClaudeRules(_settings_files, permission_lists(), _asks, _managed_files),
+    loader=Loader(
+        types=("streamable-http",), needs_type=("url",), strings_only=True, refusals=_refusals, variables=_variables
+    ),
 )

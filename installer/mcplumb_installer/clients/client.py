@@ -1,14 +1,19 @@
 """A client's files: where they are, which entries they hold, and the edits that put or drop one."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.dialect import Dialect, Raw, merged
-from mcplumb_installer.errors import BadEntry, Error
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rulebook import Rulebook
+from mcplumb_installer.clients.rules import Ruling, ruling_of, waiver
+from mcplumb_installer.clients.settings import Subject
+from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.errors import BadEntry, BadFile, Error
 from mcplumb_installer.files.amending import amend
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
@@ -41,6 +46,7 @@ class Entry(NamedTuple):
     launcher: bool = False
     stands_in: bool = False  # It starts the project's entry of its name, whatever that says at the time.
     tool_rules: ToolPolicy = ToolPolicy()  # See `Client.with_tool_rules`.
+    provisos: tuple[str, ...] = ()  # Likewise: the rules on it that a policy has no way to say.
 
     @property
     def scope(self) -> Scope:
@@ -75,12 +81,20 @@ class Client:
     preamble: Mapping[str, Any] = field(default_factory=dict)  # What a new file starts with.
     merges: bool = False  # An entry is laid key by key over those of its name in the files before it.
     fold_name: Callable[[str], str] | None = None  # Names that this makes equal are one name to the client.
+    loader: Loader | None = None  # None where we do not know how it takes what is not in its own spelling.
+    signs: Signs = Signs()  # noqa: RUF009 - It is a tuple.
     passes: str = ".*"  # The variables of its own that a server inherits.
+    passes_on_windows: str = ""  # If they are others there.
     has_shell_variables: bool = True
     corrupts: str = "(?!)"  # Values of variables that its expansion damages.
     # Lists of names, apart from the entries, that turn servers off. We write to the first if `writes_off_list`.
     off_lists: Callable[[Host, Place], Sequence[tuple[Path, Keys]]] = lambda host, place: ()
     writes_off_list: bool = False
+    # Whether a list of allowed or forbidden servers, which may go by command or address, keeps this one out.
+    forbids: Callable[[Host, str, Server], bool] = lambda host, name, server: False
+    rulebook: Rulebook = field(default_factory=Rulebook)
+    waivers: tuple[str, ...] = ()  # The keys of an entry that let tools run unasked: a list of them, or true for all.
+    confines: tuple[str, ...] = ()  # The keys of an entry that restrict it as no other client can, as by a sandbox.
     folder_trust: FolderTrust | None = None
     # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
     also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)
@@ -111,7 +125,7 @@ class Client:
 
     def installed(self, host: Host) -> bool:
         folders = (path if path.parent == host.home else path.parent for path in self.user(host))
-        return any(map(Path.exists, folders)) or bool(shutil.which(self.program, path=host.env.get("PATH")))
+        return any(map(Path.exists, folders)) or bool(self.program and host.which(self.program))
 
     def entries(self, host: Host, scope: Scope | None = None) -> list[Entry]:
         """One for each scope and name."""
@@ -129,7 +143,7 @@ class Client:
     def container_at(self, host: Host, path: Path, keys: Keys) -> Mapping[str, Any]:
         container = host.read(path).get(keys)
         if not isinstance(container, dict | None):
-            raise Error(f"{path}: {'.'.join(map(str, keys))} should be an object of servers by name.")
+            raise BadFile(path, f"{'.'.join(map(str, keys))} should be an object of servers by name")
         return container or {}
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
@@ -149,8 +163,10 @@ class Client:
             server, owner = unwrap(host, self.interpret(host, entry))
         except BadEntry as problem:
             return entry._replace(problem=problem)
-        if self.switched_off(host, place, name):
+        if self.keeps_off(host, place, name, server):
             server = replace(server, enabled=False)
+        if (rules := self.rulebook.own(host, self.subject(host, place, name))).restricts:
+            server = server.narrowed_by(rules)
         return entry._replace(server=server, owner=owner, launcher=owner is not None)
 
     def interpret(self, host: Host, entry: Entry) -> Server:
@@ -158,7 +174,7 @@ class Client:
         raw = entry.raw
         for _, beneath in reversed(self.beneath(host, entry.place, entry.name) if isinstance(raw, dict) else ()):
             raw = merged(beneath, raw)
-        return entry.place.dialect.read(raw)
+        return entry.place.dialect.read(raw, host.env)
 
     def beneath(self, host: Host, place: Place, name: str) -> list[tuple[Place, Raw]]:
         """The entries in other files that this one is laid over, in rising precedence."""
@@ -168,18 +184,76 @@ class Client:
         return [(p, raw) for p in lower if isinstance(raw := host.read(p.path).get((*p.keys, name)), dict)]
 
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
+        """Whether a setting apart from the entries turns the server of this name off."""
         return any(host.read(path).get((*keys, Item("", name))) for path, keys in self.off_lists(host, place))
 
+    def keeps_off(self, host: Host, place: Place, name: str, server: Server) -> bool:
+        """Whether it would not start this server there, whatever its entry said."""
+        return self.switched_off(host, place, name) or self.forbids(host, name, server)
+
+    def subject(self, host: Host, place: Place, name: str) -> Subject:
+        """A server as the rulebook wants it."""
+
+        def neighbours() -> list[str]:
+            places = {(each.path, each.keys): each for each in (place, *self.places(host))}
+            return [other for each in places.values() for other in self.names_at(host, each)]
+
+        return Subject(name, place.scope, place.path, neighbours)
+
+    def ruling(self, host: Host, place: Place, name: str, server: Server | None = None) -> Ruling:
+        """What its settings make of the tools of a server that stands there, or that would."""
+        own = server.extras.get(self.dialect.id, {}) if server else {}
+        waivers = [waiver(tools) for tools in self.waived_by(own)]
+        subject = self.subject(host, place, name)
+        ruling = ruling_of([*waivers, *self.rulebook.rules(host, subject)], asks=self.rulebook.asks(host))
+        return ruling._replace(policy=ruling.policy.narrowed_by(ToolPolicy(self.rulebook.unlisted(host, subject))))
+
+    def waived_by(self, fields: Mapping[str, Any]) -> list[str]:
+        """The tools that an entry with these fields of the client's own lets run unasked."""
+        waived: list[str] = []
+        for content in filter(None, map(fields.get, self.waivers)):
+            waived += map(str, content) if isinstance(content, list) else ["*"]
+        return waived
+
+    def asked_by(self, fields: Mapping[str, Any]) -> Tools:
+        """The tools that an entry with these fields of the client's own has confirmed first."""
+        return Tools()
+
+    def asked_in_entry(self, runs: Server) -> Tools:
+        """The tools that it asks about because the entry itself says so."""
+        return Tools()
+
     def with_tool_rules(self, host: Host, entry: Entry) -> Entry:
-        """For an entry that is leaving the client, whose other settings will then no longer deny it any tool."""
-        return entry._replace(tool_rules=self.tool_rules(host, entry))
+        """For an entry that is leaving the client, whose other settings will then no longer restrict it."""
+        ruling = self.ruling(host, entry.place, entry.name)
+        return entry._replace(tool_rules=ruling.policy, provisos=ruling.provisos)
 
-    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
-        return ToolPolicy()
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
+        """The edits that make its rules and off lists follow a server to a new name. They go before `drop` and `put`.
 
-    def files_over(self, host: Host, entry: Entry) -> list[Path]:
-        """The files whose settings bear on an entry, which may itself be in a file from elsewhere."""
-        return list(dict.fromkeys([*(place.path for place in self.places(host)), entry.place.path]))
+        A rule in the user's settings may be meant for other projects too, so for a project's server it is copied.
+        """
+        places = [place for place in self.places(host) if scope != "user" or place.scope == "user"]
+        if not places:
+            return []
+        renaming = self.renaming(host, scope, old, new)
+        lists = dict.fromkeys(each for place in places for each in self.name_lists(host, place))
+        edits = [change for path, keys in lists for change in renaming.in_list(host.read(path), keys, renaming.of_name)]
+        return edits + self.rulebook.follow(host, renaming)
+
+    def renaming(self, host: Host, scope: Scope, old: str, new: str) -> Renaming:
+        """A change of name as the rulebook wants it."""
+        return Renaming(self.subject(host, self.places(host)[-1], old), new, None if scope == "user" else host.root)
+
+    def name_lists(self, host: Host, place: Place) -> Sequence[tuple[Path, Keys]]:
+        """Every list of the user's that holds names of servers, to turn them on or off."""
+        return self.off_lists(host, place)
+
+    def inherits(self, variable: str, platform: str) -> bool:
+        """Whether a server gets this variable of the client's without its entry naming it."""
+        if platform == "win32":
+            return bool(re.fullmatch(self.passes_on_windows or self.passes, variable, re.IGNORECASE))
+        return bool(re.fullmatch(self.passes, variable))
 
     def withholds_from(self, server: Server) -> bool:
         """Whether the server starts without some of the client's variables."""
@@ -201,10 +275,25 @@ class Client:
         preamble = {} if document.data else self.preamble
         edits = [change for key, content in preamble.items() for change in edit(document, (key,), content, stays=True)]
         edits += amend(document, self.keys_of(host, place, name), raw)
-        return edits + self._set_off(host, place, name, off=not server.enabled)
+        edits += self._set_off(host, place, name, off=not server.enabled)
+        return edits + self._put_rules(host, place, name, raw, server.policy)
 
     def drop(self, host: Host, entry: Entry) -> list[Edit]:
-        return [Edit(entry.place.path, entry.keys, entry.raw, None), *self._set_off(host, entry.place, entry.name)]
+        return [
+            Edit(entry.place.path, entry.keys, entry.raw, None),
+            *self._set_off(host, entry.place, entry.name),
+            *self.rulebook.drop(host, self.subject(host, entry.place, entry.name)),
+        ]
+
+    def _put_rules(self, host: Host, place: Place, name: str, raw: Raw, policy: ToolPolicy) -> list[Edit]:
+        subject = self.subject(host, place, name)
+        if not self.rulebook.writes(host, subject):
+            return []
+        in_entry = unwrap(host, place.dialect.read(raw))[0].policy
+        lacking = policy if policy.undenied_in(in_entry) else policy._replace(denied=Tools())
+        # Rules that were there before any entry are the user's, and none of them goes.
+        replaces = host.read(place.path).get(self.keys_of(host, place, name)) is not None
+        return self.rulebook.put(host, subject, lacking, policy if replaces else None)
 
     def _set_off(self, host: Host, place: Place, name: str, *, off: bool = False) -> list[Edit]:
         if not self.writes_off_list:
@@ -217,20 +306,6 @@ def listed(host: Host, paths: Iterable[Path], keys: Keys) -> list[str]:
     """The items of a list that each of several settings files may add to."""
     lists = (host.read(path).get(keys) for path in paths)
     return [str(item) for items in lists if isinstance(items, list) for item in items]
-
-
-def denied_tools(rules: Iterable[str], server: str) -> ToolPolicy:
-    """What rules of the form `mcp__SERVER__TOOL` hide. One with no tool's name is for the whole server."""
-    whole = (f"{rule}__*" if rule.count("__") == 1 and "*" not in rule else rule for rule in rules)
-    return ToolPolicy(Tools.named(filter(None, (tool_pattern(rule, f"mcp__{server}__") for rule in whole))))
-
-
-def tool_pattern(rule: str, prefix: str) -> str:
-    """The tools that a rule covers, of the server whose tools the client gives this prefix. Empty for none."""
-    prefix = re.sub(r"[^\w-]", "_", prefix, flags=re.ASCII)
-    if rule.startswith(prefix):
-        return rule.removeprefix(prefix)
-    return "*" if rule.endswith("*") and prefix.startswith(rule[:-1]) else ""
 
 
 def effective(entries: Sequence[Entry]) -> list[Entry]:

@@ -1,9 +1,15 @@
-"""Cline, and its fork Roo Code."""
+"""Cline, its fork Roo Code, and Zoo Code, which carries on from Roo Code."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, Dialect, Raw
+from mcplumb_installer.clients.environment import SDK_VARIABLES, SDK_VARIABLES_ON_WINDOWS
+from mcplumb_installer.clients.loader import Loader, every_entry
+from mcplumb_installer.clients.rulebook import Rulebook, RuleList, always
+from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.clients.vscode import CURSOR_NOTATION
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import ENV_PREFIX
@@ -11,7 +17,6 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.values import PROJECT
 
 _KEYS = BASIC | {"cwd": "cwd", "disabled": "disabled", "timeout": "timeout"}
-_MINIMAL_ENVIRONMENT = "HOME|LOGNAME|PATH|SHELL|TERM|USER"
 
 
 class ClineDialect(Dialect):
@@ -19,6 +24,8 @@ class ClineDialect(Dialect):
         raw.pop("oauth", None)  # Live tokens.
         if isinstance(raw.get("transport"), dict):
             raw |= raw.pop("transport")
+        if older_key := raw.pop("transportType", None):
+            raw.setdefault("type", older_key)
         return super().take(raw)
 
 
@@ -26,10 +33,13 @@ def _extension_settings(host: Host, extension: str) -> Path:
     return host.app_config / "Code/User/globalStorage" / extension / "settings"
 
 
+def _cline_settings(host: Host) -> Path:
+    return host.folder("CLINE_DATA_DIR", host.folder("CLINE_DIR", ".cline") / "data") / "settings"
+
+
 def _cline_files(host: Host) -> list[Path]:
     name = "cline_mcp_settings.json"
-    data = host.folder("CLINE_DATA_DIR", host.folder("CLINE_DIR", ".cline") / "data")
-    current = host.folder("CLINE_MCP_SETTINGS_PATH", data / "settings" / name)
+    current = host.folder("CLINE_MCP_SETTINGS_PATH", _cline_settings(host) / name)
     older = _extension_settings(host, "saoudrizwan.claude-dev") / name
     return [older if older.exists() and not current.exists() else current]
 
@@ -50,7 +60,16 @@ CLINE = Client(
     ),
     user=_cline_files,
     program="cline",
-    passes=_MINIMAL_ENVIRONMENT,
+    passes=SDK_VARIABLES,
+    passes_on_windows=SDK_VARIABLES_ON_WINDOWS,
+    loader=Loader(types=(), is_fatal=every_entry),
+    signs=Signs(types=("streamableHttp",), keys=("transportType",)),
+    # The extension asks before a tool, but the CLI, which shares its file, need not.
+    rulebook=Rulebook(
+        lambda host: [_cline_settings(host) / "global-settings.json"],
+        [RuleList("deny", ("disabledTools",), Spelling("", "__", names_servers=False))],
+    ),
+    waivers=("autoApprove",),
 )
 
 ROO = Client(
@@ -69,5 +88,19 @@ ROO = Client(
     ),
     user=lambda host: [_extension_settings(host, "rooveterinaryinc.roo-cline") / "mcp_settings.json"],
     project=[".roo/mcp.json"],
-    passes=_MINIMAL_ENVIRONMENT,
+    passes=SDK_VARIABLES,
+    passes_on_windows=SDK_VARIABLES_ON_WINDOWS,
+    loader=Loader(types=(), is_fatal=every_entry),
+    signs=Signs(keys=("alwaysAllow",)),
+    rulebook=Rulebook(asks=always),
+    waivers=("alwaysAllow",),
+)
+
+# It kept Roo Code's format and project file.
+ZOO = replace(
+    ROO,
+    id="zoo",
+    title="Zoo Code",
+    user=lambda host: [_extension_settings(host, "zoocodeorganization.zoo-code") / "mcp_settings.json"],
+    signs=Signs(),
 )

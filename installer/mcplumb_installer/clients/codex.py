@@ -1,15 +1,24 @@
 """Codex. It expands nothing: a variable is named in a key of its own, and only whole."""
 
 from base64 import urlsafe_b64encode
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mcplumb_installer.clients.client import Client, FolderTrust
-from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, take_key, with_bearer
+from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, merged, take_key, with_bearer
+from mcplumb_installer.clients.loader import Loader, Refusal, every_entry
+from mcplumb_installer.clients.signs import Signs
 from mcplumb_installer.errors import BadEntry
+from mcplumb_installer.files.documents import dig
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Ref, literal, value
+
+_DEFAULT_MODE = "default_tools_approval_mode"
+_ASKING = ("prompt", "writes")  # The second spares the tools that call themselves read-only.
 
 
 class CodexDialect(Dialect):
@@ -19,7 +28,7 @@ class CodexDialect(Dialect):
             raise BadEntry("it has both a command and a url")
         if isinstance(milliseconds := raw.pop("startup_timeout_ms", None), int):
             raw.setdefault("startup_timeout_sec", milliseconds / 1000)
-        server = super().take(raw)
+        server = super().take(raw).narrowed_by(ToolPolicy(ask_first=_take_prompts(raw)))
         if not server.remote:
             listed = take_key(raw, "env_vars", list) or []
             names = [expect("env_vars", item.get("name") if isinstance(item, dict) else item, str) for item in listed]
@@ -45,6 +54,7 @@ class CodexDialect(Dialect):
         raw = super().write(server)
         if not raw:
             return raw
+        raw = _with_prompts(raw, server.policy.ask_first)
         if forwarded := [key for key, text in server.env.items() if text == (Ref(key),)]:
             raw["env_vars"] = forwarded
         for header, text in server.headers.items():
@@ -56,11 +66,72 @@ class CodexDialect(Dialect):
         return raw
 
 
+def _modes(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The approval mode of each tool that has one of its own."""
+    tools = fields.get("tools")
+    modes = {tool: dig(each, ("approval_mode",)) for tool, each in tools.items()} if isinstance(tools, dict) else {}
+    return {tool: mode for tool, mode in modes.items() if mode}
+
+
+def _asked(fields: Mapping[str, Any]) -> Tools:
+    rest = fields.get(_DEFAULT_MODE) in _ASKING
+    return Tools({tool: not rest for tool, mode in _modes(fields).items() if (mode in _ASKING) != rest}, rest)
+
+
+def _take_prompts(raw: Raw) -> Tools:
+    """`prompt` is what the policy says. The other modes stay among Codex's own fields as well."""
+    asked = _asked(raw)
+    if raw.get(_DEFAULT_MODE) == "prompt":
+        del raw[_DEFAULT_MODE]
+    for tool, mode in _modes(raw).items():
+        if mode == "prompt":
+            del raw["tools"][tool]["approval_mode"]
+            if not raw["tools"][tool]:
+                del raw["tools"][tool]
+    return asked
+
+
+def _with_prompts(raw: Raw, asked: Tools) -> Raw:
+    """It takes no patterns, so where there is one it asks about every tool."""
+    has_patterns = asked.rest or any("*" in tools and is_asked for tools, is_asked in asked.rules.items())
+    if has_patterns and raw.get(_DEFAULT_MODE) not in _ASKING:
+        raw = raw | {_DEFAULT_MODE: "prompt"}
+    already = _asked(raw)
+    names = [name for name in (*asked.rules, *_modes(raw)) if "*" not in name and name in asked and name not in already]
+    prompts = {name: {"approval_mode": "prompt"} for name in names}
+    return raw | {"tools": merged(raw.get("tools", {}), prompts)} if prompts else raw
+
+
+class Codex(Client):
+    """By default it goes by each tool's annotations, so it cannot be relied on to ask."""
+
+    def asked_by(self, fields: Mapping[str, Any]) -> Tools:
+        return _asked(fields)
+
+    def asked_in_entry(self, runs: Server) -> Tools:
+        return runs.policy.ask_first
+
+    def waived_by(self, fields: Mapping[str, Any]) -> list[str]:
+        waived = [tool for tool, mode in _modes(fields).items() if mode == "approve"]
+        return ["*"] if fields.get(_DEFAULT_MODE) == "approve" else waived
+
+
+def _refusals(raw: Raw) -> Iterator[Refusal]:
+    if "bearer_token" in raw:
+        yield Refusal("it has bearer_token", "Put the token in a variable, and name that in bearer_token_env_var.")
+    stdio_keys = ("args", "env", "env_vars", "cwd")
+    remote_keys = ("http_headers", "env_http_headers", "bearer_token_env_var", "oauth")
+    own, foreign = ("url", stdio_keys) if "url" in raw else ("command", remote_keys)
+    for key in foreign:
+        if key in raw:
+            yield Refusal(f"it has {key} beside {own}", f"Remove {key}.")
+
+
 def _user_file(host: Host) -> Path:
     return host.folder("CODEX_HOME", ".codex") / "config.toml"
 
 
-CODEX = Client(
+CODEX = Codex(
     "codex",
     "Codex",
     CodexDialect(
@@ -95,6 +166,13 @@ CODEX = Client(
     names=r"[\w-]+",
     merges=True,
     passes="HOME|LOGNAME|PATH|SHELL|USER|LANG|LC_ALL|TERM|TMPDIR|TZ|__CF_USER_TEXT_ENCODING",
+    passes_on_windows=(
+        r"PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|USERNAME|USERDOMAIN|USERPROFILE|HOMEDRIVE|HOMEPATH|PROGRAMFILES"
+        r"|PROGRAMFILES\(X86\)|PROGRAMW6432|PROGRAMDATA|LOCALAPPDATA|APPDATA|TEMP|TMP|POWERSHELL|PWSH"
+    ),
+    loader=Loader(strings_only=True, is_fatal=every_entry, refusals=_refusals),
+    signs=Signs(owns=[("mcp_servers",)]),
+    confines=("omit_tools_from", "environment_id"),
     folder_trust=FolderTrust(
         lambda host: host.read(_user_file(host)).get(("projects", str(host.root), "trust_level")) == "trusted"
     ),

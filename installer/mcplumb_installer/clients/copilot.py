@@ -1,9 +1,18 @@
 """GitHub Copilot CLI."""
 
 from pathlib import Path
+from typing import Any
 
-from mcplumb_installer.clients.client import Client, FolderTrust
+from mcplumb_installer.clients.client import Client, FolderTrust, Place
 from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rulebook import Rulebook, always
+from mcplumb_installer.clients.rules import Rule
+from mcplumb_installer.clients.settings import Subject
+from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.files.documents import Keys
+from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL_ONCE
 from mcplumb_installer.server import Server
@@ -63,6 +72,41 @@ def _trusts(host: Host) -> bool:
     return isinstance(folders, list) and any(host.root.is_relative_to(str(folder)) for folder in folders)
 
 
+def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
+    in_project = [host.root / ".github/copilot" / name for name in ("settings.json", "settings.local.json")]
+    return [(path, ("disabledMcpServers",)) for path in (_folder(host) / "settings.json", *in_project)]
+
+
+class Approvals(Rulebook):
+    """The tools that the user has approved for good, folder by folder. None of the user's files can deny one."""
+
+    def rules(self, host: Host, subject: Subject) -> list[Rule]:
+        document = host.read(self.files(host)[0])
+        rules = []
+        for folder in (host.root, *host.root.parents):
+            approvals = document.get(("locations", str(folder), "tool_approvals"))
+            for approval in approvals if isinstance(approvals, list) else ():
+                if _is_about(approval, subject.name):
+                    rules.append(Rule("allow", str(approval.get("toolName") or "*")))
+        return rules
+
+    def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
+        def renamed(approval: Raw) -> Raw:
+            return approval | {"serverName": renaming.new} if _is_about(approval, renaming.subject.name) else approval
+
+        document = host.read(self.files(host)[0])
+        locations = document.get(("locations",))
+        edits = []
+        for folder in locations if isinstance(locations, dict) else ():
+            if renaming.project in (None, Path(folder)):
+                edits += renaming.in_records(document, ("locations", folder, "tool_approvals"), renamed)
+        return edits
+
+
+def _is_about(approval: Any, server: str) -> bool:
+    return isinstance(approval, dict) and (approval.get("kind"), approval.get("serverName")) == ("mcp", server)
+
+
 COPILOT = Client(
     "copilot",
     "Copilot CLI",
@@ -75,8 +119,11 @@ COPILOT = Client(
     refuses=(),
     passes=f"(?!({_WITHHELD})$).*",
     # Never written: VS Code reads the same entries but not this list, and would start a server that is on it.
-    off_lists=lambda host, place: [(_folder(host) / "settings.json", ("disabledMcpServers",))],
+    off_lists=_off_lists,
     folder_trust=FolderTrust(_trusts),
     also_reads={("canonical", "project"): DIALECT},
     prefers_others=True,
+    loader=Loader(types=("local", "streamable-http"), honours=("disabled",), strings_only=True),
+    signs=Signs(types=("local",)),
+    rulebook=Approvals(lambda host: [_folder(host) / "permissions-config.json"], asks=always),
 )

@@ -7,9 +7,8 @@ what was written therefore shows exactly what did not carry over.
 import copy
 import json
 import math
-import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
@@ -61,11 +60,12 @@ class Dialect:
     serves_redirects: str = ".*"  # The addresses that it can be told to return to.
     stdio_defaults: Mapping[str, Any] = field(default_factory=dict)  # Keys that it wants even when empty.
 
-    def read(self, entry: Any) -> Server:
+    def read(self, entry: Any, variables: Container[str] = ()) -> Server:
+        """What the client makes of an entry. `variables` are the ones that are set where it runs."""
         if not isinstance(entry, dict):
             raise BadEntry("the entry is not an object")
         raw = copy.deepcopy(entry)
-        server = self.take(raw)
+        server = self._with_bare_names(self.take(raw), variables)
         extras = {key: left for key, left in raw.items() if left not in (None, "", [], {}, ["*"])}
         # Through JSON, because TOML and YAML have dates and the canonical file does not.
         return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))}) if extras else server
@@ -123,8 +123,6 @@ class Dialect:
         return new
 
     def parse(self, name: str, text: str) -> Value:
-        if name in self.bare_names and text in os.environ:
-            return value(Ref(text))
         parsed = self.notation.parse(text) if name in self.expands or name in self.may_expand else value(text)
         if name in self.tilde and (text == "~" or text.startswith(("~/", "~\\"))):
             return value(HOME, str(parsed[0])[1:], *parsed[1:])
@@ -138,6 +136,16 @@ class Dialect:
         if name in self.tilde and text[:1] == (HOME,) and (rest := literal(text[1:])) and rest.startswith("/"):
             return f"~{rest}"
         return literal(text)
+
+    def _with_bare_names(self, server: Server, variables: Container[str]) -> Server:
+        def meant(text: Value) -> Value:
+            name = literal(text)
+            return value(Ref(name)) if name and name in variables else text
+
+        for field_name in self.bare_names:
+            table: Any = {key: meant(text) for key, text in getattr(server, field_name).items()}
+            server = replace(server, **{field_name: table})
+        return server
 
     def _take_transport(self, raw: Raw) -> Transport:
         type_key, url_key = self.keys.get("type", "type"), self.keys.get("url", "url")

@@ -2,6 +2,7 @@
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, TYPED, Dialect, Raw
+from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.notation import DEFAULTS
 from mcplumb_installer.server import Server
 
@@ -36,4 +37,5 @@ FACTORY = Client(
     checked="starts servers",
     names=r"[\w-]+",
     refuses=("trailing comma", "byte-order mark"),
+    loader=Loader(types=(), needs_type=("url",), strings_only=True),
 )

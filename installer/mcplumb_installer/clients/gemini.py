@@ -1,14 +1,18 @@
 """Gemini CLI."""
 
-import re
 from pathlib import Path
 
-from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place, listed, tool_pattern
+from mcplumb_installer.clients.client import Client, FolderTrust, Place, listed
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect
+from mcplumb_installer.clients.gemini_rules import LISTS, Policies
+from mcplumb_installer.clients.loader import Loader, names_in_env_files
+from mcplumb_installer.clients.rulebook import always
+from mcplumb_installer.clients.signs import Sample, Signs
+from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.files.documents import Keys
-from mcplumb_installer.host import Host
+from mcplumb_installer.files.edits import Edit
+from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import SHELL
-from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 KEYS = BASIC | {
     "cwd": "cwd",
@@ -40,6 +44,26 @@ def _folder(host: Host) -> Path:
     return host.folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
+def _system_folder(host: Host) -> Path:
+    return system_folder(
+        host, linux="etc/gemini-cli", macos="Library/Application Support/GeminiCli", windows="ProgramData/gemini-cli"
+    )
+
+
+def _system_settings(host: Host) -> list[Path]:
+    usual = _system_folder(host) / "settings.json"
+    return [_system_folder(host) / "system-defaults.json", host.folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", usual)]
+
+
+def _settings_files(host: Host) -> list[Path]:
+    return [_folder(host) / "settings.json", host.root / ".gemini/settings.json"]
+
+
+def _has_its_restrictions(sample: Sample) -> bool:
+    """Read as any other client's, a file with these would lose them."""
+    return any(map(sample.document.get, (("tools", "exclude"), ("mcp", "excluded"), ("mcp", "allowed"))))
+
+
 def excluded(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     return [(place.path, ("mcp", "excluded"))]
 
@@ -60,15 +84,18 @@ class Gemini(Client):
             return name.lower() in names(path, "excluded") or (bool(allowed) and name.lower() not in allowed)
 
         switch = host.read(_folder(host) / "mcp-server-enablement.json").get((name.lower(), "enabled"))
-        # The lists in the user's settings hold for a project's servers too.
-        return switch is False or any(map(leaves_out, (place.path, *self.user(host))))
+        # The lists in the user's and the administrator's settings hold for a project's servers too.
+        return switch is False or any(map(leaves_out, (place.path, *self.user(host), *_system_settings(host))))
 
-    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
-        """A bare name such as `write_file` excludes every server's tool of that name, and not only Gemini's own."""
-        rules = listed(host, self.files_over(host, entry), ("tools", "exclude"))
-        own = [tool_pattern(rule, f"mcp_{entry.name}_") for rule in rules]
-        bare = [rule for rule in rules if re.fullmatch(r"(?!mcp_)[\w.-]+", rule)]
-        return ToolPolicy(Tools.named(filter(None, own + bare)))
+    def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:
+        return [(place.path, ("mcp", key)) for key in ("excluded", "allowed")]
+
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
+        switches = host.read(_folder(host) / "mcp-server-enablement.json")
+        in_lower_case = self.renaming(host, scope, old.lower(), new.lower())
+        return super().follow_rename(host, scope, old, new) + in_lower_case.in_table(
+            switches, (), in_lower_case.of_name
+        )
 
 
 GEMINI = Gemini(
@@ -93,4 +120,18 @@ GEMINI = Gemini(
     off_lists=excluded,
     writes_off_list=True,
     folder_trust=FolderTrust(_trusts, ("user", "project")),
+    loader=Loader(honours=("httpUrl",), strings_only=True, variables=lambda host: names_in_env_files(host, ".gemini")),
+    signs=Signs(
+        layout=_has_its_restrictions,
+        spelling=r"^(Bearer )?\$[A-Z_][A-Z0-9_]*$",
+        keys=("httpUrl", "includeTools", "trust"),
+    ),
+    rulebook=Policies(
+        _settings_files,
+        LISTS,
+        asks=always,
+        imposed=_system_settings,
+        folders=lambda host: [_folder(host) / "policies", _system_folder(host) / "policies"],
+    ),
+    waivers=("trust",),
 )

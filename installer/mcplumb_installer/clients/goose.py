@@ -5,6 +5,9 @@ from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import Dialect, Raw, take_key, texts
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.rulebook import Rulebook, RuleList
+from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL, template
@@ -20,6 +23,8 @@ class GooseDialect(Dialect):
             raise NotAServer("it is one of Goose's own extensions")
         for bookkeeping in ("name", "bundled"):
             raw.pop(bookkeeping, None)
+        if "env" in raw:
+            raw.setdefault("envs", raw.pop("env"))
         if not raw.get("available_tools"):  # Here an empty list allows every tool.
             raw.pop("available_tools", None)
         forwarded = texts("env_keys", raw.pop("env_keys", None) or [])
@@ -49,11 +54,25 @@ class Goose(Client):
         return {"name": name} | raw
 
 
-def _user_file(host: Host) -> Path:
-    return (
-        host.app_config / "Block/goose/config" if host.platform == "win32" else host.xdg_config / "goose"
-    ) / "config.yaml"
+def _folder(host: Host) -> Path:
+    if host.env.get("GOOSE_PATH_ROOT"):
+        return host.folder("GOOSE_PATH_ROOT", "") / "config"
+    if host.platform == "win32":
+        return host.app_config / "Block/goose/config"
+    return host.xdg_config / "goose"
 
+
+def _asks(host: Host) -> bool:
+    mode = host.env.get("GOOSE_MODE") or host.read(_folder(host) / "config.yaml").get(("GOOSE_MODE",))
+    return mode in ("approve", "chat")
+
+
+_SPELLING = Spelling("", "__", names_servers=False, ignores_case=True)
+_PERMISSIONS = (
+    RuleList("deny", ("user", "never_allow"), _SPELLING),
+    RuleList("ask", ("user", "ask_before"), _SPELLING),
+    RuleList("allow", ("user", "always_allow"), _SPELLING),
+)
 
 GOOSE = Goose(
     "goose",
@@ -64,6 +83,7 @@ GOOSE = Goose(
             "command": "cmd",
             "args": "args",
             "env": "envs",
+            "cwd": "cwd",
             "url": "uri",
             "headers": "headers",
             "client_id": "client_id",
@@ -80,8 +100,10 @@ GOOSE = Goose(
         timeout_unit=1000,
         stdio_defaults={"args": []},
     ),
-    user=lambda host: [_user_file(host)],
+    user=lambda host: [_folder(host) / "config.yaml"],
     container=("extensions",),
     program="goose",
     names=r"[\w-]+",
+    loader=Loader(types=(), needs_type=("cmd", "uri"), honours=("env",), variables=None),
+    rulebook=Rulebook(lambda host: [_folder(host) / "permission.yaml"], _PERMISSIONS, _asks),
 )

@@ -4,14 +4,22 @@ It can also import `.mcp.json` and the files of Claude Code and Cursor. A settin
 so it always gets an entry of its own.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from mcplumb_installer.clients.client import Client, Entry, FolderTrust
-from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, texts, with_bearer
+from mcplumb_installer.clients.client import Client, FolderTrust
+from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, with_bearer
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rulebook import Rulebook, RuleList, spelled_rules
+from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, strictest_first, unreadable
+from mcplumb_installer.clients.settings import Subject, texts_at, where
+from mcplumb_installer.clients.spelling import UNDERSCORES, Spelling
+from mcplumb_installer.files.documents import Document
+from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL
 from mcplumb_installer.server import Server
-from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 
 class GrokDialect(Dialect):
@@ -23,10 +31,48 @@ def _file(host: Host, name: str = "config.toml") -> Path:
     return host.folder("GROK_HOME", ".grok") / name
 
 
-class Grok(Client):
-    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
-        denied = host.read(_file(host)).get(("disabled_mcp_tools", entry.name)) or []
-        return ToolPolicy(Tools.named(texts("disabled_mcp_tools", denied)))
+_DISABLED = "disabled_mcp_tools"
+_RECORDS = ("permission", "rules")
+_BARE = Spelling("", "__", names_servers=False)
+_PERMISSIONS = [
+    RuleList(verdict, ("permission", verdict), spelling)
+    for verdict in STRICTEST_FIRST
+    for spelling in (Spelling("MCPTool(", "__", ")"), UNDERSCORES)
+]
+
+
+class GrokRules(Rulebook):
+    def rules(self, host: Host, subject: Subject) -> list[Rule]:
+        document, keys = host.read(_file(host)), (_DISABLED, subject.name)
+        disabled = [Rule("deny", tool) for tool in texts_at(document, keys)]
+        if not isinstance(document.get(keys), list | None):
+            disabled.append(unreadable(where(host, document, keys)))
+        records = [rule for each in self.documents(host, subject) for rule in _records(host, each, subject.name)]
+        return strictest_first([*disabled, *records, *super().rules(host, subject)])
+
+    def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
+        def renamed(record: Raw) -> Raw:
+            if record.get("tool") != "mcp" or "pattern" not in record:
+                return record
+            return record | {"pattern": renaming.of_rule(_BARE, record["pattern"])}
+
+        edits = super().follow(host, renaming) + renaming.in_table(
+            host.read(_file(host)), (_DISABLED,), renaming.of_name
+        )
+        for document in map(host.read, self.files(host)):
+            edits += renaming.in_records(document, _RECORDS, renamed)
+        return edits
+
+
+def _records(host: Host, document: Document, server: str) -> Iterator[Rule]:
+    records = document.get(_RECORDS) or []
+    for record in records if isinstance(records, list) else [None]:
+        if isinstance(record, dict) and record.get("tool", "any") not in ("mcp", "any"):
+            continue
+        if not isinstance(record, dict) or record.get("action") not in STRICTEST_FIRST:
+            yield unreadable(where(host, document, _RECORDS))
+        else:
+            yield from spelled_rules(record["action"], str(record.get("pattern", "*")), _BARE, server)
 
 
 def _trusts(host: Host) -> bool:
@@ -34,7 +80,7 @@ def _trusts(host: Host) -> bool:
     return any(decisions.get(("folders", str(folder), "trusted")) for folder in (host.root, *host.root.parents))
 
 
-GROK = Grok(
+GROK = Client(
     "grok",
     "Grok Build",
     GrokDialect(
@@ -54,4 +100,6 @@ GROK = Grok(
     corrupts=r"\$",  # It expands the result a second time.
     off_lists=lambda host, place: [(_file(host), ("disabled_mcp_servers",))],
     folder_trust=FolderTrust(_trusts),
+    loader=Loader(),
+    rulebook=GrokRules(lambda host: [_file(host), host.root / ".grok/config.toml"], _PERMISSIONS),
 )

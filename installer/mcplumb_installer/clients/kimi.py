@@ -2,6 +2,8 @@
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, with_bearer
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.signs import Signs
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref
 
@@ -43,4 +45,6 @@ KIMI = Client(
     project=[".kimi-code/mcp.json"],
     program="kimi",
     also_reads={("canonical", "project"): _DIALECT},
+    loader=Loader(types=(), strings_only=True, is_fatal=lambda raw: raw.keys() != {"enabled"}),
+    signs=Signs(keys=("bearerTokenEnvVar", "toolTimeoutMs")),
 )

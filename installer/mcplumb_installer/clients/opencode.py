@@ -1,15 +1,19 @@
 """OpenCode, in both of its shapes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_installer.clients.client import Client, Entry, Place, tool_pattern
+from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
+from mcplumb_installer.clients.loader import Loader, Refusal
+from mcplumb_installer.clients.opencode_rules import Permissions
+from mcplumb_installer.clients.signs import Sample, Signs
+from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import NAME, Notation, template
 from mcplumb_installer.server import Server
-from mcplumb_installer.tool_policy import ToolPolicy, Tools, matches
 from mcplumb_installer.values import Ref
 
 
@@ -103,7 +107,7 @@ SECOND_SHAPE = SecondShape(
 
 
 class AnchoringClient(Client):
-    """A relative `{file:...}` is taken from the config file's folder, and tools are denied apart from the entries."""
+    """A relative `{file:...}` is taken from the config file's folder."""
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         folder = entry.place.path.parent
@@ -115,17 +119,6 @@ class AnchoringClient(Client):
             return replace(ref, name=str(path.relative_to(host.root) if entry.scope == "project" else path))
 
         return super().interpret(host, entry).map_references(anchored)
-
-    def tool_rules(self, host: Host, entry: Entry) -> ToolPolicy:
-        paths = self.files_over(host, entry)
-        tables = [host.read(path).get((key,)) for key in ("tools", "permission") for path in paths]
-        verdicts = [pair for table in tables if isinstance(table, dict) for pair in table.items()]
-        rules: dict[str, bool] = {}
-        for rule, verdict in reversed(verdicts):  # Its last match decides, and our first.
-            tools = tool_pattern(rule, f"{entry.name}_")
-            if tools and not any(matches(later, tools) for later in rules):
-                rules[tools] = verdict in (False, "deny")
-        return ToolPolicy(Tools(rules))
 
 
 class OpenCode(AnchoringClient):
@@ -160,12 +153,38 @@ def _user_files(host: Host) -> list[Path]:
     return files
 
 
+def _managed_files(host: Host) -> list[Path]:
+    folder = system_folder(
+        host, linux="etc/opencode", macos="Library/Application Support/opencode", windows="ProgramData/opencode"
+    )
+    return [folder / "opencode.json", folder / "opencode.jsonc"]
+
+
+def _refusals(raw: Raw) -> Iterator[Refusal]:
+    if isinstance(raw.get("command"), str) or "args" in raw:
+        yield Refusal("its command is not one list", 'Write "command": ["PROGRAM", "ARGUMENT", ...], with no "args".')
+
+
+def _has_command_lists(sample: Sample) -> bool:
+    return any(isinstance(raw.get("command"), list) for raw in sample.entries)
+
+
+_PROJECT_FILES = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+
+LOADER = Loader(
+    types=(),
+    needs_type=("command", "url"),
+    is_fatal=lambda raw: "enabled" not in raw,  # With that key, any entry passes for a mere switch.
+    refusals=_refusals,
+)
+
+
 OPENCODE = OpenCode(
     "opencode",
     "OpenCode",
     FIRST_SHAPE,
     user=_user_files,
-    project=["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
+    project=_PROJECT_FILES,
     container=("mcp",),
     program="opencode",
     checked="starts servers",
@@ -174,4 +193,11 @@ OPENCODE = OpenCode(
     preamble={"$schema": "https://opencode.ai/config.json"},  # OpenCode would edit the file to add it.
     merges=True,
     corrupts=r'["\\\n]',  # It pastes a variable into the file's text before parsing that.
+    loader=LOADER._replace(honours=("disabled",)),
+    signs=Signs(visits=[("mcpServers",), ("mcp", "servers")], layout=_has_command_lists, types=("remote",)),
+    rulebook=Permissions(
+        lambda host: [*_user_files(host), *(host.root / name for name in _PROJECT_FILES)],
+        imposed=_managed_files,
+        folders=lambda host: [host.xdg_config / "opencode", host.root / ".opencode"],
+    ),
 )

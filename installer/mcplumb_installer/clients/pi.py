@@ -5,6 +5,8 @@ from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust
 from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, TYPED, Dialect, Raw, take_key
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.signs import Signs
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS, NAME, Notation, template
 from mcplumb_installer.server import Server
@@ -89,6 +91,8 @@ PI = PiClient(
     names=r"[\w-]+",
     fold_name=lambda name: name.replace("-", "_"),
     folder_trust=FolderTrust(_pi_trusts),
+    loader=Loader(types=("streamable-http",), strings_only=True, checks_names=True),
+    signs=Signs(keys=("bearerToken", "bearerTokenEnv")),
 )
 
 
@@ -127,4 +131,5 @@ OMP = Client(
     names=r"[\w.:-]{1,100}",
     off_lists=lambda host, place: [(_omp_folder(host) / "mcp.json", ("disabledServers",))],
     also_reads={("canonical", "project"): _OMP_DIALECT},
+    loader=Loader(types=()),
 )

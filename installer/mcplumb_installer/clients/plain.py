@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
-from mcplumb_installer.clients.dialect import BASIC, ENV_AND_HEADERS, EVERYWHERE, STDIO, Dialect
+from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, STDIO, Dialect
+from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import BRACES, ENV_PREFIX, Notation
 from mcplumb_installer.values import Ref
@@ -14,22 +16,7 @@ DROID = Client(
     Dialect("droid", STDIO, {"stdio": ""}, notation=BRACES, expands=("env",), may_expand=EVERYWHERE),
     project=["droid.yaml"],
     container=("mcp", "servers"),
-)
-
-KIRO = Client(
-    "kiro",
-    "Kiro",
-    Dialect(
-        "kiro",
-        BASIC | {"disabled": "disabled", "deny": "disabledTools"},
-        {"stdio": "", "http": "", "sse": "", "auto": ""},
-        notation=BRACES,
-        expands=ENV_AND_HEADERS,
-        may_expand=EVERYWHERE,
-    ),
-    user=lambda host: [host.home / ".kiro/settings/mcp.json"],
-    project=[".kiro/settings/mcp.json"],
-    program="kiro",
+    signs=Signs(layout=lambda sample: syntax_name(sample.document.path) != "jsonc"),
 )
 
 _WINDSURF_NOTATION = Notation(
@@ -57,4 +44,6 @@ WINDSURF = Client(
     ),
     user=lambda host: [_windsurf_file(host)],
     program="windsurf",
+    signs=Signs(spelling=r"\$\{file:", keys=("serverUrl",)),
+    waivers=("alwaysAllow",),
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
+from mcplumb_installer.clients.restrictions import policy_of
 from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
@@ -19,6 +20,7 @@ from mcplumb_installer.parts import TOOL_FILTER, differences
 from mcplumb_installer.secrets.detection import find_secrets
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
 
 _ESSENTIAL = {"transport", "command", "args", "url"}
@@ -48,7 +50,7 @@ class Translator(NamedTuple):
         wanted, lifted = (server, {}) if self.private else (bare, secrets)
 
         raw = self.place.dialect.write(wanted)
-        runs, misses = self._read_back(raw, wanted)
+        runs, misses = self._read_back(owner.name, raw, wanted)
         in_store = {*stored, *(lifted if self.stores_secrets else ())}
         misses += self._unreachable(wanted, in_store)
         if not self.private or (misses and not self.native_only):
@@ -93,10 +95,15 @@ class Translator(NamedTuple):
         withheld = [name for name in named if not re.fullmatch(self.client.passes, name) and self._may_be_set(name)]
         if PurePath(words[0]).stem in ("docker", "podman"):
             server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
-        return server.map_references(as_known)
+        return replace(server.map_references(as_known), policy=policy_of(server))
 
-    def _read_back(self, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
+    def _read_back(self, name: str, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
         runs, misses = reading(self.host, self.place.dialect, raw, wanted)
+        if runs and wanted.policy.restricts:  # The client's own rules may hold what its entry cannot.
+            subject = self.client.subject(self.host, self.place, name)
+            lacking = wanted.policy if TOOL_FILTER in misses else wanted.policy._replace(denied=Tools())
+            runs = runs.narrowed_by(self.client.rulebook.can_hold(self.host, subject, lacking))
+            misses = differences(wanted, runs)
         defined = {ref: ref for ref in wanted.references()}  # An input's definition stands apart from the entry.
         return runs and replace(runs.map_references(lambda ref: defined.get(ref, ref)), enabled=wanted.enabled), misses
 
@@ -120,7 +127,7 @@ class Translator(NamedTuple):
         for filter_tools in (False, True):
             entry = wrap(program, Invocation(owner.name, realm, server), forwarded, filter_tools=filter_tools)
             raw = self.place.dialect.write(entry)
-            runs, still_missing = self._read_back(raw, server)
+            runs, still_missing = self._read_back(owner.name, raw, server)
             if runs and not still_missing:
                 return Translation(raw, server, runs, lifted, misses, [], forwarded)
         raise Error(f"its {', '.join(still_missing)} cannot be written for {self.client.title}")
@@ -149,7 +156,7 @@ class Translator(NamedTuple):
 def reading(host: Host, dialect: Dialect, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
     """What a dialect makes of an entry, and in which fields that differs from what was wanted."""
     try:
-        runs, _ = unwrap(host, dialect.read(raw))
+        runs, _ = unwrap(host, dialect.read(raw, host.env))
     except BadEntry:
         return None, ["transport" if not raw else "url" if wanted.remote else "command"]
     return runs, differences(wanted, runs)

@@ -4,9 +4,17 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport, texts
+from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rulebook import Rulebook, RuleList, always, spelled_rules
+from mcplumb_installer.clients.rules import Rule, unreadable
+from mcplumb_installer.clients.settings import Subject, last_setting, where
+from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host
@@ -81,7 +89,14 @@ DIALECT = VSCodeDialect(
     notation=NOTATION,
     tilde=("command", "args", "cwd"),
 )
-_SHARED_FILES = Dialect("vscode", BASIC, TYPED, notation=DEFAULTS)
+# In other clients' files it speaks no SSE, and expands nothing in an address.
+_SHARED_FILES = Dialect(
+    "vscode",
+    BASIC,
+    {"stdio": "stdio", "http": "http"},
+    notation=DEFAULTS,
+    expands=("command", "args", "env", "headers"),
+)
 
 
 def _user_file(host: Host) -> Path:
@@ -91,6 +106,43 @@ def _user_file(host: Host) -> Path:
 
 def _input_keys(place: Place, name: str) -> Keys:
     return (*place.keys[:-1], "inputs", Item("id", name))
+
+
+def _settings_files(host: Host) -> list[Path]:
+    return [_user_file(host).with_name("settings.json"), host.root / ".vscode/settings.json"]
+
+
+def _setting(host: Host, key: str) -> Any:
+    return last_setting(map(host.read, _settings_files(host)), (key,))
+
+
+def _asks(host: Host) -> bool:
+    return not (_setting(host, "chat.tools.global.autoApprove") or _setting(host, "chat.tools.autoApprove"))
+
+
+_NEVER_UNASKED = ("chat.tools.eligibleForAutoApproval",)
+_SPELLING = Spelling("", "/")
+
+
+class VSCodeRules(Rulebook):
+    """The tools that are off, or approved for good, are in the editor's own state and not in any file of settings."""
+
+    def rules(self, host: Host, subject: Subject) -> list[Rule]:
+        rules = []
+        for document in map(host.read, self.files(host)):
+            table = document.get(_NEVER_UNASKED) or {}
+            if not isinstance(table, dict):
+                rules.append(unreadable(where(host, document, _NEVER_UNASKED)))
+                continue
+            for rule in [rule for rule, is_eligible in table.items() if is_eligible is False]:
+                rules += spelled_rules("ask", rule, _SPELLING, subject.name)
+        return rules
+
+    def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
+        edits = []
+        for document in map(host.read, self.files(host)):
+            edits += renaming.in_table(document, _NEVER_UNASKED, lambda rule: renaming.of_rule(_SPELLING, rule))
+        return edits
 
 
 class VSCode(Client):
@@ -133,7 +185,26 @@ VSCODE = VSCode(
     names=".+",
     refuses=(),
     also_reads={("canonical", "project"): _SHARED_FILES, ("copilot", "user"): _SHARED_FILES},
+    loader=Loader(),
+    signs=Signs(owns=[("servers",), ("mcp", "servers")], visits=[("mcpServers",)], spelling=r"\$\{input:"),
+    forbids=lambda host, name, server: _setting(host, "chat.mcp.access") == "none",
+    rulebook=VSCodeRules(_settings_files, asks=_asks),
+    confines=("sandboxEnabled", "sandbox", "unsetEnv"),
 )
+
+
+def _cursor_rule_files(host: Host) -> list[Path]:
+    """The editor's list of tools that run unasked, and the CLI's permissions."""
+    user = [host.home / ".cursor/permissions.json", host.folder("CURSOR_CONFIG_DIR", ".cursor") / "cli-config.json"]
+    return [*user, host.root / ".cursor/permissions.json", host.root / ".cursor/cli.json"]
+
+
+_CURSOR_LISTS = (
+    RuleList("deny", ("permissions", "deny"), Spelling("Mcp(", ":", ")")),
+    RuleList("allow", ("permissions", "allow"), Spelling("Mcp(", ":", ")")),
+    RuleList("allow", ("mcpAllowlist",), Spelling("", ":", ignores_case=True)),
+)
+
 
 CURSOR = Client(
     "cursor",
@@ -158,4 +229,6 @@ CURSOR = Client(
     project=[".cursor/mcp.json"],
     program="cursor",
     names=r"[\w. -]+",
+    signs=Signs(common_spelling=r"\$\{(env:|workspaceFolder|userHome)"),
+    rulebook=Rulebook(_cursor_rule_files, _CURSOR_LISTS, asks=always),
 )

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
-from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.table import CLIENTS, PROJECT_FILE_OWNER
 from mcplumb_installer.clients.translation import missed_by
 from mcplumb_installer.doctor import files, invisible, packages, plain_http, programs, secrets, shape, variables
 from mcplumb_installer.doctor.finding import Finding
@@ -68,8 +67,8 @@ def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
 
 
 def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) -> Iterator[Finding]:
-    # Claude Code need not be here for its rules to count: the project's file is in its format, and is shared.
-    reader = CLAUDE_CODE if client is CANONICAL and place.scope == "project" else client
+    # The client whose format the project's file has need not be here for its rules to count, since the file is shared.
+    reader = PROJECT_FILE_OWNER if client is CANONICAL and place.scope == "project" else client
     if reader is not CANONICAL:
         yield from files.syntax(host, reader, place)
     yield from files.containers(host, reader, place)

@@ -1,32 +1,29 @@
 """Faults of a whole file."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.recognition import CONTAINERS
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.loaders import LOADERS
-from mcplumb_installer.errors import Error
+from mcplumb_installer.errors import BadFile, Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remarks import awaits_folder_trust, refused_syntax
 from mcplumb_installer.state import trust
 
-_CONTAINERS = list(dict.fromkeys([*(client.container for client in CLIENTS.values()), ("mcp", "servers"), ()]))
+_CORRECT_THE_FILE = "Correct the file, or move it aside."
 
 
 def unreadable(host: Host, place: Place, error: Error) -> Finding:
     """The error may be in another of the client's files, such as its list of trusted folders."""
-    if located := re.fullmatch(r"(.+?), line (\d+): (.*)", error.message, re.DOTALL):
-        fix = error.hint.removesuffix(" and try again. The file was not changed.").rstrip(".") + "."
-        return Finding("unreadable", located[3], fix, path=host.root / located[1], line=int(located[2]))
-    problem = error.message.removeprefix(f"{place.path}: ").rstrip(".")
-    return Finding("unreadable", problem, error.hint or "Correct the file, or move it aside.", path=place.path)
+    if not isinstance(error, BadFile):
+        return Finding("unreadable", error.message.rstrip("."), error.hint or _CORRECT_THE_FILE, path=place.path)
+    fix = error.fix or ("Fix that line." if error.line else _CORRECT_THE_FILE)
+    return Finding("unreadable", error.problem, fix, path=host.root / error.path, line=error.line)
 
 
 def syntax(host: Host, client: Client, place: Place) -> Iterator[Finding]:
-    known = client.id in LOADERS
+    known = client.loader is not None
     for fault, line in refused_syntax(host, client, place).items():
         problem = f"{client.title} {'rejects' if known else 'may reject'} a file with a {fault}"
         fix = "Save it as UTF-8 without one." if fault == "byte-order mark" else f"Remove every {fault}."
@@ -38,7 +35,7 @@ def containers(host: Host, client: Client, place: Place) -> Iterator[Finding]:
     own = [other for other in client.places(host) if other.path == place.path]
     document = host.read(place.path)
     wanted = ".".join(map(str, client.container))
-    for keys in _CONTAINERS:
+    for keys in (*CONTAINERS, ()):
         if place.legacy or any(keys == other.keys for other in own):
             continue
         found = document.get(keys)

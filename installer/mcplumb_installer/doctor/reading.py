@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.dialect import Dialect
-from mcplumb_installer.doctor.loaders import LOADERS, Loader
+from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 
@@ -14,7 +14,7 @@ from mcplumb_installer.server import Server
 class Reading(NamedTuple):
     host: Host
     entry: Entry
-    client: Client  # For a project's canonical file this is Claude Code, whose format it is.
+    client: Client  # For a project's canonical file this is the client whose format it is.
     server: Server  # What runs in the end.
     outer: Server  # What the client starts: the launcher, or else the same.
 
@@ -28,12 +28,12 @@ class Reading(NamedTuple):
 
     @property
     def loader(self) -> Loader:
-        return LOADERS.get(self.client.id, Loader())
+        return self.client.loader or Loader()
 
     @property
     def is_known(self) -> bool:
         """Whether we know what the client does with a key or a spelling that is not its own."""
-        return self.client.id in LOADERS
+        return self.client.loader is not None
 
     @property
     def name(self) -> str:

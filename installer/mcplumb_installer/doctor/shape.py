@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.dialect import Raw
+from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.loaders import LOADERS, Loader
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.server import Transport
@@ -26,7 +26,7 @@ _FIELDS = {
 
 
 def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Finding]:
-    is_fatal = LOADERS.get(client.id, Loader()).is_fatal(entry.raw if isinstance(entry.raw, dict) else {})
+    is_fatal = (client.loader or Loader()).is_fatal(entry.raw if isinstance(entry.raw, dict) else {})
     if is_fatal or not isinstance(problem, NotAServer):
         verdict = f"{client.title} rejects the whole file" if is_fatal else "it is not a usable server"
         yield Finding("skipped", f"{verdict}: {problem.message}", problem.hint or "Correct the entry, or remove it.")

@@ -1,61 +1,34 @@
 """The entries of a parsed config whose client we were not told."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.recognition import CONTAINERS, recognise
+from mcplumb_installer.clients.system import ROOT_VARIABLE
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.documents import Document, Keys, syntax_name
+from mcplumb_installer.files.documents import Document
 from mcplumb_installer.host import Host
 from mcplumb_installer.one_string import split_command
 from mcplumb_installer.sources.programs import name_of_address, name_of_command
 
-_CONTAINERS: dict[Keys, str] = {
-    ("mcpServers",): "canonical",
-    ("servers",): "vscode",
-    ("mcp_servers",): "codex",
-    ("context_servers",): "zed",
-    ("extensions",): "goose",
-    ("mcp", "servers"): "vscode",
-    ("mcp",): "opencode",
-}
-_CONTAINERS |= {client.container: client.id for client in CLIENTS.values() if client.container not in _CONTAINERS}
 _LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl"}
-# Among the clients that share a container, what gives one away.
-_TELLS = {
-    "continue": r"^\[",
-    "opencode": r"'command': \[|'type': 'remote'",
-    "vscode": r"\$\{input:",
-    "copilot": r"'type': 'local'",
-    "gemini": r"'(httpUrl|includeTools|trust)':|': '(Bearer )?\$[A-Z_][A-Z0-9_]*'",
-    "windsurf": r"'serverUrl':|\$\{file:",
-    "cline": r"'streamableHttp'",
-    "roo": r"'alwaysAllow':",
-    "kimi": r"'(bearerTokenEnvVar|toolTimeoutMs)':",
-    "pi": r"'bearerToken(Env)?':",
-    "cursor": r"\$\{(env:|workspaceFolder|userHome)",
-}
-# Read as any other client's, a file with these would lose them.
-_GEMINI_RESTRICTIONS = (("tools", "exclude"), ("mcp", "excluded"), ("mcp", "allowed"))
 
 
 def entries_in(host: Host, document: Document, client: Client | None) -> list[Entry]:
     """With no `client`, the document is read as that of the client whose spelling it has."""
-    candidates = [client.container, *_CONTAINERS] if client else _CONTAINERS
+    candidates = [client.container, *CONTAINERS] if client else CONTAINERS
     keys = next((keys for keys in candidates if isinstance(document.get(keys), dict | list)), None)
     if keys is None:
         keys = CANONICAL.container
         document = document if "mcplumb" in document.data else _with_container(document)
-    client = client or _recognise(document, keys)
-    client = CANONICAL if client is CLAUDE_CODE else client
+    client = client or recognise(document, keys)
+    client = CANONICAL if client.overrides_locally else client
 
     # Read apart from this machine's settings, which have nothing to say about such a file.
-    apart = Host(host.cwd, home=document.path / "no-home", env={})
+    apart = Host(host.cwd, home=document.path / "no-home", env={ROOT_VARIABLE: str(document.path / "no-system")})
     apart.scopes = ("user",)
     apart.documents[document.path] = document
     dialects = {place.keys: place.dialect for place in client.places(apart)}
@@ -105,15 +78,3 @@ def _take_name(raw: dict[str, Any]) -> str:
         return name_of_command([str(word) for word in words + (args if isinstance(args, list) else [])])
     addresses = (raw[key] for key in sorted(_LAUNCH_KEYS) if isinstance(raw.get(key), str))
     return name_of_address(next(addresses, ""))
-
-
-def _recognise(document: Document, keys: Keys) -> Client:
-    usual, servers = _CONTAINERS[keys], repr(document.get(keys))
-    if keys == ("mcp", "servers"):
-        told = "opencode" if re.search(_TELLS["opencode"], servers) else usual
-        return CLIENTS[told if syntax_name(document.path) == "jsonc" else "droid"]
-    if usual == "canonical" and "mcplumb" not in document.data:
-        if any(map(document.get, _GEMINI_RESTRICTIONS)):
-            return CLIENTS["gemini"]
-        usual = next((client for client, tell in _TELLS.items() if re.search(tell, servers)), usual)
-    return CLIENTS.get(usual, CANONICAL)

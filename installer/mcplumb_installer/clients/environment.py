@@ -1,0 +1,9 @@
+"""The variables that clients built on the protocol's TypeScript SDK hand to a server."""
+
+SDK_VARIABLES = "HOME|LOGNAME|PATH|SHELL|TERM|USER"
+
+# The SDK's list, and those that Node adds to every process that it starts.
+SDK_VARIABLES_ON_WINDOWS = (
+    "APPDATA|HOMEDRIVE|HOMEPATH|LOCALAPPDATA|PATH|PROCESSOR_ARCHITECTURE|PROGRAMFILES|SYSTEMDRIVE|SYSTEMROOT|TEMP"
+    "|USERNAME|USERPROFILE|LOGONSERVER|USERDOMAIN|WINDIR"
+)

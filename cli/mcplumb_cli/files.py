@@ -23,7 +23,10 @@ def format_named(name: str) -> Client:
 def entries_in_file(host: Host, file: str, source: str | None) -> list[Entry]:
     client = format_named(source) if source else None
     if file != "-":
-        return read_file(host, Path(file), client)
+        path = Path(file)
+        if path.parts[:1] == ("~",):  # Windows's shells leave this to the program.
+            path = host.home.joinpath(*path.parts[1:])
+        return read_file(host, path, client)
     return read_snippet(host, pasted_text(host), client)
 
 
@@ -32,7 +35,7 @@ def given_text(host: Host, first: str, rest: list[str]) -> tuple[str, str, list[
     if first == "-":
         return pasted_text(host), "stdin", rest
     if first.endswith(CONFIG_SUFFIXES) and os.path.isfile(host.cwd / first):  # noqa: PTH113 (It takes any length.)
-        raise UsageError(f"{first} is a config file.", f"Take its servers with `mcp import {shlex.quote(first)}`.")
+        raise UsageError(f"{first} is a config file.", f"Take its servers with `mcp import {host.shell.quote(first)}`.")
     if not rest:
         return first, "the text", rest
 
@@ -52,8 +55,7 @@ def pasted_text(host: Host) -> str:
     """All of stdin. Where that was a pipe in a terminal, questions are asked on the terminal from now on."""
     is_windows = host.platform == "win32"
     if sys.stdin.isatty():
-        end = "Ctrl-Z and Enter" if is_windows else "Ctrl-D"
-        say(f"Paste it, then press {end} on a line of its own.")
+        say(f"Paste it, then press {host.shell.end_of_input} on a line of its own.")
         return read_stdin()
     text = read_stdin()
     if sys.stderr.isatty():

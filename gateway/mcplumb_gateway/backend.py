@@ -1,7 +1,6 @@
 """A server behind the gateway: started when it is first needed, and again when it is needed after a failure."""
 
 import asyncio
-import shlex
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -206,7 +205,7 @@ class Backend:
         failure = Failure(
             failure.cause,
             mask(f"{self.name}: {failure.message}", self.sensitive),
-            mask(failure.hint.replace(" NAME", f" {shlex.quote(self.name)}"), self.sensitive),
+            mask(failure.hint.replace(" NAME", f" {self._host.shell.quote(self.name)}"), self.sensitive),
             tuple(mask(line, self.sensitive) for line in failure.stderr or (channel.log() if channel else ())),
         )
         self._audience.on_failure(failure)

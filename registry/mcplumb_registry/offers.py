@@ -4,7 +4,6 @@ An offer is a registry's listing, or the servers that pasted text spells out.
 """
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -184,7 +183,7 @@ class PastedOffer:
             if blank.key in self.host.env:
                 yield f"A placeholder became a reference to {blank.key}, which is set here."
             else:
-                command = shlex.join(["mcp", "secret", "set", pasted.name, blank.key])
+                command = self.host.shell.join(["mcp", "secret", "set", pasted.name, blank.key])
                 yield f"{blank.key} is left as a reference. Set that variable, or store a value with `{command}`."
 
     def _keys_meant_by(self, key: str) -> list[str]:

@@ -1,18 +1,25 @@
 """The command that repeats an installation, fit to show and to share."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.shells import POSIX, Shell
 from mcplumb_installer.values import HOME, Ref, Value, references, variable_name
 from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.receipt import Receipt
 
 
 def one_liner(
-    id: str, listing: Listing, answers: Answers, *, scope: str, name: str, clients: Sequence[Client] = ()
+    id: str,
+    listing: Listing,
+    answers: Answers,
+    *,
+    scope: str,
+    name: str,
+    clients: Sequence[Client] = (),
+    shell: Shell = POSIX,
 ) -> str:
     """A reference to a variable stands in for each answer that was withheld from the entry, in whole or part."""
     recorded = Receipt.of(listing.configure(answers).server).answers
@@ -24,7 +31,7 @@ def one_liner(
         for answer in given:
             words += "--set", f"{setting.key}={canonical_text(answer)}"
     words += ("--name", name) if name != listing.name else ()
-    return shlex.join([*words, "--scope", scope, *(word for client in clients for word in ("--client", client.id))])
+    return shell.join([*words, "--scope", scope, *(word for client in clients for word in ("--client", client.id))])
 
 
 def _references(answers: Iterable[Value]) -> set[Ref]:

@@ -120,3 +120,18 @@ def test_a_server_and_its_children_end_when_the_launcher_is_killed(user, hiding)
 def test_the_launcher_ends_with_its_servers_status_and_log(user):
     run = user.run("exec", "--name", "a", "--", *SERVER, "--crash", "7", status=7)
     assert "told to crash" in run.stderr
+
+
+def test_a_variable_is_found_however_it_is_spelled(user):
+    record = user.path("~/record.json")
+    env = {"PROGRAMFILES": "C:\\Programs"}
+    user.run("add", "a", "--env", "DIR=${ProgramFiles}", "--", *SERVER, "--record", record, env=env)
+    assert json.loads(record.read_text())["env"]["DIR"] == "C:\\Programs"
+    record.unlink()
+    user.run("exec", "--name", "a", "--env", "DIR=@{ProgramFiles}", "--", *SERVER, "--record", record, env=env)
+    assert json.loads(record.read_text())["env"]["DIR"] == "C:\\Programs"
+
+
+def test_the_advice_for_an_unset_variable_is_in_the_shells_words(user):
+    refusal = user.run("exec", "--name", "a", "--", *SERVER, "@{MISSING}", status=1, env={"PROMPT": "$P$G"})
+    assert "`set MISSING=...`" in refusal.stderr

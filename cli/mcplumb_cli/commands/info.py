@@ -1,6 +1,5 @@
 """`info`: what a listing offers and asks for."""
 
-import shlex
 from typing import Annotated, Any
 
 from typer import Argument
@@ -9,6 +8,7 @@ from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_cli.views.reports import show_fact
+from mcplumb_installer.host import Host
 from mcplumb_installer.planning.describing import disclose
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.listing import Listing
@@ -49,7 +49,7 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     if listing.problem:
         paragraph(f"It cannot be installed: {listing.problem}", style="red", is_result=True)
     else:
-        result("mcp install ", " ".join([shlex.quote(id), *(setting.flag for setting in listing.missing({}))]))
+        result("mcp install ", " ".join([Host().shell.quote(id), *(setting.flag for setting in listing.missing({}))]))
 
 
 def _launch(listing: Listing) -> list[tuple[str, str]]:

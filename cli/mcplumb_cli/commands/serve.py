@@ -38,7 +38,7 @@ def serve(
 
     narrowing = Narrowing(_patterns(only), _patterns(exclude))
     if sys.stdin.isatty():
-        say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-D ends this.")
+        say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-C ends this.")
     server.serve(project or Path.cwd(), narrowing, client=client_named(client).id if client else "", manage=manage)
 
 

@@ -194,7 +194,13 @@ class Wizard:
         if isinstance(offer, ListedOffer):
             name = self.name or offer.listing.name
             line = one_liner(
-                offer.id, offer.listing, self.answers, scope=self.scope, name=name, clients=self.clients or ()
+                offer.id,
+                offer.listing,
+                self.answers,
+                scope=self.scope,
+                name=name,
+                clients=self.clients or (),
+                shell=self.host.shell,
             )
             say()
             say("The same in one line:")

@@ -1,6 +1,5 @@
 """One entry as the client that loads it sees it."""
 
-import shlex
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -38,7 +37,7 @@ class Reading(NamedTuple):
     @property
     def name(self) -> str:
         """As it would be typed in a command."""
-        return shlex.quote(self.entry.name)
+        return self.host.shell.quote(self.entry.name)
 
     @property
     def through_launcher(self) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
@@ -97,8 +96,12 @@ def unset_variables(reading: Reading) -> Iterator[Finding]:
 
     for names in filter(None, (required, optional)):
         problem = f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not set"
-        fix = f"Export {'it' if len(names) == 1 else 'them'} where {'mcplumb' if entry.owner else client.title} starts"
-        fix += f", or run `mcp secret set {shlex.quote(entry.owner.name)} {names[0]}`." if entry.owner else "."
+        fix = f"Set {'it' if len(names) == 1 else 'them'} where {'mcplumb' if entry.owner else client.title} starts"
+        fix += (
+            f", or run `mcp secret set {reading.host.shell.quote(entry.owner.name)} {names[0]}`."
+            if entry.owner
+            else "."
+        )
         yield Finding("unset-variable", problem, fix).warning_unless(names is required)
 
 

@@ -105,4 +105,4 @@ def _is_launcher(command: str) -> bool:
         return True
     # A relative path could be any program that came with a repository.
     path = PureWindowsPath(command)
-    return path.name in ("mcplumb", "mcplumb.exe") and (path.is_absolute() or Path(command).is_absolute())
+    return path.name.lower() in ("mcplumb", "mcplumb.exe") and (path.is_absolute() or Path(command).is_absolute())

@@ -11,25 +11,27 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, PROJECT_NAME, Ref, Value
 from mcplumb_verifier.launch import Launch, OAuthClient, Remote, Stdio
+from mcplumb_verifier.processes.command import child_environment
 
 COMMAND_SECONDS = 60
 URL_ENCODED = "_URLENCODED"  # In a stored secret's name, it says that the value goes into a query as it is.
 
 
 class UnsetVariables(Error):
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], setting: str) -> None:
         super().__init__(
             f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not set",
-            f"Export {names[0]}, or store it with `mcp secret set NAME {names[0]}`.",
+            f"Set {names[0]} with `{setting}`, or store it with `mcp secret set NAME {names[0]}`.",
         )
         self.names = names
 
 
 class Resolver:
     def __init__(self, host: Host, root: Path, variables: Mapping[str, str], secrets: Mapping[str, str] = {}) -> None:
+        self.host = host
         self.home = host.home
         self.root = root
-        self.variables = variables
+        self.variables = host.variables(variables)
         self.secrets = secrets
         self.fetched: dict[Ref, str] = {}  # From files and commands, each consulted once.
         self.sensitive = set(secrets.values())
@@ -39,7 +41,7 @@ class Resolver:
 
     def launch(self, server: Server, inherited: Mapping[str, str]) -> Launch:
         if unset := self.unset(server):
-            raise UnsetVariables(unset)
+            raise UnsetVariables(unset, self.host.shell.setting(unset[0]))
         protocol = server.protocol if server.protocol not in ("", "auto") else None
         if server.transport == "stdio":
             env = {**inherited, **self._env_file(server.env_file), **self._texts(server.env)}
@@ -134,7 +136,7 @@ class Resolver:
                 command,
                 shell=True,
                 cwd=self.root,
-                env=dict(self.variables),
+                env=child_environment(self.variables),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=COMMAND_SECONDS,

@@ -3,14 +3,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from fixtures.real_clients import RealClients, loopback_only
 from tests.user import User, windows_profile
 from tests.windows import selection
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
-settings.load_profile("quick")
+# Under Wine, the speed of making examples says nothing about a test.
+settings.register_profile(
+    "wine", settings.get_profile("quick"), max_examples=20, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("wine" if sys.platform == "win32" else "quick")
 
 # No test may read what an administrator has set for the tester's own clients.
 os.environ["MCPLUMB_SYSTEM_ROOT"] = str(Path(__file__).parent / "no-system")

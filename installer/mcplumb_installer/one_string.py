@@ -7,7 +7,6 @@ from dataclasses import replace
 from mcplumb_installer.errors import BadSyntax
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
-from mcplumb_installer.shell import commands_in, take_variables
 from mcplumb_installer.values import HOME, Ref, Value, value
 
 # While the line is cut into words, each reference is a number between two characters that mean nothing to a shell.
@@ -16,9 +15,14 @@ _STAND_IN = "\ue000{}\ue001"
 
 def split_command(host: Host, server: Server) -> Server:
     """The same server with its program apart from its arguments, unless the whole string is a file's name."""
+    if not any(" " in part for part in server.command if isinstance(part, str)):
+        return server
+    # Few entries come this far, and every command that reads a client's file loads this module.
+    from mcplumb_installer.shell import commands_in, take_variables
+
     refs = [part for part in server.command if isinstance(part, Ref)]
     line = "".join(part if isinstance(part, str) else _STAND_IN.format(refs.index(part)) for part in server.command)
-    if " " not in line.strip() or line.count("\ue000") != len(refs) or _is_file(host, server.command):
+    if line.count("\ue000") != len(refs) or _is_file(host, server.command):
         return server
     try:
         (command,) = commands_in(line, expand=False)
@@ -47,6 +51,6 @@ def _could_be_one_path(words: list[str]) -> bool:
 
 def _is_file(host: Host, path: Value) -> bool:
     text = "".join(str(host.home) if part == HOME else part if isinstance(part, str) else "." for part in path)
-    folders = (str(host.root), str(host.cwd), *host.env.get("PATH", "").split(os.pathsep))
     # Unlike pathlib's, this `isfile` takes a name of any length and with any characters.
-    return any(os.path.isfile(os.path.join(folder, text)) for folder in folders)  # noqa: PTH113, PTH118
+    is_here = any(os.path.isfile(folder / text) for folder in (host.root, host.cwd))  # noqa: PTH113
+    return is_here or host.which(text) is not None

@@ -216,3 +216,24 @@ def test_rows_that_look_alike_differ_and_a_hosted_one_names_its_host(user, regis
         terminal.wait_for("host.invalid will receive")
         terminal.answer("lang  The language of the results.", CTRL_C)
         assert terminal.status() == 130
+
+
+def test_an_empty_answer_browses_the_built_in_servers(user):
+    with Terminal(user, "install", rows=24) as terminal:
+        terminal.answer("What should your agent")
+        terminal.wait_until(lambda: terminal.text.count("built in") > 15)
+        assert ": " in terminal.text.splitlines()[-1]
+
+
+def test_enter_throughout_chooses_the_built_in_server_that_fits(user):
+    with Terminal(user, "install", "--dry-run") as terminal:
+        terminal.answer("What should your agent", "read and write my files" + ENTER)
+        for question, keys in [
+            ("Which server?", ENTER),
+            ("folders:", "." + ENTER),
+            ("Another?", ENTER),
+            *answers()[5:7],
+        ]:
+            terminal.answer(question, keys)
+        assert terminal.status() == 0
+    assert "builtin:filesystem" in terminal.text

@@ -89,3 +89,10 @@ def test_a_piped_snippet_is_asked_about_on_the_terminal(user):
         assert terminal.status() == 0
     assert "notes: ok" in terminal.text
     assert KEY.encode() not in terminal.raw
+
+
+def test_cursors_command_in_one_string_is_checked_as_cursor_runs_it(user):
+    user.write("~/.cursor/mcp.json", {"mcpServers": {"notes": {"command": shlex.join(SERVER)}}})
+    assert user.run("test", "notes", "--client", "cursor").stdout.startswith("notes: ok")
+    user.run("import", "--from", "cursor", "--scope", "project", "--yes")
+    assert user.json(".mcp.json")["mcpServers"]["notes"]["args"] == SERVER[1:]

@@ -22,6 +22,8 @@ from mcplumb_registry.previews import previews
 from mcplumb_registry.providers.provider import Unknown
 from mcplumb_registry.search import search
 
+_MOST_IN_VIEW = 15  # Beneath a longer list the note is off the screen, so each row has the start of its description.
+
 
 class Picker:
     """Its steps leave the user's choice in `offer`."""
@@ -149,8 +151,11 @@ def _rows(hits: Sequence[Hit], listings: Mapping[str, Listing]) -> list[str]:
     facts = [_facts(hit, listings.get(hit.id)) for hit in hits]
     widths = [min(max(map(len, column)), 14) for column in zip(*facts, strict=True)]
     room = 76 - sum(width + 2 for width in widths if width)
+    names = _distinct_names(hits, room)
+    if len(hits) > _MOST_IN_VIEW:
+        names = [f"{name}: {hit.description}" for name, hit in zip(names, hits, strict=True)]
     rows = []
-    for name, row in zip(_distinct_names(hits, room), facts, strict=True):
+    for name, row in zip(names, facts, strict=True):
         cells = zip((name, *row), (room, *widths), strict=True)
         rows.append("  ".join(cell(text, width) for text, width in cells if width))
     return rows

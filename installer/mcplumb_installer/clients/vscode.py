@@ -19,6 +19,7 @@ from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import DEFAULTS, ENV_PREFIX, NAME, Notation
+from mcplumb_installer.one_string import split_command
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, PROJECT, PROJECT_NAME, Ref, Value, literal, value
 
@@ -206,7 +207,13 @@ _CURSOR_LISTS = (
 )
 
 
-CURSOR = Client(
+class Cursor(Client):
+    def interpret(self, host: Host, entry: Entry) -> Server:
+        """Cursor takes a whole command line for the `command`, and its install links often write one."""
+        return split_command(host, super().interpret(host, entry))
+
+
+CURSOR = Cursor(
     "cursor",
     "Cursor",
     Dialect(

@@ -1,11 +1,12 @@
 """A client's files: where they are, which entries they hold, and the edits that put or drop one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcplumb_installer.clients import environment
 from mcplumb_installer.clients.dialect import Dialect, Raw, merged
 from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
@@ -45,6 +46,7 @@ class Entry(NamedTuple):
     owner: Owner | None = None  # Whose stored secrets reach it. None do where the client starts it natively.
     launcher: bool = False
     stands_in: bool = False  # It starts the project's entry of its name, whatever that says at the time.
+    forwarded: tuple[str, ...] = ()  # The variables that it has the client hand on, besides those of the server.
     tool_rules: ToolPolicy = ToolPolicy()  # See `Client.with_tool_rules`.
     provisos: tuple[str, ...] = ()  # Likewise: the rules on it that a policy has no way to say.
 
@@ -85,6 +87,8 @@ class Client:
     signs: Signs = Signs()  # noqa: RUF009 - It is a tuple.
     passes: str = ".*"  # The variables of its own that a server inherits.
     passes_on_windows: str = ""  # If they are others there.
+    skips_unset: bool = False  # A variable that an entry hands on is left out where it is not set, and does no harm.
+    signs_in_over_http: bool = True  # Over streamable HTTP, and not only over SSE.
     has_shell_variables: bool = True
     corrupts: str = "(?!)"  # Values of variables that its expansion damages.
     # Lists of names, apart from the entries, that turn servers off. We write to the first if `writes_off_list`.
@@ -160,14 +164,24 @@ class Client:
             return None
         entry = Entry(self, place, name, keys, raw)
         try:
-            server, owner = unwrap(host, self.interpret(host, entry))
+            outer = self.interpret(host, entry)
+            server, owner = unwrap(host, outer)
         except BadEntry as problem:
             return entry._replace(problem=problem)
         if self.keeps_off(host, place, name, server):
             server = replace(server, enabled=False)
         if (rules := self.rulebook.own(host, self.subject(host, place, name))).restricts:
             server = server.narrowed_by(rules)
-        return entry._replace(server=server, owner=owner, launcher=owner is not None)
+        server = self.without_plumbing(server)
+        forwarded = (*(name for name in outer.env if name not in server.env), *self.handed_to_helper(server))
+        return entry._replace(server=server, owner=owner, launcher=owner is not None, forwarded=forwarded)
+
+    def without_plumbing(self, server: Server) -> Server:
+        """A server without the variables that its entry names only because this client would withhold them."""
+        if self.passes == ".*":
+            return server
+        withheld = [name for name in environment.passed_through(server) if not re.fullmatch(self.passes, name)]
+        return environment.without(server, withheld) if withheld else server
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         """What an entry means, given the rest of the client's settings."""
@@ -249,6 +263,10 @@ class Client:
         """Every list of the user's that holds names of servers, to turn them on or off."""
         return self.off_lists(host, place)
 
+    def handed_to_helper(self, server: Server) -> Collection[str]:
+        """The variables that an entry has the client hand to the command that prints its headers."""
+        return ()
+
     def inherits(self, variable: str, platform: str) -> bool:
         """Whether a server gets this variable of the client's without its entry naming it."""
         if platform == "win32":
@@ -257,7 +275,7 @@ class Client:
 
     def withholds_from(self, server: Server) -> bool:
         """Whether the server starts without some of the client's variables."""
-        return self.passes != ".*" and not server.remote
+        return self.passes != ".*" and (not server.remote or bool(server.headers_helper))
 
     @property
     def can_disable(self) -> bool:

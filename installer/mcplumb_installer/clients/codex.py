@@ -1,5 +1,6 @@
 """Codex. It expands nothing: a variable is named in a key of its own, and only whole."""
 
+import re
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -18,6 +19,7 @@ from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Ref, literal, value
 
 _DEFAULT_MODE = "default_tools_approval_mode"
+_HELPER_VARIABLES = "http_headers_helper_env_vars"
 _ASKING = ("prompt", "writes")  # The second spares the tools that call themselves read-only.
 
 
@@ -111,6 +113,11 @@ class Codex(Client):
     def asked_in_entry(self, runs: Server) -> Tools:
         return runs.policy.ask_first
 
+    def handed_to_helper(self, server: Server) -> list[str]:
+        # We never write this list: beside a helper that is no absolute path, it makes Codex reject its whole file.
+        names = server.extras.get(self.id, {}).get(_HELPER_VARIABLES)
+        return list(map(str, names)) if isinstance(names, list) else []
+
     def waived_by(self, fields: Mapping[str, Any]) -> list[str]:
         waived = [tool for tool, mode in _modes(fields).items() if mode == "approve"]
         return ["*"] if fields.get(_DEFAULT_MODE) == "approve" else waived
@@ -119,6 +126,8 @@ class Codex(Client):
 def _refusals(raw: Raw) -> Iterator[Refusal]:
     if "bearer_token" in raw:
         yield Refusal("it has bearer_token", "Put the token in a variable, and name that in bearer_token_env_var.")
+    if raw.get(_HELPER_VARIABLES) and not re.match(r"""["']?([/\\]|\w:)""", str(raw.get("http_headers_helper"))):
+        yield Refusal(f"it has {_HELPER_VARIABLES} beside a helper that is no absolute path", "Give the full path.")
     stdio_keys = ("args", "env", "env_vars", "cwd")
     remote_keys = ("http_headers", "env_http_headers", "bearer_token_env_var", "oauth")
     own, foreign = ("url", stdio_keys) if "url" in raw else ("command", remote_keys)
@@ -170,6 +179,7 @@ CODEX = Codex(
         r"PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|USERNAME|USERDOMAIN|USERPROFILE|HOMEDRIVE|HOMEPATH|PROGRAMFILES"
         r"|PROGRAMFILES\(X86\)|PROGRAMW6432|PROGRAMDATA|LOCALAPPDATA|APPDATA|TEMP|TMP|POWERSHELL|PWSH"
     ),
+    skips_unset=True,
     loader=Loader(strings_only=True, is_fatal=every_entry, refusals=_refusals),
     signs=Signs(owns=[("mcp_servers",)]),
     confines=("omit_tools_from", "environment_id"),

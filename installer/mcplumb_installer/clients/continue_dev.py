@@ -134,5 +134,6 @@ CONTINUE = Continue(
     signs=Signs(layout=lambda sample: isinstance(sample.document.get(sample.keys), list)),
     passes=SDK_VARIABLES,
     passes_on_windows=SDK_VARIABLES_ON_WINDOWS,
+    signs_in_over_http=False,
     rulebook=Permissions(),
 )

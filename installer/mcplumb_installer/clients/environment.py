@@ -1,9 +1,79 @@
-"""The variables that clients built on the protocol's TypeScript SDK hand to a server."""
+"""The variables that a server needs although its entry does not name them, and that some clients would withhold."""
 
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, literal
+
+# What clients built on the protocol's TypeScript SDK hand on.
 SDK_VARIABLES = "HOME|LOGNAME|PATH|SHELL|TERM|USER"
-
-# The SDK's list, and those that Node adds to every process that it starts.
+# The SDK's list there, and those that Node adds to every process that it starts.
 SDK_VARIABLES_ON_WINDOWS = (
     "APPDATA|HOMEDRIVE|HOMEPATH|LOCALAPPDATA|PATH|PROCESSOR_ARCHITECTURE|PROGRAMFILES|SYSTEMDRIVE|SYSTEMROOT|TEMP"
     "|USERNAME|USERPROFILE|LOGONSERVER|USERDOMAIN|WINDIR"
 )
+
+_FOR_A_WINDOW = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR")
+_FOR_A_DOWNLOAD = (
+    *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "NO_PROXY", "no_proxy"),
+    *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+)
+_FOR_A_CONTAINER = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST", "XDG_RUNTIME_DIR")
+
+_OPENS_A_WINDOW = r"(?i)playwright|puppeteer|selenium|chrome-devtools|browser-use"
+_DOWNLOADERS = ("npx", "bunx", "pnpx", "pnpm", "uvx", "uv", "pipx", "dnx")
+_CONTAINERS = ("docker", "podman")
+
+# How shells, Python and JavaScript read a variable.
+_READING = r"""(?:\$\{?|\$env:|%(?=\w+%)|environ(?:\[|\.get\()["']|getenv\(["']|\benv\.)([A-Z][A-Z0-9_]+)"""
+_LONGEST_SCRIPT = 2**16
+
+
+def needed_anywhere(server: Server) -> list[str]:
+    """Those that a local server needs on any machine that has them."""
+    words = [literal(word) or "" for word in (server.command, *server.args)]
+    opens_a_window = any(re.search(_OPENS_A_WINDOW, word) for word in words) and "--headless" not in words
+    return list(_FOR_A_WINDOW) if opens_a_window and _program(server) not in _CONTAINERS else []
+
+
+def needed_on_some_machines(server: Server) -> list[str]:
+    """Those that its runner needs on a machine that is set up with them, such as one behind a proxy."""
+    if _program(server) in _DOWNLOADERS:
+        return list(_FOR_A_DOWNLOAD)
+    return list(_FOR_A_CONTAINER) if _program(server) in _CONTAINERS else []
+
+
+def read_by_commands(server: Server, root: Path, *, only_under_root: bool = False) -> list[str]:
+    """Those that the commands in its entry read, such as a helper for headers, or that a script that they name does."""
+    commands = [server.headers_helper, *(ref.name for ref in server.references() if ref.kind == "command")]
+    texts = list(filter(None, commands))
+    for word in re.findall(r"""[^\s"';|&]+""", " ".join(texts)):
+        if not (only_under_root and Path(word).is_absolute()):
+            texts.append(_script_at(root / word))
+    return list(dict.fromkeys(name for text in texts for name in re.findall(_READING, text)))
+
+
+def passed_through(server: Server) -> list[str]:
+    """Those of its needs that an entry hands on as they are. That is plumbing, and no part of the server."""
+    needs = dict.fromkeys((*needed_anywhere(server), *needed_on_some_machines(server)))
+    return [name for name in needs if server.env.get(name) == (Ref(name),)]
+
+
+def without(server: Server, names: Collection[str]) -> Server:
+    """A server whose entry does not set these variables."""
+    return replace(server, env={name: text for name, text in server.env.items() if name not in names})
+
+
+def _program(server: Server) -> str:
+    return PureWindowsPath(literal(server.command) or "").stem.lower()
+
+
+def _script_at(path: Path) -> str:
+    try:
+        is_script = path.is_file() and path.stat().st_size <= _LONGEST_SCRIPT
+        return path.read_text(errors="replace") if is_script else ""
+    except (OSError, ValueError):
+        return ""

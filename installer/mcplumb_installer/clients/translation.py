@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
+from mcplumb_installer.clients import environment
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import policy_of
@@ -33,7 +34,7 @@ class Translation(NamedTuple):
     lifted: dict[str, str]  # The literal secrets that became references, by variable.
     launcher_for: list[str]  # What the launcher supplies. Empty for a native entry.
     lost: list[str]  # What would have needed the launcher, had it been allowed.
-    forwarded: Collection[str] = ()  # The variables that the client must pass to the launcher.
+    forwarded: Collection[str] = ()  # The variables that the entry has the client hand on, besides the server's own.
 
 
 class Translator(NamedTuple):
@@ -49,14 +50,16 @@ class Translator(NamedTuple):
         bare, secrets = extract_secrets(owner.name, server, stored)
         wanted, lifted = (server, {}) if self.private else (bare, secrets)
 
-        raw = self.place.dialect.write(wanted)
+        needed = self._needed(wanted)
+        raw = self.place.dialect.write(replace(wanted, env=needed | dict(wanted.env)))
         runs, misses = self._read_back(owner.name, raw, wanted)
         in_store = {*stored, *(lifted if self.stores_secrets else ())}
         misses += self._unreachable(wanted, in_store)
         if not self.private or (misses and not self.native_only):
             refuse_secrets_in_commands(server)
         if runs and not misses:
-            return Translation(raw, server, runs, lifted, [], [])
+            plumbing = [name for name in needed | dict(wanted.env) if name not in runs.env]
+            return Translation(raw, server, runs, lifted, [], [], [*plumbing, *self.client.handed_to_helper(runs)])
         if not self.native_only:
             return self._through_launcher(owner, bare, secrets, misses, {*stored, *secrets})._replace(source=server)
         relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
@@ -65,7 +68,7 @@ class Translator(NamedTuple):
             return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
         if runs is None or not _ESSENTIAL.isdisjoint(misses):
             raise Error(f"{self.client.title} cannot express its {', '.join(misses)}", "Leave out --native-only.")
-        return Translation(raw, server, runs, lifted, [], misses)
+        return Translation(raw, server, runs, lifted, [], misses, needed)
 
     @property
     def _is_tracked(self) -> bool:
@@ -74,6 +77,23 @@ class Translator(NamedTuple):
 
     def _may_be_set(self, variable: str) -> bool:
         return self._is_tracked or bool(self.host.env.get(variable))
+
+    def _is_withheld(self, variable: str) -> bool:
+        """Whether the client keeps a variable from a server whose entry does not name it."""
+        return not self.client.inherits(variable, "linux" if self._is_tracked else self.host.platform)
+
+    def _needed(self, server: Server) -> dict[str, Value]:
+        """The env that hands on what a local server needs without saying so, as far as the client can."""
+        names = environment.needed_anywhere(server)
+        if not self.client.skips_unset:
+            names = [] if self._is_tracked else [name for name in names if self.host.env.get(name)]
+        elif not self._is_tracked:
+            names += filter(self.host.env.get, environment.needed_on_some_machines(server))
+        return self.forwarding(names, ()) if names else {}
+
+    def _read_by_commands(self, server: Server) -> list[str]:
+        names = environment.read_by_commands(server, self.host.root, only_under_root=self._is_tracked)
+        return [name for name in names if self._is_withheld(name) and self._may_be_set(name)]
 
     def _is_corrupted(self, variable: str) -> bool:
         """Whether the client's expansion would damage the value that the variable has here."""
@@ -92,7 +112,7 @@ class Translator(NamedTuple):
         # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
         words = [literal(word) or "" for word in (server.command, *server.args)]
         named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
-        withheld = [name for name in named if not re.fullmatch(self.client.passes, name) and self._may_be_set(name)]
+        withheld = [name for name in named if self._is_withheld(name) and self._may_be_set(name)]
         if PurePath(words[0]).stem in ("docker", "podman"):
             server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
         return replace(server.map_references(as_known), policy=policy_of(server))
@@ -104,11 +124,17 @@ class Translator(NamedTuple):
             lacking = wanted.policy if TOOL_FILTER in misses else wanted.policy._replace(denied=Tools())
             runs = runs.narrowed_by(self.client.rulebook.can_hold(self.host, subject, lacking))
             misses = differences(wanted, runs)
+        if runs is None:
+            return None, misses
         defined = {ref: ref for ref in wanted.references()}  # An input's definition stands apart from the entry.
-        return runs and replace(runs.map_references(lambda ref: defined.get(ref, ref)), enabled=wanted.enabled), misses
+        runs = self.client.without_plumbing(runs.map_references(lambda ref: defined.get(ref, ref)))
+        return replace(runs, enabled=wanted.enabled), misses
 
     def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
-        misses = []
+        handed_on = self.client.handed_to_helper(server)
+        misses = [f"the variable {name}" for name in self._read_by_commands(server) if name not in handed_on]
+        if not self.client.signs_in_over_http and _may_want_a_sign_in(server):
+            misses.append("a sign-in")
         for ref in server.references():
             if ref.variable in in_store:
                 misses.append(f"stored secret {ref.variable}")
@@ -136,14 +162,14 @@ class Translator(NamedTuple):
         referred = [ref.name for ref in server.references() if ref.kind == "env"]
         for_us = [*STORE_VARIABLES] if in_store or server.remote or referred else []
         for_us += NETWORK_VARIABLES if server.remote else ()
-        return self.forwarding(referred, for_us)
+        return self.forwarding([*referred, *self._read_by_commands(server)], for_us) | self._needed(server)
 
     def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
         """The env that makes the client hand on a server's variables and our own, as far as it can."""
         env, dialect = self.host.env, self.place.dialect
         forwarded: dict[str, Value] = {}
         for name in [*referred, *filter(self._may_be_set, for_us)]:
-            if re.fullmatch(self.client.passes, name) or self._is_corrupted(name):
+            if not self._is_withheld(name) or self._is_corrupted(name):
                 continue
             probe = Server(command=value("program"), env={name: value(Ref(name))})
             if not reading(self.host, dialect, dialect.write(probe), probe)[1]:
@@ -151,6 +177,13 @@ class Translator(NamedTuple):
             elif name in for_us and not self._is_tracked and not find_secrets(env[name]):
                 forwarded[name] = value(env[name])
         return forwarded
+
+
+def _may_want_a_sign_in(server: Server) -> bool:
+    """Whether it is a streamable HTTP server, out on the network, to which its entry gives no key of any kind."""
+    address = literal(server.url) or ""
+    is_http = server.remote and server.transport != "sse"
+    return is_http and not server.headers and address.startswith("https://") and "?" not in address
 
 
 def reading(host: Host, dialect: Dialect, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:

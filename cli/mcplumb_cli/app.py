@@ -8,6 +8,7 @@ import typer
 from typer._click import Command, Context, HelpFormatter
 from typer.core import TyperGroup
 
+from mcplumb_cli.account import attend_to_registries
 from mcplumb_cli.options import PlainCommand
 
 # By job: each command's module in `commands`, and the function or group of commands there.
@@ -51,6 +52,8 @@ JOBS = {
         "reauth": "signin:reauth",
         "smithery-login": "signin:smithery_login",
         "smithery-logout": "signin:smithery_logout",
+        "registry-login": "signin:registry_login",
+        "registry-logout": "signin:registry_logout",
         "secret": "secret:secret",
     },
     "Use": {
@@ -120,3 +123,4 @@ def program(
       mcp migrate --from vscode --to codex   take your servers along
       mcp list                               see which of them answer
     """
+    attend_to_registries()

@@ -8,6 +8,7 @@ from mcplumb_installer.host import Host
 from mcplumb_registry import matching
 from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.listing.repository import repository_at
+from mcplumb_registry.listing.url_secrets import with_url_warning
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.builtin.provider import suggestion, tables
 from mcplumb_registry.providers.provider import Context, Key, Unknown, no_key
@@ -30,18 +31,7 @@ def find(id: str, *, key: Key = no_key, host: Host | None = None) -> Listing:
     """The listing for an id, a bundle's path or URL, a repository's URL or a bare name. Nothing is downloaded."""
     if len(id) > MAX_ID or "\0" in id:
         raise UsageError(f"An id is text of at most {MAX_ID:,} characters.")
-    context = Context(host or Host(), key)
-    if prefixed := _with_prefix(id):
-        return _find_by_id(prefixed, context)
-    if repository := repository_at(id):
-        return _find_by_id(matching.id_for_repository(repository, context), context)
-    if re.match(r"https?://", id):
-        hint = "For a server at that address, use `mcp add NAME --url URL`. For a listing's id, use `mcp search`."
-        raise UsageError("A URL is not a listing's id.", hint)
-    if ":" in id:
-        prefixes = ", ".join(f"{prefix}:" for prefix in PROVIDERS)
-        raise UsageError(f"{id} is not a listing's id.", f"An id starts with one of {prefixes}")
-    return _find_by_name(id, context)
+    return with_url_warning(_find(id, Context(host or Host(), key)))
 
 
 def fetch(listing: Listing, *, key: Key = no_key, on_progress: Count, host: Host | None = None) -> Listing:
@@ -63,6 +53,20 @@ def unpack(listing: Listing) -> Callable[[], None]:
     if listing.prepare is None:
         return lambda: None
     return listing.prepare()
+
+
+def _find(id: str, context: Context) -> Listing:
+    if prefixed := _with_prefix(id):
+        return _find_by_id(prefixed, context)
+    if repository := repository_at(id):
+        return _find_by_id(matching.id_for_repository(repository, context), context)
+    if re.match(r"https?://", id):
+        hint = "For a server at that address, use `mcp add NAME --url URL`. For a listing's id, use `mcp search`."
+        raise UsageError("A URL is not a listing's id.", hint)
+    if ":" in id:
+        prefixes = ", ".join(f"{prefix}:" for prefix in PROVIDERS)
+        raise UsageError(f"{id} is not a listing's id.", f"An id starts with one of {prefixes}")
+    return _find_by_name(id, context)
 
 
 def _with_prefix(text: str) -> str | None:

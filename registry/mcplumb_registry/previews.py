@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 from concurrent.futures import wait
-from functools import cache, partial
+from functools import cache
 
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.lookup import find
-from mcplumb_registry.net import background
+from mcplumb_registry.net import audience, background
 from mcplumb_registry.providers.provider import Key
 
 
 def previews(hits: Sequence[Hit], *, key: Key, seconds: float = 3) -> dict[str, Listing]:
     """By id, those that arrive in time. Only Smithery lists a server's tools."""
     ids = [hit.id for hit in hits if hit.registry == "smithery"]
-    arrived, late = wait(background.start(partial(find, key=cache(key)), ids), seconds)
+    key_once = cache(key)
+
+    def preview(id: str) -> Listing:
+        with audience.unheard():
+            return find(id, key=key_once)
+
+    arrived, late = wait(background.start(preview, ids), seconds)
     for future in late:
         future.cancel()
     return {future.result().id: future.result() for future in arrived if not future.exception()}

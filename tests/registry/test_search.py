@@ -124,6 +124,8 @@ def test_retry_after_may_be_a_date(servers, waits):
     ("reply", "requests", "message"),
     [
         (httpx.ConnectError("no route"), 3, "Could not reach .*: no route"),
+        (httpx.ConnectTimeout(""), 1, "did not respond in time"),
+        (httpx.ReadTimeout(""), 1, "took the request but did not answer in 60 seconds"),
         (httpx.Response(500, json={"error": {"message": "on fire"}}), 3, "HTTP 500: on fire"),
         (httpx.Response(500, headers={"x-should-retry": "false"}), 1, "HTTP 500"),
         (httpx.Response(429, headers={"Retry-After": "3600"}), 1, "is busy"),

@@ -1,4 +1,4 @@
-"""`login`, `logout` and `reauth` for servers, and their like for a Smithery account."""
+"""`login`, `logout` and `reauth` for servers, and their like for Smithery and for a private registry."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -100,7 +100,7 @@ def smithery_login(
 
     tokens = Tokens(Host())
     if key_stdin:
-        account.save_key(tokens, _read_key())
+        account.save_key(tokens, _read_secret("Smithery key:"))
     else:
         account.browser_login(tokens, show=partial(show_page, "Smithery"), choose=_choose, timeout=timeout)
     say_where_kept(tokens, "the key")
@@ -121,6 +121,41 @@ def smithery_logout() -> None:
         paragraph(f"The key that Smithery's own CLI keeps in {Host().show(outcome.cli_file)} is still used.")
 
 
+def registry_login() -> None:
+    """Store the token of a private registry.
+
+    The registry is the one that MCP_REGISTRY_URL names, and the token is sent to no other. It is asked for, or without
+    a terminal read from stdin.
+
+    \b
+    Examples:
+      mcp registry-login
+      pass show registry | mcp registry-login
+    """
+    from mcplumb_registry.providers.official import account, login
+
+    host = Host()
+    address = login.private_registry(host)
+    tokens = Tokens(host)
+    login.save_token(host, tokens, _read_secret(f"Token for {address}:"))
+    say_where_kept(tokens, "the token")
+    result(f"Signed in to {address}.")
+    if account.variable_token(host):
+        paragraph(f"{account.VARIABLE} is set, and is used instead until you unset it.")
+
+
+def registry_logout() -> None:
+    """Forget the token of a private registry."""
+    from mcplumb_registry.providers.official import account, login
+
+    host = Host()
+    address = login.private_registry(host)
+    was_stored = login.forget_token(host, Tokens(host))
+    result(f"Signed out of {address}." if was_stored else f"No token was stored for {address}.")
+    if account.variable_token(host):
+        paragraph(f"{account.VARIABLE} still supplies a token.")
+
+
 def _entry(host: Host, name: str, flags: Flags, client: str | None) -> Entry:
     (entry,) = select(host, [name], scope=flags.scope, client=client_named(client) if client else None)
     return entry
@@ -135,12 +170,12 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
     raise Exit(report.status not in ("ok", "disabled"))
 
 
-def _read_key() -> str:
+def _read_secret(question: str) -> str:
     if not interactive():
         return read_stdin()
     from mcplumb_cli.prompts import ask
 
-    return ask.secret("Smithery key:")
+    return ask.secret(question)
 
 
 def _choose(organizations: "list[Organization]") -> "Organization":

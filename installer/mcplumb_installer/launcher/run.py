@@ -8,6 +8,7 @@ from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation, from_arguments
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
+from mcplumb_installer.secrets.signins import signed_in_as
 from mcplumb_verifier.launch import Launch, Stdio
 from mcplumb_verifier.processes.becoming import become
 
@@ -36,6 +37,7 @@ def _resolve(host: Host, invocation: Invocation) -> Launch:
     owner = Owner(realm or str(host.root), name)
     saved, secrets = store.secrets_of(host, store.saved_environment(owner)), store.secrets_of(host, owner)
     launch = Resolver(host, host.root_of(owner), empty | saved | env, secrets).launch(server, env)
+    launch = signed_in_as(launch, owner)
     # A user's server belongs to no project, so it runs where the client would have run it.
     return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
 

@@ -1,19 +1,25 @@
 """One HTTP exchange with a registry: retried, bounded in size, and never over plain http to another machine."""
 
 import random
+import ssl
 import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
+import httpx
+
 from mcplumb_installer.errors import Error
 from mcplumb_registry import loose
+from mcplumb_registry.net import audience
 from mcplumb_registry.progress import Count
 from mcplumb_verifier import web
+from mcplumb_verifier.diagnosis.network import explain
+from mcplumb_verifier.errors import causes
 from mcplumb_verifier.urls import require_safe, shown
-from mcplumb_verifier.web import httpx
 
-TIMEOUT = 15  # Seconds of silence.
+CONNECT_SECONDS = 10
+TIMEOUT = 60  # Seconds of silence. The official registry has been reported to take 20 over one answer.
 RETRIES = 2
 MAX_REDIRECTS = 5
 MAX_WAIT = 30  # Seconds. Asked to wait longer, we say so and stop.
@@ -28,7 +34,7 @@ class Unavailable(Error):
 
 
 class NotFound(Error):
-    pass
+    """There is nothing at that address."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Reply:
 
 def new_client() -> httpx.Client:
     """Threads may share it."""
-    return web.client(timeout=TIMEOUT, headers={"User-Agent": "mcplumb"})
+    return web.client(timeout=httpx.Timeout(TIMEOUT, connect=CONNECT_SECONDS), headers={"User-Agent": "mcplumb"})
 
 
 def send(
@@ -62,11 +68,8 @@ def send(
             with closing(_follow(client, client.build_request(method, url, headers=headers, json=json))) as response:
                 reply = _read(response, limit, on_progress)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            if attempt == RETRIES or not isinstance(error, httpx.TransportError):
-                cause = str(error) or type(error).__name__
-                raise Unavailable(
-                    f"Could not reach {shown(url)}: {cause}", "Check your connection and proxy."
-                ) from error
+            if attempt == RETRIES or not _may_pass(error):
+                raise _unreachable(url, error) from error
         else:
             if attempt == RETRIES or not _worth_retrying(reply):
                 return reply
@@ -77,10 +80,10 @@ def send(
         attempt += 1
 
 
-def download(url: str, on_progress: Count) -> bytes:
-    """A bundle, from a host that is given no key."""
+def download(url: str, on_progress: Count, token: str | None = None) -> bytes:
+    """A bundle. Pass a token only if the bundle is on the registry that the token is for."""
     with new_client() as client:
-        reply = send(client, "GET", url, limit=MAX_BUNDLE, on_progress=on_progress)
+        reply = send(client, "GET", url, token=token, limit=MAX_BUNDLE, on_progress=on_progress)
     if reply.status >= 300:
         hint = "Tell its author, or find another with `mcp search`."
         raise Error(f"The bundle at {shown(url)} could not be fetched (HTTP {reply.status}).", hint)
@@ -106,11 +109,31 @@ def failure(registry: str, reply: Reply, *, variables: str, token: str | None = 
     return Error(f"{registry} refused the request ({status}).")
 
 
+def _may_pass(error: Exception) -> bool:
+    """Whether to try again. After a timeout the user has waited long enough, and a certificate does not change."""
+    if any(isinstance(cause, httpx.TimeoutException | ssl.SSLCertVerificationError) for cause in causes(error)):
+        return False
+    return isinstance(error, httpx.TransportError)
+
+
+def _unreachable(url: str, error: Exception) -> Unavailable:
+    if isinstance(error, httpx.ReadTimeout):
+        return Unavailable(
+            f"{shown(url)} took the request but did not answer in {TIMEOUT} seconds.", "Try again later."
+        )
+    if not isinstance(error, httpx.TransportError):
+        return Unavailable(f"Could not reach {shown(url)}: {error}", "Check the address.")
+    failure = explain(error, httpx.URL(url))
+    hint = failure.hint if failure.cause in ("proxy", "tls") else "Check your connection and proxy."
+    return Unavailable(f"Could not reach {shown(url)}: {failure.message}", hint)
+
+
 def _follow(client: httpx.Client, request: httpx.Request) -> httpx.Response:
     # Followed by hand so that each hop is checked and no body is read. httpx drops the token when the origin changes.
     for _ in range(MAX_REDIRECTS + 1):
         require_safe(str(request.url))
-        response = client.send(request, stream=True)
+        with audience.waiting_for(request.url.netloc.decode()):
+            response = client.send(request, stream=True)
         if response.next_request is None:
             return response
         response.close()

@@ -24,7 +24,7 @@ from mcplumb_registry.search.catalog import model, store
 from mcplumb_registry.search.catalog.index import Index
 
 OLD_AFTER_DAYS = 7
-PATIENCE = 10  # Seconds for which one registry may hold up the others' results.
+PATIENCE = 45  # Seconds for which one registry may hold up the others' results.
 MAX_QUERY = 2000  # Characters.
 USUAL_LIMIT = 10
 
@@ -85,8 +85,9 @@ class _Search:
             leading = [by_id[f"builtin:{name}"] for name in needs.fitting(self.query)]
         hits = leading + [hit for hit in hits if hit not in leading]
         if not hits and self.failures.keys() == REGISTRIES.keys():  # "Nothing found" would mislead.
-            causes = " ".join(map(self._left_out, self.failures))
-            raise Error(f"No registry answered. {causes}", "Check your connection and proxy.")
+            causes = " ".join(failure.message.rstrip(".") + "." for failure in self.failures.values())
+            hints = dict.fromkeys(failure.hint for failure in self.failures.values())
+            raise Error(f"No registry answered. {causes}", " ".join(hints).strip())
         return hits[: self.limit]
 
     def _ranked(self, semantic: bool) -> list[Hit]:
@@ -158,7 +159,9 @@ class _Search:
             try:
                 candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
             except (Error, TimeoutError) as error:
-                late = Error(f"no answer in {PATIENCE} seconds.")
+                late = Error(
+                    f"There was no answer in {PATIENCE} seconds.", "`mcp catalog update` makes searches local."
+                )
                 self.failures[registry] = error if isinstance(error, Error) else late
                 self._note(self._left_out(registry))
         return candidates
@@ -167,7 +170,8 @@ class _Search:
         return SEARCHED[registry].search(self.query, self.limit, self.context)
 
     def _left_out(self, registry: str) -> str:
-        return f"Left out {SEARCHED[registry].title}: {self.failures[registry].message}"
+        failure = self.failures[registry]
+        return f"Left out {SEARCHED[registry].title}: {failure.message.rstrip('.')}. {failure.hint}".strip()
 
     def _note(self, *sentences: str) -> None:
         self.notices.append(" ".join(" ".join(sentences).split()))

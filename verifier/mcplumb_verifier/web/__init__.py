@@ -15,8 +15,6 @@ import httpx
 from mcplumb_verifier.web import certificates
 from mcplumb_verifier.web.proxies import Proxy, blaming, proxy_for, socks_deadline
 
-__all__ = ["async_client", "client", "httpx"]
-
 Pool = TypeVar("Pool", httpx.HTTPTransport, httpx.AsyncHTTPTransport)
 
 # With a limit, long tool calls would hold up their own cancellation.

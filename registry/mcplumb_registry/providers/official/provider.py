@@ -11,7 +11,7 @@ from mcplumb_registry.providers.official import LOCATION
 from mcplumb_registry.providers.provider import Context, Crawl, Registry
 
 if TYPE_CHECKING:
-    from mcplumb_registry.listing.listing import Listing
+    from mcplumb_registry.listing.listing import Bundle, Listing
 
 
 class Official(Registry):
@@ -29,6 +29,13 @@ class Official(Registry):
 
         is_name = "/" in query
         return search(query if is_name else " ".join(query_words(query)), context.host)
+
+    def download(self, bundle: "Bundle", context: Context, on_progress: Count) -> bytes:
+        from mcplumb_registry.net import transfer
+        from mcplumb_registry.providers.official import account
+
+        is_on_registry = bundle.url.startswith(f"{LOCATION.url(context.host)}/")
+        return transfer.download(bundle.url, on_progress, account.token(context.host) if is_on_registry else None)
 
     def from_repository(self, repository: Repository, context: Context) -> list[Hit]:
         return self._named([f"io.github.{repository.owner}/", *_telling_words(repository.name)], context)

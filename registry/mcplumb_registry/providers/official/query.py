@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import httpx
+
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_registry import loose
@@ -12,7 +14,6 @@ from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.net import background, transfer
 from mcplumb_registry.providers.official import api, names
 from mcplumb_registry.providers.official.api import official_meta, speaks_stdio
-from mcplumb_verifier.web import httpx
 
 PAGE_SIZE = 100
 MAX_PAGES = 5000

@@ -66,6 +66,12 @@ def test_a_proxys_address_as_people_write_it(monkeypatch, written, meant):
     assert proxy_for(httpx.URL("https://mcp.corp.test")).url == meant
 
 
+def test_a_reference_that_a_client_left_unexpanded_is_no_proxy(monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "${HTTPS_PROXY}")
+    monkeypatch.setenv("ALL_PROXY", NOWHERE)
+    assert proxy_for(httpx.URL("https://mcp.corp.test")).url == NOWHERE
+
+
 @pytest.mark.parametrize("host", ["localhost", "app.localhost.", "127.8.0.1", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"])
 def test_loopback_is_never_proxied(monkeypatch, host):
     monkeypatch.setenv("ALL_PROXY", NOWHERE)

@@ -103,7 +103,7 @@ def test_a_registry_that_is_down_costs_only_its_results(registries):
     registries.fails = lambda registry, _: registry == "smithery"
     hits, notices = search("ledger")
     assert [hit.id for hit in hits] == ["official:io.github.dee/ledger-mcp"]
-    assert notices == ["Left out Smithery: Smithery could not answer (HTTP 503: Out of order)."]
+    assert notices == ["Left out Smithery: Smithery could not answer (HTTP 503: Out of order). Try again later."]
     with pytest.raises(Error, match="Smithery could not answer"):
         search("ledger", registry="smithery")
 
@@ -117,7 +117,9 @@ def test_a_registry_that_hangs_is_waited_for_once_and_not_for_long(registries, m
     hits, notices = search("playwright", semantic=semantic)
     over.set()
     assert hits[0].id == "builtin:playwright"
-    assert [notice for notice in notices if "Smithery" in notice] == ["Left out Smithery: no answer in 1 seconds."]
+    assert [notice for notice in notices if "Smithery" in notice] == [
+        "Left out Smithery: no answer in 1 seconds. `mcp catalog update` makes searches local."
+    ]
 
 
 def test_with_both_down_finding_nothing_is_a_failure(registries):

@@ -16,8 +16,8 @@ from mcplumb_installer.values import Value, literal, value
 # What the launcher itself needs in order to find the secret store and to reach a server.
 STORE_VARIABLES = ("XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS")
 NETWORK_VARIABLES = (
-    *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
 )
 
 STAND_IN = "--stand-in-for"

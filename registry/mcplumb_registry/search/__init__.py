@@ -159,9 +159,7 @@ class _Search:
             try:
                 candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
             except (Error, TimeoutError) as error:
-                late = Error(
-                    f"There was no answer in {PATIENCE} seconds.", "`mcp catalog update` makes searches local."
-                )
+                late = Error(f"no answer in {PATIENCE} seconds.", "`mcp catalog update` makes searches local.")
                 self.failures[registry] = error if isinstance(error, Error) else late
                 self._note(self._left_out(registry))
         return candidates

@@ -58,7 +58,10 @@ def _named_places() -> tuple[Path, ...]:
 
 
 def _places_in(variable: str) -> list[Path]:
-    names = os.environ.get(variable, "").split(os.pathsep)
+    text = os.environ.get(variable, "")
+    if text.startswith("${"):  # A client has forwarded it although it is not set.
+        return []
+    names = text.split(os.pathsep)
     return [Path(os.path.expanduser(name)) for name in names if name]  # noqa: PTH111 (pathlib's raises on `~nobody`)
 
 

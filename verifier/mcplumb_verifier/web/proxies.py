@@ -32,7 +32,8 @@ def proxy_for(url: httpx.URL) -> Proxy | None:
     """The proxy that the variables, or else the settings of macOS or Windows, name for this URL."""
     if is_this_machine(url.host):
         return None  # A proxy would reach its own loopback, not ours.
-    settings = urllib.request.getproxies()
+    # A client that forwards an unset variable to the launcher may give the reference itself, such as `${ALL_PROXY}`.
+    settings = {kind: text for kind, text in urllib.request.getproxies().items() if not text.startswith("${")}
     kind = url.scheme if url.scheme in settings else "all"
     if not settings.get(kind, "").strip() or is_exempt(url, settings.get("no", "")):
         return None

@@ -15,6 +15,7 @@ from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.entry import unwrap
 from mcplumb_installer.server import Server
+from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.values import value
 from tests.verifier.peers import eventually
 
@@ -69,6 +70,12 @@ def test_a_client_that_can_say_the_address_needs_no_launcher(user):
 def test_without_a_registered_address_each_client_keeps_its_own(user, fields):
     server = Server("http", url=value(URL), **fields)
     assert not any(translated(user, server, target)[0].launcher_for for target in ("codex", "opencode", "pi"))
+
+
+def test_an_app_behind_mcp_remote_keeps_that_bridges_address():
+    words = ["mcp-remote", URL, "3334", "--static-oauth-client-info", '{"client_id": "app"}']
+    server = unwrapped(Server(command=value("npx"), args=tuple(map(value, words))), "linux")
+    assert address(server) == "http://localhost:3334/oauth/callback"
 
 
 @pytest.mark.real

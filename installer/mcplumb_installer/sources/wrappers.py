@@ -64,6 +64,8 @@ def _remote(server: Server, arguments: list[Value]) -> Server | None:
             return None
     if set(server.env) - used:  # Such as a proxy or a certificate, meant for mcp-remote.
         return None
+    if "client_id" in fields and "callback_port" in fields:  # The app has registered mcp-remote's own address.
+        fields["redirect_uri"] = f"http://localhost:{fields.pop('callback_port')}/oauth/callback"
     return replace(server, command=(), args=(), env={}, cwd=(), **fields)
 
 

@@ -19,10 +19,7 @@ def main() -> None:
         prepare_output()
     try:
         if sys.argv[1:2] == ["exec"] and sys.argv[2:3] != ["--help"]:
-            # Clients wait for the launcher at every start, so it does without the command framework.
-            from mcplumb_installer.launcher.run import run
-
-            sys.exit(run(sys.argv[2:]))
+            sys.exit(launch(sys.argv[2:]))
 
         from mcplumb_cli.app import app
 
@@ -36,6 +33,19 @@ def main() -> None:
         sys.exit(130)
     finally:
         gc.freeze()  # Spares the exit a last search through every module.
+
+
+def launch(arguments: list[str]) -> int:
+    """Clients wait for the launcher at every start, so it does without the command framework."""
+    match arguments:
+        case ["--name", name, "--stand-in-for", client]:
+            from mcplumb_installer.state import stand_ins
+
+            return stand_ins.run(name, client)
+        case _:
+            from mcplumb_installer.launcher.run import run
+
+            return run(arguments)
 
 
 def _open_closed_streams() -> None:

@@ -4,14 +4,18 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 from typer._click import Context
 from typer._click.exceptions import NoSuchOption
+from typer._click.exceptions import UsageError as ParsingError
 from typer.core import TyperCommand
 
 from mcplumb_installer.errors import Error, UsageError
+
+if TYPE_CHECKING:
+    from mcplumb_installer.workspace import Options
 
 
 class PlainCommand(TyperCommand):
@@ -21,13 +25,25 @@ class PlainCommand(TyperCommand):
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
         lacks_dashes = "--" not in args and any(parameter.name == "command" for parameter in self.params)
+        args_given = list(args)  # Parsing empties the list.
+        self._refuse_repeated_clients(args)
         try:
             return super().parse_args(ctx, args)
-        except NoSuchOption as error:
-            if not lacks_dashes:
+        except ParsingError as error:
+            if not (lacks_dashes and isinstance(error, NoSuchOption)):
+                if "--json" in args_given:  # Only our own errors are printed as JSON.
+                    raise UsageError(error.format_message(), f"`{ctx.command_path} --help` shows the usage.") from None
                 raise
             hint = "If it is the server's own option, put -- before the command."
             raise UsageError(f"{error.format_message()}.", hint) from None
+
+    def _refuse_repeated_clients(self, args: list[str]) -> None:
+        """An option that takes one client would silently keep only the last."""
+        own = args[: args.index("--")] if "--" in args else args
+        for parameter in self.params:
+            takes_one_client = parameter.metavar == "CLIENT" and not parameter.multiple
+            if takes_one_client and sum(word.partition("=")[0] in parameter.opts for word in own) > 1:
+                raise UsageError(f"{parameter.opts[0]} takes one client here.", "Run the command once for each.")
 
 
 def server_names() -> list[str]:
@@ -63,6 +79,7 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
 NoVerify = Annotated[bool, Option("--no-verify", help="Write without a handshake.")]
 NativeOnly = Annotated[bool, Option("--native-only", help="Never use the launcher; say what that loses.")]
 Force = Annotated[bool, Option("--force", help="Replace an entry that is in the way.")]
+AllowWider = Annotated[bool, Option("--allow-wider", help="Let a server go where a restriction cannot follow.")]
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for a server.")
 ]
@@ -77,8 +94,14 @@ class Flags(NamedTuple):
     no_verify: NoVerify = False
     native_only: NativeOnly = False
     force: Force = False
+    allow_wider: AllowWider = False
     timeout: Timeout = None
     debug: Debug = False
+
+    @property
+    def planning(self) -> "Options":
+        """Those that bear on making a plan."""
+        return {"force": self.force, "native_only": self.native_only, "allow_wider": self.allow_wider}
 
 
 CONNECTING = ("scope", "json", "timeout", "debug")

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mcplumb_gateway.backend import Audience
@@ -12,19 +12,19 @@ from mcplumb_gateway.offer import HARMLESS, Risk, define, text
 from mcplumb_gateway.tools import Handler, argument
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.commit import commit
+from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.planning.describing import describe
-from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.step import Plan
+from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import find_secrets
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.selection import select
 from mcplumb_installer.state.standing import unstarted
 from mcplumb_installer.values import value
+from mcplumb_installer.workspace import Incomplete, Workspace
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
 from mcplumb_registry.listing.listing import Listing
@@ -121,24 +121,59 @@ class Manager:
         if missing:
             return text(f"{listing.id} needs a secret, which the command will ask for. {by_hand}")
 
-        plan = plan_install(Planner(host), listing, answers, scope=scope, name=name)
+        workspace = Workspace(self._folder)
+        plan = plan_install(workspace.planner(), listing, answers, scope=scope, name=name)
         _require_complete(plan)
         elicitation = self._audience.capabilities.get("elicitation")
         if elicitation is None or (elicitation and "form" not in elicitation):
             return text(f"This client cannot ask its user to confirm. {by_hand}")
-        question = {"message": "\n".join(_account(host, plan)), "requestedSchema": _CONSENT}
-        reply = await caller.ask({"method": "elicitation/create", "params": question})
+        try:
+            user = _ClientUser(caller, asyncio.get_running_loop(), by_hand)
+            outcome = await asyncio.to_thread(workspace.apply, plan, user=user)
+        except _Unconfirmed as refusal:
+            return refusal.result
+        except Incomplete as error:
+            outcome = error.outcome
+        _require_complete(outcome.plan)
+        return _installed(outcome.plan, outcome.verdicts)
+
+
+class _Unconfirmed(Exception):
+    def __init__(self, result: Json) -> None:
+        self.result = result
+
+
+class _ClientUser(User):
+    """The user behind the client, who is asked through it. The workspace calls this from a thread of its own."""
+
+    def __init__(self, caller: Caller, loop: asyncio.AbstractEventLoop, by_hand: str) -> None:
+        self._caller = caller
+        self._loop = loop
+        self._by_hand = by_hand
+        self._request = asyncio.current_task()
+
+    def review(self, plan: Plan) -> None:
+        question = {"message": "\n".join(_account(plan.host, plan)), "requestedSchema": _CONSENT}
+        reply = asyncio.run_coroutine_threadsafe(self._ask(question), self._loop).result()
         if "result" not in reply:
-            return text(f"The client did not ask its user. {by_hand}")
+            raise _Unconfirmed(text(f"The client did not ask its user. {self._by_hand}"))
         if dig(reply, "result", "action") != "accept" or dig(reply, "result", "content", "confirm") is not True:
-            return text("The user did not confirm, so nothing was installed.", failed=True)
-        return await _carry_out(host, plan)
+            raise _Unconfirmed(text("The user did not confirm, so nothing was installed.", failed=True))
+
+    def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
+        if self._request is None or self._request.done():
+            raise _Unconfirmed(text("The request was cancelled, so nothing was installed.", failed=True))
+
+    async def _ask(self, question: Json) -> Json:
+        """The question ends with the request that led to it."""
+        asking = asyncio.current_task()
+        assert asking
+        assert self._request
+        self._request.add_done_callback(lambda _: asking.cancel())
+        return await self._caller.ask({"method": "elicitation/create", "params": question})
 
 
-async def _carry_out(host: Host, plan: Plan) -> Json:
-    plan, verdicts = await asyncio.to_thread(checking.verify, host, plan)
-    _require_complete(plan)
-    await asyncio.to_thread(commit, host, plan)
+def _installed(plan: Plan, verdicts: Sequence[Verdict]) -> Json:
     lines = [f"Installed {step.name} in {step.target}. `mcp undo` takes it back." for step in plan.ready]
     for report in (verdict.report for verdict in verdicts):
         lines.append(

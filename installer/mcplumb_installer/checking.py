@@ -10,12 +10,13 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import conditions
-from mcplumb_installer.planning.step import Plan, Step, Trial, Verdict
+from mcplumb_installer.planning.step import Pin, Plan, Step, Trial, Unpacking, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import looks_secret, secrets_in
 from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.secrets.masks import mask, mask_known
 from mcplumb_installer.secrets.resolver import Resolver, UnsetVariables
+from mcplumb_installer.secrets.signins import signed_in_as
 from mcplumb_installer.state import pins, trust
 from mcplumb_installer.state.standing import standing
 from mcplumb_verifier.launch import Launch, Remote, Stdio
@@ -47,7 +48,7 @@ def secrets_for(host: Host, trial: Trial) -> set[str]:
 
 def prepare(host: Host, trial: Trial) -> Prepared:
     resolver = Resolver(host, trial.root, host.env, trial.secrets)
-    launch = resolver.launch(trial.server, trial.inherited)
+    launch = signed_in_as(resolver.launch(trial.server, trial.inherited), trial.owner)
     sensitive = resolver.sensitive | secrets_for(host, trial)
     if isinstance(launch, Stdio):
         sensitive.update(secrets_in([dict(launch.env or {}), list(launch.args)]))
@@ -140,7 +141,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     saved = store.secrets_of(host, store.saved_environment(owner)) if owner and entry.launcher else {}
     secrets = {key: text for key, text in saved.items() if key not in host.env}
     return Trial(
-        entry.name,
+        owner or host.owner(entry.scope, entry.name),
         entry.server,
         host.root_of(owner),
         conditions.inherited(host, client),
@@ -204,26 +205,54 @@ def known_tools(
     return tools
 
 
+class ToolReview(NamedTuple):
+    """How the tools of a server's new version differ from those of the installed one."""
+
+    step: Step
+    installed: Entry
+    changes: pins.Changes
+    is_known: bool  # If the installed version's tools are not, all count as new.
+    secrets: set[str]  # To be masked in what the server says.
+
+
+def tool_reviews(
+    host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
+) -> list[ToolReview]:
+    """One for each step of a verified plan that replaces a server by its next version."""
+    reviews = []
+    for step in plan.ready:
+        for pin in step.effects_of(Pin):
+            if pin.replaces and step.definitions is not None:
+                before = known_tools(host, pin.replaces, timeout=timeout, watcher=watcher)
+                changes = pins.compare(before or (), step.definitions)
+                secrets = secrets_for(host, step.trials[0])
+                reviews.append(ToolReview(step, pin.replaces, changes, before is not None, secrets))
+    return reviews
+
+
 def verify(
     host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
 ) -> tuple[Plan, list[Verdict]]:
     """The plan without the steps whose server failed, and what each step's server said."""
     pairs = [(step, trial) for step in plan.ready for trial in step.trials]
-    with ExitStack() as staged:
-        for stage in (step.stage for step in plan.ready if step.stage):
-            staged.callback(stage())
+    with ExitStack() as unpacked:
+        for unpacking in plan.effects_of(Unpacking):
+            unpacked.callback(unpacking.put_in_place())
         reports = run_trials(host, [trial for _, trial in pairs], timeout=timeout, watcher=watcher)
     worst: dict[Step, Verdict] = {}
     for (step, trial), report in zip(pairs, reports, strict=True):
         if step not in worst or _SEVERITY.index(report.status) > _SEVERITY.index(worst[step].report.status):
             worst[step] = Verdict(step, trial, report)
+    steps = [_after(worst[step]) if step in worst else step for step in plan.steps]
+    return replace(plan, steps=steps), list(worst.values())
 
-    def after(step: Step) -> Step:
-        report = worst[step].report if step in worst else Report("unchecked")
-        if report.status == "failed":
-            return replace(step, problem=Error(report.detail, report.hint))
-        settled = step.settle(report.transport) if step.settle and report.transport in ("http", "sse") else step
-        settled.definitions = report.definitions if report.status == "ok" else None
-        return settled
 
-    return plan._replace(steps=list(map(after, plan.steps))), list(worst.values())
+def _after(verdict: Verdict) -> Step:
+    """A step as its handshake leaves it."""
+    step, trial, report = verdict
+    if report.status == "failed" and not trial.may_fail:
+        return replace(step, problem=Error(report.detail, report.hint))
+    for transport, variant in step.variants.items():
+        if transport == report.transport:
+            step = variant
+    return replace(step, definitions=report.definitions if report.status == "ok" else None)

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,49 +11,56 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.batch import Batch, Revision, Rewrite, backward, forward, put_back, reversal
 from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import holds, remove_drafts
-from mcplumb_installer.files.edits import Conflict, Edit, apply
-from mcplumb_installer.host import Host
-from mcplumb_installer.planning.step import Plan, by_file
-from mcplumb_installer.secrets import store
+from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, preview
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
+from mcplumb_installer.secrets import signins, store
 from mcplumb_installer.state import pins, trust
 from mcplumb_installer.state.history import History, Record, history_path, locked_history
 
 
-class Change(NamedTuple):
-    path: Path
-    before: str | None  # None where there is no file.
-    after: str | None
-
-
 class Committed(NamedTuple):
-    secrets_in_keyring: int
-    secrets_in_files: int
+    """Where a commit put its secrets."""
+
+    secrets_in_keyring: int = 0
+    secrets_in_files: int = 0
 
 
 def changes_of(host: Host, plan: Plan) -> list[Change]:
-    return [Change(path, host.read(path).text, apply(host.read(path), edits)) for path, edits in _edits(plan).items()]
+    """Each file that a commit would change, ours too, with its text before and after."""
+    return preview(host.read, [write.edit for write in plan.writes])
 
 
 def commit(host: Host, plan: Plan) -> Committed:
-    secrets = {item: secret for step in plan.ready for item, secret in step.secrets.items()}
+    """Carry out the steps that are ready, all together or not at all. Raises if every step has been left out."""
+    problems = [step.problem for step in plan.steps if step.problem]
+    if problems and not plan.ready:
+        raise problems[0]
+    secrets = {secret.item: secret.text for secret in plan.effects_of(Secret)}
     with locked_history(host) as history, contextlib.ExitStack() as on_failure:
         if (record := history.interrupted()) and (news := _recover(host, history, record)):
             raise Conflict(news, "This command saw its files as it left them. Run it again.")
-        for stage in (step.stage for step in plan.ready if step.stage):
-            on_failure.callback(stage())
+        for unpacking in plan.effects_of(Unpacking):
+            on_failure.callback(unpacking.put_in_place())
         # The keyring may prompt, so it comes before we read what we are about to replace.
         on_failure.callback(_erase_forgotten_secrets, host, history)
         in_keyring = sum(store.save(host, item, secret) for item, secret in secrets.items())
-        trust.approve(host, (fingerprint for step in plan.ready for fingerprint in step.approvals))
         _write(host, history, plan)
         on_failure.pop_all()
 
         history.trim()
         _erase_forgotten_secrets(host, history)
-    for item in (item for step in plan.ready for item in step.erased):
-        store.erase(host, item)
+    for erasure in plan.effects_of(Erasure):
+        store.erase(host, erasure.item)
     host.documents.clear()
     return Committed(in_keyring, len(secrets) - in_keyring)
+
+
+def is_users_file(host: Host, path: Path) -> bool:
+    """Whether a file is a config file of the user's, and not one of our records."""
+    if path == host.config_folder / "mcp.json":  # On some systems all our folders are one.
+        return True
+    return not (path.is_relative_to(host.state_folder) or path.is_relative_to(host.data_folder) or ".git" in path.parts)
 
 
 def records(host: Host) -> list[Record]:
@@ -83,7 +90,8 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
             hint = "Undoing would destroy that edit, so nothing was changed."
             raise Error(f"Cannot undo: {conflict.message}", hint) from None
     host.documents.clear()
-    return record, [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
+    changes = [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
+    return record, [change for change in changes if is_users_file(host, change.path)]
 
 
 def erased_secrets(host: Host, record: Record) -> list[str]:
@@ -102,8 +110,10 @@ def recover(host: Host) -> str:
         return _recover(host, history, record) if (record := history.interrupted()) else ""
 
 
-def _edits(plan: Plan) -> dict[Path, list[Edit]]:
-    return by_file(change for step in plan.ready for change in step.edits)
+def _pin_edits(host: Host, plan: Plan) -> Iterator[Edit]:
+    for step in plan.ready:
+        for pin in step.effects_of(Pin):
+            yield from pins.approval_edits(host, pin.owner, pin.server, step.definitions)
 
 
 def _write(host: Host, history: History, plan: Plan) -> None:
@@ -111,22 +121,32 @@ def _write(host: Host, history: History, plan: Plan) -> None:
         seen = host.documents.get(path)
         return forward(seen if seen and holds(path, seen.text) else read_document(path), edits)
 
-    shared = {path for step in plan.ready for path in step.project_files}
-    batch = Batch({path: partial(rewrite, path, edits) for path, edits in _edits(plan).items()}, shared)
-    if not batch.rewrites:
+    files = by_file([*(write.edit for write in plan.writes), *_pin_edits(host, plan)])
+    shared = {write.edit.path for write in plan.writes if write.kind == "project"}
+    batch = Batch({path: partial(rewrite, path, edits) for path, edits in files.items()}, shared)
+    marks = dict.fromkeys(approval.fingerprint for approval in plan.effects_of(Approval))
+    approvals = [mark for mark in marks if not trust.has_approval(host, mark)]
+    if not (batch.rewrites or approvals):
         return
-    in_project = shared or any(str(host.root) in change.keys for file in batch.revisions for change in file.edits)
-    record = history.begin(plan.summary, str(host.root) if in_project else "", batch.revisions)
+
+    names_the_project = any(str(host.root) in write.edit.keys for write in plan.effects_of(Write))
+    project = str(host.root) if shared or approvals or names_the_project else ""
+    moves = plan.effects_of(SignInMove)
+    record = history.begin(plan.summary, project, batch.revisions, approvals=approvals, sign_in_moves=moves)
     try:
+        trust.approve(host, approvals)
+        _move_sign_ins(host, moves)
         batch.write()
-        for step in plan.ready:
-            if step.owner and step.server:
-                pins.approve(host, step.owner, step.server, step.definitions)
         history.save(record._replace(files=batch.revisions), "done")
     except BaseException as failure:
         if stuck := _abandon(host, history, record, batch.written):
             raise Error(f"{failure} {stuck}".strip(), "`mcp undo` tries again.") from None
         raise
+
+
+def _move_sign_ins(host: Host, moves: Iterable[Sequence[Sequence[str]]]) -> None:
+    for old, new in moves:
+        signins.move_sign_ins(host, Owner(*old), Owner(*new))
 
 
 def _take_back(host: Host, history: History, record: Record, batch: Batch) -> None:
@@ -172,6 +192,8 @@ def _marked(record: Record) -> Record:
 
 
 def _forget(host: Host, history: History, record: Record) -> None:
+    trust.revoke(host, record.approvals)
+    _move_sign_ins(host, [(new, old) for old, new in record.sign_in_moves])
     history.forget(record)
     _erase_forgotten_secrets(host, history)
     for file in record.files:
@@ -181,8 +203,6 @@ def _forget(host: Host, history: History, record: Record) -> None:
 
 
 def _remove_drafts(host: Host, record: Record) -> None:
-    if record.state == "writing":
-        remove_drafts(pins.folder(host), "")
     for target in (Path(os.path.realpath(file.path)) for file in record.files):
         remove_drafts(target.parent, target.name)
 

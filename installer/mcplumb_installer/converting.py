@@ -1,22 +1,23 @@
 """Write entries as a new file for another client, without starting, storing or changing anything."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.translation import Translator
+from mcplumb_installer.clients.translation import Translation, Translator
 from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import apply, edit
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.planning import remarks
-from mcplumb_installer.planning.planner import name_for, problems_on
-from mcplumb_installer.planning.step import Step
+from mcplumb_installer.planning import notes
+from mcplumb_installer.planning.names import name_for
+from mcplumb_installer.planning.step import Note, Step, Write, attempt
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
-from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 
 
@@ -32,46 +33,52 @@ def convert(
     translator = Translator(host, client, place, stores_secrets=False, native_only=native_only)
 
     names = [entry.name for entry in entries]
+    target = "the canonical form" if client is CANONICAL else client.title
     steps = []
     for entry in {entry.name: entry for entry in entries}.values():
-        step = Step(entry.name, target="the canonical form" if client is CANONICAL else client.title)
-        steps.append(step)
-        if isinstance(entry.problem, NotAServer):
-            step.note(f"Passed over: {entry.problem}.")
-        elif entry.server is None:
-            step.problem = entry.problem
-        elif client is CANONICAL and is_gateway(entry.server):
-            step.note("Passed over: it is the gateway, and the canonical form holds only servers.")
-        elif not entry.server.enabled and not client.can_disable:
-            step.note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
-        else:
-            with problems_on(step):
-                name = name_for(client, entry.name, names)
-                server = unwrapped(entry.server, host.platform).narrowed_by(entry.tool_rules)
-                _convert(step, blank, translator, name, server)
-    edits = [change for step in steps if not step.problem for change in step.edits]
+        step = attempt(entry.name, target, partial(_step, blank, translator, entry, names))
+        steps.append(replace(step, target=target))
+    edits = [change for step in steps for change in step.edits]
     return apply(document, edits or edit(document, place.keys, {})), steps
 
 
-def _convert(step: Step, blank: Host, translator: Translator, name: str, source: Server) -> None:
-    client, place = translator.client, translator.place
+def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str]) -> Step:
+    client, step = translator.client, Step(entry.name)
+    if isinstance(entry.problem, NotAServer):
+        return step.plus(notes=[Note(f"Passed over: {entry.problem}.")])
+    if entry.server is None:
+        return replace(step, problem=entry.problem)
+    if client is CANONICAL and is_gateway(entry.server):
+        return step.plus(notes=[Note("Passed over: it is the gateway, and the canonical form holds only servers.")])
+    if not entry.server.enabled and not client.can_disable:
+        return step.plus(notes=[Note(f"Left out: it is disabled, and {client.title} would start it.", "loss")])
+
+    source = unwrapped(entry.server, translator.host.platform).narrowed_by(entry.tool_rules)
     source.check_inputs()
     refuse_secrets_in_commands(source)
-    server, secrets = extract_secrets(step.name, portable(source) if client is CANONICAL else source)
+    server, secrets = extract_secrets(entry.name, portable(source) if client is CANONICAL else source)
+    name = name_for(client, entry.name, names)
+    remarks = []
     if secrets:
-        step.note(f"A secret became a reference. Set {', '.join(secrets)}.")
-    if name != step.name:
-        step.note(f"In {client.title} it is called {name}.")
+        remarks.append(Note(f"A secret became a reference. Set {', '.join(secrets)}."))
+    if name != entry.name:
+        remarks.append(Note(f"In {client.title} it is called {name}."))
+
     if client is CANONICAL:
         raw = DIALECT.write(server)
-        step.notes += remarks.on_omissions("the canonical form", source, server)
+        remarks += notes.on_omissions("the canonical form", source, server)
     else:
-        translation = translator.translate(translator.host.owner(place.scope, step.name), server, {})
+        translation = translator.translate(translator.host.owner(translator.place.scope, entry.name), server, {})
         raw, server = client.named(name, translation.raw), translation.runs
-        step.notes += remarks.on_translation(client, place, translation._replace(source=source))
-        step.notes += remarks.on_replacement(client, None, server)
-        names = (ref.name for ref in server.references() if ref.kind == "env" and ref.default is None)
-        missing = [v for v in names if v not in translation.forwarded and not re.fullmatch(client.passes, v)]
-        if missing and translation.launcher_for:
-            step.note(f"{client.title} cannot pass on {', '.join(missing)}. `mcp migrate` would store that.", "loss")
-    step.edits += client.put(blank, place, name, raw, server)
+        remarks += _on_translation(translator, translation._replace(source=source))
+    return step.plus(map(Write, client.put(blank, translator.place, name, raw, server)), notes=remarks)
+
+
+def _on_translation(translator: Translator, translation: Translation) -> Iterator[Note]:
+    client, server = translator.client, translation.runs
+    yield from notes.on_translation(client, translator.place, translation)
+    yield from notes.on_replacement(client, None, server)
+    needed = (ref.name for ref in server.references() if ref.kind == "env" and ref.default is None)
+    missing = [name for name in needed if name not in translation.forwarded and not re.fullmatch(client.passes, name)]
+    if missing and translation.launcher_for:
+        yield Note(f"{client.title} cannot pass on {', '.join(missing)}. `mcp migrate` would store that.", "loss")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import DETAILS
-from mcplumb_installer.commit import Change
 from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.files.edits import Change
 from mcplumb_installer.secrets.detection import find_secrets, labelled_texts
 from mcplumb_installer.secrets.masks import MASK, Verbatim, is_distinctive, mask
 

@@ -3,9 +3,10 @@
 No other module of the installer asks the process for these, so a `Host` with another home stays under that home.
 """
 
+import copy
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -97,6 +98,12 @@ class Host:
         from mcplumb_installer.shells import shell_of  # The launcher should not wait for it.
 
         return shell_of(self.env, self.platform)
+
+    def with_documents(self, documents: Iterable[Document]) -> "Host":
+        """The same machine, had these files held something else."""
+        other = copy.copy(self)
+        other.documents = self.documents | {document.path: document for document in documents}
+        return other
 
     def find_upward(self, *markers: str) -> Path | None:
         """The nearest folder that holds one of these names, short of the home folder."""

@@ -1,14 +1,14 @@
 """Find the entries that a command is about."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, effective
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.layering import active_entries
 
 
@@ -21,6 +21,13 @@ def select(
     else:
         entries = effective(entries_in(host, client, scope))
     return only_named(entries, names, f" in {scope} scope" if scope else "", client)
+
+
+def select_in(host: Host, clients: Sequence[Client], names: Sequence[str], scope: Scope | None) -> list[Entry]:
+    """As `select`, for any number of clients. With none, for the canonical config."""
+    if len(clients) < 2:
+        return select(host, names, scope=scope, client=clients[0] if clients else None)
+    return only_named([entry for client in clients for entry in select(host, scope=scope, client=client)], names)
 
 
 def entries_in(host: Host, client: Client, scope: Scope | None) -> list[Entry]:
@@ -43,16 +50,12 @@ def no_such_server(name: str, known: Sequence[str], where: str = "", client: Cli
     return Error(f"There is no server called {name}{whose}{where}.", hint)
 
 
-def client_entries(host: Host) -> Iterator[Entry]:
-    """Those of every client whose files can be read."""
-    for client in CLIENTS.values():
-        with contextlib.suppress(Error):
-            yield from client.entries(host)
-
-
-def launcher_entries(host: Host, name: str) -> list[Entry]:
-    """Those that go by this name or take the secrets stored under it."""
-    return [e for e in client_entries(host) if e.launcher and e.owner and name in (e.name, e.owner.name)]
+def trusts_all_of(host: Host, entry: Entry) -> bool:
+    """Whether the user has approved an entry, and the listing that it is updated from."""
+    if entry.server is None:
+        return True
+    # An approval from before the marks left the project's file covers them too.
+    return trust.trusts_source(host, entry, written.with_marks(host, ServerId(entry.scope, entry.name), entry.server))
 
 
 def awaiting_trust(
@@ -67,4 +70,4 @@ def awaiting_trust(
         except Error as error:
             errors[error.message] = error
     found = only_named(list(entries.values()), names, " in this project")
-    return [entry for entry in found if not trust.is_trusted(host, entry)], list(errors.values())
+    return [entry for entry in found if not trusts_all_of(host, entry)], list(errors.values())

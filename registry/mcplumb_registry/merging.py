@@ -1,10 +1,12 @@
 """Carry a listing's changes into an entry that the user may have edited. Where both changed a part, the user wins."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple, cast
 
+from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server, Transport
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry.receipt import Marks, fields_of, mark, stem
@@ -62,6 +64,24 @@ def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Over
         receipt=listed.receipt,
     )
     return merged, overruled
+
+
+def inferred_marks(entry: Server, listed: Server, version: str) -> Marks:
+    """What the listing most likely said at the entry's `version`, for when there is no record of that.
+
+    A part is the listing's if the listing still has it, or if it names that version or a bundle. Any other may be an
+    edit of the user's, and so stays.
+    """
+
+    def is_listings(text: Value) -> bool:
+        spelled = canonical_text(text)
+        return bool(version and version in spelled) or bool(re.search("[0-9a-f]{32}", spelled))
+
+    stems = {stem(mark(word)) for word in listed.args}
+    args = [word for word in entry.args if word in listed.args or (stem(mark(word)) in stems and is_listings(word))]
+    new = fields_of(listed)
+    fields = {name: text for name, text in fields_of(entry).items() if new.get(name) == text or is_listings(text)}
+    return Marks(tuple(map(mark, args)), {mark(value(name)): mark(text) for name, text in fields.items()})
 
 
 def _aligned(base: Sequence[str], args: Sequence[Value]) -> _Version:

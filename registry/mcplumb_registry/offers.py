@@ -4,8 +4,9 @@ An offer is a registry's listing, or the servers that pasted text spells out.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 from mcplumb_installer.clients.client import Client, Entry
@@ -14,7 +15,7 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL, canonical_text
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.step import Plan
+from mcplumb_installer.planning.step import Note, Plan
 from mcplumb_installer.sources import read_pasted
 from mcplumb_installer.sources.anchoring import with_paths_anchored
 from mcplumb_installer.sources.blanks import Blank, PastedServer
@@ -27,6 +28,7 @@ from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
 from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.listing.setting import Kind, Setting
+from mcplumb_registry.providers.provider import Key
 
 Named = Sequence[tuple[str, Value]]
 
@@ -64,6 +66,14 @@ def read_text(host: Host, text: str, source: str = "the text") -> Reading:
     if is_one_thing and lookup.claims(candidate):
         return Reading("an id", listing=candidate)
     return read_pasted(host, text, source=source)
+
+
+def offer_for(host: Host, reading: Reading, *, key: Key, fetch: Callable[[Listing], Listing] | None = None) -> Offer:
+    """What some text comes to. `fetch` stands in for `lookup.fetch`, for a caller that shows its progress."""
+    if not reading.listing:
+        return PastedOffer(host, reading)
+    fetch = fetch or partial(lookup.fetch, key=key, on_progress=lambda done, total: None, host=host)
+    return ListedOffer(reading.listing, fetch(lookup.find(reading.listing, key=key, host=host)), host, reading.settings)
 
 
 @dataclass(frozen=True)
@@ -154,11 +164,9 @@ class PastedOffer:
         for unfilled in self.servers:
             pasted = replace(self._filled(unfilled, answers, scope), name=name or unfilled.name)
             addition = Addition(scope, pasted.name, pasted.server, pasted.secrets, clients, migrated=True)
-            step = add_step(planner, addition)
-            for note in (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)):
-                step.note(note)
-            steps.append(step)
-        return Plan(f"install {name or ', '.join(self.names)}", steps)
+            notes = (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted))
+            steps.append(add_step(planner, addition).plus(notes=map(Note, notes)))
+        return planner.plan(f"install {name or ', '.join(self.names)}", steps, needs_consent=True)
 
     def _pasted(self, entry: Entry) -> PastedServer:
         if entry.server is None:

@@ -10,17 +10,18 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import canonical_text
-from mcplumb_installer.planning.adding import Addition, add_step
+from mcplumb_installer.planning.adding import update_step
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.step import Plan, Step
-from mcplumb_installer.selection import only_named
+from mcplumb_installer.planning.step import Note, Plan, Step
+from mcplumb_installer.selection import only_named, trusts_all_of
 from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.values import Value, literal, value
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import from_listing
 from mcplumb_registry.listing.listing import Configured, Listing
-from mcplumb_registry.merging import merge
+from mcplumb_registry.merging import inferred_marks, merge
 from mcplumb_registry.net import background
 from mcplumb_registry.providers import table as registries
 from mcplumb_registry.providers.provider import Key
@@ -69,12 +70,13 @@ def survey(
 
     def look_up(entry: Entry) -> Standing:
         assert entry.server
-        unknown = Standing(entry, entry.server, "failed", Receipt.of(entry.server).version)
-        if not trust.is_trusted(host, entry):
+        server = written.with_marks(host, ServerId(entry.scope, entry.name), entry.server)
+        unknown = Standing(entry, server, "failed", Receipt.of(server).version)
+        if not trusts_all_of(host, entry):
             return replace(unknown, status="untrusted", problem=trust.untrusted())
         try:
             if not switch_registry:
-                _require_same_registry(unknown)
+                _require_same_registry(host, unknown)
             return _compare(host, unknown, key, settings)
         except Error as error:
             if settings and isinstance(error, UsageError):
@@ -87,12 +89,13 @@ def survey(
 def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bool = True) -> Plan:
     """Unless the plan is not to be `verified` anyway, a disabled server stays as it is, for it cannot be started."""
     steps = [_step(planner, standing, verified) for standing in standings if standing.status != "current"]
-    return Plan(f"update {' '.join(step.name for step in steps if step.edits and not step.problem)}", steps)
+    names = [step.name for step in steps if step.effects and not step.problem]
+    return planner.plan(f"update {' '.join(names)}", steps, needs_consent=True)
 
 
-def _require_same_registry(standing: Standing) -> None:
+def _require_same_registry(host: Host, standing: Standing) -> None:
     """In another registry the same name may be a stranger's, and merely asking would give a private name away."""
-    then, now = Receipt.of(standing.server).registry_url, registries.address("official")
+    then, now = Receipt.of(standing.server).registry_url, registries.address("official", host)
     if standing.server.origin.startswith("official:") and then != now:
         usual, back = "the public registry", "Set MCP_REGISTRY_URL to the former" if then else "Unset MCP_REGISTRY_URL"
         raise Error(
@@ -104,9 +107,9 @@ def _require_same_registry(standing: Standing) -> None:
 def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> Standing:
     entry, server, receipt = standing.entry, standing.server, Receipt.of(standing.server)
     again = f"`mcp install {server.origin} --name {entry.name} --scope {entry.scope} --force` starts afresh."
-    if not receipt.listed.fields:
+    if not server.receipt:
         raise Error("it has no receipt, so your edits cannot be told from its listing's part", again)
-    listing = lookup.find(f"{server.origin}#{receipt.way}" if receipt.way else server.origin, key=key)
+    listing = lookup.find(f"{server.origin}#{receipt.way}" if receipt.way else server.origin, key=key, host=host)
     if listing.problem:
         hint = f"Consider `mcp remove {entry.name}`."
         raise Error(f"{listing.id} can no longer be installed: {listing.problem}", hint)
@@ -117,11 +120,11 @@ def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> St
     if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not must_rewrite):
         return standing
 
-    listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None)
+    listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None, host=host)
     standing = replace(standing, status="outdated", listing=listing)
     project = host.root if entry.scope == "project" else None
     try:
-        configured = listing.configure(listing.assign([], settings), project, kept=receipt.answers)
+        configured = listing.configure(listing.assign([], settings), project, kept=receipt.answers, host=host)
     except UsageError as error:
         if settings:
             raise
@@ -131,10 +134,16 @@ def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> St
         now = "hosted" if configured.server.remote else "a program on this machine"
         return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", again))
 
-    standing = replace(standing, configured=configured)
+    is_inferred = not receipt.listed.fields
+    if is_inferred:  # A team-mate installed it, and the marks are on their machine.
+        receipt = receipt._replace(listed=inferred_marks(server, configured.server, receipt.version))
+        server = replace(server, receipt=receipt.as_json())
+    standing = replace(standing, server=server, configured=configured)
     if pin := _own_pin(server, configured.server, listing.version):
         standing = replace(standing, installed=pin.version)
         is_current = not _is_older(pin.version, listing.version)
+    elif is_inferred:
+        is_current = receipt.version == listing.version
     else:
         is_current = receipt.version == listing.version and receipt.listed == Marks.of(configured.server)
     return replace(standing, status="current") if is_current and not must_rewrite else standing
@@ -146,22 +155,25 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
     if listing is None or configured is None:
         return step
     if verified and not server.enabled:
-        step.note("It is disabled, so its new version cannot be tried. Enable it first, or pass --no-verify.")
-        return step
+        note = Note("It is disabled, so its new version cannot be tried. Enable it first, or pass --no-verify.")
+        return step.plus(notes=[note])
 
     if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin.version, listing.version):
         old, new = (value(pin.package, version) for version in (pin.version, listing.version))
         server = replace(server, args=tuple(new if word == old else word for word in server.args))
     merged, overruled = merge(Receipt.of(server).listed, server, configured.server)
-    step = add_step(planner, Addition(entry.scope, entry.name, merged, configured.secrets, updates=True))
+
+    notes = []
     if standing.installed != standing.latest:
-        step.note(f"From version {standing.installed} to {standing.latest}.")
+        notes.append(Note(f"From version {standing.installed} to {standing.latest}."))
     if gone := sorted(Receipt.of(server).answers.keys() - Receipt.of(merged).answers.keys()):
-        step.note(f"The listing no longer takes {', '.join(gone)}, so what you gave for that is dropped.", "loss")
+        notes.append(
+            Note(f"The listing no longer takes {', '.join(gone)}, so what you gave for that is dropped.", "loss")
+        )
     for part, listed in overruled:
         theirs = "drops it" if listed is None else f"has {canonical_text(listed)}"
-        step.note(f"Your edit to {part} stays, although the listing now {theirs}.", "loss")
-    return from_listing(step, listing)
+        notes.append(Note(f"Your edit to {part} stays, although the listing now {theirs}.", "loss"))
+    return from_listing(update_step(planner, entry, merged, configured.secrets).plus(notes=notes), listing)
 
 
 def _own_pin(entry: Server, listed: Server, version: str) -> _Pin | None:

@@ -13,7 +13,7 @@ from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.edits import apply
 from mcplumb_installer.host import Host
 from mcplumb_installer.parts import omissions
-from mcplumb_installer.planning.planner import simple_name
+from mcplumb_installer.planning.names import simple_name
 from mcplumb_installer.secrets import store
 from mcplumb_installer.sources import read_file
 from mcplumb_installer.sources.wrappers import unwrapped

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.planning.planner import name_for
+from mcplumb_installer.planning.names import name_for
 
 
 @given(st.lists(st.text("a1_- .@é", min_size=1, max_size=5), max_size=6, unique=True), st.sampled_from(list(CLIENTS)))

@@ -42,8 +42,8 @@ def test_drift_is_found_and_a_removal_is_carried(user, synced):
 
 def test_it_stops_at_an_edited_copy_and_a_taken_name_and_the_rest_go_through(user, synced):
     edit(user, CURSOR, lambda servers: servers["a"].update(env={"MY": "edit"}))
-    add(user, "theirs")
-    add(user, "b")
+    edit(user, ".mcp.json", lambda servers: servers.update(theirs={"command": "ours"}, b={"command": "b"}))
+    user.run("trust", "--yes")
     run = sync(user, "--no-verify", status=1)
     assert "has been edited" in run.stderr
     assert "was not put there by mcplumb" in run.stderr
@@ -53,8 +53,9 @@ def test_it_stops_at_an_edited_copy_and_a_taken_name_and_the_rest_go_through(use
 
 def test_a_failed_server_is_left_out_and_never_removed(user, synced):
     user.run("add", "a", "--force", "--", *SERVER, "--crash", status=1)
-    add(user, "bad", "--crash")
-    add(user, "good")
+    bad, good = ({"command": SERVER[0], "args": [SERVER[1], *options]} for options in (["--crash"], []))
+    edit(user, ".mcp.json", lambda servers: servers.update(bad=bad, good=good))
+    user.run("trust", "--yes")
     assert "bad failed the handshake" in sync(user, status=1).stderr
     assert list(user.json(CURSOR)["mcpServers"]) == ["theirs", "a", "good"]
 
@@ -96,6 +97,13 @@ def test_a_server_added_for_one_client_spreads_only_to_those_synced_as_a_whole(u
     add(user, "d")
     sync(user, "--no-verify")
     assert names(user, CURSOR) == ["theirs", "a", "b", "c", "d"]
+    assert names(user, ".gemini/settings.json") == ["b"]
+
+
+def test_a_server_with_no_client_goes_to_those_chosen_for_others_when_none_is_synced_as_a_whole(user):
+    user.run("add", "b", "--no-verify", "--client", "gemini", "--", "x")
+    add(user, "d")
+    sync(user, "--no-verify")
     assert names(user, ".gemini/settings.json") == ["b", "d"]
 
 
@@ -113,10 +121,9 @@ def test_a_mistyped_key_removes_no_copy(user, synced):
 
 
 def test_a_copy_that_a_pull_has_outdated_is_pointed_out(user):
-    user.write("~/.claude.json", {})
-    user.run("add", "a", "--no-verify", "--env", "API_KEY=k-123456", "--", *SERVER)
+    user.run("add", "a", "--no-verify", "--client", "goose", "--", *SERVER)
     edit(user, ".mcp.json", lambda servers: servers["a"]["args"].append("--read-only"))
-    assert "Claude Code still has an old copy of a" in user.run("trust", "--yes").stderr
+    assert "Goose still has an old copy of a" in user.run("trust", "--yes").stderr
     edit(user, ".mcp.json", dict.clear)
     assert "out-of-step" in [finding["kind"] for finding in user.run("doctor", "--json", status=1).json["findings"]]
 
@@ -125,4 +132,6 @@ def test_the_original_of_an_import_is_not_in_the_way(user):
     user.write(CURSOR, {"mcpServers": {"a": {"command": "x", "env": {"API_KEY": "k-123456"}}}})
     user.run("trust", "--yes")
     user.run("import", "--from", "cursor", "--yes", "--no-verify")
-    assert "Nothing to change" in sync(user, "--to", "cursor").stderr
+    sync(user, "--to", "cursor", "--no-verify")
+    assert "k-123456" not in user.read(CURSOR)
+    user.run("sync", "--check")

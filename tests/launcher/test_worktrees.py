@@ -11,15 +11,15 @@ from tests.user import SERVER
 def start_in(user):
     """Starts the project's local entry in a folder, and gives what the server recorded."""
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for arguments in (["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", "../linked"]):
-        subprocess.run([*git, *arguments], cwd=user.project, env=user.env, check=True, capture_output=True)
     options = ["--env", "API_KEY=s3cret-value", "--client", "claude-code", "--no-verify"]
     user.run("add", "s", *options, "--", *SERVER, "--record", user.home / "record")
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["worktree", "add", "../linked"]):
+        subprocess.run([*git, *arguments], cwd=user.project, env=user.env, check=True, capture_output=True)
     entry = user.json("~/.claude.json")["projects"][str(user.project)]["mcpServers"]["s"]
 
-    def start(folder):
-        user.run(*entry["args"], cwd=folder)
-        return user.json("~/record")
+    def start(folder, status=0):
+        user.run(*entry["args"], cwd=folder, status=status)
+        return user.path("~/record").exists() and user.json("~/record")
 
     return start
 
@@ -34,4 +34,5 @@ def test_another_folder_cannot_take_the_projects_place(user, start_in):
     user.path("~/other/.git").mkdir(parents=True)
     user.write("~/unpacked/.git", user.read("~/linked/.git"))
     for name in ("other", "unpacked"):
-        assert start_in(user.home / name)["cwd"] == str(user.project)
+        user.write(f"~/{name}/.mcp.json", user.read(".mcp.json"))
+        assert not start_in(user.home / name, status=1)

@@ -3,7 +3,7 @@ import pytest
 from mcplumb_installer import commit
 from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.step import Plan, Step
+from mcplumb_installer.planning.step import Plan, Step, Write
 from mcplumb_installer.state import history
 from tests.writes.scenes import CANONICAL, CLIENTS, CODEX, CURSOR, TEXTS, adding, furnish, summaries, texts
 
@@ -83,7 +83,7 @@ def change(user, monkeypatch):
     def change(path, **members):
         host = Host(user.project)
         edits = [each for key, value in members.items() for each in edit(host.read(path), (key,), value)]
-        commit.commit(host, Plan(" ".join(members), [Step("test", edits=edits)]))
+        commit.commit(host, Plan(host, " ".join(members), [Step("test").plus(Write(each, "user") for each in edits)]))
 
     return change
 

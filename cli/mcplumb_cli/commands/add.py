@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
+from mcplumb_cli.prompts.defaults import ask_for_default_clients
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
-from mcplumb_installer.planning.adding import Addition, plan_add
 from mcplumb_installer.server import Exposure
 from mcplumb_installer.sources.typed import header_pair, typed_server
 
@@ -49,8 +49,9 @@ def add(
     if command and sys.argv[-len(command) :] != command and "://" not in command[0]:
         # In `npx -y server`, the -y would be taken for ours.
         raise UsageError("An option after the command could be its own or mcplumb's.", "Put -- before the command.")
-    planner = planner_for(flags)
-    scope = planner.host.scope(flags.scope)
+    workspace = workspace_for(flags)
+    host = workspace.host
+    scope = host.scope(flags.scope)
     entry = {
         "type": transport,
         "env": dict(pairs("--env", env)),
@@ -68,6 +69,8 @@ def add(
         "exposure": exposure,
         "toolExposure": dict(pairs("--tool-exposure", tool_exposure)),
     }
-    server = typed_server(planner.host, scope, command or [], entry, bearer_token_env_var)
-    addition = Addition(scope, name, server, clients=clients_named(client or ()))
-    carry_out(planner.host, plan_add(planner, addition), flags)
+    server = typed_server(host, scope, command or [], entry, bearer_token_env_var)
+    clients = clients_named(client or ())
+    ask_for_default_clients(workspace, clients, flags)
+    plan = workspace.add(name, server, scope=scope, clients=clients, **flags.planning)
+    carry_out(workspace, plan, flags)

@@ -3,7 +3,7 @@
 from mcplumb_cli.options import Json
 from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.survey import survey
+from mcplumb_installer.state.actual import survey
 
 
 def clients(json: Json = False) -> None:

@@ -2,15 +2,17 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
-from mcplumb_cli.flow import show_changes
 from mcplumb_cli.options import Flags, Json, takes_flags
 from mcplumb_cli.views.output import Span, paragraph, print_json, result, say, warn
+from mcplumb_cli.views.plans import show_changes
 from mcplumb_installer import commit
 from mcplumb_installer.host import Host
+from mcplumb_installer.state.history import Record
+from mcplumb_installer.workspace import Workspace
 
 
 def history(json: Json = False) -> None:
@@ -18,15 +20,25 @@ def history(json: Json = False) -> None:
     host = Host()
     records = commit.records(host)
     if json:
-        changes = [record._asdict() | {"files": [file.path for file in record.files]} for record in records]
+        changes = [_json(host, record) for record in records]
         print_json({"changes": changes})
         return
     for record in records:
         when = f"{datetime.fromtimestamp(record.time):%Y-%m-%d %H:%M}"
         result(f"{record.number:>4}  ", Span(f"{when}  ", "dim"), Span(record.summary, "bold"))
-        paragraph(", ".join(host.show(Path(file.path)) for file in record.files), " " * 24, is_result=True)
+        if files := _files(host, record):
+            paragraph(", ".join(map(host.show, files)), " " * 24, is_result=True)
     if not records:
         say("There are no changes yet.")
+
+
+def _files(host: Host, record: Record) -> list[Path]:
+    return [file.path for file in record.files if commit.is_users_file(host, file.path)]
+
+
+def _json(host: Host, record: Record) -> dict[str, Any]:
+    facts = {field: getattr(record, field) for field in ("number", "state", "time", "summary", "project")}
+    return facts | {"files": _files(host, record)}
 
 
 @takes_flags("json", "dry_run", "yes")
@@ -35,9 +47,10 @@ def undo(
     number: Annotated[int | None, Argument(metavar="[NUMBER]", min=1, help="A change from `mcp history`.")] = None,
 ) -> None:
     """Take back the last change, unless that would destroy later edits."""
-    host = Host()
-    record, changes = commit.undo(host, number, dry_run=flags.dry_run)
-    diffs = show_changes(host, changes, flags) if flags.dry_run else []
+    workspace = Workspace()
+    host = workspace.host
+    record, changes = workspace.undo(number, dry_run=flags.dry_run)
+    diffs = show_changes(host, changes, as_json=flags.json) if flags.dry_run else []
     if flags.json:
         files = [change.path for change in changes]
         print_json({"written": not flags.dry_run, "summary": record.summary, "files": files, "diffs": diffs})

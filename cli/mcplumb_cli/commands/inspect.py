@@ -9,14 +9,15 @@ from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, t
 from mcplumb_cli.views.output import Span, counted, escaped, print_json, result, say
 from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.describing import masked_entry
-from mcplumb_installer.selection import select
+from mcplumb_installer.selection import select_in
 from mcplumb_installer.state.standing import unstarted
 from mcplumb_verifier.report import Report
 
-OwnFile = Annotated[str | None, client_option("--client", "Look at this client's own files.")]
+_OWN_FILES = "Look at this client's own files."
+OwnFile = Annotated[list[str] | None, client_option("--client", _OWN_FILES)]
 
 
 @takes_flags(*CONNECTING)
@@ -41,7 +42,8 @@ def list_servers(
     def show(entry: Entry, report: Report) -> None:
         name = Span(escaped(entry.name).ljust(width), "bold")
         tools = f"  {counted(len(report.tools), 'tool')}" if report.status == "ok" else ""
-        result(name, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
+        whose = f"  {entry.client.id:<14}" if len(client or ()) > 1 else ""
+        result(name, whose, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
         show_causes(report, is_result=True)
 
     reports = _check(host, entries, flags, show, connect=not no_connect)
@@ -65,10 +67,10 @@ def test(
       mcp test github
       mcp test github --client codex --debug
     """
-    from mcplumb_cli.views.toolsets import ToolReview
+    from mcplumb_cli.views.toolsets import ToolReport
 
     host = Host()
-    review = ToolReview(host, accept=accept)
+    review = ToolReport(host, accept=accept)
 
     def show(entry: Entry, report: Report) -> None:
         show_status(entry.name, report, is_result=True)
@@ -83,10 +85,10 @@ def test(
 
 
 @takes_flags("scope", "json")
-def get(flags: Flags, name: Name, client: OwnFile = None) -> None:
+def get(flags: Flags, name: Name, client: Annotated[str | None, client_option("--client", _OWN_FILES)] = None) -> None:
     """Show one server's entry, with its secrets masked."""
     host = Host()
-    (entry,) = _selected(host, [name], flags, client)
+    (entry,) = _selected(host, [name], flags, [client] if client else [])
     report = unstarted(host, entry)
     if flags.json:
         print_json(_json(entry, report) | {"entry": masked_entry(entry)})
@@ -98,8 +100,8 @@ def get(flags: Flags, name: Name, client: OwnFile = None) -> None:
     show_causes(report, is_result=True)
 
 
-def _selected(host: Host, names: Sequence[str], flags: Flags, client: str | None) -> list[Entry]:
-    return select(host, names, scope=flags.scope, client=client_named(client) if client else None)
+def _selected(host: Host, names: Sequence[str], flags: Flags, clients: list[str] | None) -> list[Entry]:
+    return select_in(host, clients_named(clients or ()), names, flags.scope)
 
 
 def _check(
@@ -137,4 +139,4 @@ def _transport(entry: Entry, report: Report) -> str:
 
 def _json(entry: Entry, report: Report) -> dict[str, Any]:
     place = {"name": entry.name, "scope": entry.scope, "transport": _transport(entry, report), "file": entry.place.path}
-    return place | report_json(report)
+    return place | {"client": entry.client.id} | report_json(report)

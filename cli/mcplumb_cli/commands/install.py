@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mcplumb_cli.files import given_text
-from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
+from mcplumb_cli.prompts.defaults import ask_for_default_clients
 from mcplumb_cli.prompts.listings import ask_settings, offer_of, show_recipients
 from mcplumb_cli.views.output import interactive, paragraph
 from mcplumb_installer.clients.client import Client
@@ -78,6 +79,8 @@ def install_offer(
     missing = [setting for setting in offer.missing(answers) if setting.required or not (flags.yes or flags.dry_run)]
     if missing and interactive():
         answers = ask_settings(missing, answers)
-    planner = planner_for(flags)
+    workspace = workspace_for(flags)
+    ask_for_default_clients(workspace, clients, flags)
+    planner = workspace.planner(**flags.planning)
     plan = offer.plan(planner, answers, scope=planner.host.scope(flags.scope), name=name, clients=clients)
-    carry_out(planner.host, plan, flags, confirm=True)
+    carry_out(workspace, plan, flags)

@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from typer import Exit
+from typer import Argument, Exit
 
-from mcplumb_cli.flow import carry_out, planner_for
-from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, takes_flags
-from mcplumb_cli.prompts.consent import review, warn_of_stale_copies
+from mcplumb_cli.flow import carry_out, workspace_for
+from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, server_names, takes_flags
+from mcplumb_cli.prompts.consent import offer_to_carry_secrets, review, warn_of_stale_copies
 from mcplumb_cli.views.output import print_json, result, say, show_error
 from mcplumb_installer.clients.table import clients_named
-from mcplumb_installer.host import Host
-from mcplumb_installer.planning.managing import plan_remove, plan_switch
 from mcplumb_installer.selection import awaiting_trust
+
+Servers = Annotated[list[str], Argument(metavar="NAME...", help="The servers' names.", autocompletion=server_names)]
+InClients = Annotated[list[str] | None, client_option("--client", "Only in this client.")]
 
 
 @takes_flags(*WRITING)
@@ -27,28 +28,32 @@ def remove(
       mcp remove github
       mcp remove github --client cursor
     """
-    planner = planner_for(flags)
-    carry_out(planner.host, plan_remove(planner, name, flags.scope, clients_named(client or ())), flags)
+    workspace = workspace_for(flags)
+    plan = workspace.remove(name, scope=flags.scope, clients=clients_named(client or ()), **flags.planning)
+    carry_out(workspace, plan, flags)
 
 
 @takes_flags(*EVERY_FLAG)
-def enable(flags: Flags, name: Name) -> None:
-    """Turn a server back on, once it has answered."""
-    planner = planner_for(flags)
-    carry_out(planner.host, plan_switch(planner, name, flags.scope, on=True), flags)
+def enable(flags: Flags, names: Servers, client: InClients = None) -> None:
+    """Turn servers back on, once they have answered."""
+    workspace = workspace_for(flags)
+    plan = workspace.enable(*names, scope=flags.scope, clients=clients_named(client or ()), **flags.planning)
+    carry_out(workspace, plan, flags)
 
 
 @takes_flags(*WRITING)
-def disable(flags: Flags, name: Name) -> None:
-    """Turn a server off and keep its settings.
+def disable(flags: Flags, names: Servers, client: InClients = None) -> None:
+    """Turn servers off and keep their settings.
 
     \b
     Examples:
-      mcp disable github
+      mcp disable github notes
+      mcp disable github --client cursor    in one client alone
       mcp disable github --scope project    a user server, here alone
     """
-    planner = planner_for(flags)
-    carry_out(planner.host, plan_switch(planner, name, flags.scope, on=False), flags)
+    workspace = workspace_for(flags)
+    plan = workspace.disable(*names, scope=flags.scope, clients=clients_named(client or ()), **flags.planning)
+    carry_out(workspace, plan, flags)
 
 
 @takes_flags("json", "dry_run", "yes")
@@ -61,16 +66,18 @@ def trust(
 
     Until then they are not started, contacted or copied. A change to an entry needs a new approval.
     """
-    host = Host()
+    workspace = workspace_for(flags)
+    host = workspace.host
     entries, errors = awaiting_trust(host, names or (), clients_named(client or ()))
     for error in errors:
         show_error(error)
-    approved = [entry.name for entry in review(host, entries, flags)]
+    approved = [entry.name for entry in review(workspace, entries, flags)]
     if flags.json:
         print_json({"trusted": approved})
     elif approved:
         result(f"Trusted {', '.join(dict.fromkeys(approved))}.")
     elif not entries:
         say("Nothing here awaits your approval.")
-    warn_of_stale_copies(host)
+    offer_to_carry_secrets(workspace, flags)
+    warn_of_stale_copies(workspace.host)
     raise Exit(bool(errors) or (len(approved) < len(entries) and not flags.dry_run))

@@ -6,19 +6,21 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mcplumb_cli.files import entries_in_file
-from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, pairs, takes_flags
 from mcplumb_cli.prompts import guide
 from mcplumb_cli.prompts.consent import offer_trust
+from mcplumb_cli.prompts.defaults import ask_for_default_clients
 from mcplumb_cli.views.output import interactive
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.clients.table import client_named, clients_named
-from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.clients.table import clients_named
+from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning import migrating
 from mcplumb_installer.selection import only_named
+from mcplumb_installer.workspace import Workspace
 
-Source = Annotated[str | None, client_option("--from", "The client to take them from.")]
+Sources = Annotated[list[str] | None, client_option("--from", "A client to take them from.")]
 Inputs = Annotated[list[str] | None, Option("--set", metavar="ID=VALUE", help="Fill an input or a variable.")]
 
 
@@ -26,9 +28,10 @@ Inputs = Annotated[list[str] | None, Option("--set", metavar="ID=VALUE", help="F
 def import_servers(
     flags: Flags,
     file: Annotated[str | None, Argument(metavar="[FILE]", help="Any client's config, or - for stdin.")] = None,
-    source: Source = None,
+    sources: Sources = None,
     only: Annotated[list[str] | None, Option("--only", metavar="NAME", help="Take just this server.")] = None,
     inputs: Inputs = None,
+    client: Annotated[list[str] | None, client_option("--client", "Also write them to this client.")] = None,
 ) -> None:
     """Take servers from a client, a file or a pasted snippet.
 
@@ -40,21 +43,26 @@ def import_servers(
       mcp import team/mcp.json --scope user
       pbpaste | mcp import - --yes
     """
-    planner = planner_for(flags)
-    host = planner.host
+    workspace = workspace_for(flags)
+    host = workspace.host
     if file:
-        entries = only_named(entries_in_file(host, file, source), only or ())
+        if sources and len(sources) > 1:
+            raise UsageError("A file is in one client's format.", "Give --from once.")
+        entries = only_named(entries_in_file(host, file, sources[0] if sources else None), only or ())
         scope: Scope | None = host.scope(flags.scope)
     else:
-        entries = _entries_of(host, source, only or (), flags._replace(scope=None), "--from CLIENT or a file")
+        entries = _entries_of(host, sources, only or (), None, "--from CLIENT or a file")
         scope = flags.scope
-    migrants = _migrants(host, entries, inputs, flags, pasted=bool(file))
-    carry_out(host, migrating.plan_import(planner, migrants, scope), flags, confirm=True)
+    migrants = _migrants(workspace, entries, inputs, flags, pasted=bool(file))
+    clients = clients_named(client or ())
+    ask_for_default_clients(workspace, clients, flags)
+    plan = workspace.import_servers(migrants, scope=scope, clients=clients, **flags.planning)
+    carry_out(workspace, plan, flags)
 
 
 @takes_flags(*EVERY_FLAG)
 def migrate(
-    flags: Flags, names: Names = None, source: Source = None, to: Targets = None, inputs: Inputs = None
+    flags: Flags, names: Names = None, sources: Sources = None, to: Targets = None, inputs: Inputs = None
 ) -> None:
     """Copy one client's servers straight to other clients.
 
@@ -65,28 +73,30 @@ def migrate(
       mcp migrate
       mcp migrate --from vscode --to codex --to opencode
     """
-    planner = planner_for(flags)
-    host = planner.host
+    workspace = workspace_for(flags)
+    host = workspace.host
     targets = clients_named(to or ())
-    entries = _entries_of(host, source, names or (), flags, "--from CLIENT")
+    entries = _entries_of(host, sources, names or (), flags.scope, "--from CLIENT")
     targets = targets or guide.pick_targets(host, entries[0].client)
-    migrants = _migrants(host, entries, inputs, flags)
-    carry_out(host, migrating.plan_migrate(planner, migrants, targets), flags, confirm=True)
+    migrants = _migrants(workspace, entries, inputs, flags)
+    carry_out(workspace, workspace.migrate(migrants, to=targets, **flags.planning), flags)
 
 
-def _entries_of(host: Host, source: str | None, names: Sequence[str], flags: Flags, flag: str) -> list[Entry]:
-    if not source and not interactive():
+def _entries_of(
+    host: Host, sources: list[str] | None, names: Sequence[str], scope: Scope | None, flag: str
+) -> list[Entry]:
+    if not sources and not interactive():
         raise UsageError("Where should the servers come from?", f"Pass {flag}.")
-    client = client_named(source) if source else guide.pick_source(host)
-    if not (entries := migrating.entries_to_move(host, client, names, flags.scope)):
-        raise Error(f"{client.title} has no servers here.", "`mcp clients` shows which clients do.")
-    return entries if source or names else guide.pick_entries(entries)
+    clients = clients_named(sources) if sources else [guide.pick_source(host)]
+    entries = migrating.entries_from(host, clients, names, scope)
+    return entries if sources or names else guide.pick_entries(entries)
 
 
 def _migrants(
-    host: Host, entries: Sequence[Entry], inputs: list[str] | None, flags: Flags, *, pasted: bool = False
+    workspace: Workspace, entries: Sequence[Entry], inputs: list[str] | None, flags: Flags, *, pasted: bool = False
 ) -> list[migrating.Migrant]:
-    offer_trust(host, entries, flags)
+    offer_trust(workspace, entries, flags)
+    host = workspace.host
     asks = interactive() and not (flags.yes or flags.dry_run)
     ask = guide.ask_input if asks else lambda name, ref: None
     return migrating.migrants_of(host, entries, dict(pairs("--set", inputs)), ask, pasted=pasted)

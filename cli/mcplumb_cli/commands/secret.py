@@ -1,15 +1,15 @@
 """`secret`: the store of servers' secrets."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Typer
 
-from mcplumb_cli.flow import carry_out, planner_for
+from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
 from mcplumb_cli.views.output import interactive, print_json, say, table
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.managing import plan_secret
 from mcplumb_installer.secrets import store
 
 Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its entry refers to.")]
@@ -18,9 +18,11 @@ secret = Typer(help="Set, list and remove stored secrets.")
 
 
 @secret.command("set", cls=PlainCommand)
-@takes_flags(*WRITING)
+@takes_flags(*WRITING, "no_verify", "timeout", "debug")
 def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Store a secret for one server, from a hidden prompt or stdin.
+
+    It is stored once the server has answered with it, and then reaches every client that has the server.
 
     \b
     Examples:
@@ -33,8 +35,8 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
         text = ask.secret(f"{variable} for {name}:")
     else:
         text = read_stdin().rstrip("\r\n")
-    planner = planner_for(flags)
-    carry_out(planner.host, plan_secret(planner, name, variable, text, flags.scope), flags)
+    workspace = workspace_for(flags)
+    carry_out(workspace, workspace.set_secret(name, variable, text, scope=flags.scope, **flags.planning), flags)
 
 
 @secret.command("list")
@@ -53,5 +55,16 @@ def list_secrets(json: Json = False) -> None:
 @takes_flags(*WRITING)
 def remove_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Erase a stored secret for good."""
-    planner = planner_for(flags)
-    carry_out(planner.host, plan_secret(planner, name, variable, None, flags.scope), flags)
+    workspace = workspace_for(flags)
+    carry_out(workspace, workspace.set_secret(name, variable, None, scope=flags.scope, **flags.planning), flags)
+
+
+@secret.command("carry", cls=PlainCommand)
+@takes_flags("json", "dry_run", "yes")
+def carry_secrets(
+    flags: Flags,
+    folder: Annotated[Path | None, Argument(metavar="[FOLDER]", help="Where it was, if mcplumb cannot tell.")] = None,
+) -> None:
+    """Bring this project's secrets along after its folder has moved."""
+    workspace = workspace_for(flags)
+    carry_out(workspace, workspace.carry_secrets(folder), flags)

@@ -8,18 +8,14 @@ from typer import Exit, Option
 from mcplumb_cli import flow
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
-from mcplumb_cli.views import plans
-from mcplumb_cli.views.output import Span, Style, counted, paragraph, print_json, say, show_error, table, warn
+from mcplumb_cli.views.output import Span, Style, counted, print_json, say, show_error, table, warn
 from mcplumb_cli.views.progress import working
-from mcplumb_cli.views.reports import watching
-from mcplumb_cli.views.toolsets import show_tool_changes, tool_changes_json
-from mcplumb_installer import checking
+from mcplumb_cli.views.toolsets import tool_changes_json
+from mcplumb_installer.checking import ToolReview
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL
-from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_installer.secrets.masks import mask
-from mcplumb_installer.state import pins
 from mcplumb_registry import updating
 from mcplumb_registry.updating import Settings, Standing
 
@@ -67,19 +63,14 @@ def update(
     """
     if settings and len(names or ()) != 1:
         raise UsageError("--set is for one server.", "Name it, as in `mcp update NAME --set KEY=VALUE`.")
-    planner = flow.planner_for(flags)
-    host = planner.host
-    standings = _survey(host, names, flags, [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)])
+    workspace = flow.workspace_for(flags)
+    answers = [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)]
+    standings = _survey(workspace.host, names, flags, answers)
     _show_warnings([standing for standing in standings if standing.status == "current"])
-    plan = updating.plan_update(planner, standings, verified=not flags.no_verify)
-    plans.show_plan(host, plan)
-    verdicts: list[Verdict] = []
-    changes = []
-    if plan.ready and not flags.dry_run:
-        flow.agree(flags)
-        plan, verdicts = flow.shake_hands(host, plan, flags)
-        changes = _review_tools(host, plan, standings, flags)
-    flow.conclude(host, plan, verdicts, flags, previewed=True, servers=list(map(_json, standings)), toolChanges=changes)
+    plan = updating.plan_update(workspace.planner(**flags.planning), standings, verified=not flags.no_verify)
+    outcome = flow.apply(workspace, plan, flow.TerminalUser(flags))
+    changes = [_review_json(review) for review in outcome.tool_reviews if review.changes]
+    flow.conclude(outcome, flags, servers=list(map(_json, standings)), toolChanges=changes)
 
 
 def _survey(host: Host, names: list[str] | None, flags: Flags, settings: Settings = ()) -> list[Standing]:
@@ -93,30 +84,9 @@ def _survey(host: Host, names: list[str] | None, flags: Flags, settings: Setting
         )
 
 
-def _review_tools(host: Host, plan: Plan, standings: Sequence[Standing], flags: Flags) -> list[dict[str, Any]]:
-    """Show what the new versions change for a model, and if they change anything, ask again."""
-    entries = {standing.entry.owner: standing.entry for standing in standings}
-    found = []
-    for step in plan.ready:
-        if step.definitions is None:
-            continue
-        entry = entries[step.owner]
-        with watching(flags, f"Asking the installed {step.name} for its tools") as watcher:
-            before = checking.known_tools(host, entry, timeout=flags.timeout, watcher=watcher)
-        changes = pins.compare(before or (), step.definitions)
-        cost = f"about {pins.token_cost(step.definitions):,} tokens"
-        if before is None:
-            news = "its earlier tools are unknown, so all count as new"
-        else:
-            news = "its tools change" if changes else "its tools stay the same"
-        paragraph(f"{news} ({cost})", Span(f"{step.name}: ", "bold"))
-        if changes:
-            secrets = checking.secrets_for(host, step.trials[0])
-            show_tool_changes(changes, secrets)
-            found.append({"name": step.name, "scope": entry.scope} | tool_changes_json(changes, secrets))
-    if found:
-        flow.agree(flags, "Accept these tools?")
-    return found
+def _review_json(review: ToolReview) -> dict[str, Any]:
+    subject = {"name": review.step.name, "scope": review.installed.scope}
+    return subject | tool_changes_json(review.changes, review.secrets)
 
 
 def _show_warnings(standings: Sequence[Standing]) -> None:

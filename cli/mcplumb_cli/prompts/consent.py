@@ -2,37 +2,55 @@
 
 from collections.abc import Sequence
 
+from mcplumb_cli.flow import carry_out
 from mcplumb_cli.options import Flags
+from mcplumb_cli.prompts.approval import show_for_approval
 from mcplumb_cli.views.output import Span, interactive, nobody_to_ask, say, warn
-from mcplumb_cli.views.reports import show_server
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning.storing import left_behind_realms
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.state import trust
+from mcplumb_installer.workspace import Workspace
 
 
-def review(host: Host, entries: Sequence[Entry], flags: Flags) -> list[Entry]:
+def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list[Entry]:
     """Show what each entry will do, and approve those that the user agrees to."""
+    host = workspace.host
     approved = []
     for group in trust.alike(host, entries):
         entry = group[0]
         assert entry.server
         say(Span(entry.name, "bold"), f" ({', '.join(host.show(each.place.path) for each in group)})")
-        show_server(entry.server)
+        show_for_approval(entry.server, pause=not (flags.yes or flags.dry_run))
         if entry.owner and entry.owner != host.owner("project", entry.name):
             say(Span(f"  It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "yellow"))
         if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):
             approved += group
     if entries and not (flags.dry_run or flags.yes or interactive()):
         raise nobody_to_ask()
-    trust.approve_entries(host, approved)
+    if approved:
+        workspace.apply(workspace.trust(approved))
     return approved
 
 
-def offer_trust(host: Host, entries: Sequence[Entry], flags: Flags) -> None:
+def offer_trust(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> None:
     """On the way to something else. The --yes given for that does not stretch to a stranger's entries."""
     if interactive() and not (flags.yes or flags.dry_run):
-        review(host, [entry for entry in entries if not trust.is_trusted(host, entry)], flags)
+        host = workspace.host
+        review(workspace, [entry for entry in entries if not trust.is_trusted(host, entry)], flags)
+
+
+def offer_to_carry_secrets(workspace: Workspace, flags: Flags) -> None:
+    """For a project whose folder has been moved. Its secrets are stored under the path that it had."""
+    realms = left_behind_realms(workspace.host)
+    if not realms:
+        return
+    say(f"This project has secrets from when it was at {realms[0]}.")
+    if interactive() and not (flags.yes or flags.dry_run or flags.json):
+        carry_out(workspace, workspace.carry_secrets(), flags)
+    else:
+        say("`mcp secret carry` brings them here.")
 
 
 def warn_of_stale_copies(host: Host) -> None:

@@ -11,7 +11,7 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.survey import survey
+from mcplumb_installer.state.actual import survey
 from mcplumb_installer.values import Ref
 
 

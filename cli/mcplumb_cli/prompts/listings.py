@@ -14,16 +14,13 @@ from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.listing.setting import Setting
-from mcplumb_registry.offers import ListedOffer, Offer, PastedOffer
+from mcplumb_registry.offers import Offer, offer_for
 
 
 def offer_of(host: Host, reading: Reading) -> Offer:
-    if not reading.listing:
-        return PastedOffer(host, reading)
-    for note in reading.notes:
+    for note in reading.notes if reading.listing else ():  # Those on a pasted server come with its plan.
         paragraph(note, Span("note: ", "dim"))
-    listing = lookup.find(reading.listing, key=smithery_key, host=host)
-    return ListedOffer(reading.listing, fetched(listing, host), host, reading.settings)
+    return offer_for(host, reading, key=smithery_key, fetch=lambda listing: fetched(listing, host))
 
 
 def fetched(listing: Listing, host: Host | None = None) -> Listing:

@@ -19,7 +19,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning.step import Verdict
+from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.listing.listing import Answers
 from mcplumb_registry.listing.setting import Setting
@@ -39,6 +39,28 @@ class _PickAnother(Exception):
 def install_from(hits: Sequence[Hit], scope: Literal["project", "user"] | None) -> None:
     """Go on from a search that has been made."""
     Wizard(Flags(scope=scope)).run(hits)
+
+
+class _NeedsMending(Exception):
+    def __init__(self, remedy: str) -> None:
+        self.remedy = remedy
+
+
+class _WizardUser(flow.TerminalUser):
+    """Would rather change an answer than have part of a plan written."""
+
+    def review(self, plan: Plan) -> None:
+        if any(step.problem for step in plan.steps):
+            plans.show_problems(plan.steps)
+            raise _NeedsMending(_AGAIN)
+        super().review(plan)
+
+    def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
+        super().hear(plan, verdicts)
+        if any(step.problem for step in plan.steps):
+            raise _NeedsMending(_AGAIN)
+        if not self.flags.yes and not all(map(_is_wanted, verdicts)):
+            raise _NeedsMending(_OTHER)
 
 
 class Wizard:
@@ -147,24 +169,19 @@ class Wizard:
     def _attempt(self) -> str | None:
         """None if it went through. Otherwise the cause has been shown, nothing is written, and this is the remedy."""
         flags = self.flags._replace(force=self.replace)
-        planner = flow.planner_for(flags)
+        workspace = flow.workspace_for(flags)
         try:
+            planner = workspace.planner(**flags.planning)
             plan = self.offer.plan(planner, self.answers, scope=self.scope, name=self.name, clients=self.clients or ())
         except Error as error:
             show_error(error)
             return _AGAIN
         say()
-        plans.show_plan(planner.host, plan)
-        plans.show_problems(plan.steps)
-        verdicts: list[Verdict] = []
-        if plan.ready and not flags.dry_run:
-            flow.agree(flags)
-            plan, verdicts = flow.shake_hands(planner.host, plan, flags)
-        if any(step.problem for step in plan.steps):
-            return _AGAIN
-        if not flags.yes and not all(map(_is_wanted, verdicts)):
-            return _OTHER
-        flow.conclude(planner.host, plan, verdicts, flags, previewed=True)
+        try:
+            outcome = flow.apply(workspace, plan, _WizardUser(flags))
+        except _NeedsMending as setback:
+            return setback.remedy
+        flow.conclude(outcome, flags)
         return None
 
     def _mend(self, remedy: str) -> None:

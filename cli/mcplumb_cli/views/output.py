@@ -107,7 +107,14 @@ def fail(error: Error | OSError) -> NoReturn:
     # Either stream may be what failed, and Python would try it again on the way out.
     with suppress(OSError), sys.stdout, sys.stderr:
         show_error(error)
+        if _wants_json():
+            print_json({"error": {"message": error.message, "hint": error.hint}})
     sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _wants_json() -> bool:
+    own = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
+    return "--json" in own and sys.argv[1:2] != ["exec"]
 
 
 def _span(part: str | Span) -> Span:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcplumb_cli.views.output import Span, paragraph
 from mcplumb_cli.views.reports import show_fact
-from mcplumb_installer.checking import secrets_for, trial_of
+from mcplumb_installer.checking import ToolReview, secrets_for, trial_of
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
@@ -16,7 +16,7 @@ from mcplumb_installer.state.pins import Changes, review, token_cost
 from mcplumb_verifier.report import Report
 
 
-class ToolReview:
+class ToolReport:
     """What `test` says of each server's tools: their cost, and how they differ from the approved ones."""
 
     def __init__(self, host: Host, *, accept: bool) -> None:
@@ -48,6 +48,19 @@ class ToolReview:
 
     def _secrets(self, entry: Entry) -> set[str]:
         return secrets_for(self._host, trial_of(self._host, entry))
+
+
+def show_review(review: ToolReview) -> None:
+    """What a server's new version changes for a model."""
+    if not review.is_known:
+        news = "its earlier tools are unknown, so all count as new"
+    elif review.changes:
+        news = "its tools change"
+    else:
+        news = "its tools stay the same"
+    cost = f"about {token_cost(review.step.definitions or ()):,} tokens"
+    paragraph(f"{news} ({cost})", Span(f"{review.step.name}: ", "bold"))
+    show_tool_changes(review.changes, review.secrets)
 
 
 def show_tool_changes(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> None:

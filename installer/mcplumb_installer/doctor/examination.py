@@ -15,7 +15,7 @@ from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
-from mcplumb_installer.planning.remarks import other_readers
+from mcplumb_installer.planning.notes import other_readers
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask

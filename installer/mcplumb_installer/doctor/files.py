@@ -8,7 +8,7 @@ from mcplumb_installer.clients.recognition import CONTAINERS
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.errors import BadFile, Error
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.remarks import awaits_folder_trust, refused_syntax
+from mcplumb_installer.planning.notes import awaits_folder_trust, refused_syntax
 from mcplumb_installer.state import trust
 
 _CORRECT_THE_FILE = "Correct the file, or move it aside."

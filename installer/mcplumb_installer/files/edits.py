@@ -1,6 +1,6 @@
 """Change one member of a config file and nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,14 @@ class Edit(NamedTuple):
         return self._replace(before=self.after, after=self.before)
 
 
+class Change(NamedTuple):
+    """A file's text before and after."""
+
+    path: Path
+    before: str | None  # None where there is no file.
+    after: str | None
+
+
 class Conflict(Error):
     """The member is no longer what the plan saw."""
 
@@ -39,6 +47,33 @@ def edit(document: Document, keys: Keys, after: Any, *, tidy: bool = False, stay
 def apply(document: Document, edits: Iterable[Edit]) -> str:
     """The file's new text, which is proved to parse to the old data plus these edits."""
     return edited(document, edits).text
+
+
+def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
+    """The edits of each file. Two names for one file count as one."""
+    real: dict[Path, Path] = {}
+    files: dict[Path, list[Edit]] = {}
+    for change in edits:
+        if change.path not in real:
+            real[change.path] = change.path.resolve()
+        files.setdefault(real[change.path], []).append(change)
+    return {changes[0].path: changes for changes in files.values()}
+
+
+def preview(read: Callable[[Path], Document], edits: Iterable[Edit]) -> list[Change]:
+    """What these edits would make of each file's text."""
+    return [Change(path, read(path).text, apply(read(path), own)) for path, own in by_file(edits).items()]
+
+
+def foresee(read: Callable[[Path], Document], edits: Iterable[Edit]) -> list[Document]:
+    """Each file with the data that these edits would give it. Its text, which is slower to work out, stays."""
+    documents = []
+    for path, own in by_file(edits).items():
+        editor = Editor(read(path))
+        for change in own:
+            editor.make(change)
+        documents.append(read(path)._replace(data=editor.data))
+    return documents
 
 
 def edited(document: Document, edits: Iterable[Edit]) -> "Editor":

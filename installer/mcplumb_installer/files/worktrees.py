@@ -19,6 +19,26 @@ def counterpart(folder: Path, here: Path) -> Path:
     return folder
 
 
+def counterparts(folder: Path) -> list[Path]:
+    """The same folder in each other checkout of its repository, the main one first."""
+    ours = _checkout_of(folder)
+    if ours is None or not _is_genuine(ours):
+        return []
+    main = main_checkout(ours)
+    pointers = sorted(main.glob(".git/worktrees/*/gitdir"))
+    linked = [(pointer.parent / _text_of(pointer).strip()).resolve().parent for pointer in pointers]
+    others = [checkout for checkout in (main, *linked) if checkout != ours and main_checkout(checkout) == main]
+    return [checkout / folder.relative_to(ours) for checkout in others]
+
+
+def git_folder(checkout: Path) -> Path | None:
+    """Where git keeps what belongs to this checkout alone, if the folder is one."""
+    if (checkout / ".git").is_dir():
+        return checkout / ".git"
+    record = _record_of(checkout)
+    return record if record and _is_genuine(checkout) else None
+
+
 def _checkout_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 

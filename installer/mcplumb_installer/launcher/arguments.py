@@ -22,6 +22,7 @@ class Invocation(NamedTuple):
     name: str
     realm: str  # "user", a project's root, or "" for the project that the launcher is started in.
     server: Server
+    gets_secrets: bool = True  # No argument says otherwise: only a stand-in for an unapproved entry does.
 
 
 def _read(match: re.Match[str]) -> str | Ref:
@@ -72,7 +73,7 @@ def _spell(text: Value) -> str:
 
 def to_arguments(invocation: Invocation) -> list[str]:
     """The words that follow the program's name."""
-    name, realm, server = invocation
+    name, realm, server, _ = invocation
     options: list[tuple[str, Value]] = [("--name", value(name))]
     if realm == "user":
         options.append(("--scope", value("user")))

@@ -76,7 +76,7 @@ def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
     if not _is_launcher(literal(outer.command) or "") or words[:1] != ["exec"] or len(words) != len(outer.args):
         return outer, None
     try:
-        name, realm, inner = from_arguments(words[1:])
+        name, realm, inner, _ = from_arguments(words[1:])
     except UsageError as error:
         raise BadEntry(error.message) from None
 

@@ -1,11 +1,13 @@
 """Start the server that a launcher entry describes."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation, from_arguments
+from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.secrets.signins import signed_in_as
@@ -14,32 +16,49 @@ from mcplumb_verifier.processes.becoming import become
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Start what a launcher entry's arguments describe, and give the exit status."""
+    return start(Host(), from_arguments(arguments))
+
+
+def start(host: Host, invocation: Invocation) -> int:
     """Serve on our own streams, and give the exit status. Where nothing need stand between, the server replaces us."""
-    name, _, server = invocation = from_arguments(arguments)
+    name, server = invocation.name, invocation.server
+    _forget_unset_variables(host, (*STORE_VARIABLES, *NETWORK_VARIABLES))
     try:
-        host = Host()
         launch = _resolve(host, invocation)
         if isinstance(launch, Stdio) and not server.hides_tools:
             become(launch)
     except Error as error:
         raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
 
+    from mcplumb_installer.secrets.signins import signed_in_as
     from mcplumb_verifier.relay import relay
 
+    launch = signed_in_as(launch, Owner(invocation.realm or str(host.root), name))
     return relay(launch, tokens=store.Tokens(host), hides=server.hides if server.hides_tools else None, name=name)
 
 
 def _resolve(host: Host, invocation: Invocation) -> Launch:
-    name, realm, server = invocation
+    name, realm, server, gets_secrets = invocation
     referred = {ref.variable for ref in server.references()}
     env = _inherited(host, referred)
     empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
     owner = Owner(realm or str(host.root), name)
-    saved, secrets = store.secrets_of(host, store.saved_environment(owner)), store.secrets_of(host, owner)
+    saved = store.secrets_of(host, store.saved_environment(owner)) if gets_secrets else {}
+    secrets = store.secrets_of(host, owner) if gets_secrets else {}
     launch = Resolver(host, host.root_of(owner), empty | saved | env, secrets).launch(server, env)
     launch = signed_in_as(launch, owner)
     # A user's server belongs to no project, so it runs where the client would have run it.
     return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
+
+
+def _forget_unset_variables(host: Host, names: Collection[str]) -> None:
+    """Drop those of our own variables that a shared entry forwards and this machine does not set.
+
+    The keyring and the HTTP client read them from the process.
+    """
+    for name in host.env.keys() - _inherited(host, names).keys():
+        os.environ.pop(name, None)
 
 
 def _inherited(host: Host, referred: Collection[str]) -> dict[str, str]:

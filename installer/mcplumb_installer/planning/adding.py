@@ -1,138 +1,163 @@
-"""Put a server in the canonical config, and in the clients that follow it."""
+"""Put a server in the canonical config, and in the clients that are to have it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
-from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Scope
-from mcplumb_installer.launcher.entry import unwrap
+from mcplumb_installer.launcher.entry import is_stand_in, unwrap
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.parts import differences
-from mcplumb_installer.planning import remarks
-from mcplumb_installer.planning.copies import Copy, followers
-from mcplumb_installer.planning.equivalence import equivalent
-from mcplumb_installer.planning.fronting import gateway_of
-from mcplumb_installer.planning.leftovers import release_secrets
-from mcplumb_installer.planning.planner import Planner, problems_on, settled, simple_name
-from mcplumb_installer.planning.step import Plan, Step, Trial
-from mcplumb_installer.secrets import store
+from mcplumb_installer.parts import changed_parts, parts_of
+from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning.changes import concerned_clients, server_step
+from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.names import check_name
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import reaches
+from mcplumb_installer.planning.step import Note, Pin, Plan, Step, attempt
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import choices
+from mcplumb_installer.state.desired import Desired, ServerId
 
 
 class Addition(NamedTuple):
+    """A server to add, and where."""
+
     scope: Scope
     name: str
     server: Server
     secrets: Mapping[str, str] = {}  # By variable.
-    clients: Sequence[Client] = ()
+    clients: Sequence[Client] = ()  # These get it, besides the clients that get every server.
     migrated: bool = False  # It comes from another file, where it may rightly be disabled or lack its variables.
-    reaches_copies: bool = True
-    updates: bool = False  # It is the next version of the entry of its name.
+    only_these_clients: bool = False  # No other client is brought in step now.
 
 
 def plan_add(planner: Planner, addition: Addition) -> Plan:
-    name = addition.name
-    if not re.fullmatch(r"\w[\w-]{0,63}", name, re.ASCII):
-        hint = f"Use letters, digits, - and _, as in {simple_name(name)}."
-        raise UsageError(f"Not every client accepts the name {name!r}.", hint)
-    if name == "workspace":
-        raise UsageError("Claude Code reserves the name workspace.", "Choose another.")
-    return Plan(f"add {name}", [add_step(planner, addition)])
+    """Plan one new server, whose name every client must accept."""
+    check_name(addition.name)
+    return planner.plan(f"add {addition.name}", [add_step(planner, addition)])
 
 
 def add_step(planner: Planner, addition: Addition) -> Step:
-    step = Step(addition.name, "add", f"{addition.scope} scope", addition.server)
-    with problems_on(step):
-        _add(planner, step, addition)
-    if addition.server.transport == "auto":
-        step.settle = lambda spoken: add_step(planner, addition._replace(server=settled(addition.server, spoken)))
-    return step
+    """The step that adds a server, or says why it cannot."""
+    return attempt(addition.name, f"{addition.scope} scope", lambda: _add(planner, addition))
 
 
-def _add(planner: Planner, step: Step, addition: Addition) -> None:
-    host, scope, name, source = planner.host, addition.scope, addition.name, addition.server
-    place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
-    if scope == "project" and is_gateway(source):
-        raise Error(
-            f"{place.path.name} holds servers, never the gateway to them", "Use `mcp sync --gateway --to CLIENT`."
-        )
-    if unwrap(host, source)[1]:
-        raise Error(f"{place.path.name} holds servers, never the launcher", "Add the server that it starts.")
-    stored = store.secrets_of(host, owner) | dict(addition.secrets)
-    stays_literal = addition.updates or (addition.migrated and scope == "user" and is_private(place.path))
-    if not stays_literal:
-        refuse_secrets_in_commands(source)
-    kept = portable(source)
-    server, lifted = (kept, {}) if stays_literal else extract_secrets(name, kept, addition.secrets)
-    referred = {ref.variable for ref in server.references()}
-    given = {**addition.secrets, **lifted}
-    secrets = {variable: secret for variable, secret in (stored | given).items() if variable in referred}
-
-    existing = CANONICAL.find(host, scope, name)
-    old = existing.server if existing and not planner.force else None
-    same = old and equivalent(server, old) and not differences(old, server)
-    if same and (addition.migrated or addition.clients) and given.items() <= store.secrets_of(host, owner).items():
-        step.action = ""
-    elif existing and not (planner.force or addition.updates):
-        hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
-        raise Error(f"{host.show(place.path)} already has a server called {name}", hint)
-    else:
-        if existing:
-            step.action = "update" if addition.updates else "replace"
-            step.notes += remarks.on_replacement(CANONICAL, existing.server, server)
-        _put(planner, step, addition._replace(server=server, secrets=secrets))
-        step.notes += remarks.on_omissions(place.path.name, source, server)
-
-    step.server = server
-    following = followers(planner, scope, name) if addition.reaches_copies else []
-    clients = [client for client in CLIENTS.values() if client in (*addition.clients, *following)]
-    for client in clients:
-        asked = client in addition.clients
-        copy = Copy(planner, scope, name, client).follow(server, secrets, asked=asked, own_file=asked)
-        if copy.problem and asked:
-            raise copy.problem
-        step.absorb(copy)
-        if step.action and not copy.problem and gateway_of(planner, client, scope):
-            step.note(f"{client.title} gets it through the gateway.")
-    if step.action:
-        release_secrets(host, step, owner, keep=referred)
-    if server.enabled and step.action:
-        step.notes += remarks.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, clients)
-        if scope == "user" and not clients and not addition.migrated:
-            step.note(f"No client reads this file. Copy the server to one with `mcp sync {name} --to CLIENT`.")
-    step.action = step.action or ("copy" if step.readers else "")
-    if not step.action:
-        step.note("It is there already.")
+def update_step(planner: Planner, installed: Entry, server: Server, secrets: Mapping[str, str]) -> Step:
+    """The step that replaces a server by its next version. The user compares their tools before it is written."""
+    id = ServerId(installed.scope, installed.name)
+    server = _inheriting(server, planner.before.server(id))
+    desired = operations.put(planner.before, id, server, secrets)
+    step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
+    owner = planner.host.owner(*id)
+    effects = [effect for effect in step.effects if not isinstance(effect, Pin)]
+    step = replace(step, effects=(*effects, Pin(owner, server, replaces=installed)))
+    return step.plus(notes=notes.on_replacement(CANONICAL, installed.server, server))
 
 
-def _put(planner: Planner, step: Step, addition: Addition) -> None:
-    host, scope, name, server = planner.host, addition.scope, addition.name, addition.server
-    place, owner = CANONICAL.place(host, scope), host.owner(scope, name)
-    raw = DIALECT.write(server)
-    spelled = replace(server, env_file=()).map_references(
-        lambda ref: ref if ref.kind == "project" else ref.as_variable()
+def for_the_canonical_file(
+    planner: Planner, id: ServerId, source: Server, *, spare: Mapping[str, str]
+) -> tuple[Server, dict[str, str]]:
+    """A server without its secrets, and those by variable. None of them displaces a different one in `spare`."""
+    file = CANONICAL.place(planner.host, id.scope).path.name
+    if id.scope == "project" and is_gateway(source):
+        raise Error(f"{file} holds servers, never the gateway to them", "Use `mcp sync --gateway --to CLIENT`.")
+    if is_stand_in(source) or unwrap(planner.host, source)[1]:
+        raise Error(f"{file} holds servers, never the launcher", "Add the server that it starts.")
+    refuse_secrets_in_commands(source)
+    return extract_secrets(id.name, portable(source), spare)
+
+
+def _add(planner: Planner, addition: Addition) -> Step:
+    host, id = planner.host, ServerId(addition.scope, addition.name)
+    stored = planner.stored(host.owner(*id))
+    spare = {**({} if planner.force else stored), **addition.secrets}
+    server, extracted = for_the_canonical_file(planner, id, addition.server, spare=spare)
+    secrets = {name: text for name, text in {**addition.secrets, **extracted}.items() if name in server.variables()}
+    if planner.native_only:
+        server = replace(server, launcher=False)
+
+    existing = planner.before.intents.get(id)
+    action = "replace" if existing else "add"
+    if existing and not planner.force:
+        is_there = existing.server and _adds_nothing(server, existing.server) and secrets.items() <= stored.items()
+        if not (is_there and (addition.migrated or addition.clients)):
+            hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
+            raise Error(
+                f"{host.show(CANONICAL.place(host, id.scope).path)} already has a server called {id.name}", hint
+            )
+        action = ""
+
+    desired = planner.before
+    if action:
+        desired = operations.put(desired, id, _inheriting(server, planner.before.server(id)), secrets)
+    for client in addition.clients or (() if existing else _default_clients(planner, id.scope)):
+        desired = operations.send_to(desired, id, client)
+    request = Request(
+        id,
+        agreed=True,
+        afresh=bool(action),
+        may_lack_variables=addition.migrated,
+        named=tuple(addition.clients),
+        own_file=True,
     )
-    if garbled := differences(spelled, DIALECT.read(raw)):
-        raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
+    step = server_step(planner, desired, request, action, addition.clients if addition.only_these_clients else None)
+    if step.problem:
+        return step
+    if not action:
+        return replace(step, action="copy") if step.readers else step.plus(notes=[Note("It is there already.")])
+    return step.plus(notes=_notes(planner, desired, request, addition))
 
-    step.edits += CANONICAL.put(host, place, name, raw, server)
-    step.owner = owner
-    planner.touch(step, CANONICAL, place)
-    planner.store(step, owner, addition.secrets)
-    if scope == "project":
-        step.approvals += trust.fingerprints(host, name, server)
-        step.notes += remarks.on_file(host, CLIENTS["claude-code"], place)
-    if server.enabled:
-        direct = "Each client that reads .mcp.json" if scope == "project" and not addition.secrets else ""
-        trial = Trial(name, server, host.root, host.env, addition.secrets, "", direct, addition.migrated)
-        step.trials.append(trial)
-    else:
-        step.note("It is disabled, and was not started.")
+
+def _adds_nothing(server: Server, existing: Server) -> bool:
+    """Whether an existing entry says all that a new one does. It may have clients' own fields besides."""
+    if server.remote and existing.remote and "auto" in (server.transport, existing.transport):
+        server = replace(server, transport=existing.transport)
+    own = parts_of(server)
+    return all(part.startswith("extras.") and part not in own for part in changed_parts(server, existing))
+
+
+def _inheriting(server: Server, replaced: Server | None) -> Server:
+    """A new definition does not change how the server reaches its clients."""
+    if replaced is None:
+        return server
+    launcher = replaced.launcher if server.launcher is None else server.launcher
+    return replace(server, launcher=launcher, shared=replaced.shared, only_clients=replaced.only_clients)
+
+
+def lacks_default_clients(planner: Planner, scope: Scope) -> bool:
+    """Whether nothing says yet which clients are to get a new server."""
+    return not _syncs_any_client(planner, scope) and choices.default_clients(planner.host) is None
+
+
+def _default_clients(planner: Planner, scope: Scope) -> list[Client]:
+    if _syncs_any_client(planner, scope):
+        return []
+    return choices.default_clients(planner.host) or []
+
+
+def _syncs_any_client(planner: Planner, scope: Scope) -> bool:
+    return any(each == scope for each, _ in planner.before.synced)
+
+
+def _notes(planner: Planner, desired: Desired, request: Request, addition: Addition) -> list[Note]:
+    host, id = planner.host, request.id
+    server, place = desired.server(id), CANONICAL.place(host, id.scope)
+    assert server
+    found = list(notes.on_omissions(place.path.name, addition.server, server))
+    if id in planner.before.intents:
+        found += notes.on_replacement(CANONICAL, planner.before.server(id), server)
+    if not server.enabled:
+        return [*found, Note("It is disabled, and was not started.")]
+    if server.shared:
+        served, secrets = concerned_clients(planner, desired, request), planner.secrets(desired, id)
+        found += notes.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, served)
+    is_in_no_client = not any(reaches(planner, desired, id, client) for client in CLIENTS.values())
+    if id.scope == "user" and is_in_no_client and not addition.migrated:
+        found.append(Note(f"No client reads this file. Copy the server to one with `mcp sync {id.name} --to CLIENT`."))
+    return found

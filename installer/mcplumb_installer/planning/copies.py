@@ -1,221 +1,262 @@
-"""Keep a canonical entry's copies in step with it, and touch nothing that we did not put there."""
+"""Turn the reconciler's decision about one copy into a step."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
-from mcplumb_installer.clients.claude import CLAUDE_CODE
-from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import Translation, missed_by
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.documents import Document, Keys
-from mcplumb_installer.files.edits import Edit, edit
-from mcplumb_installer.host import Scope
-from mcplumb_installer.parts import differences
-from mcplumb_installer.planning import fronting
-from mcplumb_installer.planning.equivalence import equivalent
-from mcplumb_installer.planning.ledger import EVERY_SERVER, NO_COPY, REMOVED, digest_of, ledgers, remembered
-from mcplumb_installer.planning.planner import Planner, name_for, problems_on
-from mcplumb_installer.planning.step import Step
-from mcplumb_installer.server import Server
+from mcplumb_installer.files.edits import edit
+from mcplumb_installer.launcher.entry import stand_in
+from mcplumb_installer.launcher.program import launcher_program
+from mcplumb_installer.parts import parts_of, with_parts
+from mcplumb_installer.planning import conditions
+from mcplumb_installer.planning.comparing import Comparison, as_found, compare, needs_rewriting
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import Copy, gateway_of, reaches
+from mcplumb_installer.planning.step import Approval, Effect, Note, Secret, Step, Trial, Write, attempt, records
+from mcplumb_installer.planning.writing import client_writes, drop_entry, put_entry
+from mcplumb_installer.secrets import store
+from mcplumb_installer.server import Transport
+from mcplumb_installer.state import choices, trust, written
+from mcplumb_installer.state.desired import Desired, ServerId
 
 
-def followers(planner: Planner, scope: Scope, name: str) -> list[Client]:
-    host = planner.host
-    clients = [client for client, names in remembered(host, scope).items() if name in names]
-    clients += [client for client in fronting.fronted_clients(planner, scope) if client not in clients]
-    overrides = scope == "project" and CLAUDE_CODE not in clients and CLAUDE_CODE.installed(host)
-    return [*clients, CLAUDE_CODE] if overrides else clients
+@dataclass(frozen=True)
+class Request:
+    """A server that a command is about, and what the user said beyond what Desired remembers."""
+
+    id: ServerId
+    was: ServerId | None = None  # Its id until now, if it is being renamed or moved.
+    agreed: bool = False  # The user typed its definition, or will be shown it. Otherwise it needs their trust.
+    afresh: bool = False  # Its entry is written anew, and not just where it changes.
+    may_lack_variables: bool = True  # If so, an unset variable leaves it unchecked rather than failed.
+    named: tuple[Client, ...] = ()  # These get it even if the user had deleted it there.
+    own_file: bool = False  # The named clients get an entry even if they see the server in another file.
+    overwrite: tuple[Client, ...] = ()  # These lose their edits to it.
+    spoken: Transport | None = None  # For a server that takes either transport: the one that a handshake showed.
 
 
-class Copy:
-    """One canonical entry's copy in one client, which may not exist yet."""
+class Edited(Error):
+    """A copy stays as it is, because to bring it in step would destroy an edit that was made in its client."""
 
-    def __init__(self, planner: Planner, scope: Scope, name: str, client: Client) -> None:
-        self.planner, self.scope, self.name, self.client = planner, scope, name, client
-        self.host = planner.host
-        self.owner = self.host.owner(scope, name)
-        self.step = Step(name, target=client.title)
-        # Claude Code reads the project's file. Its local scope overrides that where it falls short.
-        self.is_override = client is CLAUDE_CODE and scope == "project"
+    def __init__(self, message: str, hint: str, id: ServerId, comparison: Comparison) -> None:
+        super().__init__(message, hint)
+        self.id = id
+        self.comparison = comparison
 
-    def follow(
-        self, server: Server | None, stored: dict[str, str], *, asked: bool = False, own_file: bool = False
-    ) -> Step:
-        """Make the copy match `server`, or with None remove it.
 
-        An `asked` client is remembered. With `own_file`, it gets a copy even if it already sees the entry elsewhere.
-        """
-        referred = {ref.variable for ref in server.references()} if server else set()
-        stored = {variable: secret for variable, secret in stored.items() if variable in referred}
-        with problems_on(self.step):
-            place = self._place()
-            ledger, keys = self._ledger(place)
-            recorded = ledger.get(keys)
-            if server and recorded == REMOVED and not asked:
-                return self.step
-            recorded = None if recorded == REMOVED else recorded
-            if server and server.only_clients and self.client.id not in server.only_clients:
-                server = None
-            has_copy = recorded not in (None, NO_COPY)
-            gateway = fronting.gateway_of(self.planner, self.client, self.scope)
-            if server and gateway:
-                self._give_way(place, gateway, server, stored, recorded)
-                digest: Any = NO_COPY
-            elif server and self._needs_copy(server, stored, place, insist=own_file or has_copy):
-                digest = self._write(place, server, stored, recorded)
-            else:
-                if has_copy or (server and not self.is_override):
-                    self._withdraw(place, server, recorded)
-                digest = server and NO_COPY
-            if self.is_override:
-                fronting.set_aside(self.host, self.step, aside=bool(gateway and server and server.enabled))
-            if digest == NO_COPY and self.is_override and not asked and recorded != NO_COPY:
-                digest = None
-            self.step.edits += edit(ledger, keys, digest, tidy=True)
-            if place.scope == self.scope == "project":
-                self.step.project_files.add(ledger.path)
-        return self.step
+def copy_step(planner: Planner, desired: Desired, request: Request, client: Client) -> Step:
+    """Bring one client in line with `desired` for one server, and record that."""
+    return attempt(request.id.name, client.title, lambda: _copy_step(planner, desired, request, client))
 
-    def forget(self, removed_from: Scope) -> list[Edit]:
-        """Stop following, now that the user has removed the client's entry of this name."""
-        if self.client not in remembered(self.host, self.scope) or self._place().scope != removed_from:
-            return []
-        ledger, keys = self._ledger(self._place())
-        return edit(ledger, keys, REMOVED) if CANONICAL.find(self.host, self.scope, self.name) else []
 
-    def subscribe(self) -> list[Edit]:
-        """Have the client follow every entry of this scope from now on."""
-        ledger, keys = self._ledger(self._place())
-        return [] if self.is_override else edit(ledger, (*keys[:-1], EVERY_SERVER), NO_COPY)
+def choice_writes(planner: Planner, desired: Desired, id: ServerId, client: Client) -> list[Write]:
+    """The edits that store what `desired` says about a server in a client."""
+    edits = choices.choice_edits(planner.host, *id, client, desired.choice(id, client))
+    if (id.scope, client.id) in desired.synced - planner.before.synced:
+        edits += choices.synced_edits(planner.host, id.scope, client)
+    return planner.own_writes(edits)
 
-    def _ledger(self, place: Place) -> tuple[Document, Keys]:
-        beside_the_entries, on_this_machine = ledgers(self.host, self.scope)
-        path, keys = beside_the_entries if place.scope == self.scope else on_this_machine
-        return self.host.read(path), (*keys, self.client.id, self.name)
 
-    def _place(self) -> Place:
-        if self.is_override:
-            return next(place for place in self.client.places(self.host) if place.scope == "local")
-        return self.client.place(self.host, self.scope)
+def _copy_step(planner: Planner, desired: Desired, request: Request, client: Client) -> Step:
+    id = request.id
+    own_file = request.own_file and client in request.named
+    comparison = compare(planner, desired, id, client, was=request.was, own_file=own_file)
+    copy = comparison.copy
+    if copy.route == "entry":
+        step = _own_entry(planner, request, comparison)
+    else:
+        step = _no_own_entry(planner, request, comparison)
+    if copy.route == "gateway":
+        step = step.absorbing([_for_the_gateway(planner, desired, id, copy)])
+    step = _with_switch(planner, step, id, copy)
 
-    def _find(self, place: Place) -> tuple[str, Entry | None]:
-        name = self.name
-        if not self.client.accepts(name) and not self.is_override:
-            name = name_for(self.client, name, CANONICAL.names_at(self.host, CANONICAL.place(self.host, self.scope)))
-        return name, self.client.find(self.host, place.scope, name)
+    if step.effects and not request.agreed and not _is_trusted(planner, desired, id):
+        step = _only_if_it_narrows(step, comparison)
+    is_news = step.action or client in request.named
+    return step.plus(_record_writes(planner, request, comparison), notes=copy.notes if is_news else ())
 
-    def _needs_copy(self, server: Server, stored: dict[str, str], place: Place, *, insist: bool) -> bool:
-        title = self.client.title
-        shared = self._seen_elsewhere(server, stored, place)
-        if not server.enabled:
-            if not self.client.can_disable and not shared:
-                self.step.note(f"{title} cannot hold a disabled server, so it has no entry until you enable this one.")
-            return self.client.can_disable and (insist or not shared)
-        if shared is None:
-            return True
-        path, misses = shared
-        if self.is_override and misses and self.planner.native_only:
-            self.step.note(f"Without the launcher, {title} will miss: {', '.join(misses)}.", "loss")
-            return False
-        if self.is_override:
-            return bool(misses)
-        if self.client.prefers_others or path.resolve() == place.path.resolve() or not (misses or insist):
-            self.step.note(f"{title} reads {path.name} itself, so it needs no copy.")
-            if misses:
-                self.step.note(f"{title} will miss: {', '.join(misses)}.", "loss")
-            return False
-        if misses:
-            self.step.note(f"{title} also sees this entry in {path.name}, without: {', '.join(misses)}.")
-        return True
 
-    def _seen_elsewhere(self, server: Server, stored: dict[str, str], place: Place) -> tuple[Path, list[str]] | None:
-        """The other file in which the client finds this entry, and what it misses there."""
-        canonical = CANONICAL.place(self.host, self.scope).path
-        readers = {
-            source: dialect for (source, scope), dialect in self.client.also_reads.items() if scope == self.scope
-        }
-        if place.path.resolve() == canonical.resolve():
-            readers[CANONICAL.id] = place.dialect
-        for source, dialect in readers.items():
-            if source == CANONICAL.id:
-                return canonical, missed_by(self.host, dialect, DIALECT.write(server), server, stored)
-            existing = CLIENTS[source].find(self.host, self.scope, self.name)
-            _, raw = self.planner.planned.get((source, self.scope, self.name), (None, existing and existing.raw))
-            if isinstance(raw, dict):
-                path = CLIENTS[source].place(self.host, self.scope).path
-                return path, missed_by(self.host, dialect, raw, server, stored)
-        return None
+def _is_trusted(planner: Planner, desired: Desired, id: ServerId) -> bool:
+    server = desired.server(id)
+    return id.scope == "user" or server is None or trust.is_approved(planner.host, id.name, server)
 
-    def _write(self, place: Place, server: Server, stored: dict[str, str], recorded: Any) -> Any:
-        name, found = self._find(place)
-        place = found.place if found else place
-        translation = self.planner.translate(self.client, place, self.owner, server, stored)
-        if found:
-            ours = recorded == self._digest(found)
-            if self._is_current(found, translation, ours=ours):
-                return recorded or NO_COPY
-            if not ours and not self.planner.force:
-                if found.server and fronting.is_same_server(self.name, server, stored, found.server):
-                    return recorded or NO_COPY  # It is the original of an import, with its secret spelled out.
-                raise self._not_ours(found, recorded)
-        self.step.action, self.step.server = "update" if found else "add", server
-        raw = self.planner.put(self.step, self.client, place, name, self.owner, translation, stored, found)
-        return digest_of(raw, self.client.writes_off_list and not server.enabled)
 
-    def _digest(self, found: Entry) -> str:
-        """A switch that we never write is not part of our copy."""
-        off = self.client.writes_off_list and self.client.switched_off(self.host, found.place, found.name)
-        return digest_of(found.raw, off)
+def _only_if_it_narrows(step: Step, comparison: Comparison) -> Step:
+    """An entry that the user has not approved may be turned off or removed in a client, and nothing else."""
+    is_switch = comparison.decision.ours == ("enabled",) and not step.trials
+    if (step.server and not is_switch) or step.effects_of(Secret):
+        raise trust.untrusted()
+    return replace(step, effects=tuple(effect for effect in step.effects if not isinstance(effect, Approval)))
 
-    def _give_way(self, place: Place, gateway: Server, server: Server, stored: dict[str, str], recorded: Any) -> None:
-        """The gateway serves the entry, so a copy would show its tools twice. So would the original of an import."""
-        _, found = self._find(place)
-        if found and found.place.path.resolve() == CANONICAL.place(self.host, self.scope).path.resolve():
-            return  # The client's file is the canonical one under another name.
-        if found and found.server and fronting.is_same_server(self.name, server, stored, found.server):
-            recorded = self._digest(found)
-        self._withdraw(place, None, recorded)
-        fronting.save_variables(self.planner, self.step, self.owner, self.client, gateway, server, stored)
 
-    def _is_current(self, found: Entry, translation: Translation, *, ours: bool) -> bool:
-        if found.server is None:
-            return False
-        # A switch of the client's own that we do not write is the user's choice, and no drift.
-        users_choice = not self.client.writes_off_list and self.client.switched_off(self.host, found.place, found.name)
-        server = replace(found.server, enabled=translation.runs.enabled) if users_choice else found.server
-        if not equivalent(translation.runs, server):
-            return False
-        if not ours:
-            is_sound = found.launcher == bool(translation.launcher_for) and not found.stale_launcher
-            return is_sound or not self.planner.force
-        if found.scope != "project":
-            return bool(found.raw == self.client.named(found.name, translation.raw))
-        if differences(server, translation.runs):  # It passes on a variable that the entry no longer does.
-            return False
-        # A team-mate may need the launcher for a stored secret although we do not.
-        suits = not self.planner.native_only if found.launcher else not translation.launcher_for
-        return suits and server.extras == translation.runs.extras and not found.stale_launcher
+def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
+    """For a client that is to have an entry of its own."""
+    copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
+    overwrites = planner.force or copy.client in request.overwrite
+    if found is None and (decision.kind == "push" or overwrites or copy.client in request.named):
+        return _write(planner, request, comparison, keeping=())
+    if decision.kind in ("pull", "merge", "conflict") and overwrites:
+        return _write(planner, request, comparison, keeping=(), afresh=True)
+    if decision.kind == "conflict" or found is None:
+        raise _edited(planner, request.id, comparison)
 
-    def _withdraw(self, place: Place, server: Server | None, recorded: Any) -> None:
-        name, found = self._find(place)
-        if found is None:
-            return
-        ours = recorded == self._digest(found)
-        if ours or self.planner.force:
-            self.step.action = "remove"
-            self.step.edits += self.client.drop(self.host, found)
-            self.planner.touch(self.step, self.client, found.place)
-            self.planner.planned[self.client.id, place.scope, name] = self.owner, None
-        elif not (server and found.server and equivalent(server, found.server, details=False)):
-            raise self._not_ours(found, recorded)
+    step = Step(request.id.name, target=copy.client.title)
+    has_moved = found.place != copy.place or found.name != copy.name
+    if decision.ours or has_moved or needs_rewriting(comparison):
+        step = _write(planner, request, comparison, keeping=decision.theirs)
+    elif planner.force and found.raw != copy.client.named(copy.name, copy.translation.raw) and not copy.keeps:
+        step = _write(planner, request, comparison, keeping=(), afresh=True)
+    elif decision.kind == "adopt" and not reaches(planner, planner.before, request.id, copy.client):
+        step = replace(step, action="adopt")
+    if decision.theirs:
+        step = replace(step, left_behind=(_edited(planner, request.id, comparison),))
+    return step
 
-    def _not_ours(self, found: Entry, recorded: Any) -> Error:
-        where = self.host.show(found.place.path)
-        if recorded not in (None, NO_COPY):
-            hint = f"`mcp sync {self.name} --to {self.client.id} --force` overrules that."
-            return Error(f"its copy in {where} has been edited, so it stays as it is", hint)
-        cause = f"{found.name} in {where} was not put there by mcplumb for this entry, so it stays as it is"
-        return Error(cause, "Use another name, or pass --force to replace it.")
+
+def _write(
+    planner: Planner, request: Request, comparison: Comparison, *, keeping: tuple[str, ...], afresh: bool = False
+) -> Step:
+    """Write the copy, with the parts in `keeping` and the client's own fields as its entry has them now."""
+    copy, found = comparison.copy, comparison.current.found
+    assert copy.server
+    own = as_found(replace(copy, found=found))
+    if copy.server.transport == "auto":
+        known = own.transport if own and own.remote else "auto"
+        copy = replace(copy, server=replace(copy.server, transport=request.spoken or known))
+    assert copy.server
+
+    translation = copy.translation
+    if own:
+        compared = {*comparison.wanted, *comparison.decision.ours, *comparison.decision.theirs}
+        its_own = [part for part in parts_of(own) if part.startswith("extras.") and part not in compared]
+        if kept := [*keeping, *copy.keeps, *its_own]:
+            translation = copy.translate(with_parts(copy.server, own, kept))
+
+    if found is None or (found.place, found.name) == (copy.place, copy.name):
+        return put_entry(planner, copy, translation, afresh=afresh)
+    if copy.found and not planner.force:
+        where = planner.host.show(copy.place.path)
+        raise Error(f"{where} already has a server called {copy.name}", "Pass --force to replace it.")
+    dropping = drop_entry(planner, found)
+    return replace(put_entry(planner, copy, translation).plus(dropping), action="update")
+
+
+def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
+    """For a client that gets the server by another route, or not at all."""
+    copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
+    step = Step(request.id.name, target=copy.client.title)
+    overwrites = planner.force or copy.client in request.overwrite
+    # An entry that is not ours is left alone, unless it would take the place of a stand-in or double the gateway's.
+    is_in_the_way = decision.kind == "unmanaged" and copy.route in ("override", "gateway")
+    is_edited = decision.kind in ("pull", "conflict")
+    if found and (is_in_the_way or is_edited) and not overwrites:
+        raise _edited(planner, request.id, comparison)
+
+    goes = found and (decision.kind != "unmanaged" or is_in_the_way or copy.client in request.overwrite)
+    if copy.route == "override":
+        step = _stand_in(planner, copy)
+        goes = goes and found and found.name != copy.name
+    elif found and found.stands_in:
+        goes = not written.serves_another_folder(planner.host, copy.client, found.place, found.name)
+    if found and goes:
+        step = replace(step.plus(drop_entry(planner, found)), action=step.action or "remove")
+    return step
+
+
+def _stand_in(planner: Planner, copy: Copy) -> Step:
+    """It starts whatever the project's file says at the time, so it seldom needs writing again."""
+    assert copy.server
+    host, client, found = planner.host, copy.client, copy.found
+    step = Step(copy.name, target=client.title)
+    outer = stand_in(launcher_program(host, shared=False), copy.name, client.id, copy.server)
+    raw = copy.place.dialect.write(outer)
+    if found and found.raw == raw:
+        return step
+    effects = client_writes(planner, client, copy.place, client.put(host, copy.place, copy.name, raw, outer))
+    note = Note(f"On this machine, {client.title} starts it through mcplumb, which supplies what .mcp.json cannot say.")
+    trial = Trial(copy.owner, copy.server, host.root, host.env, copy.secrets, may_lack_variables=True)
+    step = replace(step, action="update" if found else "add", server=copy.server)
+    return step.plus(effects, notes=[note], trials=[trial])
+
+
+def _for_the_gateway(planner: Planner, desired: Desired, id: ServerId, copy: Copy) -> Step:
+    """Save the variables that the server needs and that this client does not hand to the gateway."""
+    gateway, host = gateway_of(planner, desired, id.scope, copy.client), planner.host
+    assert gateway
+    assert copy.server
+    reachable = {*conditions.inherited(host, copy.client, gateway.env), *copy.secrets}
+    names = [ref.name for ref in copy.server.references() if ref.kind == "env" and ref.name not in reachable]
+    saved = {name: host.env[name] for name in names if name in host.env}
+    effects = planner.storing(store.saved_environment(copy.owner), saved)
+    note = Note(f"{copy.client.title} does not pass on {', '.join(saved)}, so today's value goes to the secret store.")
+    return Step(id.name).plus(effects, notes=[note] if effects else [])
+
+
+def _with_switch(planner: Planner, step: Step, id: ServerId, copy: Copy) -> Step:
+    """Put the server on the client's list of those that are off in this project, or take it off if we put it there."""
+    host, client = planner.host, copy.client
+    earlier = planner.before.intents.get(id)
+    was_off_here = bool(earlier and earlier.off_here)
+    if client.project_switch is None or "project" not in host.scopes:
+        if copy.set_aside and not was_off_here:
+            note = Note(f"{client.title} still starts its user entry here: turn it off there too.", "loss")
+            return step.plus(notes=[note])
+        return step
+
+    is_ours = was_off_here or written.is_set_aside(host, id)
+    if not (copy.set_aside or is_ours):
+        return step
+    path, keys = client.project_switch(host, id.name)
+    if host.read(path).get(keys) and not is_ours:
+        note = Note(f"You turned {id.name} off in {client.title}, but the gateway serves it.", "widens")
+        return step.plus(notes=[note] if copy.route == "gateway" else [])
+    edits = edit(host.read(path), keys, id.name if copy.set_aside else None)
+    step = step.plus(Write(change, "user", (client.title,)) for change in edits)
+    step = step.plus(records(written.set_aside_edits(host, id, aside=copy.set_aside)))
+    if edits and not step.action:
+        return replace(step, action="disable" if copy.set_aside else "enable")
+    return step
+
+
+def _record_writes(planner: Planner, request: Request, comparison: Comparison) -> Iterator[Effect]:
+    """Remember the copy as it is wanted. An edit that stays in the client then goes on showing as one."""
+    host, copy, old = planner.host, comparison.copy, comparison.record
+    if request.was:
+        yield from records(written.record_edits(host, request.was, copy.client, None))
+        old = None
+    digests = written.STAND_IN if copy.route == "override" else comparison.wanted
+    if old and (old.name, old.digests) == (copy.name, digests):
+        return
+    if not (old or digests or comparison.decision.ours):
+        return
+    commit = planner.head if copy.is_tracked else ""
+    container = written.container_of(copy.place) if copy.place.scope == "local" else ""
+    # In a tracked file, that we removed an entry is worth remembering: git may still have it.
+    record = written.Record(copy.name, digests, container, commit) if digests or commit else None
+    yield from records(written.record_edits(host, request.id, copy.client, record))
+
+
+def _edited(planner: Planner, id: ServerId, comparison: Comparison) -> Edited:
+    """Why a copy stays as it is, and the ways to settle that."""
+    copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
+    where = planner.host.show(comparison.current.place.path)
+    sync, client = f"mcp sync {planner.host.shell.quote(id.name)}", copy.client.id
+    overwrite = f"`{sync} --to {client} --force`"
+    if found is None:
+        message = f"its copy in {where} has been deleted there"
+        hint = f"`{sync} --to {client}` puts it back, and `{sync} --pull` removes the server everywhere."
+    elif not comparison.has_history:
+        message = f"{found.name} in {where} differs and was not put there by mcplumb, so it stays as it is"
+        hint = f"`{sync} --pull --prefer {client}` takes that version, and {overwrite} replaces it."
+    elif copy.route != "entry":
+        message = f"its copy in {where} has been edited ({', '.join(decision.disputed)}), so it still runs there"
+        hint = f"`mcp remove {planner.host.shell.quote(found.name)} --client {client}` removes it all the same."
+    elif decision.disputed:
+        parts = ", ".join(decision.disputed)
+        message = f"its copy in {where} has been edited, and is in conflict with the canonical entry over {parts}"
+        hint = f"Settle it with `{sync} --pull --prefer {client}`, or with `--prefer canonical`."
+    else:
+        message = f"its copy in {where} has been edited ({', '.join(decision.theirs)}), and that edit stays"
+        hint = f"`{sync} --pull` takes it everywhere, and {overwrite} overwrites it."
+    return Edited(message, hint, id, comparison)

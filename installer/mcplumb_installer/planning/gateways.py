@@ -1,23 +1,29 @@
-"""Give clients one entry, the gateway's, in place of their copies, or give the copies back."""
+"""Give clients one entry, the gateway's, in place of their copies, or give the copies back.
+
+The gateway's entry in the client's file is the only record: however it goes, the next `sync` brings the copies back.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.client import Client, Place
+from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.launcher.program import launcher_program
-from mcplumb_installer.planning.fronting import fronted_clients, gateway_of, gateway_place, pinned_project
-from mcplumb_installer.planning.ledger import remembered
-from mcplumb_installer.planning.planner import Planner, problems_on
-from mcplumb_installer.planning.step import Plan, Step
-from mcplumb_installer.planning.syncing import plan_sync
+from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.comparing import compare_alone
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import Copy, copy_at, gateway_of, gateway_place, pinned_project
+from mcplumb_installer.planning.step import Note, Plan, Step, attempt
+from mcplumb_installer.planning.syncing import client_steps, remembered_clients
+from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
@@ -33,12 +39,11 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
     if on and planner.native_only:
         raise UsageError("--gateway and --native-only contradict each other.")
     scopes = host.canonical_scopes(scope)
-    known = [client for each in scopes for client in (*remembered(host, each), *fronted_clients(planner, each))]
-    clients = to or list(dict.fromkeys(known))
+    clients = to or _known_clients(planner, scopes)
     if on and not clients:
         raise UsageError("No client follows your config yet.", "Name one with --to.")
     if on:
-        scopes = [each for each in scopes if CANONICAL.entries(host, each)] or scopes[:1]
+        scopes = [each for each in scopes if planner.before.ids(each)] or scopes[:1]
 
     steps = []
     for client in clients:
@@ -46,77 +51,103 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
         for each in scopes:
             by_place.setdefault(gateway_place(host, client, each), []).append(each)
         for place, served in by_place.items():
-            steps += [_front(planner, client, place, served)] if on else _take_back(planner, client, place, served)
-    return Plan(" ".join(["sync", "--gateway" if on else "--no-gateway", *(f"--to {c.id}" for c in to)]), steps)
+            if on:
+                steps.append(attempt(NAME, _target(client, place), partial(_front, planner, client, place, served)))
+            else:
+                steps += _take_back(planner, client, place, served)
+    summary = " ".join(["sync", "--gateway" if on else "--no-gateway", *(f"--to {client.id}" for client in to)])
+    return planner.plan(summary, steps, needs_consent=True)
+
+
+def _known_clients(planner: Planner, scopes: Sequence[Scope]) -> list[Client]:
+    remembered = {client for scope in scopes for client in remembered_clients(planner, planner.before, scope)}
+    return [
+        client
+        for client in CLIENTS.values()
+        if client in remembered or any(gateway_of(planner, planner.before, scope, client) for scope in scopes)
+    ]
 
 
 def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> Step:
     """One step, so that no copy goes unless the gateway has answered."""
-    step = Step(NAME, target=_target(client, place))
-    with problems_on(step):
-        gateway = _put(planner, step, client, place, scopes)
-        planner.gateways |= {(client, scope): gateway for scope in scopes}
-        copies = [copy for scope in scopes for copy in plan_sync(planner, to=[client], scope=scope).steps]
-        for copy in copies:
-            copy.problem = copy.problem and Error(f"{copy.name}: {copy.problem.message}", copy.problem.hint)
-            step.absorb(copy)
-        if replaced := [copy.name for copy in copies if copy.action and not copy.problem]:
-            step.action = step.action or "update"
-            step.note(f"It takes the place of {', '.join(replaced)}. `mcp sync --no-gateway` reverses that.")
-        if "project" in scopes and client is not CLAUDE_CODE and (CANONICAL.id, "project") in client.also_reads:
-            step.note(f"{client.title} also starts the servers of .mcp.json itself: turn them off there.", "loss")
+    copy = copy_at(planner.host, planner.host.owner(place.scope, NAME), client, place, NAME)
+    gateway = _entry_for(planner, copy, scopes)
+    copy = replace(copy, server=gateway)
+    step = Step(NAME)
+    if compare_alone(copy).kind != "adopt":
+        step = put_entry(planner, copy, copy.translation)
+    step = replace(step, target=_target(client, place))
+
+    copies = _copy_steps(planner, client, scopes, gateway)
+    step = step.absorbing([_naming_its_server(each) for each in copies])
+    if replaced := [each.name for each in copies if each.action and not each.problem]:
+        note = Note(f"It takes the place of {', '.join(replaced)}. `mcp sync --no-gateway` reverses that.")
+        step = replace(step, action=step.action or "update").plus(notes=[note])
+    if "project" in scopes and client.project_switch is None and (CANONICAL.id, "project") in client.also_reads:
+        note = Note(f"{client.title} also starts the servers of .mcp.json itself: turn them off there.", "loss")
+        step = step.plus(notes=[note])
     return step
 
 
 def _take_back(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> list[Step]:
     found = client.find(planner.host, place.scope, NAME)
-    scopes = [scope for scope in scopes if gateway_of(planner, client, scope)]
+    scopes = [scope for scope in scopes if gateway_of(planner, planner.before, scope, client)]
     if not found or not scopes:
         return []
-    step = Step(NAME, "remove", _target(client, place), edits=client.drop(planner.host, found))
-    planner.touch(step, client, found.place)
-    planner.gateways |= {(client, scope): None for scope in scopes}
-    return [step, *(copy for scope in scopes for copy in plan_sync(planner, to=[client], scope=scope).steps)]
+    step = Step(NAME, "remove", _target(client, place)).plus(drop_entry(planner, found))
+    return [step, *_copy_steps(planner, client, scopes, None)]
+
+
+def _copy_steps(planner: Planner, client: Client, scopes: list[Scope], gateway: Server | None) -> list[Step]:
+    """What becomes of the client's copies once it has this gateway, or none."""
+    desired = planner.before
+    for scope in scopes:
+        desired = operations.set_gateway(operations.sync_all_to(desired, scope, client), scope, client, gateway)
+    return [step for scope in scopes for step in client_steps(planner, desired, scope, client, named=True)]
+
+
+def _naming_its_server(step: Step) -> Step:
+    if step.problem is None:
+        return step
+    return replace(step, problem=Error(f"{step.name}: {step.problem.message}", step.problem.hint))
 
 
 def _target(client: Client, place: Place) -> str:
     return f"{client.title}'s {place.scope} scope"
 
 
-def _put(planner: Planner, step: Step, client: Client, place: Place, scopes: list[Scope]) -> Server:
-    host = planner.host
-    found = client.find(host, place.scope, NAME)
-    ours = found.server if found and found.server and is_gateway(found.server) and not planner.force else None
+def _entry_for(planner: Planner, copy: Copy, scopes: list[Scope]) -> Server:
+    """The gateway as this client is to start it. What the user has added to an earlier entry stays."""
+    host, client, place, found = planner.host, copy.client, copy.place, copy.found
+    ours = None
+    if found and found.server and is_gateway(found.server) and not planner.force:
+        ours = found.server
     # Without a project scope of its own, a client cannot be relied on to start the gateway in the project.
     project = str(host.root) if place.scope == "user" and "project" in scopes else None
-    if found and not planner.force and (not ours or (project and pinned_project(ours) not in (None, project))):
+    serves_another = ours and project and pinned_project(ours) not in (None, project)
+    if found and not planner.force and (not ours or serves_another):
         what = "the gateway of another project" if ours else "another server"
         raise Error(f"{NAME} in {host.show(found.place.path)} is {what}", "Pass --force to replace it.")
 
-    # What the user has added stays, such as --exclude. Without `direct`, Pi would hide our scripts behind its own.
+    # Without `direct`, a client with scripts of its own would hide ours behind those.
     server = ours or Server(args=(value("serve"), value("--client"), value(client.id)), exposure="direct")
     program = Path(literal(server.command) or "")
     if not ours or (program.is_absolute() and not program.exists()):
-        server = replace(server, command=value(launcher_program(host, shared=place.scope == "project")))
+        server = replace(server, command=value("mcplumb" if copy.is_tracked else launcher_program(host, shared=False)))
     if project and not pinned_project(server):
         server = replace(server, args=(*server.args, value("--project"), value(project)))
-    env = _variables(host, client, place, in_project="project" in scopes)
-    server = replace(server, env=env | dict(server.env), enabled=True)
-    if server != ours:
-        place, owner = found.place if found else place, host.owner(place.scope, NAME)
-        step.action, step.server = "update" if found else "add", server
-        planner.put(step, client, place, NAME, owner, planner.translate(client, place, owner, server, {}), {}, found)
-    return server
+    env = _variables(host, copy, scopes)
+    return replace(server, env=env | dict(server.env), enabled=True)
 
 
-def _variables(host: Host, client: Client, place: Place, *, in_project: bool) -> dict[str, Value]:
+def _variables(host: Host, copy: Copy, scopes: list[Scope]) -> dict[str, Value]:
     """Those that the gateway and its servers need, and that the client would not hand on unasked."""
-    referred = [
-        ref.name
-        for entry in CANONICAL.entries(host, None if in_project else "user")
-        if entry.server and entry.owner and trust.is_trusted(host, entry)
-        for ref in entry.server.references()
-        if ref.kind == "env" and ref.name not in store.items_of(host, entry.owner)
-    ]
-    env = {} if client.has_shell_variables else {"PATH": value(host.env.get("PATH", ""))}
-    return env | Translator(host, client, place).forwarding(referred, _OWN_VARIABLES)
+    referred = []
+    # A tracked entry names none of the user's own servers' variables, and all of the project's, stored here or not.
+    scope: Scope | None = "project" if copy.is_tracked else None if "project" in scopes else "user"
+    for entry in CANONICAL.entries(host, scope):
+        if entry.server and entry.owner and trust.is_trusted(host, entry):
+            stored = () if copy.is_tracked else store.items_of(host, entry.owner)
+            referred += [ref.name for ref in entry.server.references() if ref.kind == "env" and ref.name not in stored]
+    env = {} if copy.client.has_shell_variables else {"PATH": value(host.env.get("PATH", ""))}
+    return env | Translator(host, copy.client, copy.place).forwarding(referred, _OWN_VARIABLES)

@@ -1,197 +1,207 @@
-"""Remove, enable and disable a server, and change its secrets. Each change reaches the server's copies."""
+"""Remove, enable and disable servers, everywhere or in some clients."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
-from mcplumb_installer.clients.claude import CLAUDE_CODE, off_in_project, state_file
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
-from mcplumb_installer.commit import records
-from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import edit
-from mcplumb_installer.host import Host, Owner, Scope
-from mcplumb_installer.planning.copies import Copy, followers
-from mcplumb_installer.planning.leftovers import release_secrets
-from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.remarks import TURNED_ON
-from mcplumb_installer.planning.step import Plan, Step, Trial
-from mcplumb_installer.secrets import store
-from mcplumb_installer.selection import client_entries, launcher_entries, no_such_server, select
+from mcplumb_installer.host import Scope
+from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning.changes import server_step
+from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.routes import copy_of, reaches
+from mcplumb_installer.planning.step import Note, Plan, Step
+from mcplumb_installer.planning.writing import client_writes, drop_entry
+from mcplumb_installer.selection import no_such_server, select
 from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust
-from mcplumb_installer.state.layering import adjustment, off_here
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.actual import client_entries
+from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.state.layering import adjustment
+
+_HERE = "this project"
+
+
+def id_of(planner: Planner, name: str, scope: Scope | None) -> ServerId:
+    """The canonical server of this name. With no scope, the project's comes before the user's."""
+    host = planner.host
+    scopes = host.canonical_scopes(scope)
+    for each in reversed(scopes):
+        if ServerId(each, name) in planner.before.intents:
+            return ServerId(each, name)
+    holders = dict.fromkeys(entry.client for entry in client_entries(host) if entry.name == name)
+    if holders and not scope:
+        quoted, flags = host.shell.quote(name), " ".join(f"--client {client.id}" for client in holders)
+        problem = f"{name} is not in your canonical config, but in {', '.join(client.title for client in holders)}."
+        raise Error(problem, f"`mcp adopt {quoted}` takes it over, and `mcp remove {quoted} {flags}` removes it there.")
+    known = [id.name for id in planner.before.intents if id.scope in scopes]
+    raise no_such_server(name, known, f" in {scope} scope" if scope else "")
+
+
+def usable_server(planner: Planner, id: ServerId, *, needs_trust_to: str = "") -> Server:
+    """The server of an entry that a command is about to change."""
+    intent = planner.before.intents[id]
+    assert intent.entry
+    if intent.server is None:
+        hint = f"Fix it in {planner.host.show(intent.entry.place.path)}, or remove it."
+        raise Error(f"{id.name} is not a usable server: {intent.entry.problem}.", hint)
+    if needs_trust_to and not trust.is_trusted(planner.host, intent.entry):
+        raise Error(f"Cannot {needs_trust_to} {id.name}: {trust.untrusted().message}.", trust.untrusted().hint)
+    return intent.server
 
 
 def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients: Sequence[Client] = ()) -> Plan:
-    """With `clients`, remove it from their own files alone."""
-    host = planner.host
+    """Remove a server and its copies. With `clients`, remove it from those alone."""
+    if not clients:
+        return planner.plan(f"remove {name}", [_remove(planner, id_of(planner, name, scope))])
     steps = []
     for client in clients:
-        (entry,) = select(host, [name], scope=scope, client=client)
-        shared = CANONICAL.find(host, "project", name) if client is CLAUDE_CODE and entry.scope != "user" else None
-        if not (shared and (entry.client is CANONICAL or entry.launcher)):
-            steps.append(_remove_copy(planner, entry))
-        elif others := [other.title for other in _holders(planner, name) if other not in clients]:
+        (entry,) = select(planner.host, [name], scope=scope, client=client)
+        id = ServerId("project", name)
+        server = planner.before.server(id)
+        reads_canonical_entry = entry.client is CANONICAL or (entry.stands_in and server and server.shared)
+        if not reads_canonical_entry:
+            steps.append(_remove_from(planner, entry))
+            continue
+        others = [each.title for each in CLIENTS.values() if each not in clients and _has_it(planner, id, each)]
+        if others:
             raise Error(
-                f"Claude Code reads {name} from .mcp.json, which {', '.join(others)} also follow.",
-                f"`mcp remove {name}` removes it from all of them. Claude Code's /mcp turns it off there alone.",
+                f"{client.title} reads {name} from .mcp.json, which {', '.join(others)} also follow.",
+                f"`mcp remove {name}` removes it from all of them, and `mcp disable {name} --client {client.id}` "
+                "turns it off there alone.",
             )
-        else:
-            return Plan(f"remove {name}", [_remove(planner, shared)])
-    if not clients and not any(CANONICAL.find(host, each, name) for each in host.canonical_scopes()):
-        _refuse_if_only_in_clients(host, name)
-    return Plan(f"remove {name}", steps or [_remove(planner, _find(planner, name, scope))])
+        return planner.plan(f"remove {name}", [_remove(planner, id)])
+    return planner.plan(f"remove {name}", steps)
 
 
-def _refuse_if_only_in_clients(host: Host, name: str) -> None:
-    """As a server is after `migrate`."""
-    if holders := dict.fromkeys(entry.client for entry in client_entries(host) if entry.name == name):
-        flags = " ".join(f"--client {client.id}" for client in holders)
-        problem = f"{name} is not in your canonical config, but in {', '.join(client.title for client in holders)}."
-        raise Error(problem, f"`mcp remove {shlex.quote(name)} {flags}` removes it there.")
+def _has_it(planner: Planner, id: ServerId, client: Client) -> bool:
+    return reaches(planner, planner.before, id, client) and bool(copy_of(planner, planner.before, id, client).found)
 
 
-def _holders(planner: Planner, name: str) -> list[Client]:
-    following = followers(planner, "project", name)
-    return [client for client in following if any(entry.name == name for entry in client.entries(planner.host))]
+def _remove(planner: Planner, id: ServerId) -> Step:
+    step = server_step(planner, operations.remove(planner.before, id), Request(id), "remove")
+    return _naming_what_still_runs(planner, id, step)
 
 
-def _remove(planner: Planner, entry: Entry) -> Step:
-    host = planner.host
-    step = Step(entry.name, "remove", f"{entry.scope} scope", edits=CANONICAL.drop(host, entry))
-    planner.touch(step, CANONICAL, entry.place)
-    if entry.scope == "user" and "project" in host.scopes:
-        step.edits += _switch_here(planner, entry, on=True).edits
-    _reach_copies(planner, step, entry, None, {})
-    release_secrets(host, step, host.owner(entry.scope, entry.name))
-    return step
+def _remove_from(planner: Planner, entry: Entry) -> Step:
+    """Take one entry out of its client, and remember that if it was a copy."""
+    client = entry.client
+    id = _source_of(planner, entry)
+    if id is None:
+        return Step(entry.name, "remove", client.title).plus(drop_entry(planner, entry))
+    desired = planner.before
+    if id in desired.intents:
+        desired = operations.choose(desired, id, client, wanted=False)
+    step = server_step(planner, desired, Request(id, overwrite=(client,)), "remove", [client])
+    return replace(step, name=entry.name, target=client.title, server=None)
 
 
-def _remove_copy(planner: Planner, entry: Entry) -> Step:
-    step = Step(entry.name, "remove", entry.client.title, edits=entry.client.drop(planner.host, entry))
-    planner.touch(step, entry.client, entry.place)
-    for scope in planner.host.canonical_scopes():
-        step.edits += Copy(planner, scope, entry.name, entry.client).forget(entry.scope)
-    return step
+def _source_of(planner: Planner, entry: Entry) -> ServerId | None:
+    """The canonical server of which a client's entry is the copy, even if that server is gone."""
+    host, client = planner.host, entry.client
+    for scope in reversed(host.canonical_scopes()):
+        recorded = [ServerId(scope, name) for name in written.names_in(host, scope, client)]
+        followed = [id for id in planner.before.ids(scope) if reaches(planner, planner.before, id, client)]
+        for id in (*followed, *recorded):
+            copy = copy_of(planner, planner.before, id, client)
+            if copy.found and (copy.found.place, copy.found.name) == (entry.place, entry.name):
+                return id
+    return None
 
 
-def plan_switch(planner: Planner, name: str, scope: Scope | None = None, *, on: bool) -> Plan:
-    host, action = planner.host, "enable" if on else "disable"
-    user_entry = CANONICAL.find(host, "user", name)
-    project_entry = CANONICAL.find(host, "project", name) if "project" in host.scopes else None
-    change = adjustment(project_entry) if user_entry and project_entry else None
-    if project_entry and change and not change.enabled and on and scope != "user":
-        rest = {key: field for key, field in project_entry.raw.items() if key not in ("enabled", "disabled")}
-        edits = edit(host.read(project_entry.place.path), project_entry.keys, rest or None)
-        step = Step(name, action, "this project", edits=edits)
-        planner.touch(step, CANONICAL, project_entry.place)
-        return Plan(f"{action} {name} in this project", [step])
-    if user_entry and (change or not project_entry):
-        is_off_here = host.read(user_entry.place.path).get(off_here(host, name))
-        if scope == "project" or (on and not scope and is_off_here and user_entry.server and user_entry.server.enabled):
-            return Plan(f"{action} {name} in this project", [_switch_here(planner, user_entry, on=on)])
-
-    entry = _find(planner, name, "user" if change else scope)
-    if entry.server is None:
-        raise Error(f"{name} is not a usable server: {entry.problem}.", f"Fix it in {entry.place.path}, or remove it.")
-    if on and not trust.is_trusted(host, entry):
-        raise Error(f"Cannot enable {name}: {trust.untrusted().message}.", trust.untrusted().hint)
-    switched = replace(entry.server, enabled=on)
-    raw = DIALECT.least_change(entry.raw, DIALECT.write(switched))
-    step = Step(name, action, f"{entry.scope} scope", edits=CANONICAL.put(host, entry.place, name, raw, switched))
-    secrets = store.secrets_of(host, host.owner(entry.scope, name))
-    if step.edits:
-        planner.touch(step, CANONICAL, entry.place)
-        step.trials += [Trial(name, entry.server, host.root, host.env, secrets)] if on else []
-    else:
-        step.note(f"It is already {action}d.")
-    _reach_copies(planner, step, entry, replace(entry.server, enabled=on), secrets)
-    step.notes = [note for note in step.notes if note != TURNED_ON]  # That is no surprise here.
-    return Plan(f"{action} {name}", [step])
-
-
-def _switch_here(planner: Planner, entry: Entry, *, on: bool) -> Step:
-    """Turn a user server off, or back on, for this project alone."""
-    host, name = planner.host, entry.name
-    host.scope("project")
-    step = Step(name, "enable" if on else "disable", "this project")
-    mark = None if on else name
-    step.edits += edit(host.read(entry.place.path), off_here(host, name), mark, tidy=True)
-    if not step.edits:
-        step.note(f"It is {'not' if on else 'already'} disabled for this project.")
+def _naming_what_still_runs(planner: Planner, id: ServerId, step: Step, only: Sequence[Client] = ()) -> Step:
+    """What we report must be true in the clients, so look at them as the step will leave them."""
+    if step.problem:
         return step
-    step.readers[entry.place.path] = []
-    for client in followers(planner, "user", name):
-        if client is CLAUDE_CODE:
-            step.edits += edit(host.read(state_file(host)), off_in_project(host, name), mark)
-            step.readers[state_file(host)] = [client.title]
-        elif not on:
-            step.note(f"{client.title} still starts its user entry here: turn it off there too.", "loss")
-    return step
+    names = {id.name, *(choice.name for choice in planner.before.intents[id].choices.values())}
+    return step.plus(notes=notes.on_remaining_entries(after_edits(planner.host, step.edits), names, only))
 
 
-def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
-    """Store a secret, or with None erase it."""
-    host = planner.host
-    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
-        raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
-    if secret == "":
-        raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
-    scopes = host.canonical_scopes(scope)[::-1]
-    entry = next(filter(None, (CANONICAL.find(host, each, name) for each in scopes)), None)
-    owner = host.owner(entry.scope, name) if entry else _migrated_owner(host, name, scopes, scope)
-    step = Step(name, "erase" if secret is None else "store", variable)
-    secrets = store.secrets_of(host, owner)
-    if secret is not None:
-        planner.store(step, owner, {variable: secret})
-        secrets[variable] = secret
+def plan_switch(
+    planner: Planner, names: Sequence[str], scope: Scope | None = None, clients: Sequence[Client] = (), *, on: bool
+) -> Plan:
+    """Turn servers on or off. With `clients`, in those alone."""
+    action = "enable" if on else "disable"
+    if clients:
+        steps = [_switch_in(planner, id_of(planner, name, scope), clients, on=on) for name in dict.fromkeys(names)]
     else:
-        for holder in (owner, store.saved_environment(owner)):
-            if item := store.items_of(host, holder).get(variable):
-                step.erased += item, *_earlier_items(host, (*holder, variable))
-                step.edits += store.assign(host, holder, variable, None)
-        if not step.erased:
-            raise Error(f"{name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
-        secrets.pop(variable, None)
-
-    if entry and entry.server:
-        if all(ref.variable != variable for ref in entry.server.references()):
-            step.note(f"Its entry does not refer to ${{{variable}}}.")
-        _reach_copies(planner, step, entry, entry.server, secrets)
-        step.trials.clear()
-    elif secret is not None:
-        step.note(f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries.")
-    summary = f"secret set {name} {variable}" if secret else f"secret remove {name} {variable} (its value stays erased)"
-    return Plan(summary, [step])
+        steps = [_switch(planner, name, scope, on=on) for name in dict.fromkeys(names)]
+    # That a disabled server will be on is no surprise here.
+    steps = [replace(step, notes=tuple(note for note in step.notes if note != notes.TURNED_ON)) for step in steps]
+    where = " in this project" if steps[0].target == _HERE else ""
+    return planner.plan(f"{action} {' '.join(names)}{where}", steps)
 
 
-def _earlier_items(host: Host, keys: tuple[str, ...]) -> list[str]:
-    """The values that a secret had before, which are kept for `undo`."""
-    edits = (change for record in records(host) for file in record.files for change in file.edits)
-    return [change.before for change in edits if change.keys == keys and change.before]
+def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> Step:
+    intents, action = planner.before.intents, "enable" if on else "disable"
+    user_id = ServerId("user", name)
+    user, project = intents.get(user_id), intents.get(ServerId("project", name))
+    change = adjustment(project.entry) if user and project and project.entry else None
+    if project and project.entry and change and not change.enabled and on and scope != "user":
+        return _without_the_projects_switch(planner, project.entry)
+    if user and (change or not project):
+        is_off_only_here = user.off_here and user.server and user.server.enabled
+        if scope == "project" or (on and not scope and is_off_only_here):
+            return _switch_here(planner, user_id, on=on)
+
+    id = user_id if change else id_of(planner, name, scope)
+    server = usable_server(planner, id, needs_trust_to=action if on else "")
+    desired = operations.edit(planner.before, id, enabled=on)
+    step = replace(server_step(planner, desired, Request(id, may_lack_variables=False), action), server=None)
+    if server.enabled == on:
+        step = step.plus(notes=[Note(f"It is already {action}d.")])
+        step = replace(step, action=action if step.readers else "")
+    return step if on else _naming_what_still_runs(planner, id, step)
 
 
-def _migrated_owner(host: Host, name: str, scopes: Sequence[Scope], wanted: Scope | None) -> Owner:
-    """A server that went straight from client to client has secrets and no canonical entry."""
-    in_use = {entry.owner for entry in launcher_entries(host, name) if entry.owner}
-    owners = (host.owner(scope, each) for scope in scopes for each in (name, *(owner.name for owner in in_use)))
-    return next((o for o in owners if o in in_use or store.items_of(host, o)), host.owner(host.scope(wanted), name))
+def _switch_here(planner: Planner, id: ServerId, *, on: bool) -> Step:
+    """Turn a user's server off, or back on, for this project alone."""
+    planner.host.scope("project")
+    if planner.before.intents[id].off_here != on:
+        return Step(
+            id.name, target=_HERE, notes=(Note(f"It is {'not' if on else 'already'} disabled for this project."),)
+        )
+    desired = operations.switch_here(planner.before, id, on=on)
+    step = server_step(planner, desired, Request(id), "enable" if on else "disable")
+    return replace(step, target=_HERE, server=None)
 
 
-def _find(planner: Planner, name: str, scope: Scope | None) -> Entry:
-    entries = CANONICAL.entries(planner.host, scope)
-    if found := [entry for entry in entries if entry.name == name]:
-        return found[-1]
-    raise no_such_server(name, [entry.name for entry in entries], f" in {scope} scope" if scope else "")
+def _without_the_projects_switch(planner: Planner, entry: Entry) -> Step:
+    """For a user's server that the project's file turns off by an entry of the same name."""
+    rest = {key: field for key, field in entry.raw.items() if key not in ("enabled", "disabled")}
+    edits = edit(planner.host.read(entry.place.path), entry.keys, rest or None)
+    return Step(entry.name, "enable", _HERE).plus(client_writes(planner, CANONICAL, entry.place, edits))
 
 
-def _reach_copies(planner: Planner, step: Step, entry: Entry, server: Server | None, secrets: dict[str, str]) -> None:
-    trusted = trust.is_trusted(planner.host, entry)
-    if server and server.enabled and not trusted:
-        return
-    for client in followers(planner, entry.scope, entry.name):
-        # An unapproved entry is not copied even disabled, so its old copies are withdrawn.
-        copy = Copy(planner, entry.scope, entry.name, client).follow(server if trusted else None, secrets)
-        step.absorb(copy)
+def _switch_in(planner: Planner, id: ServerId, clients: Sequence[Client], *, on: bool) -> Step:
+    """Turn a server on or off in some clients. One that did not have it gets it when it is turned on."""
+    action, desired = "enable" if on else "disable", planner.before
+    server = usable_server(planner, id, needs_trust_to=action if on else "")
+    if on and not server.enabled:
+        raise Error(f"{id.name} is disabled everywhere.", f"`mcp enable {id.name}` turns it on.")
+    for client in clients:
+        if on:
+            desired = operations.choose(operations.send_to(desired, id, client), id, client, enabled=True)
+        elif reaches(planner, desired, id, client) or _reads_it_anyway(id, server, client):
+            desired = operations.choose(desired, id, client, enabled=False)
+    step = server_step(planner, desired, Request(id, named=tuple(clients) if on else ()), action, clients)
+    step = replace(step, target=", ".join(client.title for client in clients), server=None)
+    if not step.effects and not step.problem:
+        step = replace(step, action="").plus(notes=[Note(f"It is already {'on' if on else 'off'} there.")])
+    if on:
+        return step
+    for client in clients:
+        if _reads_it_anyway(id, server, client) and client.project_switch is None:
+            problem = Error(
+                f"{client.title} reads it from .mcp.json, so it still runs there", "Turn it off in that client."
+            )
+            return replace(step, problem=problem)
+    return _naming_what_still_runs(planner, id, step, clients)
+
+
+def _reads_it_anyway(id: ServerId, server: Server, client: Client) -> bool:
+    return server.enabled and server.shared and (CANONICAL.id, id.scope) in client.also_reads

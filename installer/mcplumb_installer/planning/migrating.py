@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -9,11 +10,16 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
-from mcplumb_installer.planning.equivalence import equivalent
-from mcplumb_installer.planning.planner import Planner, name_for, problems_on, settled
-from mcplumb_installer.planning.step import Note, Plan, Step
+from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS
+from mcplumb_installer.planning.comparing import compare_alone
+from mcplumb_installer.planning.names import name_for
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import copy_at
+from mcplumb_installer.planning.step import Note, Plan, Step, Write, attempt
+from mcplumb_installer.planning.writing import put_entry
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.selection import entries_in, only_named
@@ -24,6 +30,8 @@ from mcplumb_installer.values import Ref, variable_name
 
 # What a README puts where the reader's own secret should go.
 _PLACEHOLDER = r"(?i)<.*>|\[.*\]|\{.*\}|(.*[\W_])?(your|here|x{4,}|changeme|placeholder)([\W_].*)?|.*\.\.\."
+
+WAS_PRIVATE = Note("It was yours alone, and goes to a project file that team-mates may share.", "widens")
 
 Ask = Callable[[str, Ref], str | None]
 
@@ -48,6 +56,16 @@ def entries_to_move(host: Host, client: Client, names: Sequence[str] = (), scope
         if not (entry.launcher and key in chosen):
             chosen[key] = client.with_tool_rules(host, entry)
     return only_named(list(chosen.values()), names, client=client)
+
+
+def entries_from(host: Host, clients: Sequence[Client], names: Sequence[str], scope: Scope | None) -> list[Entry]:
+    """The named entries, or all, of several clients. There is at least one."""
+    entries = [entry for client in clients for entry in entries_to_move(host, client, scope=scope)]
+    entries = only_named(entries, names, client=clients[0] if len(clients) == 1 else None)
+    if not entries:
+        titles = " or ".join(client.title for client in clients)
+        raise Error(f"There are no servers in {titles} here.", "`mcp clients` shows which clients have some.")
+    return entries
 
 
 def migrants_of(
@@ -97,6 +115,7 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     except Error as problem:
         return migrant._replace(problem=problem)
     server = unwrapped(entry.server, host.platform).narrowed_by(entry.tool_rules)
+    server = replace(server, launcher=None, shared=True)  # How it reached its clients there does not hold here.
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.policy != entry.server.policy:
         notes.append(Note("The tools that its client's settings deny stay hidden."))
@@ -111,76 +130,107 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     return migrant._replace(server=server, secrets=secrets, notes=notes)
 
 
-def plan_import(planner: Planner, migrants: Sequence[Migrant], scope: Scope | None = None) -> Plan:
-    """With no `scope`, each entry keeps its own."""
-    unique = {(scope or migrant.scope, migrant.name): migrant for migrant in migrants}
-
-    def step(migrant: Migrant, server: Server) -> Step:
-        if (migrant.scope, scope) == ("project", "user") and conditions.depends_on(planner.host.root, server):
-            server = conditions.pinned_to(planner.host.root, server)
-        return add_step(planner, Addition(scope or migrant.scope, migrant.name, server, migrant.secrets, migrated=True))
-
-    steps = [_carried(migrant, f"{scope or migrant.scope} scope", step) for migrant in unique.values()]
-    return Plan(f"import {', '.join(dict.fromkeys(name for _, name in unique))}", steps)
+def plan_import(
+    planner: Planner,
+    migrants: Sequence[Migrant],
+    scope: Scope | None = None,
+    clients: Sequence[Client] = (),
+) -> Plan:
+    """With no `scope`, each entry keeps its own. `clients` get the servers too."""
+    root = planner.host.root
+    unique = _one_for_each_name(migrants, scope)
+    steps = []
+    for (own_scope, name), migrant in unique.items():
+        step = Step(name, target=f"{own_scope} scope", problem=migrant.problem)
+        if server := migrant.server:
+            if (migrant.scope, own_scope) == ("project", "user") and conditions.depends_on(root, server):
+                server = conditions.pinned_to(root, server)
+            addition = Addition(own_scope, name, server, migrant.secrets, clients, migrated=True)
+            step = add_step(planner, addition)
+        steps.append(_with_notes(step, migrant))
+    names = dict.fromkeys(name for _, name in unique)
+    return planner.plan(f"import {', '.join(names)}", steps, needs_consent=True)
 
 
 def plan_migrate(planner: Planner, migrants: Sequence[Migrant], targets: Sequence[Client]) -> Plan:
+    """Each entry that this writes belongs to its client from then on, so nothing about it is remembered."""
     names = [migrant.name for migrant in migrants]
     steps = []
     for client in targets:
+        for migrant in _one_for_each_name(migrants, None).values():
+            step = Step(migrant.name, target=client.title, problem=migrant.problem)
+            if migrant.server:
+                step = _migrate(planner, migrant, client, name_for(client, migrant.name, names))
+            steps.append(_with_notes(step, migrant))
+    return planner.plan(f"migrate to {', '.join(client.id for client in targets)}", steps, needs_consent=True)
 
-        def step(migrant: Migrant, server: Server, client: Client = client) -> Step:
-            return _migrate(planner, migrant._replace(server=server), client, name_for(client, migrant.name, names))
 
-        steps += [_carried(migrant, client.title, step) for migrant in migrants]
-    return Plan(f"migrate to {', '.join(client.id for client in targets)}", steps)
+def _one_for_each_name(migrants: Sequence[Migrant], scope: Scope | None) -> dict[tuple[Scope, str], Migrant]:
+    """A project's entry replaces the user's, as it does in its client. Two clients' entries must be the same server."""
+    unique: dict[tuple[Scope, str], Migrant] = {}
+    for migrant in migrants:
+        key = scope or migrant.scope, migrant.name
+        rival = unique.get(key)
+        if rival and rival.scope == migrant.scope:
+            migrant = _either(rival, migrant)
+        unique[key] = migrant
+    return unique
 
 
-def _carried(migrant: Migrant, target: str, plan: Callable[[Migrant, Server], Step]) -> Step:
-    server = migrant.server
-    step = plan(migrant, server) if server else Step(migrant.name, target=target, problem=migrant.problem)
-    step.notes[:0] = migrant.notes
-    if migrant.was_private and step.project_files:
-        step.note("It was yours alone, and goes to a project file that team-mates may share.", "widens")
-    if server and server.transport == "auto":
-        step.settle = lambda spoken: _carried(migrant._replace(server=settled(server, spoken)), target, plan)
+def _either(first: Migrant, second: Migrant) -> Migrant:
+    if first.server is None or second.server is None:
+        return first if first.problem or first.server else second
+    if parts := differences(first.server, second.server) or differences(second.server, first.server):
+        hint = "Take it from one of them, or let `mcp adopt` merge them."
+        return first._replace(server=None, problem=Error(f"the clients differ in its {', '.join(parts)}", hint))
+    enabled = first.server.enabled and second.server.enabled
+    server = replace(first.server, enabled=enabled, extras={**second.server.extras, **first.server.extras})
+    return first._replace(server=server.narrowed_by(second.server.policy))
+
+
+def _with_notes(step: Step, migrant: Migrant) -> Step:
+    step = step.plus(notes=migrant.notes)
+    if migrant.was_private and any(write.kind == "project" for write in step.effects_of(Write)):
+        return step.plus(notes=[WAS_PRIVATE])
     return step
 
 
 def _migrate(planner: Planner, migrant: Migrant, client: Client, name: str) -> Step:
     host, server = planner.host, migrant.server
     assert server
-    # Claude Code's project file is the canonical one, and another client's may be a link to it.
     canonical = CANONICAL.place(host, migrant.scope).path.resolve()
-    if any(place.path.resolve() == canonical for place in client.places(host)):
-        addition = Addition(
-            migrant.scope, migrant.name, server, migrant.secrets, [client], migrated=True, reaches_copies=False
-        )
-        return add_step(planner, addition)
-
-    step = Step(migrant.name, "add", client.title, server)
+    if any(place.path.resolve() == canonical for place in client.places(host)):  # It reads ours, or links to it.
+        addition = Addition(migrant.scope, migrant.name, server, migrant.secrets, [client], migrated=True)
+        return add_step(planner, addition._replace(only_these_clients=True))
     if not server.enabled and not client.can_disable:
-        step.action = ""
-        step.note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
-        return step
-    with problems_on(step):
-        place = client.place(host, migrant.scope)
-        found = client.find(host, place.scope, name)
-        place = found.place if found else place
-        owner = host.owner(migrant.scope, migrant.name)
-        stored = _without_clashes(store.secrets_of(host, owner), migrant, planner.force)
-        translation = planner.translate(client, place, owner, server, stored)
-        if found and found.server and equivalent(translation.runs, found.server) and not planner.force:
-            step.action = ""
-            step.note("It is there already.")
-            return step
-        if found and not planner.force:
-            raise Error(f"{host.show(place.path)} already has a different {name}", "Pass --force to replace it.")
-        step.action, step.server = "replace" if found else "add", translation.runs
-        planner.put(step, client, place, name, owner, translation, stored, found)
-        if not server.enabled:
-            step.note("It is disabled, and was not started.")
+        note = Note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
+        return Step(migrant.name, target=client.title, notes=(note,))
+
+    def step_for(server: Server) -> Step:
+        return attempt(migrant.name, client.title, lambda: _copy_once(planner, migrant, server, client, name))
+
+    step = step_for(server)
+    if server.transport == "auto" and step.trials:
+        return replace(step, variants={each: step_for(replace(server, transport=each)) for each in REMOTE_TRANSPORTS})
     return step
+
+
+def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Client, name: str) -> Step:
+    host = planner.host
+    owner = host.owner(migrant.scope, migrant.name)
+    secrets = _without_clashes(planner.stored(owner), migrant, planner.force)
+    server = replace(server, launcher=bool(server.variables() & secrets.keys()))
+    copy = copy_at(host, owner, client, client.place(host, migrant.scope), name)
+    copy = replace(copy, server=server, secrets=secrets, native_only=planner.native_only)
+
+    kind = compare_alone(copy).kind
+    if kind == "adopt" and not planner.force:
+        return Step(migrant.name, target=client.title, notes=(Note("It is there already."),))
+    if kind == "conflict" and not planner.force:
+        raise Error(f"{host.show(copy.place.path)} already has a different {name}", "Pass --force to replace it.")
+    step = put_entry(planner, copy, copy.translation, afresh=True)
+    step = replace(step, action="replace" if copy.found else "add", server=copy.translation.runs)
+    return step if server.enabled else step.plus(notes=[Note("It is disabled, and was not started.")])
 
 
 def _without_clashes(stored: dict[str, str], migrant: Migrant, force: bool) -> dict[str, str]:

@@ -1,21 +1,77 @@
 """A plan is data. Dry run, confirmation, handshake and commit all consume the same one."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
-from mcplumb_installer.errors import Error
-from mcplumb_installer.files.edits import Edit
-from mcplumb_installer.host import Owner
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files.edits import Change, Edit, preview
+from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.server import Server, Transport
 from mcplumb_verifier.report import Report
+
+
+class Write(NamedTuple):
+    """An edit to a file."""
+
+    edit: Edit
+    # A project's file is shared. Any other that we create is owner-only, and our own records are not shown.
+    kind: Literal["project", "user", "record"] = "record"
+    readers: tuple[str, ...] = ()  # The titles of the clients that will see the change.
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A value for the secret store. A `Write` to the store's index says whose it is."""
+
+    item: str
+    text: str = field(repr=False)
+
+
+class Erasure(NamedTuple):
+    """A secret to erase for good."""
+
+    item: str
+
+
+class Approval(NamedTuple):
+    """The user's trust in something that is in a project's files."""
+
+    fingerprint: str
+
+
+class Pin(NamedTuple):
+    """The tools that the handshake shows become the approved ones of this server."""
+
+    owner: Owner
+    server: Server
+    replaces: Entry | None = None  # The installed version, with whose tools the user is to compare them first.
+
+
+class SignInMove(NamedTuple):
+    """A server's sign-ins, going with it to its new name or scope."""
+
+    old: Owner
+    new: Owner
+
+
+class Unpacking(NamedTuple):
+    """The files that a server runs from, such as a bundle's. They are needed for the handshake too."""
+
+    put_in_place: Callable[[], Callable[[], None]]  # Returns what takes them away again.
+
+
+Effect = Write | Secret | Erasure | Approval | Pin | SignInMove | Unpacking
+
+E = TypeVar("E")
 
 
 class Trial(NamedTuple):
     """A handshake to attempt, under the conditions in which a client will start the server."""
 
-    name: str
+    owner: Owner
     server: Server
     root: Path
     inherited: Mapping[str, str]
@@ -23,79 +79,141 @@ class Trial(NamedTuple):
     client: str = ""  # The title of the client that is imitated, if its ways could be the cause of a failure.
     signs_in_itself: str = ""  # The title of a client that connects natively, and so without our tokens.
     may_lack_variables: bool = False  # If so, an unset variable leaves it unchecked rather than failed.
+    may_fail: bool = False  # If so, a failure is reported and the step goes ahead.
+
+    @property
+    def name(self) -> str:
+        """The server's."""
+        return self.owner.name
 
 
 class Note(NamedTuple):
+    """Something that the user should know about a step."""
+
     text: str
     kind: Literal["info", "loss", "widens"] = "info"
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Step:
     """What happens to one server. It goes through whole or not at all."""
 
     name: str
-    action: str = ""  # "add", "remove", "disable" and so on.
+    action: str = ""  # "add", "remove", "disable" and so on. A step without one at most updates our records.
     target: str = ""  # A client's title, or a scope.
     server: Server | None = None  # What the user is asked to agree to.
-    edits: list[Edit] = field(default_factory=list)
-    readers: dict[Path, list[str]] = field(default_factory=dict)  # By file: the clients that will see the change.
-    project_files: set[Path] = field(default_factory=set)  # Any other file that it creates is owner-only.
-    secrets: dict[str, str] = field(default_factory=dict)  # To store, by item id.
-    erased: list[str] = field(default_factory=list)  # Item ids.
-    approvals: list[str] = field(default_factory=list)  # Fingerprints of the project entries that it writes.
-    trials: list[Trial] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    effects: tuple[Effect, ...] = ()
+    trials: tuple[Trial, ...] = ()
+    notes: tuple[Note, ...] = ()
     problem: Error | None = None  # Why it is left out.
-    left_behind: list[Error] = field(default_factory=list)  # Copies that it should reach and cannot.
-    owner: Owner | None = None  # Of the canonical entry that it writes, whose tools the user thereby approves.
-    definitions: tuple[dict[str, Any], ...] | None = None  # Of those tools, once a handshake has shown them.
-    # Plans it again, once a handshake has shown which transport the server speaks.
-    settle: Callable[[Transport], "Step"] | None = None
-    # Puts in place the files that the server runs from, and returns what takes them away again.
-    stage: Callable[[], Callable[[], None]] | None = None
+    left_behind: tuple[Error, ...] = ()  # Why some of the server's copies stay as they are.
+    # For a server that may speak either transport: the step to take once the handshake has shown which.
+    variants: Mapping[Transport, "Step"] = field(default_factory=dict)
+    definitions: tuple[dict[str, Any], ...] | None = None  # Of its tools, once a handshake has shown them.
 
-    def note(self, text: str, kind: Literal["info", "loss", "widens"] = "info") -> None:
-        self.notes.append(Note(text, kind))
+    def effects_of(self, kind: type[E]) -> list[E]:
+        """Its effects of one kind, in order."""
+        return [effect for effect in self.effects if isinstance(effect, kind)]
 
-    def absorb(self, other: "Step") -> None:
-        if other.problem:
-            self.left_behind.append(other.problem)
-            return
-        self.edits += other.edits
-        self.readers |= other.readers
-        self.project_files |= other.project_files
-        self.secrets |= other.secrets
-        self.approvals += other.approvals
-        self.trials += other.trials
-        self.notes += [note for note in other.notes if note not in self.notes]
+    @property
+    def edits(self) -> list[Edit]:
+        """Every edit that it makes, to users' files and to ours."""
+        return [write.edit for write in self.effects_of(Write)]
+
+    @property
+    def readers(self) -> dict[Path, tuple[str, ...]]:
+        """The user's files that it changes, each with the clients that will see the change."""
+        files: dict[Path, tuple[str, ...]] = {}
+        for write in self.effects_of(Write):
+            if write.kind != "record":
+                files[write.edit.path] = write.readers or files.get(write.edit.path, ())
+        return files
+
+    def plus(self, effects: Iterable[Effect] = (), *, notes: Iterable[Note] = (), trials: Iterable[Trial] = ()) -> Self:
+        """The same step, and its variants, with more to do or to say."""
+        effects, notes, trials = tuple(effects), tuple(notes), tuple(trials)
+        return replace(
+            self,
+            effects=self.effects + effects,
+            notes=tuple(dict.fromkeys(self.notes + notes)),
+            trials=self.trials + trials,
+            variants={key: step.plus(effects, notes=notes, trials=trials) for key, step in self.variants.items()},
+        )
+
+    def absorbing(self, others: Sequence["Step"]) -> Self:
+        """One step that does all of these too. Those that cannot be done are left behind, and named."""
+        possible = [other for other in others if not other.problem]
+        problems = [problem for other in others for problem in (other.problem, *other.left_behind) if problem]
+        joined = self.plus(
+            (effect for other in possible for effect in other.effects),
+            notes=(note for other in possible for note in other.notes),
+            trials=(trial for other in possible for trial in other.trials),
+        )
+        return replace(joined, left_behind=(*self.left_behind, *problems))
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """The steps of one command. Each stands alone, so one that fails leaves the others possible."""
+
+    host: Host  # The machine as it was when the plan was made.
     summary: str  # For the history.
-    steps: list[Step]
+    steps: Sequence[Step]
+    upgrade: Sequence[Write] = ()  # Brings files of an earlier release up to date. The steps take that for done.
+    needs_consent: bool = False  # It has servers that the user did not type out.
 
     @property
     def ready(self) -> list[Step]:
-        return [step for step in self.steps if step.edits and not step.problem]
+        """The steps that have something to do and can do it."""
+        return [step for step in self.steps if step.effects and not step.problem]
 
     @property
     def complete(self) -> bool:
+        """Whether it does all that was asked."""
         return not any(step.problem or step.left_behind for step in self.steps)
+
+    def effects_of(self, kind: type[E]) -> list[E]:
+        """The ready steps' effects of one kind, in order."""
+        return [effect for step in self.ready for effect in step.effects_of(kind)]
+
+    @property
+    def writes(self) -> list[Write]:
+        """Every edit that a commit would make. A project's file is upgraded only if the project changes anyway."""
+        own = self.effects_of(Write)
+        if not own:
+            return []
+        changes_project = any(write.kind == "project" for write in own)
+        return [*(write for write in self.upgrade if changes_project or write.kind != "project"), *own]
+
+    def changes(self) -> list[Change]:
+        """The user's files that it changes, each with its text before and after."""
+        return preview(self.host.read, [write.edit for write in self.writes if write.kind != "record"])
+
+    def diff(self) -> str:
+        """Those changes as a unified diff, with secrets masked."""
+        from mcplumb_installer.diffs import masked_diff
+
+        return "\n".join(line for change in self.changes() for line in masked_diff(change, self.host.show(change.path)))
 
 
 class Verdict(NamedTuple):
+    """What a step's server said."""
+
     step: Step
     trial: Trial
     report: Report  # The worst of the step's handshakes.
 
 
-def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
-    """Two names for one file count as one."""
-    real: dict[Path, Path] = {}
-    files: dict[Path, list[Edit]] = {}
-    for change in edits:
-        if change.path not in real:
-            real[change.path] = change.path.resolve()
-        files.setdefault(real[change.path], []).append(change)
-    return {changes[0].path: changes for changes in files.values()}
+def records(edits: Iterable[Edit]) -> list[Write]:
+    """Edits to files of our own, which the user need not see."""
+    return [Write(edit) for edit in edits]
+
+
+def attempt(name: str, target: str, plan: Callable[[], Step]) -> Step:
+    """The planned step. If planning fails, that step is left out and the others go on."""
+    try:
+        return plan()
+    except UsageError:
+        raise
+    except Error as problem:
+        return Step(name, target=target, problem=problem)

@@ -1,23 +1,23 @@
-"""Bring every copy in line with the canonical config."""
+"""Bring every client in line with the canonical config."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mcplumb_installer.clients.canonical import CANONICAL, DETAILS
-from mcplumb_installer.clients.claude import CLAUDE_CODE
-from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
-from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning.copies import Copy
-from mcplumb_installer.planning.ledger import EVERY_SERVER, remembered
-from mcplumb_installer.planning.planner import Planner, settled
-from mcplumb_installer.planning.step import Plan, Step
-from mcplumb_installer.secrets import store
+from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
+from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import gets_every_server, reaches
+from mcplumb_installer.planning.step import Note, Plan, Step, attempt
 from mcplumb_installer.selection import no_such_server
-from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.choices import has_scope
+from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import adjustment
 
 
@@ -28,93 +28,202 @@ def plan_sync(
     scope: Scope | None = None,
     *,
     only: bool = False,
+    launcher: bool = False,
     checking: bool = False,
 ) -> Plan:
-    """With `only`, limit the named entries to the clients `to`. A plan for `checking` is never carried out."""
+    """Clients named in `to` are remembered: for the named servers, or with no names for all.
+
+    `only` limits the named servers to those clients, and `launcher` lets their copies use the launcher. A plan for
+    `checking` is never carried out, and so needs no trust.
+    """
     if only and not (names and to):
         raise UsageError("--only needs servers and clients.", "As in `mcp sync NAME --to CLIENT --only`.")
-    host = planner.host
-    scopes = host.canonical_scopes(scope)
-    steps = [step for each in scopes for step in _scope_steps(planner, each, names, to, only=only, checking=checking)]
-    known = {name for each in scopes for name in _known_names(host, each)} if names else set()
-    if unknown := [name for name in names if name not in known]:
-        raise no_such_server(unknown[0], list(known))
-    return Plan(" ".join(["sync", *names, *(f"--to {client.id}" for client in to)]), steps)
+    scopes = planner.host.canonical_scopes(scope)
+    require_known(planner, names, scopes)
+
+    desired = planner.before
+    steps: list[Step] = []
+    for each in scopes:
+        ids = [id for id in desired.ids(each) if desired.server(id) and (not names or id.name in names)]
+        desired = _with_clients(planner, desired, ids, to, as_a_whole=not names)
+        for id in ids:
+            desired = operations.limit(desired, id, to) if only else desired
+            desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
+            steps += _definition_steps(planner, desired, id)
+        # A limit or a new rule for the launcher holds for every client, and not just for those that were named.
+        clients = list(CLIENTS.values()) if only or launcher or not to else to
+        for client in clients:
+            # To check a fresh clone is to check its files. What overrides them here comes with the user's approval.
+            is_local_override = each == "project" and client.overrides_locally
+            agreed = checking and not is_local_override
+            found = client_steps(planner, desired, each, client, names, named=client in to, agreed=agreed)
+            steps += [step for step in found if not (checking and isinstance(step.problem, trust.Untrusted))]
+    summary = " ".join(["sync", *names, *(f"--to {client.id}" for client in to)])
+    return planner.plan(summary, steps, needs_consent=True)
 
 
 def drift(plan: Plan) -> list[Step]:
-    return [step for step in plan.steps if step.action or step.problem]
+    """The steps that show a client to be out of step."""
+    return [step for step in plan.steps if step.action not in ("", "adopt") or step.problem or step.left_behind]
 
 
 def stale_copies(host: Host) -> list[Step]:
     """The copies that no longer run what their entries say, as after a pull. A file that does not parse has none."""
     try:
-        has_copies = any(remembered(host, scope) for scope in host.canonical_scopes())
-        steps = plan_sync(Planner(host), checking=True).steps if has_copies else []
+        steps = plan_sync(Planner(host), checking=True).steps
     except Error:
         return []
     return [step for step in steps if step.action in ("update", "remove") and not step.problem]
 
 
-def _known_names(host: Host, scope: Scope) -> list[str]:
-    followed = (name for names in remembered(host, scope).values() for name in names)
-    return [*CANONICAL.names_at(host, CANONICAL.place(host, scope)), *followed]
+def remembered_clients(planner: Planner, desired: Desired, scope: Scope) -> list[Client]:
+    """Those that have been chosen for a scope's servers, all or some."""
+    chosen = {client for id in desired.ids(scope) for client in desired.intents[id].choices}
+    chosen |= {client for each, client in desired.synced if each == scope}
+    return [client for client in CLIENTS.values() if client.id in chosen]
 
 
-def _scope_steps(
-    planner: Planner, scope: Scope, names: Sequence[str], to: Sequence[Client], *, only: bool, checking: bool
+def require_known(planner: Planner, names: Sequence[str], scopes: Sequence[Scope]) -> None:
+    """Refuse a name that is neither a canonical server's nor that of a copy which one left behind."""
+    known = {id.name for id in planner.before.intents if id.scope in scopes}
+    if set(names) - known:
+        for scope in scopes:
+            known |= {id.name for client in CLIENTS.values() for id in ids_in(planner, planner.before, scope, client)}
+    for name in names:
+        if name not in known:
+            raise no_such_server(name, list(known))
+
+
+def ids_in(planner: Planner, desired: Desired, scope: Scope, client: Client) -> list[ServerId]:
+    """The servers that a client is to have, and those of which it may have a copy left over."""
+    host = planner.host
+    takes_all = gets_every_server(planner, desired, scope, client)
+    ids = [id for id in desired.ids(scope) if takes_all or desired.choice(id, client)]
+    left_over = written.names_in(host, scope, client)
+    if scope == "project" and (takes_all or ids):
+        # Git may show one of these to be a copy, and a stand-in is always ours.
+        own_scope: Scope = "local" if client.overrides_locally else "project"
+        aliases = {choice.name for id in ids if (choice := desired.choice(id, client))}
+        places = [place for place in client.places(host) if place.scope == own_scope]
+        left_over += [name for place in places for name in client.names_at(host, place) if name not in aliases]
+    return list(dict.fromkeys([*ids, *(ServerId(scope, name) for name in left_over)]))
+
+
+def client_steps(
+    planner: Planner,
+    desired: Desired,
+    scope: Scope,
+    client: Client,
+    names: Sequence[str] = (),
+    *,
+    named: bool = False,
+    agreed: bool = False,
 ) -> Iterator[Step]:
-    host = planner.host
-    entries = {entry.name: entry for entry in CANONICAL.entries(host, scope)}
-    following = {client: dict.fromkeys(followed) for client, followed in remembered(host, scope).items()}
+    """One step for each server of a scope in one client."""
+    try:
+        ids = ids_in(planner, desired, scope, client)
+    except Error as problem:  # A file that cannot be read yields no decision.
+        yield Step(", ".join(names) or "every server", target=client.title, problem=problem)
+        return
+    if any(id not in desired.intents for id in ids):
+        _require_container(planner.host, scope)
+    for id in ids:
+        if not names or id.name in names:
+            yield pair_step(planner, desired, Request(id, agreed=agreed, named=(client,) if named else ()), client)
+
+
+def pair_step(planner: Planner, desired: Desired, request: Request, client: Client) -> Step:
+    """The step for one server in one client, with what is to be remembered about that."""
+    id = request.id
+    intent = desired.intents.get(id)
+    if intent and intent.entry and intent.server is None:
+        problem = None if adjustment(intent.entry) else intent.entry.problem
+        return Step(id.name, target=client.title, problem=problem)
+
+    step = copy_step(planner, desired, request, client)
+    if intent and intent.server and intent.server.transport == "auto" and step.trials:
+        variants = {
+            each: copy_step(planner, desired, replace(request, spoken=each), client) for each in REMOTE_TRANSPORTS
+        }
+        step = replace(step, variants=variants)
+    return step.plus(choice_writes(planner, desired, id, client)) if intent else step
+
+
+def _require_container(host: Host, scope: Scope) -> None:
+    """A mistyped key must not read as the removal of every server."""
     place = CANONICAL.place(host, scope)
-    if host.read(place.path).get(("mcplumb", "copies")) and host.read(place.path).get(place.keys) is None:
+    document = host.read(place.path)
+    if document.data and document.get(place.keys) is None:
         raise Error(f'{host.show(place.path)} has no "mcpServers".', "Mend that key, or every copy would be removed.")
-    if only:
-        yield from [_limit(planner, entries, name, to) for name in names if name in entries]
-
-    # Claude Code reads the project's file, so it has every entry without anyone choosing it.
-    reads_all = CLAUDE_CODE if scope == "project" else None
-    chosen_for = {name for client in following if client is not reads_all for name in following[client]}
-    implied = [reads_all] if reads_all and reads_all.installed(host) else []
-    wanted = {*to, *following} if only else set(to or [*following, *implied])
-    for client in (client for client in CLIENTS.values() if client in wanted):
-        followed = following.get(client, {})
-        takes_all = client in (*to, reads_all) or EVERY_SERVER in followed
-        for name in [name for name in {**entries, **followed} if name != EVERY_SERVER and (not names or name in names)]:
-            if name not in entries:
-                yield Copy(planner, scope, name, client).follow(None, {})
-            elif takes_all or name in followed or name not in chosen_for:
-                step = _sync(planner, entries[name], client, asked=client in to, checking=checking)
-                if client in to and not names and not step.problem:
-                    step.edits += Copy(planner, scope, name, client).subscribe()
-                yield step
 
 
-def _limit(planner: Planner, entries: dict[str, Entry], name: str, clients: Sequence[Client]) -> Step:
-    entry, ids = entries[name], [client.id for client in clients]
-    if entry.server:
-        entries[name] = entry._replace(server=replace(entry.server, only_clients=tuple(ids)))
-    edits = edit(planner.host.read(entry.place.path), (*DETAILS, name, "clients"), ids)
-    step = Step(name, "limit" if edits else "", ", ".join(client.title for client in clients), edits=edits)
-    planner.touch(step, CANONICAL, entry.place)
-    if entry.scope == "project":
-        step.note(f"The limit applies to copies. Whatever reads {entry.place.path.name} still sees it.")
-    return step
+def _with_clients(
+    planner: Planner, desired: Desired, ids: Sequence[ServerId], to: Sequence[Client], *, as_a_whole: bool
+) -> Desired:
+    if not ids:
+        return desired
+    if not to:
+        return _with_new_servers_spread(planner, desired, ids)
+    for client in to:
+        if as_a_whole:
+            desired = operations.sync_all_to(desired, ids[0].scope, client)
+            continue
+        for id in ids:
+            desired = operations.send_to(desired, id, client)
+    return desired
 
 
-def _sync(planner: Planner, entry: Entry, client: Client, *, asked: bool, checking: bool) -> Step:
-    host = planner.host
-    if entry.server is None:
-        return Step(entry.name, target=client.title, problem=None if adjustment(entry) else entry.problem)
-    secrets = store.secrets_of(host, host.owner(entry.scope, entry.name))
+def _with_new_servers_spread(planner: Planner, desired: Desired, ids: Sequence[ServerId]) -> Desired:
+    """Where no client gets every server, one that has no client yet goes to those that were chosen for others."""
+    scope = ids[0].scope
+    remembered = remembered_clients(planner, desired, scope)
+    # Only what the canonical file says counts, or a choice made on this machine would reach tracked files.
+    clients = [client for client in remembered if has_scope(planner.host, client, scope)]
+    if any((scope, client.id) in desired.synced for client in clients):
+        return desired
+    for id in ids:
+        if _is_unclaimed(desired, id, clients):
+            for client in clients:
+                desired = operations.choose(desired, id, client)
+    return desired
 
-    def follow(server: Server) -> Step:
-        return Copy(planner, entry.scope, entry.name, client).follow(server, secrets, asked=asked)
 
-    step = follow(server := entry.server)
-    if (step.server or step.secrets) and not checking and not trust.is_trusted(host, entry):
-        return Step(entry.name, target=client.title, problem=trust.untrusted())
-    if server.transport == "auto":
-        step.settle = lambda spoken: follow(settled(server, spoken))
-    return step
+def _is_unclaimed(desired: Desired, id: ServerId, clients: Sequence[Client]) -> bool:
+    server = desired.server(id)
+    assert server
+    return server.shared and not server.only_clients and not any(desired.choice(id, client) for client in clients)
+
+
+def _with_launcher_rule(
+    planner: Planner, desired: Desired, id: ServerId, to: Sequence[Client], *, allow: bool
+) -> Desired:
+    """Remember --native-only for the clients concerned, or with `allow` take it back."""
+    server = desired.server(id)
+    assert server
+    if not (allow or planner.native_only):
+        return desired
+    if allow:
+        uses_the_store = id.scope == "project" and bool(server.references())
+        desired = operations.edit(desired, id, launcher=uses_the_store or None)
+    for client in to or CLIENTS.values():
+        if reaches(planner, desired, id, client) and (not allow or desired.choice(id, client)):
+            desired = operations.choose(desired, id, client, native_only=not allow)
+    return desired
+
+
+def _definition_steps(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Step]:
+    """The step that stores a new limit or a new rule for the launcher, if there is one."""
+    server, earlier = desired.server(id), planner.before.server(id)
+    assert server
+    assert earlier
+    if server == earlier:
+        return
+    step = attempt(id.name, f"{id.scope} scope", lambda: canonical_step(planner, desired, Request(id)))
+    if server.only_clients == earlier.only_clients:
+        yield replace(step, action="update", target=f"{id.scope} scope")
+        return
+    titles = [client.title for client in CLIENTS.values() if client.id in server.only_clients]
+    step = replace(step, action="limit", target=", ".join(titles))
+    if id.scope == "project" and server.shared:
+        step = step.plus(notes=[Note("The limit applies to copies. Whatever reads .mcp.json still sees it.")])
+    yield step

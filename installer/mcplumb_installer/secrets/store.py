@@ -15,8 +15,10 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.secrets import projects
 
 _SERVICE = "mcplumb"
+_SAVED = " (saved environment)"
 _LONGEST_ON_WINDOWS = 1280  # Credential Manager holds 2,560 bytes of UTF-16, which two JWTs exceed.
 
 
@@ -30,7 +32,12 @@ def index_path(host: Host) -> Path:
 
 def saved_environment(owner: Owner) -> Owner:
     """Holds the variables saved for a client that cannot pass them on. The environment beats these, unlike others."""
-    return Owner(f"{owner.realm} (saved environment)", owner.name)
+    return Owner(owner.realm + _SAVED, owner.name)
+
+
+def project_of(owner: Owner) -> str:
+    """The realm of the server, for the holder of its secrets or of its saved variables."""
+    return owner.realm.removesuffix(_SAVED)
 
 
 def new_item() -> str:
@@ -38,9 +45,38 @@ def new_item() -> str:
 
 
 def items_of(host: Host, owner: Owner) -> dict[str, str]:
-    """Item ids by variable."""
+    """Item ids by variable. A project gets none of those that were stored for another at the same path."""
+    items = assigned(host, owner)
+    if items and projects.is_taken_over(host, project_of(owner)):
+        return {}
+    return items
+
+
+def assigned(host: Host, owner: Owner) -> dict[str, str]:
+    """Item ids by variable, whichever project is at the owner's path now."""
     items = host.read(index_path(host)).get(owner) or {}
     return {variable: item for variable, item in items.items() if (folder(host) / item).exists()}
+
+
+def names_in(host: Host, realm: str) -> list[str]:
+    """The servers of one realm that have secrets."""
+    return list(host.read(index_path(host)).get((realm,)) or ())
+
+
+def abandoned_realms(host: Host) -> list[str]:
+    """The projects that have secrets and are no longer in their folder."""
+    realms = [realm for realm in host.read(index_path(host)).data if realm != "user" and not realm.endswith(_SAVED)]
+    return [realm for realm in realms if not Path(realm).is_dir() or projects.is_taken_over(host, realm)]
+
+
+def realm_edits(host: Host, old: str, new: str) -> list[Edit]:
+    """The edits that file all of a project's secrets under another realm."""
+    index = host.read(index_path(host))
+    edits = []
+    for suffix in ("", _SAVED):
+        edits += edit(index, (new + suffix,), index.get((old + suffix,)))
+        edits += edit(index, (old + suffix,), None)
+    return edits
 
 
 def secrets_of(host: Host, owner: Owner) -> dict[str, str]:
@@ -52,7 +88,7 @@ def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
     """Each secret's owner, its variable and where it is kept."""
     for realm, servers in host.read(index_path(host)).data.items():
         for owner in (Owner(realm, name) for name in servers):
-            for variable, item in items_of(host, owner).items():
+            for variable, item in assigned(host, owner).items():
                 yield owner, variable, "keyring" if _record(host, item).get("keyring") else "file"
 
 

@@ -4,13 +4,13 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.batch import Revision
-from mcplumb_installer.files.documents import Item
+from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.files.patches import Patch
 from mcplumb_installer.host import Host
@@ -30,12 +30,16 @@ _HINTS = {
 
 
 class Record(NamedTuple):
+    """One change. It is stored as a list, so a new field goes last and has a default."""
+
     number: int
     state: State
     time: float
     summary: str
     project: str  # The root of the project that it concerns, if any.
     files: list[Revision]
+    approvals: Sequence[str] = ()  # The fingerprints that it added.
+    sign_in_moves: Sequence[Any] = ()  # Pairs of an old and a new owner.
 
 
 class History:
@@ -52,8 +56,8 @@ class History:
         row = self.database.execute("SELECT * FROM changes WHERE state != 'done'").fetchone()
         return _record(*row) if row else None
 
-    def begin(self, summary: str, project: str, files: list[Revision]) -> Record:
-        record = Record(0, "writing", time.time(), summary, project, files)
+    def begin(self, summary: str, project: str, files: list[Revision], **effects: Any) -> Record:
+        record = Record(0, "writing", time.time(), summary, project, files, **effects)
         cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", (record.state, _body(record)))
         return record._replace(number=cursor.lastrowid or 0)
 
@@ -102,6 +106,15 @@ def locked_history(host: Host) -> Iterator[History]:
         raise Error(f"Cannot use {path}: {error}.", _HINTS.get(error.sqlite_errorname, "")) from None
 
 
+def earlier_values(host: Host, keys: Keys) -> list[Any]:
+    """What stood at these keys, in any file, before each change that can still be undone."""
+    if not history_path(host).exists():
+        return []
+    with locked_history(host) as history:
+        edits = [change for record in history.records() for file in record.files for change in file.edits]
+    return [change.before for change in edits if change.keys == keys and change.before]
+
+
 def _lock(database: sqlite3.Connection) -> None:
     """Take a lock that lasts until the connection closes or the process dies."""
     deadline = time.monotonic() + LOCK_SECONDS
@@ -117,12 +130,12 @@ def _lock(database: sqlite3.Connection) -> None:
 
 
 def _body(record: Record) -> str:
-    return json.dumps([record.time, record.summary, record.project, record.files], default=str)
+    return json.dumps(record[2:], default=str)
 
 
 def _record(number: int, state: State, body: str) -> Record:
-    when, summary, project, files = json.loads(body)
-    return Record(number, state, when, summary, project, [_revision(*file) for file in files])
+    when, summary, project, files, *effects = json.loads(body)
+    return Record(number, state, when, summary, project, [_revision(*file) for file in files], *effects)
 
 
 def _revision(path: str, edits: list[Any], patches: list[Any], *rest: Any) -> Revision:

@@ -10,7 +10,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import replace_file
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server
@@ -48,10 +51,28 @@ def approve(host: Host, owner: Owner, server: Server, definitions: Definitions |
     replace_file(_path(host, owner), json.dumps(dict(list(launches.items())[-LAUNCHES_KEPT:])))
 
 
+def approval_edits(host: Host, owner: Owner, server: Server, definitions: Definitions | None) -> list[Edit]:
+    """As `approve`, for a commit. They are undone only if no later handshake has changed the file."""
+    try:
+        document = read_document(_path(host, owner))
+    except Error:
+        return []
+    launch, launches = _launch(server), document.data
+    if definitions is None and (launch in launches or not launches):
+        return []
+    # As one text, since a server's own JSON may be nested deeper than a config file may.
+    edits = edit(document, (launch,), json.dumps(definitions), stays=True)
+    for oldest in [other for other in launches if other != launch][: -LAUNCHES_KEPT + 1]:
+        edits += edit(document, (oldest,), None, stays=True)
+    return edits
+
+
 def approved(host: Host, owner: Owner, server: Server) -> Definitions | None:
     """For an entry that was edited by hand, those of its last approved launch."""
     launches = _read(host, owner)
     found = launches.get(_launch(server), next(reversed(launches.values()), None))
+    if isinstance(found, str):
+        found = json.loads(found)
     return None if found is None else [tool for tool in found if not server.hides(tool["name"])]
 
 

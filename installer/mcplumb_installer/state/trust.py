@@ -29,10 +29,34 @@ def fingerprints(host: Host, name: str, server: Server, owner: Owner | None = No
     return [own, _digest(source)] if server.origin else [own]
 
 
+def link_fingerprint(link: Path, target: Path) -> str:
+    """For the user's consent to writing through a link that leads out of a project."""
+    return _digest(json.dumps(["link", str(link), str(target)]))
+
+
+def has_approval(host: Host, mark: str) -> bool:
+    """Whether the user has approved what this fingerprint stands for."""
+    return (folder(host) / mark).exists()
+
+
+def is_approved(host: Host, name: str, server: Server, owner: Owner | None = None) -> bool:
+    """Whether the user has approved this server under this name, in this project."""
+    return has_approval(host, fingerprint(host, name, server, owner))
+
+
 def is_trusted(host: Host, entry: Entry) -> bool:
-    if entry.scope != "project" or entry.server is None:
+    """Whether an entry may be started, contacted and copied. A stand-in is as trusted as what it would start."""
+    if entry.server is None or (entry.scope != "project" and not entry.stands_in):
         return True
-    return all((folder(host) / mark).exists() for mark in fingerprints(host, entry.name, entry.server, entry.owner))
+    return is_approved(host, entry.name, entry.server, entry.owner)
+
+
+def trusts_source(host: Host, entry: Entry, *spellings: Server) -> bool:
+    """Whether the user has also approved the listing that an entry is updated from, in any spelling of its receipt."""
+    if entry.server is None or entry.scope != "project":
+        return True
+    approvals = (fingerprints(host, entry.name, server, entry.owner) for server in (entry.server, *spellings))
+    return any(all(has_approval(host, mark) for mark in marks) for marks in approvals)
 
 
 def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
@@ -44,19 +68,26 @@ def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
     return list(groups.values())
 
 
-def untrusted() -> Error:
-    return Error("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
+class Untrusted(Error):
+    """A project's entry that the user has not approved."""
+
+
+def untrusted() -> Untrusted:
+    """What to say of such an entry."""
+    return Untrusted("you have not approved this project entry, or it has changed since", "Review it with `mcp trust`.")
 
 
 def approve(host: Host, marks: Iterable[str]) -> None:
+    """Store approvals. Only a commit does, so that `undo` can take them back."""
     for mark in marks:
         folder(host).mkdir(parents=True, exist_ok=True, mode=0o700)
         (folder(host) / mark).touch(mode=0o600)
 
 
-def approve_entries(host: Host, entries: Iterable[Entry]) -> None:
-    for entry in entries:
-        approve(host, fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else ())
+def revoke(host: Host, marks: Iterable[str]) -> None:
+    """Forget approvals."""
+    for mark in marks:
+        (folder(host) / mark).unlink(missing_ok=True)
 
 
 def folder(host: Host) -> Path:

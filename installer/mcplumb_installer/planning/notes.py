@@ -15,6 +15,7 @@ from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.parts import TOOL_FILTER, omissions
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
+from mcplumb_installer.state.actual import client_entries
 
 TURNED_ON = Note("It was disabled and will be on.", "widens")
 
@@ -97,6 +98,23 @@ def on_other_readers(
         if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
             text = f"{other.title} reads {place.path.name} too, and will miss: {', '.join(misses)}."
             yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
+
+
+def on_canonical_file(host: Host, place: Place) -> Iterator[Note]:
+    """What the clients that read a project's canonical file as their own will refuse in it."""
+    for client in CLIENTS.values():
+        if client.overrides_locally and place.scope == "project":
+            yield from on_file(host, client, place)
+
+
+def on_remaining_entries(host: Host, names: Collection[str], only: Collection[Client] = ()) -> Iterator[Note]:
+    """Where a server that is being removed or disabled goes on running. `host` is the machine after the change."""
+    for entry in client_entries(host):
+        is_meant = entry.name in names and (not only or entry.client in only)
+        if is_meant and entry.server and entry.server.enabled:
+            command = f"mcp remove {host.shell.quote(entry.name)} --client {entry.client.id}"
+            where = f"{entry.client.title}, from {host.show(entry.place.path)}"
+            yield Note(f"{entry.name} still runs in {where}. `{command}` removes it there.", "loss")
 
 
 def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:

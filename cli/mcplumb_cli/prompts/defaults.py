@@ -1,0 +1,27 @@
+"""Asking, once, which clients are to get new servers."""
+
+from collections.abc import Sequence
+
+from mcplumb_cli.options import Flags
+from mcplumb_cli.views.output import interactive, paragraph
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.planning.adding import lacks_default_clients
+from mcplumb_installer.state.choices import remember_default_clients
+from mcplumb_installer.workspace import Workspace
+
+
+def ask_for_default_clients(workspace: Workspace, named: Sequence[Client], flags: Flags) -> None:
+    """Only on a terminal, and only if neither the command line nor an earlier answer says where the server goes."""
+    if named or flags.yes or flags.dry_run or flags.json or not interactive():
+        return
+    planner = workspace.planner()
+    host = planner.host
+    if not lacks_default_clients(planner, host.scope(flags.scope)):
+        return
+    if not any(client.installed(host) for client in CLIENTS.values()):
+        return
+    from mcplumb_cli.prompts.guide import pick_clients
+
+    paragraph("New servers will go to the clients that you pick now. --client overrules that for one server.")
+    remember_default_clients(host, pick_clients(host, ticked=None))

@@ -1,0 +1,185 @@
+"""The step that makes one server's canonical entry, its secrets and all its copies agree with a new Desired."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.edits import Edit, edit
+from mcplumb_installer.parts import differences
+from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning.copies import Edited, Request, choice_writes, copy_step
+from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.routes import gateway_of, reaches
+from mcplumb_installer.planning.step import Approval, Effect, Note, Pin, SignInMove, Step, Trial, attempt, records
+from mcplumb_installer.planning.writing import client_writes
+from mcplumb_installer.secrets import store
+from mcplumb_installer.server import Server, Transport
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.actual import launcher_entries
+from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.state.layering import off_here
+
+REMOTE_TRANSPORTS: tuple[Transport, ...] = ("http", "sse")
+
+
+def server_step(
+    planner: Planner, desired: Desired, request: Request, action: str, clients: Sequence[Client] | None = None
+) -> Step:
+    """Carry out what `desired` says of one server. With `clients`, no other client's copy is touched."""
+    id = request.id
+    target = f"{id.scope} scope"
+
+    def step_for(desired: Desired) -> Step:
+        own = Step(id.name, action, target, desired.server(id))
+        own = own.absorbing([canonical_step(planner, desired, request)])
+        concerned = concerned_clients(planner, desired, request) if clients is None else clients
+        return _with_copies(planner, desired, request, own, concerned)
+
+    step = attempt(id.name, target, lambda: step_for(desired))
+    server = desired.server(id)
+    if server and server.transport == "auto" and request.afresh and step.trials:
+        variants = {}
+        for spoken in REMOTE_TRANSPORTS:
+            settled = operations.edit(desired, id, transport=spoken)
+            variants[spoken] = attempt(id.name, target, partial(step_for, settled))
+        step = replace(step, variants=variants)
+    return step
+
+
+def concerned_clients(planner: Planner, desired: Desired, request: Request) -> list[Client]:
+    """Those that are to have the server, have it now, or have been spoken of in connection with it."""
+    id, was = request.id, request.was or request.id
+
+    def is_concerned(client: Client) -> bool:
+        if reaches(planner, desired, id, client) or reaches(planner, planner.before, was, client):
+            return True
+        if desired.choice(id, client) or planner.before.choice(was, client) or client in request.overwrite:
+            return True
+        return written.record_of(planner.host, was, client) is not None
+
+    return [client for client in CLIENTS.values() if is_concerned(client)]
+
+
+def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step:
+    """The part of a change that concerns no client: the entry itself, its secrets and the user's approval."""
+    host, id = planner.host, request.id
+    was = request.was or id
+    old, new = planner.before.intents.get(was), desired.intents.get(id)
+    step = Step(id.name).plus(planner.own_writes(_off_here_edits(planner, desired, {id, was})))
+    if old and old.entry and (new is None or was != id):
+        step = step.plus(client_writes(planner, CANONICAL, old.entry.place, CANONICAL.drop(host, old.entry)))
+        step = step.plus(records(written.marks_edits(host, was, None)))
+    if new is None or new.server is None:
+        return step
+
+    server, owner = new.server, host.owner(*id)
+    earlier = old.server if old and was == id else None
+    if written.without_marks(server) != earlier or request.afresh:
+        step = step.absorbing([_entry_step(planner, id, server, afresh=request.afresh)])
+    step = step.plus(records(written.marks_edits(host, id, server)))
+    storing = planner.storing(owner, {variable: text for variable, text in new.secrets.items() if text is not None})
+    step = step.plus(storing)
+    if was != id:
+        step = step.plus([SignInMove(host.owner(*was), owner)])
+
+    is_new_launch = earlier is None or bool(differences(earlier, server) or differences(server, earlier))
+    is_turned_on = earlier is not None and not earlier.enabled
+    if request.agreed and step.effects:
+        step = step.plus(_approvals(planner, id, server))
+        step = step.plus([Pin(owner, server)] if is_new_launch or request.afresh else [])
+    may_start = request.agreed or id.scope == "user" or trust.is_approved(host, id.name, server)
+    is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
+    needs_trial = is_new_launch or is_new_version or is_turned_on or storing or request.afresh
+    if server.enabled and may_start and needs_trial:
+        step = step.plus(trials=[_trial(planner, desired, request, server)])
+    return step
+
+
+def _entry_step(planner: Planner, id: ServerId, server: Server, *, afresh: bool) -> Step:
+    host, server = planner.host, written.without_marks(server)
+    place, raw = CANONICAL.place(host, id.scope), DIALECT.write(server)
+    spelled = server.map_references(lambda ref: ref if ref.kind == "project" else ref.as_variable())
+    if garbled := differences(replace(spelled, env_file=()), DIALECT.read(raw)):
+        raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
+    existing = CANONICAL.find(host, *id)
+    if existing and not afresh:
+        raw = DIALECT.least_change(existing.raw, raw)
+    effects = client_writes(planner, CANONICAL, place, CANONICAL.put(host, place, id.name, raw, server))
+    return Step(id.name).plus(effects, notes=notes.on_canonical_file(host, place))
+
+
+def _off_here_edits(planner: Planner, desired: Desired, ids: set[ServerId]) -> Iterator[Edit]:
+    host = planner.host
+    for id in ids:
+        if id.scope == "user" and "project" in host.scopes:
+            intent = desired.intents.get(id)
+            mark = id.name if intent and intent.off_here else None
+            yield from edit(host.read(CANONICAL.place(host, "user").path), off_here(host, id.name), mark, tidy=True)
+
+
+def _approvals(planner: Planner, id: ServerId, server: Server) -> list[Effect]:
+    if id.scope == "user":
+        return []
+    return [Approval(mark) for mark in trust.fingerprints(planner.host, id.name, written.without_marks(server))]
+
+
+def _trial(planner: Planner, desired: Desired, request: Request, server: Server) -> Trial:
+    host, id = planner.host, request.id
+    secrets = planner.secrets(desired, id)
+    is_read_directly = id.scope == "project" and server.shared and not secrets
+    return Trial(
+        host.owner(*(request.was or id)),  # Its sign-in moves only when the plan is carried out.
+        server,
+        host.root,
+        host.env,
+        secrets,
+        signs_in_itself="Each client that reads .mcp.json" if is_read_directly else "",
+        may_lack_variables=request.may_lack_variables,
+    )
+
+
+def _with_copies(planner: Planner, desired: Desired, request: Request, step: Step, clients: Sequence[Client]) -> Step:
+    id, was = request.id, request.was or request.id
+    copies = []
+    for client in clients:
+        copy = copy_step(planner, desired, request, client)
+        # Half a rename would leave the server under two names.
+        if copy.problem and (client in request.named or was != id):
+            raise copy.problem
+        # An edit to other parts is no fault of this change. `sync` is where it is settled.
+        pending = [problem for problem in copy.left_behind if isinstance(problem, Edited)]
+        copies.append(replace(copy, left_behind=()).plus(notes=[Note(_sentence(problem)) for problem in pending]))
+        for each in dict.fromkeys([was, id]):
+            copies.append(Step(id.name).plus(choice_writes(planner, desired, each, client)))
+        if step.effects and reaches(planner, desired, id, client) and gateway_of(planner, desired, id.scope, client):
+            copies.append(Step(id.name, notes=(Note(f"{client.title} gets it through the gateway."),)))
+    step = step.absorbing(copies)
+
+    server = desired.server(id)
+    if was != id or server != planner.before.server(id):
+        step = step.plus(_unused_secrets(planner, step, was, server if was == id else None))
+    return step
+
+
+def _sentence(problem: Error) -> str:
+    return f"{problem.message[0].upper()}{problem.message[1:]}. {problem.hint}"
+
+
+def _unused_secrets(planner: Planner, step: Step, id: ServerId, server: Server | None) -> list[Effect]:
+    """They must not wait in the store for some later server of the same name."""
+    host, owner = planner.host, planner.host.owner(*id)
+    needed = server.variables() if server else set()
+    holders = owner, store.saved_environment(owner)
+    unused = [(holder, name) for holder in holders for name in store.items_of(host, holder) if name not in needed]
+    if not unused:
+        return []
+    # An entry that was migrated, or that the user has edited, may still need one.
+    for entry in launcher_entries(after_edits(host, step.edits), owner.name):
+        if entry.server and entry.owner == owner:
+            needed |= entry.server.variables()
+    edits = [store.assign(host, holder, name, None) for holder, name in unused if name not in needed]
+    return [write for each in edits for write in records(each)]

@@ -1,0 +1,209 @@
+"""Gather the three states of one copy, and ask the reconciler about them."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.parts import with_parts
+from mcplumb_installer.planning.digests import Secrets, digest, digests_of, with_references
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.reconcile import Decision, Digests, reconcile
+from mcplumb_installer.planning.routes import Copy, copy_at, copy_of
+from mcplumb_installer.server import Server
+from mcplumb_installer.sources.wrappers import unwrapped
+from mcplumb_installer.state import commits, written
+from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.state.written import STAND_IN
+
+
+class Comparison(NamedTuple):
+    """One copy, what the client has in its place, and what follows from that."""
+
+    copy: Copy
+    current: Copy  # The same, unless the entry is still where the server was before it was renamed or moved.
+    decision: Decision
+    wanted: Digests
+    record: written.Record | None
+    has_history: bool  # We know of a time when the client's entry was ours.
+    known_secrets: list[tuple[str, str]]  # Those that the server has and had.
+
+
+def compare(
+    planner: Planner,
+    desired: Desired,
+    id: ServerId,
+    client: Client,
+    *,
+    was: ServerId | None = None,
+    own_file: bool = False,
+) -> Comparison:
+    """Compare what `desired` wants of a client with what it has. `was` is the server's id until now."""
+    host, was = planner.host, was or id
+    copy = copy_of(planner, desired, id, client, own_file=own_file)
+    earlier = copy
+    if desired is not planner.before:
+        earlier = copy_of(planner, planner.before, was, client)
+    record = written.record_of(host, was, client)
+
+    current = earlier if was in planner.before.intents else copy
+    if record and record.digests and record.name != current.name:  # Its name in the client was changed by hand.
+        there = copy_at(host, current.owner, client, current.place, record.name)
+        current = replace(current, place=there.place, name=there.name, found=there.found)
+    if current.found is None:
+        current = replace(current, place=copy.place, name=copy.name, found=copy.found)
+
+    known = [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()] if current.found or copy.secrets else []
+    known += planner.formerly.get(id, {}).items()
+    wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
+    found = replace(copy, place=current.place, found=current.found)
+    base = _without(_base(planner, was, found, earlier, record, known), copy.keeps)
+    actual = _actual(found, known, like=[wanted, base or {}])
+    if actual == wanted and not (record and record.digests):
+        base = None
+    decision = reconcile(wanted, base, actual)
+    return Comparison(copy, current, decision, wanted, record, bool(base), known)
+
+
+def compare_alone(copy: Copy) -> Decision:
+    """For a copy that is made once and then belongs to its client, so that there is never a record of it."""
+    known = list(copy.secrets.items())
+    wanted = _digests(copy, copy.translation.runs, known)
+    return reconcile(wanted, None, _actual(copy, known, like=[wanted]))
+
+
+def as_found(copy: Copy) -> Server | None:
+    """The client's entry as a server, apart from what is the client's own business and so is no edit."""
+    found = copy.found
+    if found is None or found.server is None:
+        return None
+    client = copy.client
+    if not client.writes_off_list and client.switched_off(copy.host, found.place, found.name):
+        # That is the user's own switch, which we never write. Only the entry's counts.
+        is_on = found.raw.get("enabled") is not False and not found.raw.get("disabled")
+        return replace(found.server, enabled=is_on)
+    return found.server
+
+
+def needs_rewriting(comparison: Comparison) -> bool:
+    """Whether an entry that says the right thing is nevertheless not in a form that will run."""
+    copy, found = comparison.copy, comparison.current.found
+    if found is None or found.server is None:
+        return False
+    needs_launcher = bool(copy.translation.launcher_for)
+    if found.launcher:
+        if not needs_launcher or found.stale_launcher or found.owner != copy.owner:
+            return True
+        # On this machine, the entry must name today's program and pass on today's variables.
+        return not copy.is_tracked and _outer_launch(copy, found.raw) != _outer_launch(copy, copy.translation.raw)
+
+    server = with_parts(found.server, Server(found.server.transport), copy.keeps)
+    # In a shared file, what the client itself asks each user for stays so.
+    referred = {ref.variable for ref in server.references() if not (ref.asked and copy.is_tracked)}
+    if needs_launcher and referred & copy.from_store.keys():
+        return True  # Started natively, it would not get the stored secret.
+    # A stored secret may stay written out in a private file for as long as it is the current one.
+    may_stay = copy.secrets.items() if not copy.is_tracked and is_private(found.place.path) else ()
+    needed = copy.translation.runs.variables()
+    misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
+    return with_references(server, misplaced) != server
+
+
+def _outer_launch(copy: Copy, raw: object) -> object:
+    outer = copy.place.dialect.read(raw)
+    return outer.command, outer.env
+
+
+def _digests(copy: Copy, server: Server, known: Secrets) -> dict[str, str]:
+    """Without the parts that the client keeps for itself."""
+    is_either = copy.server is not None and copy.server.transport == "auto"
+    if server.remote and is_either:
+        server = replace(server, transport="auto")
+    return {part: text for part, text in digests_of(server, known).items() if part not in copy.keeps}
+
+
+def _without(digests: Digests | None, parts: Collection[str]) -> Digests | None:
+    return digests and {part: text for part, text in digests.items() if part not in parts}
+
+
+def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:
+    """The digests of the client's entry. If one reading of it gives any of `like`, then that reading's."""
+    if copy.found is None:
+        return {}
+    if copy.found.stands_in:
+        return STAND_IN
+    server = as_found(copy)
+    if server is None:
+        return {"unusable": digest(copy.found.raw)}
+
+    def digests(reading: Server) -> Digests:
+        # A field that only this client has is its own affair, unless the canonical config has it too, or had it.
+        everything = _digests(copy, reading, known)
+        is_ours = {part for other in like for part in other}.__contains__
+        return {part: text for part, text in everything.items() if not part.startswith("extras.") or is_ours(part)}
+
+    for reading in _readings(copy, server):
+        if digests(reading) in like:
+            return digests(reading)
+    return digests(server)
+
+
+def _readings(copy: Copy, server: Server) -> Iterator[Server]:
+    """The entry as it stands, and then as we would have written it: one written by hand may mean the same."""
+    yield server
+    with contextlib.suppress(Error):
+        bare = unwrapped(server, copy.host.platform)
+        if copy.server and copy.server.remote and bare.transport == "auto":
+            bare = replace(bare, transport=copy.server.transport)
+        translation = copy.translate(with_references(bare, copy.secrets.items()))
+        yield translation.runs
+
+
+def _base(
+    planner: Planner, id: ServerId, copy: Copy, earlier: Copy, record: written.Record | None, known: Secrets
+) -> Digests | None:
+    """The last state in which the client's entry and the canonical one are known to have agreed."""
+    if copy.found is None and not copy.place.path.exists():
+        return None  # With its whole file gone, the client has lost its settings and has not chosen against a server.
+    if copy.found and copy.found.stands_in:
+        return STAND_IN
+
+    # Whatever the records say, an entry that equals the server is ours, and no entry for no server is no edit.
+    for candidate in (earlier, copy):
+        if (agreed := _agreed(replace(candidate, place=copy.place, found=copy.found), known)) is not None:
+            return agreed
+    if copy.is_tracked and id.scope == "project":
+        for past in _pasts(planner, copy, record.commit if record else ""):
+            with contextlib.suppress(Error):
+                if (agreed := _agreed(copy_of(past, past.before, id, copy.client), known)) is not None:
+                    return agreed
+    return record.digests if record else None
+
+
+def _agreed(copy: Copy, known: Secrets) -> Digests | None:
+    """The digests of the client's entry if it is just what this copy asks for."""
+    if copy.found is None:
+        return None if copy.route == "entry" else {}
+    if copy.server is None or not copy.reached:
+        return None
+    with contextlib.suppress(Error):
+        wanted = _digests(copy, copy.translation.runs, known)
+        if _actual(copy, known, like=[wanted]) == wanted:
+            return wanted
+    return None
+
+
+def _pasts(planner: Planner, copy: Copy, since: str) -> list[Planner]:
+    """The project at each commit that changed the canonical file or this client's, after the commit `since`."""
+    key = copy.client, since
+    if key not in planner.pasts:
+        paths = [CANONICAL.place(planner.host, "project").path, copy.place.path]
+        planner.pasts[key] = []
+        with contextlib.suppress(Error):  # A version that does not parse ends the search.
+            for host in commits.earlier_hosts(planner.host, paths, since):
+                planner.pasts[key].append(Planner(host))
+    return planner.pasts[key]

@@ -1,0 +1,54 @@
+"""Servers as digests, which is how the reconciler compares them and how the records keep them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from mcplumb_installer.parts import parts_of
+from mcplumb_installer.server import Server
+from mcplumb_installer.values import Ref, Value, value
+
+Secrets = Iterable[tuple[str, str]]  # Pairs of a variable and a secret. A variable may have had several.
+
+
+def digests_of(server: Server, secrets: Secrets = ()) -> dict[str, str]:
+    """A digest of each part. A stored secret counts the same whether it is written out or referred to."""
+    server = server.map_references(lambda ref: ref.as_variable() if ref.asked else ref)  # As the launcher has them.
+    return {part: digest(content) for part, content in parts_of(with_references(server, secrets)).items()}
+
+
+def digest(content: Any) -> str:
+    """A short digest of JSON data that may hold references."""
+    text = json.dumps(content, sort_keys=True, default=_spelled)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def with_references(server: Server, secrets: Secrets) -> Server:
+    """The server with a reference wherever one of these secrets is written out."""
+    # The longest first, since one secret may be part of another.
+    for variable, secret in sorted(secrets, key=lambda pair: -len(pair[1])):
+        for spelling in dict.fromkeys([secret, quote(secret, safe="", errors="replace")]) if secret else ():
+            server = _replaced(server, spelling, Ref(variable))
+    return server
+
+
+def _replaced(server: Server, secret: str, ref: Ref) -> Server:
+    def parts(text: Value) -> Iterator[str | Ref]:
+        for part in text:
+            if isinstance(part, Ref):
+                yield part
+                continue
+            first, *others = part.split(secret)
+            yield first
+            for other in others:
+                yield from (ref, other)
+
+    return server.map_values(lambda text: value(*parts(text)))
+
+
+def _spelled(content: Any) -> Any:
+    if isinstance(content, Ref):
+        return {content.kind: content.name, "default": content.default}
+    return str(content)

@@ -1,0 +1,91 @@
+"""Every change that a user can ask for, as a function from one Desired to the next. They read and write no file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.host import Scope
+from mcplumb_installer.server import Server
+from mcplumb_installer.state.choices import Choice
+from mcplumb_installer.state.desired import Desired, Intent, ServerId
+
+
+def put(desired: Desired, id: ServerId, server: Server, secrets: Mapping[str, str] = {}) -> Desired:
+    """Add a server, or give an existing one a new definition. It stays in the clients that it was in."""
+    intent = desired.intents.get(id, Intent(None))
+    if id.scope == "project" and secrets and server.launcher is None:
+        # Tracked copies must not depend on who has stored what, so the commit says that they use the store.
+        server = replace(server, launcher=True)
+    return desired.with_intent(id, replace(intent, server=server, secrets={**intent.secrets, **secrets}))
+
+
+def edit(desired: Desired, id: ServerId, **fields: Any) -> Desired:
+    """Change some of a server's fields."""
+    intent = desired.intents[id]
+    assert intent.server
+    return desired.with_intent(id, replace(intent, server=replace(intent.server, **fields)))
+
+
+def remove(desired: Desired, id: ServerId) -> Desired:
+    """Take a server out of the config, and so out of every client."""
+    return desired.with_intent(id, None)
+
+
+def relocate(desired: Desired, old: ServerId, new: ServerId, secrets: Mapping[str, str]) -> Desired:
+    """Give a server another name or scope. Its `secrets` are stored afresh under the new id."""
+    intent = desired.intents[old]
+    choices = dict(intent.choices)
+    if old.name != new.name:
+        choices = {client: replace(choice, name="") for client, choice in choices.items()}
+    assert intent.server
+    desired = remove(desired, old).with_intent(new, Intent(None, choices, intent.off_here and new.scope == "user"))
+    return put(desired, new, intent.server, secrets)
+
+
+def set_secret(desired: Desired, id: ServerId, variable: str, secret: str | None) -> Desired:
+    """Store a secret for a server, or with None erase it."""
+    intent = desired.intents[id]
+    return desired.with_intent(id, replace(intent, secrets={**intent.secrets, variable: secret}))
+
+
+def switch_here(desired: Desired, id: ServerId, *, on: bool) -> Desired:
+    """Turn a user's server off, or back on, in this project alone."""
+    return desired.with_intent(id, replace(desired.intents[id], off_here=not on))
+
+
+def choose(desired: Desired, id: ServerId, client: Client, **said: Any) -> Desired:
+    """Say something about a server in one client, as fields of `Choice`. Unless told not to, the client gets it."""
+    intent = desired.intents[id]
+    choice = replace(intent.choices.get(client.id, Choice()), **{"wanted": True, **said})
+    choices = {**intent.choices, client.id: choice}
+    if choice == Choice() and (id.scope, client.id) in desired.synced:
+        del choices[client.id]  # It goes without saying.
+    return desired.with_intent(id, replace(intent, choices=choices))
+
+
+def send_to(desired: Desired, id: ServerId, client: Client) -> Desired:
+    """Give a server to a client, even if it was limited to others."""
+    server = desired.server(id)
+    if server and server.only_clients and client.id not in server.only_clients:
+        desired = edit(desired, id, only_clients=(*server.only_clients, client.id))
+    return choose(desired, id, client)
+
+
+def limit(desired: Desired, id: ServerId, clients: Sequence[Client]) -> Desired:
+    """Keep a server out of every client but these."""
+    return edit(desired, id, only_clients=tuple(client.id for client in clients))
+
+
+def sync_all_to(desired: Desired, scope: Scope, client: Client) -> Desired:
+    """Have a client get every server of a scope from now on, those that were taken from it too."""
+    desired = replace(desired, synced=desired.synced | {(scope, client.id)})
+    for id in desired.ids(scope):
+        if desired.choice(id, client):
+            desired = choose(desired, id, client)
+    return desired
+
+
+def set_gateway(desired: Desired, scope: Scope, client: Client, gateway: Server | None) -> Desired:
+    """Have a client get a scope's servers through this gateway entry, or with None as copies again."""
+    return replace(desired, gateways={**desired.gateways, (scope, client.id): gateway})

@@ -1,0 +1,248 @@
+"""By which route a client gets a server. A client declares what it offers, and this module names none."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import Translation, Translator, missed_by
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import read_text
+from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.launcher.gateway import NAME, is_gateway
+from mcplumb_installer.planning import conditions
+from mcplumb_installer.planning.names import name_for
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Note
+from mcplumb_installer.server import Server
+from mcplumb_installer.state.actual import is_canonical_file
+from mcplumb_installer.state.choices import Choice
+from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.values import HOME, literal
+
+Route = Literal[
+    "entry",  # An entry in the client's own file: native where that means the same, and otherwise the launcher's.
+    "shared",  # The client reads another file that has the server, such as the project's canonical one.
+    "override",  # It reads the project's file and would miss something, so a stand-in overrides that.
+    "gateway",
+    "absent",
+]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One server as one client is to have it."""
+
+    host: Host
+    owner: Owner
+    client: Client
+    place: Place  # Where its entry in the client's own file is, or would go.
+    name: str  # In the client.
+    found: Entry | None  # What stands there now.
+    server: Server | None  # What the client is to run, by whichever route.
+    secrets: Mapping[str, str]  # What this machine stores for it.
+    route: Route = "entry"
+    reached: bool = True  # The client is among those that are to have the server, even if it is off just now.
+    native_only: bool = False
+    keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
+    set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def is_tracked(self) -> bool:
+        """Whether it is in a project's file, which a team shares and which must follow from the commit alone."""
+        return self.place.scope == "project"
+
+    @property
+    def from_store(self) -> Mapping[str, str]:
+        """The secrets that the entry is written to get from the store, and so needs the launcher for."""
+        if not self.is_tracked or self.owner.realm == "user":
+            return self.secrets
+        if self.server is None or not self.server.launcher:
+            return {}
+        return {variable: self.secrets.get(variable, "") for variable in sorted(self.server.variables() - {HOME.name})}
+
+    @cached_property
+    def translation(self) -> Translation:
+        """The entry that we would write."""
+        assert self.server
+        return self.translate(self.server)
+
+    def translate(self, server: Server) -> Translation:
+        """The entry that we would write here for any server."""
+        if self.place.scope == "user" and self.owner.realm != "user":
+            server = conditions.pinned_to(Path(self.owner.realm), server)
+        if not self.client.has_shell_variables:
+            server = conditions.without_shell_path(self.host, server)
+        private = not self.is_tracked and is_private(self.place.path)
+        translator = Translator(self.host, self.client, self.place, private, native_only=self.native_only)
+        # A secret that is written out in the server must not take the name of another that is stored.
+        referred = server.variables()
+        others = {variable: secret for variable, secret in self.secrets.items() if variable not in referred}
+        return translator.translate(self.owner, server, {**others, **self.from_store})
+
+
+def copy_at(host: Host, owner: Owner, client: Client, place: Place, name: str) -> Copy:
+    """A copy with no server yet. It goes where the client has an entry of that name already, if it has one."""
+    found = client.find(host, place.scope, name)
+    return Copy(host, owner, client, found.place if found else place, name, found, None, {})
+
+
+def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *, own_file: bool = False) -> Copy:
+    """How a client is to get a server. With `own_file` it gets an entry even if it sees the server in another file."""
+    host = planner.host
+    choice = desired.choice(id, client) or Choice()
+    overrides = id.scope == "project" and client.overrides_locally
+    place = client.place(host, "local" if overrides else id.scope)
+    name = id.name if overrides else choice.name or _accepted_name(desired, id, client)
+    copy = copy_at(host, host.owner(*id), client, place, name)
+    if is_canonical_file(host, copy.place):
+        copy = replace(copy, found=None)  # What stands there is the canonical entry itself.
+
+    server = desired.server(id)
+    if server is None:
+        return replace(copy, route="absent", reached=False)
+    copy = replace(
+        copy,
+        server=server if choice.enabled else replace(server, enabled=False),
+        secrets=planner.all_secrets(desired, id),
+        native_only=choice.native_only or server.launcher is False,
+        keeps=choice.keeps,
+    )
+    if not reaches(planner, desired, id, client):
+        return replace(copy, route="absent", reached=False)
+    if gateway_of(planner, desired, id.scope, client):
+        return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
+    if overrides:
+        return _over_the_project_file(copy, server)
+    copy = replace(copy, set_aside=desired.intents[id].off_here)
+    return _own_or_shared(copy, _seen_elsewhere(planner, desired, id, copy), insist=own_file or bool(copy.found))
+
+
+def reaches(planner: Planner, desired: Desired, id: ServerId, client: Client) -> bool:
+    """Whether a client is to have a server at all."""
+    server = desired.server(id)
+    if server is None or (server.only_clients and client.id not in server.only_clients):
+        return False
+    choice = desired.choice(id, client)
+    return choice.wanted if choice else gets_every_server(planner, desired, id.scope, client)
+
+
+def gets_every_server(planner: Planner, desired: Desired, scope: Scope, client: Client) -> bool:
+    """Whether a client gets each server of a scope that has not been taken from it."""
+    if (scope, client.id) in desired.synced:
+        return True
+    if scope == "project" and client.overrides_locally and client.installed(planner.host):
+        return True  # It reads the project's file without anyone having chosen that.
+    return gateway_of(planner, desired, scope, client) is not None
+
+
+def gateway_of(planner: Planner, desired: Desired, scope: Scope, client: Client) -> Server | None:
+    """The gateway entry through which a client is to get a scope's servers, if there is one."""
+    key = scope, client.id
+    if key in desired.gateways:
+        return desired.gateways[key]
+    if key not in planner.gateways:
+        planner.gateways[key] = None
+        with contextlib.suppress(Error):  # `doctor` reports a file that cannot be read.
+            planner.gateways[key] = _gateway_in(planner.host, client, scope)
+    return planner.gateways[key]
+
+
+def gateway_place(host: Host, client: Client, scope: Scope) -> Place:
+    """Never the project's canonical file, which must work for those who lack mcplumb."""
+    place = client.place(host, scope)
+    if place.scope == "project" and is_canonical_file(host, place):
+        return client.place(host, "local" if client.overrides_locally else "user")
+    return place
+
+
+def pinned_project(gateway: Server) -> str | None:
+    """The project that a gateway entry serves wherever it is started."""
+    return dict(pairwise(map(literal, gateway.args))).get("--project")
+
+
+def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
+    paths = {place.path for place in client.places(host)}
+    if not any(NAME in (read_text(path) or "") for path in paths):  # Most files are not worth parsing.
+        return None
+    place = gateway_place(host, client, scope)
+    found = client.find(host, place.scope, NAME)
+    if not (found and found.server and found.server.enabled and is_gateway(found.server)):
+        return None
+    is_for_elsewhere = (place.scope, scope) == ("user", "project") and pinned_project(found.server) != str(host.root)
+    return None if is_for_elsewhere else found.server
+
+
+def _accepted_name(desired: Desired, id: ServerId, client: Client) -> str:
+    if client.accepts(id.name):
+        return id.name
+    return name_for(client, id.name, [other.name for other in desired.ids(id.scope)])
+
+
+def _over_the_project_file(copy: Copy, canonical: Server) -> Copy:
+    """For a client that reads the project's canonical file as its own."""
+    assert copy.server
+    if not copy.server.enabled:
+        is_still_in_the_file = canonical.enabled and canonical.shared
+        return replace(copy, route="absent", set_aside=is_still_in_the_file)
+    if not canonical.shared:
+        return replace(copy, route="override")
+    misses = missed_by(copy.host, copy.client.dialect, DIALECT.write(canonical), canonical, copy.secrets)
+    if misses and not copy.native_only:
+        return replace(copy, route="override")
+    note = Note(f"Without the launcher, {copy.client.title} will miss: {', '.join(misses)}.", "loss")
+    return replace(copy, route="shared", notes=(note,) if misses else ())
+
+
+def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insist: bool) -> Copy:
+    """`elsewhere` is another file in which the client finds the server, with what it misses there."""
+    assert copy.server
+    client = copy.client
+    if is_canonical_file(copy.host, copy.place):
+        insist = False
+    if not copy.server.enabled:
+        if client.can_disable and (insist or not elsewhere):
+            return copy
+        note = Note(f"{client.title} cannot hold a disabled server, so it has no entry until you enable this one.")
+        return replace(copy, route="absent", notes=() if elsewhere else (note,))
+    if elsewhere is None:
+        return copy
+
+    path, misses = elsewhere
+    missing = ", ".join(misses)
+    own_entry_would_count = not client.prefers_others and not is_canonical_file(copy.host, copy.place)
+    if own_entry_would_count and (misses or insist):
+        note = Note(f"{client.title} also sees this entry in {path.name}, without: {missing}.")
+        return replace(copy, notes=(note,) if misses else ())
+    notes = [Note(f"{client.title} reads {path.name} itself, so it needs no copy.")]
+    if misses:
+        notes.append(Note(f"{client.title} will miss: {missing}.", "loss"))
+    return replace(copy, route="shared", notes=tuple(notes))
+
+
+def _seen_elsewhere(planner: Planner, desired: Desired, id: ServerId, copy: Copy) -> tuple[Path, list[str]] | None:
+    """The other file in which a client finds the server, and what it misses there."""
+    assert copy.server
+    host, client = planner.host, copy.client
+    readers = {source: dialect for (source, scope), dialect in client.also_reads.items() if scope == id.scope}
+    if is_canonical_file(host, copy.place):
+        readers[CANONICAL.id] = copy.place.dialect
+    for source, dialect in readers.items():
+        if source == CANONICAL.id:
+            path = CANONICAL.place(host, id.scope).path
+            raw = DIALECT.write(copy.server) if copy.server.shared else None
+        else:
+            other = copy_of(planner, desired, id, CLIENTS[source])
+            path = other.place.path
+            raw = other.translation.raw if other.route == "entry" else other.found and other.found.raw
+        if isinstance(raw, dict):
+            return path, missed_by(host, dialect, raw, copy.server, copy.from_store)
+    return None

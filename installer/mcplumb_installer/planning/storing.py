@@ -1,0 +1,161 @@
+"""Set and erase a server's secrets, and carry a project's secrets to its new folder."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.changes import server_step
+from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.digests import with_references
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import copy_of, reaches
+from mcplumb_installer.planning.step import Effect, Erasure, Note, Plan, SignInMove, Step, records
+from mcplumb_installer.secrets import projects, store
+from mcplumb_installer.secrets.extraction import extract_secrets
+from mcplumb_installer.state import history, trust
+from mcplumb_installer.state.actual import launcher_entries
+from mcplumb_installer.state.desired import Desired, ServerId
+
+
+def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
+    """Store a secret, or with None erase it. The change reaches every client that can be given it."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
+        raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
+    if secret == "":
+        raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
+    host = planner.host
+    scopes = host.canonical_scopes(scope)[::-1]
+    id = next((ServerId(each, name) for each in scopes if planner.before.server(ServerId(each, name))), None)
+    owner = host.owner(*id) if id else _owner_without_entry(host, name, scopes, scope)
+
+    if secret is None:
+        step = _through_the_entry(planner, id, variable, None) if id else Step(name)
+        step = replace(step, action="erase", trials=()).plus(_erasing(host, owner, variable))
+        summary = f"secret remove {name} {variable} (its value stays erased)"
+    else:
+        if id:
+            step = _through_the_entry(planner, id, variable, secret)
+        else:
+            note = Note(
+                f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries."
+            )
+            step = Step(name).plus(planner.storing(owner, {variable: secret}), notes=[note])
+        step = replace(step, action="store")
+        summary = f"secret set {name} {variable}"
+    return planner.plan(summary, [replace(step, target=variable, server=None)])
+
+
+def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: str | None) -> Step:
+    desired, server = planner.before, planner.before.server(id)
+    assert server
+    is_trusted = id.scope == "user" or trust.is_approved(planner.host, id.name, server)
+    written_out = extract_secrets(id.name, server)[1].get(variable) if secret and is_trusted else None
+    if written_out and id.scope == "user":  # Otherwise the entry would go on using the old value.
+        server = with_references(server, [(variable, written_out)])
+        desired = operations.put(desired, id, server)
+        planner.formerly[id] = {variable: written_out}
+    desired = operations.set_secret(desired, id, variable, secret)
+
+    # Tracked files follow from the commit, so no secret of this machine changes them.
+    clients = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
+    untracked = [client for client in clients if id.scope == "user" or not client.project]
+    step = server_step(planner, desired, Request(id), "store", untracked if is_trusted else [])
+    if variable not in server.variables():
+        return step.plus(notes=[Note(f"Its entry does not refer to ${{{variable}}}.")])
+    return step.plus(notes=_on_clients_without_it(planner, desired, id, variable) if secret else ())
+
+
+def _on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
+    host, server, titles = planner.host, desired.server(id), []
+    assert server
+    for client in CLIENTS.values():
+        reads_the_file = server.shared and (CANONICAL.id, id.scope) in client.also_reads and client.installed(host)
+        if reaches(planner, desired, id, client) or reads_the_file:
+            copy = copy_of(planner, desired, id, client)
+            is_through_us = copy.route in ("override", "gateway") or (
+                copy.route == "entry" and copy.translation.launcher_for
+            )
+            if server.enabled and not is_through_us:
+                titles.append(client.title)
+    if titles:
+        yield Note(
+            f"{', '.join(titles)} cannot get a stored secret from the entry as it is written. Set {variable} where "
+            f"that runs, or run `mcp sync {host.shell.quote(id.name)} --launcher`, which changes the shared files.",
+            "loss",
+        )
+
+
+def _erasing(host: Host, owner: Owner, variable: str) -> list[Effect]:
+    """Erase a secret, and the values that it had before, which are otherwise kept for `undo`."""
+    holders = [owner, store.saved_environment(owner)]
+    if not any(variable in store.items_of(host, holder) for holder in holders):
+        holders = [Owner(realm, owner.name) for realm in store.abandoned_realms(host)]
+    effects: list[Effect] = []
+    for holder in holders:
+        if item := store.assigned(host, holder).get(variable):
+            effects += map(Erasure, (item, *history.earlier_values(host, (*holder, variable))))
+            effects += records(store.assign(host, holder, variable, None))
+    if not effects:
+        raise Error(f"{owner.name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
+    return effects
+
+
+def _owner_without_entry(host: Host, name: str, scopes: Sequence[Scope], wanted: Scope | None) -> Owner:
+    """A server that went straight from client to client has secrets and no canonical entry."""
+    in_use = {entry.owner for entry in launcher_entries(host, name) if entry.owner}
+    for scope in scopes:
+        for each in (name, *(owner.name for owner in in_use)):
+            owner = host.owner(scope, each)
+            if owner in in_use or store.items_of(host, owner):
+                return owner
+    return host.owner(host.scope(wanted), name)
+
+
+def left_behind_realms(host: Host) -> list[str]:
+    """Where this project was before its folder was moved, if secrets are still stored for it there."""
+    abandoned = store.abandoned_realms(host)
+    return [realm for realm in projects.former_realms(host) if realm in abandoned]
+
+
+def plan_carry(planner: Planner, folder: Path | None = None) -> Plan:
+    """Give this project the secrets and sign-ins that were stored for it at `folder`, or wherever it was before."""
+    host = planner.host
+    host.scope("project")
+    realms = left_behind_realms(host)
+    if folder:
+        path = str((host.cwd / folder).resolve())
+        realms = [realm for realm in store.abandoned_realms(host) if realm.partition(" (")[0] == path]
+    if not realms:
+        hint = "`mcp secret list` shows each secret's folder. Name one that has since been moved or deleted."
+        raise Error("No secrets were left behind by this project.", hint)
+
+    steps = []
+    for realm in realms[:1]:
+        for name in store.names_in(host, realm):
+            steps.append(_carry(planner, Owner(realm, name)))
+    return planner.plan(f"secret carry {realms[0]}", steps, needs_consent=True)
+
+
+def _carry(planner: Planner, old: Owner) -> Step:
+    host, id = planner.host, ServerId("project", old.name)
+    items = store.assigned(host, old)
+    loaded = {variable: store.load(host, item) for variable, item in items.items()}
+    here = planner.stored(host.owner(*id))
+    secrets = {variable: text for variable, text in loaded.items() if text and variable not in here}
+    server = planner.before.server(id)
+    if server and trust.is_approved(host, id.name, server):
+        desired = planner.before
+        for variable, text in secrets.items():
+            desired = operations.set_secret(desired, id, variable, text)
+        step = server_step(planner, desired, Request(id), "carry")
+    else:
+        step = Step(id.name, "carry", server=server).plus(planner.storing(host.owner(*id), secrets))
+    forgetting = [change for variable in items for change in store.assign(host, old, variable, None)]
+    step = step.plus([*records(forgetting), SignInMove(old, host.owner(*id))])
+    return replace(step, target=", ".join(items), trials=())

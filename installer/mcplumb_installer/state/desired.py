@@ -1,0 +1,76 @@
+"""Desired: each server, and the clients that should have it. It is what the user has asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.server import Server
+from mcplumb_installer.state import choices
+from mcplumb_installer.state.choices import Choice
+from mcplumb_installer.state.layering import off_here
+
+
+class ServerId(NamedTuple):
+    """A server of the canonical config, as seen from one project."""
+
+    scope: Scope
+    name: str
+
+
+@dataclass(frozen=True)
+class Intent:
+    """All that the user has said about one server."""
+
+    server: Server | None  # None for an entry that cannot be read as one.
+    choices: Mapping[str, Choice] = field(default_factory=dict)  # By client id.
+    off_here: bool = False  # It is a user's server that is turned off in this project.
+    # Changes to its stored secrets, by variable. None erases one.
+    secrets: Mapping[str, str | None] = field(default_factory=dict, repr=False)
+    entry: Entry | None = None  # Where it was read from, if it is not new.
+
+
+@dataclass(frozen=True)
+class Desired:
+    """The canonical config of both scopes. Operations make a new one, and a plan makes the files agree with it."""
+
+    intents: Mapping[ServerId, Intent]
+    synced: frozenset[tuple[Scope, str]]  # The clients that get every server of a scope, by scope and client id.
+    # The gateway entries that are being added or, with None, removed. Otherwise a client's file is the only record.
+    gateways: Mapping[tuple[Scope, str], Server | None] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, host: Host) -> Self:
+        """What the files say now."""
+        intents = {}
+        for entry in CANONICAL.entries(host):
+            is_off_here = entry.scope == "user" and bool(host.read(entry.place.path).get(off_here(host, entry.name)))
+            chosen = choices.read(host, entry.scope, entry.name)
+            intents[ServerId(entry.scope, entry.name)] = Intent(entry.server, chosen, is_off_here, entry=entry)
+        synced = {(scope, client) for scope in host.canonical_scopes() for client in choices.synced(host, scope)}
+        return cls(intents, frozenset(synced))
+
+    def server(self, id: ServerId) -> Server | None:
+        """The server of this id, if there is one and it can be read."""
+        intent = self.intents.get(id)
+        return intent.server if intent else None
+
+    def choice(self, id: ServerId, client: Client) -> Choice | None:
+        """What the user has said about this server in this client, if anything."""
+        intent = self.intents.get(id)
+        return intent.choices.get(client.id) if intent else None
+
+    def ids(self, scope: Scope) -> list[ServerId]:
+        """Those of one scope, in the order of its file."""
+        return [id for id in self.intents if id.scope == scope]
+
+    def with_intent(self, id: ServerId, intent: Intent | None) -> Self:
+        """A copy with one server's intent replaced, or with None removed."""
+        intents = dict(self.intents)
+        if intent is None:
+            intents.pop(id, None)
+        else:
+            intents[id] = intent
+        return replace(self, intents=intents)

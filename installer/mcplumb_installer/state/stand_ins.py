@@ -1,0 +1,56 @@
+"""What a stand-in starts: the project's entry of its name, as the folder that it is started in has that now.
+
+A stand-in is the entry that we put in a client's local scope where the client would miss something in the project's
+file. Since it holds no server of its own, it follows a pull, and each folder of a repository gets its own server.
+"""
+
+from collections.abc import Iterator
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.worktrees import counterparts
+from mcplumb_installer.host import Host
+from mcplumb_installer.launcher.arguments import Invocation
+from mcplumb_installer.launcher.run import start
+from mcplumb_installer.secrets import store
+from mcplumb_installer.state import trust
+
+
+def run(name: str, client_id: str) -> int:
+    """Start the server that a stand-in stands for here, and give the exit status."""
+    host = Host()
+    try:
+        invocation = invocation_for(host, name, client_id)
+    except Error as error:
+        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint) from None
+    return start(host, invocation)
+
+
+def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
+    """The server to start, and whose secrets it gets. Raises if the project no longer wants it started."""
+    entry = CANONICAL.find(host, "project", name) if host.project else None
+    if entry is None:
+        raise Error("this project has no such server", "`mcp sync` in the project that had it clears this entry away.")
+    server = entry.server
+    if server is None:
+        raise Error(f"its entry is not usable: {entry.problem}", "`mcp doctor` says more.")
+    if not server.enabled:
+        raise Error("it is disabled in this project", "`mcp sync` clears this entry away.")
+
+    checkouts = list(_checkouts(host))
+    if any(trust.is_approved(each, name, server) for each in checkouts):
+        with_secrets = (each for each in checkouts if store.items_of(each, each.owner("project", name)))
+        return Invocation(name, str(next(with_secrets, host).root), server)
+
+    from mcplumb_installer.clients.table import client_named
+
+    # Without a stand-in the client would start it, so we do too. Stored secrets wait for the user's approval.
+    if server.shared and client_named(client_id).approves(host, name):
+        return Invocation(name, "", server, gets_secrets=False)
+    raise trust.untrusted()
+
+
+def _checkouts(host: Host) -> Iterator[Host]:
+    """This project, and the same one in the repository's other worktrees, which share the client's local scope."""
+    yield host
+    yield from map(host.at, counterparts(host.root))

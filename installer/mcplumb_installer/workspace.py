@@ -1,0 +1,269 @@
+"""The one entry point, and the only place where plan, consent, handshake and commit are put in order.
+
+Each verb imports its own planning, so that a command loads no other's.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
+
+from mcplumb_installer import commit
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.consent import User
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.edits import Change
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Approval, Pin, Plan, Step, Verdict
+from mcplumb_installer.selection import select
+from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust
+from mcplumb_installer.state.history import Record
+
+if TYPE_CHECKING:
+    from mcplumb_installer.checking import ToolReview
+    from mcplumb_installer.planning.migrating import Migrant
+    from mcplumb_verifier.report import Report
+
+Clients = Sequence[str | Client]  # Each a client or its id.
+
+
+class Options(TypedDict, total=False):
+    """What any change may be told. `Planner` says what each means."""
+
+    force: bool
+    native_only: bool
+    allow_wider: bool
+
+
+class Outcome(NamedTuple):
+    """What became of a plan."""
+
+    plan: Plan  # With a problem on each step that was left out.
+    verdicts: Sequence[Verdict] = ()
+    tool_reviews: "Sequence[ToolReview]" = ()
+    committed: commit.Committed = commit.Committed()
+
+
+class Incomplete(Error):
+    """Some of a plan was left out. The rest has been written."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        problems = [(step, each) for step in outcome.plan.steps for each in (step.problem, *step.left_behind) if each]
+        super().__init__("; ".join(f"{step.name}: {each.message}" for step, each in problems), problems[0][1].hint)
+        self.outcome = outcome
+
+
+class Workspace:
+    """One folder of one user's machine. Each verb returns a plan and changes nothing, and `apply` carries that out."""
+
+    def __init__(
+        self, cwd: Path | str | None = None, *, home: Path | str | None = None, env: Mapping[str, str] | None = None
+    ) -> None:
+        self._host = Host(Path(cwd) if cwd else None, home=Path(home) if home else None, env=env)
+
+    @property
+    def host(self) -> Host:
+        """The machine as it is now."""
+        return self._host.at(self._host.cwd)
+
+    def planner(self, **options: Unpack[Options]) -> Planner:
+        """The start of one plan."""
+        return Planner(self.host, **options)
+
+    # Looking
+
+    def servers(self, *names: str, scope: Scope | None = None, client: str | Client | None = None) -> list[Entry]:
+        """The named entries, or all, of the canonical config or of one client."""
+        return select(self.host, names, scope=scope, client=_client(client) if client else None)
+
+    def check(self, *names: str, timeout: float | None = None) -> "dict[str, Report]":
+        """Shake hands with the named servers, or all."""
+        from mcplumb_installer.checking import check_entries
+
+        entries = self.servers(*names)
+        reports = check_entries(self.host, entries, timeout=timeout)
+        return {entry.name: report for entry, report in zip(entries, reports, strict=True)}
+
+    def drift(
+        self, names: Sequence[str] = (), *, to: Clients = (), scope: Scope | None = None, **options: Unpack[Options]
+    ) -> list[Step]:
+        """What `sync` would do or could not do. It is empty when every client is in step."""
+        from mcplumb_installer.planning.syncing import drift, plan_sync
+
+        return drift(plan_sync(self.planner(**options), names, _clients(to), scope, checking=True))
+
+    # Planning
+
+    def add(
+        self,
+        name: str,
+        server: Server,
+        *,
+        scope: Scope | None = None,
+        clients: Clients = (),
+        secrets: Mapping[str, str] = {},
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Add a server. It goes to `clients`, and to those that get every server."""
+        from mcplumb_installer.planning.adding import Addition, plan_add
+
+        planner = self.planner(**options)
+        addition = Addition(planner.host.scope(scope), name, server, secrets, _clients(clients))
+        return plan_add(planner, addition)
+
+    def remove(
+        self, name: str, *, scope: Scope | None = None, clients: Clients = (), **options: Unpack[Options]
+    ) -> Plan:
+        """Remove a server everywhere, or from some clients alone."""
+        from mcplumb_installer.planning.managing import plan_remove
+
+        return plan_remove(self.planner(**options), name, scope, _clients(clients))
+
+    def enable(
+        self, *names: str, scope: Scope | None = None, clients: Clients = (), **options: Unpack[Options]
+    ) -> Plan:
+        """Turn servers on everywhere, or in some clients alone."""
+        from mcplumb_installer.planning.managing import plan_switch
+
+        return plan_switch(self.planner(**options), names, scope, _clients(clients), on=True)
+
+    def disable(
+        self, *names: str, scope: Scope | None = None, clients: Clients = (), **options: Unpack[Options]
+    ) -> Plan:
+        """Turn servers off everywhere, or in some clients alone."""
+        from mcplumb_installer.planning.managing import plan_switch
+
+        return plan_switch(self.planner(**options), names, scope, _clients(clients), on=False)
+
+    def set_secret(
+        self, name: str, variable: str, secret: str | None, *, scope: Scope | None = None, **options: Unpack[Options]
+    ) -> Plan:
+        """Store a secret for a server, or with None erase it for good."""
+        from mcplumb_installer.planning.storing import plan_secret
+
+        return plan_secret(self.planner(**options), name, variable, secret, scope)
+
+    def carry_secrets(self, folder: Path | None = None) -> Plan:
+        """Give this project the secrets that it had before its folder was moved, or those stored for `folder`."""
+        from mcplumb_installer.planning.storing import plan_carry
+
+        return plan_carry(self.planner(), folder)
+
+    def sync(
+        self,
+        names: Sequence[str] = (),
+        *,
+        to: Clients = (),
+        scope: Scope | None = None,
+        only: bool = False,
+        launcher: bool = False,
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Bring clients in line with the canonical config. Those in `to` are remembered."""
+        from mcplumb_installer.planning.syncing import plan_sync
+
+        return plan_sync(self.planner(**options), names, _clients(to), scope, only=only, launcher=launcher)
+
+    def gateway(
+        self, *, on: bool = True, to: Clients = (), scope: Scope | None = None, **options: Unpack[Options]
+    ) -> Plan:
+        """Give clients the gateway in place of their copies, or give the copies back."""
+        from mcplumb_installer.planning.gateways import plan_gateway
+
+        return plan_gateway(self.planner(**options), _clients(to), scope, on=on)
+
+    def import_servers(
+        self,
+        migrants: "Sequence[Migrant]",
+        *,
+        scope: Scope | None = None,
+        clients: Clients = (),
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Take servers that come from another file into the canonical config."""
+        from mcplumb_installer.planning.migrating import plan_import
+
+        return plan_import(self.planner(**options), migrants, scope, _clients(clients))
+
+    def migrate(self, migrants: "Sequence[Migrant]", *, to: Clients, **options: Unpack[Options]) -> Plan:
+        """Copy servers that come from one client straight to others."""
+        from mcplumb_installer.planning.migrating import plan_migrate
+
+        return plan_migrate(self.planner(**options), migrants, _clients(to))
+
+    def trust(self, entries: Sequence[Entry]) -> Plan:
+        """Approve entries of the project's files. Show them to the user first."""
+        host, steps = self.host, []
+        for entry in entries:
+            marks = trust.fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else []
+            steps.append(Step(entry.name, "trust", "this project", entry.server).plus(map(Approval, marks)))
+        return Plan(host, f"trust {' '.join(dict.fromkeys(entry.name for entry in entries))}", steps)
+
+    # Changing
+
+    def apply(
+        self, plan: Plan, *, verify: bool = True, timeout: float | None = None, user: User | None = None
+    ) -> Outcome:
+        """Get the user's consent, shake hands, and write.
+
+        A step whose server fails is left out, and the others go through. `Incomplete` is then raised.
+        """
+        user = user or User()
+        user.review(plan)
+        outcome = Outcome(plan)
+        if verify and any(step.trials for step in plan.ready):
+            outcome = _shake_hands(plan, timeout, user)
+        if outcome.plan.ready:
+            outcome = outcome._replace(committed=commit.commit(plan.host, outcome.plan))
+        if not outcome.plan.complete:
+            raise Incomplete(outcome)
+        return outcome
+
+    def undo(self, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
+        """Take back a numbered change, or else the last one in this project or the user scope."""
+        return commit.undo(self.host, number, dry_run=dry_run)
+
+    def recover(self) -> str:
+        """Make whole what a killed command left half done. Returns what there is to tell the user."""
+        return commit.recover(self._host)
+
+
+def _shake_hands(plan: Plan, timeout: float | None, user: User) -> Outcome:
+    """A server that asks for a sign-in gets the offer of it, and then another try."""
+    from mcplumb_installer import checking
+    from mcplumb_verifier.launch import Remote
+
+    host = plan.host
+    names = dict.fromkeys(step.name for step in plan.ready if step.trials)
+
+    def verify() -> tuple[Plan, list[Verdict]]:
+        with user.watch(f"Shaking hands with {', '.join(names)}") as watcher:
+            return checking.verify(host, plan, timeout=timeout, watcher=watcher)
+
+    checked, verdicts = verify()
+    waiting = {each.trial.owner: each.trial for each in verdicts if each.report.status == "needs-login"}
+    has_signed_in = False
+    for trial in waiting.values():
+        remote = checking.prepare(host, trial).launch
+        if isinstance(remote, Remote) and user.sign_in(trial.name, remote):
+            has_signed_in = True
+    if has_signed_in:
+        checked, verdicts = verify()
+    user.hear(checked, verdicts)
+
+    reviews: list[ToolReview] = []
+    if any(pin.replaces for pin in checked.effects_of(Pin)):
+        with user.watch("Asking the installed versions for their tools") as watcher:
+            reviews = checking.tool_reviews(host, checked, timeout=timeout, watcher=watcher)
+        user.review_tools(reviews)
+    return Outcome(checked, verdicts, reviews)
+
+
+def _client(client: str | Client) -> Client:
+    return client_named(client) if isinstance(client, str) else client
+
+
+def _clients(clients: Clients) -> list[Client]:
+    return list(dict.fromkeys(map(_client, clients)))

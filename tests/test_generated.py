@@ -33,7 +33,7 @@ def test_a_file_that_the_commands_wrote_is_valid(user):
     user.run("add", "remote", "--url", "http://127.0.0.1:9/mcp", "--tool-exposure", "rm=hidden", "--no-verify")
     user.run("disable", "remote")
     written = user.json(".mcp.json")
-    assert {"copies", "disabled"} <= written["mcplumb"].keys()
+    assert {"servers", "disabled"} <= written["mcplumb"].keys()
     VALIDATOR.validate(written)
 
 

@@ -93,7 +93,8 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
         step = step.plus([Pin(owner, server)] if is_new_launch or request.afresh else [])
     may_start = request.agreed or id.scope == "user" or trust.is_approved(host, id.name, server)
     is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
-    needs_trial = is_new_launch or is_new_version or is_turned_on or storing or request.afresh
+    gets_new_secret = bool(storing and server.variables() & new.secrets.keys())
+    needs_trial = is_new_launch or is_new_version or is_turned_on or gets_new_secret or request.afresh
     if server.enabled and may_start and needs_trial:
         step = step.plus(trials=[_trial(planner, desired, request, server)])
     return step

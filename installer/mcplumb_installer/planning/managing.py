@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
@@ -151,7 +151,11 @@ def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> St
     id = user_id if change else id_of(planner, name, scope)
     server = usable_server(planner, id, needs_trust_to=action if on else "")
     desired = operations.edit(planner.before, id, enabled=on)
-    step = replace(server_step(planner, desired, Request(id, may_lack_variables=False), action), server=None)
+    # An entry that only says that it is off must still move out of the sight of the clients that ignore that.
+    entry = intents[id].entry
+    is_in_sight = entry is not None and entry.keys[:-1] != DISABLED
+    request = Request(id, afresh=is_in_sight and not (on or server.enabled), may_lack_variables=False)
+    step = replace(server_step(planner, desired, request, action), server=None)
     if server.enabled == on:
         step = step.plus(notes=[Note(f"It is already {action}d.")])
         step = replace(step, action=action if step.readers else "")

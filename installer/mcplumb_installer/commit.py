@@ -15,7 +15,7 @@ from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, previ
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
 from mcplumb_installer.secrets import signins, store
-from mcplumb_installer.state import pins, trust
+from mcplumb_installer.state import bundles, pins, trust
 from mcplumb_installer.state.history import History, Record, history_path, locked_history
 
 
@@ -48,7 +48,9 @@ def commit(host: Host, plan: Plan) -> Committed:
         _write(host, history, plan)
         on_failure.pop_all()
 
+        bundles.note_uses(host, history)
         history.trim()
+        bundles.sweep(host, history)
         _erase_forgotten_secrets(host, history)
     for erasure in plan.effects_of(Erasure):
         store.erase(host, erasure.item)
@@ -194,7 +196,9 @@ def _marked(record: Record) -> Record:
 def _forget(host: Host, history: History, record: Record) -> None:
     trust.revoke(host, record.approvals)
     _move_sign_ins(host, [(new, old) for old, new in record.sign_in_moves])
+    bundles.note_uses(host, history)
     history.forget(record)
+    bundles.sweep(host, history)
     _erase_forgotten_secrets(host, history)
     for file in record.files:
         for folder in file.path.parents[: file.new_folders]:

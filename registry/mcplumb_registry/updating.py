@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from packaging.version import InvalidVersion, Version
+
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
@@ -114,8 +116,12 @@ def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> St
         hint = f"Consider `mcp remove {entry.name}`."
         raise Error(f"{listing.id} can no longer be installed: {listing.problem}", hint)
     standing = replace(standing, status="current", listing=listing)
-    # A team-mate's newer mcplumb may have written the entry.
-    is_ahead = listing.id.startswith("builtin:") and _is_older(listing.version, receipt.version)
+    # A team-mate's newer mcplumb may have written the entry, or the user chose a package's preview. Only a registry
+    # can mean to go back, by withdrawing a version.
+    is_from_registry = listing.id.partition(":")[0] in registries.REGISTRIES
+    is_ahead = not is_from_registry and _is_older(listing.version, receipt.version)
+    if is_ahead and settings:
+        raise Error(f"its version is newer than its listing's, {listing.version}", f"Use `mcp edit {entry.name}`.")
     must_rewrite = bool(settings) or listing.registry_url != receipt.registry_url
     if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not must_rewrite):
         return standing
@@ -186,14 +192,17 @@ def _own_pin(entry: Server, listed: Server, version: str) -> _Pin | None:
 
 
 def _is_older(version: str, other: str) -> bool:
-    """False for anything without a number, such as `latest`."""
-
-    def rank(text: str) -> tuple[list[int], bool, list[int]]:
-        release, _, preview = text.partition("+")[0].partition("-")
-        return _numbers(release), not preview, _numbers(preview)
-
-    return bool(_numbers(version)) and rank(version) < rank(other)
+    """False if either is no version, such as `latest` or a digest."""
+    try:
+        return _ordered(version) < _ordered(other)
+    except InvalidVersion:
+        return False
 
 
-def _numbers(text: str) -> list[int]:
-    return [int(number) for number in re.findall(r"[0-9]{1,18}", text)]
+def _ordered(version: str) -> Version:
+    """Python's order, which also knows npm's `-beta.2` and `-rc.1`. Any other such suffix comes before those."""
+    release, _, suffix = version.partition("+")[0].partition("-")
+    if not suffix or re.fullmatch(r"(alpha|beta|rc|dev|post)\.?[0-9]*", suffix):
+        return Version(version)
+    numbers = re.findall(r"[0-9]{1,18}", suffix) or ["0"]
+    return Version(f"{release}.dev{numbers[0]}")

@@ -5,9 +5,13 @@ import sys
 
 import pytest
 
+from mcplumb_installer.commit import commit
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.values import value
+from mcplumb_registry import updating
+from mcplumb_registry.installing import plan_install
 from mcplumb_registry.lookup import claims, find
 from mcplumb_registry.receipt import Receipt
 from tests.registry.fixtures import argv, environment, given
@@ -147,3 +151,22 @@ def test_an_exact_image_needs_no_look_up(tool, image):
 def test_without_buildx_an_image_is_not_pinned_and_says_so(tool):
     tool("docker", stderr="docker: unknown command: docker buildx", status=1)
     assert "cannot be pinned" in find("oci:acme/notes").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("installed", "latest", "status"),
+    [
+        ("1.9.0", "1.10.0", "outdated"),
+        ("2.0.0-canary.7", "2.0.0", "outdated"),
+        ("2.0.0-next.1", "1.10.0", "current"),
+        ("2.0.0", "2.0.0-rc.1", "current"),
+        ("2.0.0", "2.0.0-1", "current"),
+        ("2.0.0", "2.0.0rc1", "current"),
+    ],
+)
+def test_an_update_never_goes_back(tool, installed, latest, status):
+    tool("npm", json.dumps(NOTES | {"version": installed}))
+    commit(Host(), plan_install(Planner(Host()), find("npm:notes"), {}, scope="user"))
+    tool("npm", json.dumps(NOTES | {"version": latest}))
+    (standing,) = updating.survey(Host(), updating.installed(Host(), [], None), key=None)
+    assert standing.status == status

@@ -8,13 +8,14 @@ from pathlib import Path
 from shutil import rmtree
 
 from mcplumb_installer.host import Host
+from mcplumb_installer.state import bundles
 from mcplumb_registry.cache import staged
 from mcplumb_registry.listing.listing import Bundle
 from mcplumb_registry.providers.bundle.archive import BadBundle, checked, extract
 
 
 def unpacked_folder(checksum: str, host: Host) -> Path:
-    return host.data_folder / "bundles" / checksum[:32]
+    return bundles.folder(host) / checksum[:32]
 
 
 def save(bundle: Bundle, content: bytes, host: Host) -> Bundle:
@@ -22,7 +23,7 @@ def save(bundle: Bundle, content: bytes, host: Host) -> Bundle:
     if bundle.sha256 and checksum != bundle.sha256:
         raise BadBundle(f"is not the one that was listed: its SHA-256 is {checksum}, not {bundle.sha256}")
     folder = unpacked_folder(checksum, host)
-    archive = host.cache_folder / "bundles" / f"{folder.name}.mcpb"
+    archive = bundles.archive(host, folder.name)
     with staged(archive) as draft:
         draft.write_bytes(content)
     return replace(bundle, archive=archive, folder=folder)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -67,3 +68,31 @@ def test_a_relative_program_in_a_users_entry_is_anchored(user, npx):
     script = user.write("run.cmd", npx.read_text())
     user.run("add", "a", "-s", "user", "--", "./run.cmd")
     assert user.json("~/AppData/Local/mcplumb/mcp.json")["mcpServers"]["a"]["command"] == str(script)
+
+
+def claude_codes_stand_in(user, name):
+    (project,) = user.json("~/.claude.json")["projects"].values()
+    return project["mcpServers"][name]
+
+
+def test_claude_code_can_start_a_team_mates_entry_that_has_npx_and_the_home_folder(user, npx):
+    user.write("~/.claude.json", {})
+    record = user.path("~/record.json")
+    entry = {"type": "stdio", "command": "npx", "args": ["--record", "${HOME}/record.json", "a&b"]}
+    shared = user.write(".mcp.json", {"mcpServers": {"files": entry}}).read_bytes()
+    user.run("trust", "--yes")
+    user.run("sync", "--to", "claude-code", "--yes")
+    assert user.path(".mcp.json").read_bytes() == shared
+    record.unlink(missing_ok=True)
+    with started(user, claude_codes_stand_in(user, "files"), cwd=user.project):
+        assert json.loads(record.read_text())["argv"][-1] == "a&b"
+
+
+def test_a_built_in_server_for_a_folder_at_home_starts_in_claude_code(user, npx):
+    user.write("~/.claude.json", {})
+    user.write("~/x/notes.txt", "")
+    npx.write_text(f'@"{WITNESS[0]}" -S "{WITNESS[2]}" %*\n')
+    user.run("install", "filesystem", "~/x", "--yes")
+    assert user.json(".mcp.json")["mcpServers"]["filesystem"]["args"][-1] == "${HOME}/x"
+    with started(user, claude_codes_stand_in(user, "filesystem"), cwd=user.project) as server:
+        assert Path(server.value("launch")["argv"][-1]) == user.path("~/x")

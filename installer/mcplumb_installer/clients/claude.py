@@ -260,6 +260,7 @@ CLAUDE_CODE = ClaudeCode(
     DIALECT,
     user=lambda host: [state_file(host)],
     program="claude",
+    starts_batch_files=False,  # So its users report. Should it have learnt to, the launcher does no harm.
     checked="starts servers",
     names=r"(?!workspace$)[\w-]+",
     off_lists=_off_lists,

@@ -90,6 +90,7 @@ class Client:
     skips_unset: bool = False  # A variable that an entry hands on is left out where it is not set, and does no harm.
     signs_in_over_http: bool = True  # Over streamable HTTP, and not only over SSE.
     has_shell_variables: bool = True
+    starts_batch_files: bool = True  # Such as `npx` on Windows.
     corrupts: str = "(?!)"  # Values of variables that its expansion damages.
     # Lists of names, apart from the entries, that turn servers off. We write to the first if `writes_off_list`.
     off_lists: Callable[[Host, Place], Sequence[tuple[Path, Keys]]] = lambda host, place: ()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
-from mcplumb_installer.clients import environment
+from mcplumb_installer.clients import environment, windows
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import policy_of
@@ -135,6 +135,8 @@ class Translator(NamedTuple):
         misses = [f"the variable {name}" for name in self._read_by_commands(server) if name not in handed_on]
         if not self.client.signs_in_over_http and _may_want_a_sign_in(server):
             misses.append("a sign-in")
+        if not self._is_tracked:
+            misses += windows.gaps(self.host, self.client, self.place.dialect, server)
         for ref in server.references():
             if ref.variable in in_store:
                 misses.append(f"stored secret {ref.variable}")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -12,15 +11,24 @@ from mcplumb_installer.clients.translation import Translation
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
+from mcplumb_verifier.processes.finding import find_program, is_path
 
-DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+_SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+_USUAL_PATH = f"/usr/local/bin:{_SYSTEM_PATH}"
+
+
+def desktop_path(host: Host) -> str:
+    """The PATH of an app that is started from the Dock or a menu. Windows gives every program the same."""
+    if host.platform == "win32":
+        return host.env.get("PATH", "")
+    return _SYSTEM_PATH if host.platform == "darwin" else _USUAL_PATH
 
 
 def inherited(host: Host, client: Client, forwarded: Collection[str] = ()) -> dict[str, str]:
     if host.platform == "win32":  # What each client passes on there is unconfirmed.
         return dict(host.env)
     env = {key: text for key, text in host.env.items() if key in forwarded or re.fullmatch(client.passes, key)}
-    return env if client.has_shell_variables else env | {"PATH": DESKTOP_PATH}
+    return env if client.has_shell_variables else env | {"PATH": desktop_path(host)}
 
 
 def out_of_reach(host: Host, client: Client, translation: Translation, stored: Collection[str]) -> dict[str, str]:
@@ -53,15 +61,12 @@ def pinned_to(root: Path, server: Server) -> Server:
 def without_shell_path(host: Host, server: Server) -> Server:
     """Name in full a program that a desktop app would not find, or would take for another."""
     command = literal(server.command) or ""
-    found = shutil.which(command, path=host.env.get("PATH")) if command == PurePath(command).name else None
-    if (
-        not found
-        or host.platform == "win32"
-        or "PATH" in server.env
-        or found == shutil.which(command, path=DESKTOP_PATH)
-    ):
+    if not command or is_path(command) or "PATH" in server.env:
         return server
-    with Path(found).open("rb") as program:
+    found = host.which(command)
+    if found is None or found == find_program(command, {"PATH": desktop_path(host)}, host.cwd):
+        return server
+    with found.open("rb") as program:
         interpreter_beside_it = program.read(14) == b"#!/usr/bin/env"  # As with npx and node.
-    path = {"PATH": value(f"{PurePath(found).parent}:{DESKTOP_PATH}")} if interpreter_beside_it else {}
-    return replace(server, command=value(found), env={**server.env, **path})
+    path = {"PATH": value(f"{found.parent}:{_USUAL_PATH}")} if interpreter_beside_it else {}
+    return replace(server, command=value(str(found)), env={**server.env, **path})

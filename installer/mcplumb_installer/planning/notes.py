@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection, Iterator
 
+from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import restricts, waives_approval
@@ -40,6 +41,8 @@ def on_entry(
     if (place.scope == "user") != (owner.realm == "user"):
         yield Note(f"{client.title} has only a {place.scope} scope, so it goes there.")
     yield from on_translation(client, place, translation)
+    if not translation.launcher_for and windows.lacks_home(host, place.dialect, translation.runs):
+        yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss")
     yield from on_replacement(client, replaced and replaced.server, translation.runs)
     yield from on_other_readers(host, client, place, translation.raw, translation.runs)
     yield from on_file(host, client, place)
@@ -98,6 +101,8 @@ def on_other_readers(
         if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
             text = f"{other.title} reads {place.path.name} too, and will miss: {', '.join(misses)}."
             yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
+        elif other not in but and other.installed(host) and windows.lacks_home(host, dialect, server):
+            yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
 
 
 def on_canonical_file(host: Host, place: Place) -> Iterator[Note]:

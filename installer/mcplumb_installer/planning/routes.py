@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
@@ -196,6 +197,7 @@ def _over_the_project_file(copy: Copy, canonical: Server) -> Copy:
     if not canonical.shared:
         return replace(copy, route="override")
     misses = missed_by(copy.host, copy.client.dialect, DIALECT.write(canonical), canonical, copy.secrets)
+    misses += windows.gaps(copy.host, copy.client, copy.client.dialect, canonical)
     if misses and not copy.native_only:
         return replace(copy, route="override")
     note = Note(f"Without the launcher, {copy.client.title} will miss: {', '.join(misses)}.", "loss")

@@ -37,6 +37,10 @@ def main() -> None:
 
 def launch(arguments: list[str]) -> int:
     """Clients wait for the launcher at every start, so it does without the command framework."""
+    if sys.platform != "win32":
+        from mcplumb_installer.launcher import shortcut
+
+        shortcut.take(arguments)
     match arguments:
         case ["--name", name, "--stand-in-for", client]:
             from mcplumb_installer.state import stand_ins

@@ -10,6 +10,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.host import Host
+from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask_known
 from mcplumb_installer.state import trust
@@ -28,7 +29,11 @@ def identity(host: Host, entry: Entry) -> str:
     variables = [host.env.get(variable) for variable in referred]
     stored = store.items_of(host, entry.owner)
     secrets = {variable: item for variable, item in stored.items() if variable in referred}
-    return _digest(trust.fingerprint(host, entry.name, server, entry.owner), variables, secrets)
+    facts = [trust.fingerprint(host, entry.name, server, entry.owner), variables, secrets]
+    lock = lock_of(host, entry.owner)
+    if lock and lock.holds_code:
+        facts.append(lock._replace(approved=None).digest)
+    return _digest(*facts)
 
 
 class Cache:

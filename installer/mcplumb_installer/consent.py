@@ -33,5 +33,8 @@ class User:
     def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
         """Learn what the servers said. The steps whose server failed now have a problem."""
 
+    def review_locks(self, news: Sequence[tuple[str, str]]) -> None:
+        """See what is about to be locked, as servers' names with a line about each."""
+
     def review_tools(self, reviews: "Sequence[ToolReview]") -> None:
         """See how new versions change their tools."""

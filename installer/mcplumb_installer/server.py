@@ -54,6 +54,7 @@ class Server:
     shared: bool = True  # If not, the clients that read the project's file themselves do not find it there.
     # True: tracked copies go through the launcher, to get stored secrets. False: no copy does. None: where needed.
     launcher: bool | None = None
+    locked: bool = False  # The launcher starts what `mcp.lock` says. Only a copy or a trial has this set.
     extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By client: the fields only it has.
 
     @classmethod

@@ -28,6 +28,7 @@ def equip(tools, registry, tmp_path):
         (programs / name).symlink_to(tools / "servers/bin" / name)
 
     def equip(user):
+        user.env["npm_config_cache"] = str(user.home / ".cache/npm")
         user.env |= registry.env | {"PATH": f"{programs}{os.pathsep}{user.env['PATH']}"}
         return user
 

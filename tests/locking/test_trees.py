@@ -10,9 +10,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.locking import trees
 from mcplumb_installer.locking.lockfile import member_of
 from mcplumb_installer.locking.resolving import resolve
-from mcplumb_installer.locking.starting import locked_launch
-from mcplumb_installer.server import Server
-from mcplumb_installer.values import value
+from mcplumb_installer.locking.starting import locked_start
 from mcplumb_verifier.check import check
 from mcplumb_verifier.launch import Stdio
 
@@ -28,14 +26,13 @@ class Bench:
         command, *args = shlex.split(line)
         self.host = Host(user.project, env=user.env)
         self.owner = self.host.owner("project", "notes")
-        self.server = Server(command=value(command), args=tuple(map(value, args)))
         self.launch = Stdio(command, tuple(args), user.env, str(user.project))
 
     def resolve(self):
-        return resolve(self.host, self.server, self.launch)
+        return resolve(self.launch)
 
     def start(self, lock):
-        return locked_launch(self.host, self.owner, lock, self.launch, permit=lambda: None)
+        return locked_start(self.host, self.owner, lock, self.launch).launch
 
 
 @pytest.fixture

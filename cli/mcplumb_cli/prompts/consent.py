@@ -6,8 +6,11 @@ from mcplumb_cli.flow import carry_out
 from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts.approval import show_for_approval
 from mcplumb_cli.views.output import Span, interactive, nobody_to_ask, say, warn
+from mcplumb_cli.views.reports import show_fact
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.locking import resolving
+from mcplumb_installer.locking.lockfile import FILE, lock_of
 from mcplumb_installer.planning.storing import left_behind_realms
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.state import trust
@@ -23,6 +26,8 @@ def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list
         assert entry.server
         say(Span(entry.name, "bold"), f" ({', '.join(host.show(each.place.path) for each in group)})")
         show_for_approval(entry.server, pause=not (flags.yes or flags.dry_run))
+        if lock := lock_of(host, entry.owner or host.owner("project", entry.name)):
+            show_fact("locked", f"{resolving.describe(lock)}, as {FILE} says")
         if entry.owner and entry.owner != host.owner("project", entry.name):
             say(Span(f"  It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "yellow"))
         if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):

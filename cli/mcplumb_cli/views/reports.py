@@ -15,7 +15,13 @@ from mcplumb_verifier.report import Report, Status
 if TYPE_CHECKING:
     from mcplumb_installer.checking import Watcher
 
-_STYLES: dict[Status, Style] = {"ok": "green", "failed": "red", "needs-login": "yellow", "untrusted": "yellow"}
+_STYLES: dict[Status, Style] = {
+    "ok": "green",
+    "failed": "red",
+    "changed": "red",
+    "needs-login": "yellow",
+    "untrusted": "yellow",
+}
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.locking.lockfile import lock_of
-from mcplumb_installer.locking.resolving import why_tools_alone
+from mcplumb_installer.locking.request import is_installed_in
 from mcplumb_installer.locking.runners import Package, package_of
 
 
@@ -19,7 +19,7 @@ def no_version(reading: Reading) -> Iterator[Finding]:
         return
     if entry.owner and lock_of(host, entry.owner):
         return
-    if package.ecosystem == "npm" and "own copy" in why_tools_alone(server, host.root):
+    if is_installed_in(host.root, package):
         return
     example = package._replace(version="1.2.3")
     fix = f"Name a version, as in `{example}`."

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.documents import Document, read_document, read_text
+from mcplumb_installer.files.documents import Document, read_document, read_text, syntax_name
 from mcplumb_installer.files.drafts import Draft
 from mcplumb_installer.files.edits import Edit, Editor, edited
 from mcplumb_installer.files.encoding import encoded
@@ -38,6 +38,8 @@ class Rewrite(NamedTuple):
 def forward(document: Document, edits: list[Edit]) -> Rewrite:
     editor = edited(document, edits)
     after = editor.text if editor.made else document.text
+    if editor.made and not after and syntax_name(document.path) == "lock":
+        after = None  # To have the file at all is a decision, so it goes with its last member.
     return _rewrite(document.path, document.text, after, editor.made, editor.patches)
 
 

@@ -50,7 +50,7 @@ def dig(data: Any, keys: Keys) -> Any:
 
 
 def syntax_name(path: Path) -> str:
-    return {".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}.get(path.suffix.lower(), "jsonc")
+    return {".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".lock": "lock"}.get(path.suffix.lower(), "jsonc")
 
 
 def syntax_of(path: Path) -> Syntax:

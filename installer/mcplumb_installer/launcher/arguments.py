@@ -91,6 +91,8 @@ def to_arguments(invocation: Invocation) -> list[str]:
     for flag, text in options:
         if text:
             words += flag, _spell(text)
+    if server.locked:
+        words.append("--locked")
     if not server.remote:
         words += "--", *map(_spell, (server.command, *server.args))
     return words
@@ -118,6 +120,9 @@ def from_arguments(arguments: Sequence[str]) -> Invocation:
     by_tool: dict[str, Any] = {}
     words = iter(arguments)
     for flag in words:
+        if flag == "--locked":
+            fields["locked"] = True
+            continue
         text = NOTATION.parse(next(words, ""))
         plain = literal(text) or ""
         if flag == "--":

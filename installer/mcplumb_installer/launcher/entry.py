@@ -15,6 +15,7 @@ from mcplumb_installer.values import Value, literal, value
 
 # What the launcher itself needs in order to find the secret store and to reach a server.
 STORE_VARIABLES = ("XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS")
+LOCK_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")  # And the lock, its tree and its approval.
 NETWORK_VARIABLES = (
     *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
@@ -83,6 +84,8 @@ def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
     added = {}
     if not inner.remote:
         forwarded = {*STORE_VARIABLES, *NETWORK_VARIABLES, *inner.variables()}
+        if inner.locked:
+            forwarded.update(LOCK_VARIABLES)
         added = {key: text for key, text in outer.env.items() if key not in forwarded}
     declaring = inner if inner.hides_tools else outer
     server = replace(

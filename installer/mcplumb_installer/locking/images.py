@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.locking.lockfile import Lock
-from mcplumb_installer.locking.managers import Job, run_program
+from mcplumb_installer.locking.managers import LEAVE_OUT, Job, run_program
 from mcplumb_installer.locking.request import request_of_run
 
 
@@ -24,7 +24,7 @@ def resolve(job: Job, folder: Path) -> Lock:
         # Docker leaves out the default registry, and Podman spells it out.
         if f"/{name}".endswith(f"/{image.name}") or image.name.endswith(f"/{name}"):
             return Lock(request_of_run(job.run), digest)
-    raise Error(f"the image {image} has no digest in a registry, so its code cannot be locked")
+    raise Error(f"the image {image} has no digest in a registry, so its code cannot be locked", LEAVE_OUT)
 
 
 def arguments(job: Job, digest: str) -> tuple[str, ...]:

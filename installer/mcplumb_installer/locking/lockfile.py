@@ -15,21 +15,20 @@
 }
 """
 
-import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.locking.offers import Digests
+
+Digests = Mapping[str, Sequence[str]]
+"""By the label of a tool, a prompt or the instructions: each wording that is approved."""
 
 FILE = "mcp.lock"
-FORMAT_VERSION = 1
-
-_UNLOCKED = {"unlocked": True}
+UNLOCKED = {"unlocked": True}
 _MEND = "Restore the file from version control, or delete it and run `mcp lock`."
 
 
@@ -78,20 +77,14 @@ def lock_of(host: Host, owner: Owner) -> Lock | None:
 
 def members_of(document: Document) -> dict[str, Any]:
     """Every server that the file names, whether as locked or as left out on purpose."""
-    if not document.data:
-        return {}
-    version, servers = document.data.get("version"), document.data.get("servers", {})
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise Error(f"{document.path} was written by a newer mcplumb.", "Upgrade mcplumb.")
-    if version != FORMAT_VERSION or not isinstance(servers, dict):
-        raise Error(f"{document.path} is not a lock that mcplumb wrote.", _MEND)
-    return servers
+    members: dict[str, Any] = document.data.get("servers", {})
+    return members
 
 
 def read_lock(document: Document, name: str) -> Lock | None:
     """The lock of the server of this name, if the file has one."""
     member = members_of(document).get(name)
-    if member is None or member == _UNLOCKED:
+    if member is None or member == UNLOCKED:
         return None
     if not _is_well_formed(member):
         raise Error(f"{document.path}: the record of {name} is damaged.", _MEND)
@@ -133,4 +126,6 @@ def _is_well_formed(member: Any) -> bool:
 
 
 def _digest(facts: object) -> str:
+    import hashlib  # It loads OpenSSL, which a command that meets no lock can do without.
+
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +11,10 @@ from mcplumb_installer.locking.runners import Run
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_verifier.diagnosis import commands
 from mcplumb_verifier.launch import Stdio
-from mcplumb_verifier.processes import batch
+from mcplumb_verifier.processes.command import command_for
 
 SECONDS = 900
+LEAVE_OUT = "Leave it out of the lock, with `mcp unlock NAME` or by adding it with --no-lock."
 _LINES_SHOWN = 6
 
 
@@ -59,15 +59,20 @@ def changed_archive(package: str) -> Error:
     )
 
 
+def damaged_tree() -> Error:
+    """The lock has been edited into something that we would never write."""
+    return Error("its tree in the lock is damaged", "Run `mcp unlock NAME`, and lock it again.")
+
+
 def run_program(job: Job, program: str, arguments: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
     """Run a program that the runner's launch would find, in `folder`. It never touches our own streams."""
-    env = job.env_with() | {"NO_COLOR": "1", "NoDefaultCurrentDirectoryInExePath": "1"}
-    launch = Stdio(program, tuple(arguments), env, job.launch.cwd)
+    launch = Stdio(program, tuple(arguments), job.env_with() | {"NO_COLOR": "1"}, job.launch.cwd)
+    command = command_for(launch)
     try:
         done = subprocess.run(
-            _command_line(launch),
+            command.line,
             cwd=folder,
-            env=env,
+            env=command.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -81,10 +86,3 @@ def run_program(job: Job, program: str, arguments: Sequence[str], folder: Path) 
     if done.returncode:
         raise Refused(Path(program).stem, done.stderr or done.stdout)
     return done
-
-
-def _command_line(launch: Stdio) -> str | list[str]:
-    program = commands.locate(launch)
-    if batch.is_batch_file(program):  # As npm is on Windows.
-        return batch.command_line(commands.locate(replace(launch, command="cmd")), program, launch.args)
-    return [str(program), *launch.args]

@@ -9,7 +9,7 @@ from typing import Any
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.locking.lockfile import Lock, Tree
-from mcplumb_installer.locking.managers import Job, Refused, changed_archive, run_program
+from mcplumb_installer.locking.managers import LEAVE_OUT, Job, Refused, changed_archive, damaged_tree, run_program
 from mcplumb_installer.locking.request import locating_options, packages_of, request_of_run, shaping_options
 
 Recipe = Mapping[str, Any]
@@ -41,9 +41,9 @@ def resolve(job: Job, folder: Path) -> Lock:
     packages = {path: _essentials(found[path]) for path in sorted(found) if path}
 
     versions = {each.name: packages[f"node_modules/{each.name}"]["version"] for each in packages_of(run)}
-    recipe = {"dependencies": dict(sorted(versions.items())), "packages": packages}
+    recipe: dict[str, Any] = {"dependencies": dict(sorted(versions.items())), "packages": packages}
     if "--ignore-scripts" in shaping_options(run):
-        recipe["ignoreScripts"] = True  # type: ignore[assignment]
+        recipe["ignoreScripts"] = True
     _check(recipe)
     program = run.program or _default_program(run.package.name, packages[f"node_modules/{run.package.name}"])
     return Lock(request_of_run(run), versions[run.package.name], program, Tree("npm", recipe))
@@ -51,7 +51,6 @@ def resolve(job: Job, folder: Path) -> Lock:
 
 def install(job: Job, recipe: Recipe, folder: Path) -> str:
     """Install exactly this. Returns the runtime that the result is bound to, if any."""
-    _check(recipe)
     root = {"dependencies": recipe["dependencies"]}
     _write(folder / "package.json", root)
     _write(folder / "package-lock.json", {"lockfileVersion": 3, "packages": {"": root, **recipe["packages"]}})
@@ -73,6 +72,24 @@ def runtime(job: Job, folder: Path) -> str:
     """The system, the processor and the version of the addon interface of the Node that would run this."""
     facts = "[process.platform, process.arch, process.versions.modules].join(' ')"
     return run_program(job, "node", ["--print", facts], folder).stdout.strip()
+
+
+def check(recipe: Recipe, name: str, version: str) -> None:
+    """Refuse a tree that is not the one of this package, as its lock claims."""
+    _check(recipe)
+    package = recipe["packages"].get(f"node_modules/{name}", {})
+    if (package.get("name", name), package.get("version")) != (name, version):
+        raise damaged_tree()
+
+
+def variables(folder: Path) -> dict[str, str]:
+    """From Node 22 on, this spares a server about a tenth of its start."""
+    return {"NODE_COMPILE_CACHE": str(folder / ".cache")}
+
+
+def runtime_files(folder: Path) -> list[Path] | None:
+    """No file tells which Node runs, since `node` may be a version manager's shim."""
+    return None
 
 
 def programs_folder(folder: Path, platform: str) -> Path:
@@ -121,7 +138,7 @@ def _check(recipe: Recipe) -> None:
             if not package.get("inBundle"):
                 _check_dependencies(path, package)
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise Error("its tree in the lock is damaged", "Run `mcp unlock NAME`, and lock it again.") from None
+        raise damaged_tree() from None
 
 
 def _check_package(path: str, package: Mapping[str, Any]) -> None:
@@ -130,7 +147,9 @@ def _check_package(path: str, package: Mapping[str, Any]) -> None:
     if not (is_plain and is_release):
         raise ValueError(path)
     if not package.get("inBundle") and not re.match(r"sha\d+-", package.get("integrity", "")):
-        raise Error(f"there is no hash for {path.removeprefix('node_modules/')}, so its code cannot be locked")
+        raise Error(
+            f"there is no hash for {path.removeprefix('node_modules/')}, so its code cannot be locked", LEAVE_OUT
+        )
 
 
 def _check_dependencies(path: str, package: Mapping[str, Any]) -> None:
@@ -139,7 +158,9 @@ def _check_dependencies(path: str, package: Mapping[str, Any]) -> None:
         for name, wanted in package.get(kind, {}).items():
             if name not in bundled and not re.fullmatch(_RANGE, wanted):
                 dependent = path.rpartition("node_modules/")[2] or "it"
-                raise Error(f"{dependent} takes {name} from outside the registry, so its code cannot be locked")
+                raise Error(
+                    f"{dependent} takes {name} from outside the registry, so its code cannot be locked", LEAVE_OUT
+                )
 
 
 def _require_optional_packages(job: Job, recipe: Recipe, folder: Path, warnings: str) -> None:

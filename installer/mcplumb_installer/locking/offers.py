@@ -1,17 +1,15 @@
 """Digests of what a server tells a model: its tools, its prompts and its instructions."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from mcplumb_installer.locking.lockfile import Digests
 from mcplumb_installer.secrets.masks import mask_known
 
 Kind = Literal["tool", "prompt", "instructions"]
 Definition = dict[str, Any]
-Digests = Mapping[str, Sequence[str]]
-"""By an item's label, each wording that is approved. One can differ between machines, by a time zone for instance."""
 
 _INCIDENTAL = ("_meta", "icons")  # No model sees these, and they may differ with every reply.
 
@@ -31,6 +29,8 @@ class Item(NamedTuple):
 
     def digest(self, folders: Sequence[Path]) -> str:
         """Whatever the order of its members, and whichever of this machine's `folders` it quotes."""
+        import hashlib  # It loads OpenSSL, which a command that meets no lock can do without.
+
         portable = mask_known(self.definition, map(str, folders))
         text = json.dumps(sorted(parts_of(portable)))
         return hashlib.sha256(text.encode()).hexdigest()[:32]

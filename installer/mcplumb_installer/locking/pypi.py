@@ -8,7 +8,7 @@ from typing import Any
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.locking.lockfile import Lock, Tree
-from mcplumb_installer.locking.managers import Job, Refused, changed_archive, run_program
+from mcplumb_installer.locking.managers import LEAVE_OUT, Job, Refused, changed_archive, damaged_tree, run_program
 from mcplumb_installer.locking.request import locating_options, packages_of, request_of_run, shaping_options
 from mcplumb_installer.locking.runners import Package, Run
 
@@ -67,6 +67,22 @@ def runtime(job: Job, folder: Path) -> str:
     return "none"
 
 
+def check(recipe: Recipe, name: str, version: str) -> None:
+    """Refuse a tree that is not the one of this package, as its lock claims."""
+    _requirements(recipe)
+    if (_normal(name), version) not in versions(recipe):
+        raise damaged_tree()
+
+
+def variables(folder: Path) -> dict[str, str]:
+    return {}
+
+
+def runtime_files(folder: Path) -> list[Path] | None:
+    """They change when the runtime does."""
+    return [folder / "venv/bin/python"]
+
+
 def programs_folder(folder: Path, platform: str) -> Path:
     return folder / ("venv/Scripts" if platform == "win32" else "venv/bin")
 
@@ -101,14 +117,15 @@ def _compile(job: Job, folder: Path, wanted: list[Package], python: str) -> dict
         if not pin or pin.startswith(("#", "-")):  # The user's settings may have uv print its index's address.
             continue
         if not re.fullmatch(_PIN, pin) or not hashes:
-            raise Error(f"{pin.split()[0]} comes with no hash or from outside the index, so its code cannot be locked")
+            problem = f"{pin.split()[0]} comes with no hash or from outside the index, so its code cannot be locked"
+            raise Error(problem, LEAVE_OUT)
         packages[pin] = sorted(hashes)
     return dict(sorted(packages.items()))
 
 
 def _requirements(recipe: Recipe) -> str:
     """As uv reads them. Anything but a pin and its hashes could be an option or an address, and is refused."""
-    damaged = Error("its tree in the lock is damaged", "Run `mcp unlock NAME`, and lock it again.")
+    damaged = damaged_tree()
     packages = recipe.get("packages")
     if not isinstance(packages, dict) or not re.fullmatch(r"[\w.:+<>=~, -]+", str(recipe.get("python", ""))):
         raise damaged

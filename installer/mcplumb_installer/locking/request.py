@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from pathlib import Path
 
 from mcplumb_installer.locking.runners import Package, Run, read_package, run_of
 from mcplumb_installer.notation import canonical_text
@@ -53,6 +54,24 @@ def request_of_run(run: Run) -> str:
     if run.program:
         words.append(run.program)
     return " ".join(words)
+
+
+def why_tools_alone(server: Server, root: Path) -> str:
+    """Why the code of a server of the project at `root` cannot be locked, or nothing if it can."""
+    if server.remote:
+        return "it runs elsewhere"
+    run = run_of(server)
+    if run is None:
+        return "its command does not name a registry's package"
+    if is_installed_in(root, run.package):
+        return f"{run.runner} runs the project's own copy of {run.package.name}"
+    return obstacle(run)
+
+
+def is_installed_in(root: Path, package: Package) -> bool:
+    """Whether npx would run a project's own dependency for this name, which the project's own lock then holds."""
+    own = f"node_modules/{package.name}/package.json", f"node_modules/.bin/{package.name}"
+    return package.ecosystem == "npm" and not package.version and any((root / path).exists() for path in own)
 
 
 def obstacle(run: Run) -> str:

@@ -4,11 +4,10 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from mcplumb_installer.host import Host
+from mcplumb_installer.errors import Error
 from mcplumb_installer.locking import images, trees
 from mcplumb_installer.locking.lockfile import Lock
-from mcplumb_installer.locking.request import obstacle, request_of
-from mcplumb_installer.locking.runners import run_of
+from mcplumb_installer.locking.request import request_of
 from mcplumb_installer.locking.starting import job_of
 from mcplumb_installer.server import Server
 from mcplumb_verifier.launch import Launch
@@ -21,30 +20,46 @@ class Move(NamedTuple):
     before: list[str]
     after: list[str]
 
+    def __str__(self) -> str:
+        return f"{self.package} {' and '.join(self.before) or 'none'} -> {' and '.join(self.after) or 'none'}"
 
-def resolve(host: Host, server: Server, launch: Launch) -> Lock:
-    """What the server's entry comes to today, not yet approved."""
+
+def resolve(launch: Launch) -> Lock:
+    """What a runner's launch comes to today, with no tools approved yet."""
     job = job_of(launch)
-    if job is None or why_tools_alone(server, Path(job.launch.cwd or host.cwd)):
-        return Lock(request_of(server))
-    ecosystem = job.run.package.ecosystem
+    if job is None:
+        raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`.")
+    ecosystem = trees.ECOSYSTEMS.get(job.run.package.ecosystem, images)
     with tempfile.TemporaryDirectory(prefix="mcplumb-") as folder:
-        lock: Lock = trees.ECOSYSTEMS.get(ecosystem, images).resolve(job, Path(folder))
+        lock: Lock = ecosystem.resolve(job, Path(folder))
     return lock
 
 
-def why_tools_alone(server: Server, folder: Path) -> str:
-    """Why the code of a server that starts in `folder` cannot be locked, or nothing if it can."""
-    if server.remote:
-        return "it runs elsewhere"
-    run = run_of(server)
-    if run is None:
-        return "its command does not name a registry's package"
-    if run.package.ecosystem == "npm" and not run.package.version:
-        own = (f"node_modules/{run.package.name}/package.json", f"node_modules/.bin/{run.package.name}")
-        if any((folder / path).exists() for path in own):
-            return f"{run.runner} runs the project's own copy of {run.package.name}"
-    return obstacle(run)
+def tools_alone(server: Server) -> Lock:
+    """The lock of a server whose code it cannot hold, with no tools approved yet."""
+    return Lock(request_of(server))
+
+
+def describe(lock: Lock) -> str:
+    """What code a lock holds, in a few words."""
+    if lock.tree is None:
+        return f"the image {lock.version}" if lock.holds_code else "its tools alone"
+    count = len(_versions(lock))
+    return f"version {lock.version}, in a tree of {count} package{'' if count == 1 else 's'}"
+
+
+def describe_move(before: Lock | None, after: Lock) -> list[str]:
+    """What code changes, in a sentence or two."""
+    if not after.holds_code or (before and (before.version, before.tree) == (after.version, after.tree)):
+        return []
+    if before is None or not before.holds_code:
+        return [f"Locked at {describe(after)}."]
+    lines = [f"The lock moves from {before.version} to {after.version}."] if before.version != after.version else []
+    if changes := moves(before, after):
+        lines.append(f"Packages: {', '.join(map(str, changes))}.")
+    elif not lines:
+        lines.append("No version changes, but an archive or the tree's layout does. Read the lock's diff.")
+    return lines
 
 
 def moves(before: Lock | None, after: Lock | None) -> list[Move]:

@@ -1,44 +1,46 @@
 """Turn a runner's launch into one that starts what the lock says, with no runner and no network."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.locking import images, trees
-from mcplumb_installer.locking.lockfile import Lock
+from mcplumb_installer.locking import approval, images, trees
+from mcplumb_installer.locking.lockfile import Lock, Tree, lock_of
 from mcplumb_installer.locking.managers import Job
 from mcplumb_installer.locking.request import obstacle, request_of_run
 from mcplumb_installer.locking.runners import read_run
 from mcplumb_verifier.launch import Launch, Stdio
 
 
-def locked_launch(host: Host, owner: Owner, lock: Lock, launch: Launch, permit: Callable[[], None]) -> Launch:
-    """`permit` is called before this server first runs the lock's code here, and raises unless the user approved it."""
-    if not lock.holds_code:
-        return launch
+class Start(NamedTuple):
+    """A locked server's launch."""
+
+    launch: Stdio
+    variables: tuple[str, ...] = ()  # Those that it sets, beyond the entry's.
+    # The launch is right for as long as these files stay as they are. None where no file would tell.
+    rests_on: list[Path] | None = None
+
+
+def approved_lock(host: Host, owner: Owner) -> Lock:
+    """The lock of a server whose entry says that it has one."""
+    lock = lock_of(host, owner)
+    if lock is None or not lock.holds_code:
+        raise Error("its entry says that it is locked, and the lock does not have it", "Run `mcp sync`.")
+    if not approval.is_approved(host, owner, lock):
+        raise Error("you have not approved its lock, or that has changed since", "Review it with `mcp trust`.")
+    return lock
+
+
+def locked_start(host: Host, owner: Owner, lock: Lock, launch: Launch) -> Start:
+    """For a lock that the user has approved. Its tree is restored first, if it is missing."""
     job = job_of(launch)
     if job is None or request_of_run(job.run) != lock.request:
-        raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`, and then `mcp sync`.")
+        raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`.")
     if lock.tree is None:
-        permit()
-        return replace(job.launch, args=images.arguments(job, lock.version))
-
-    build = trees.build_of(host, lock.tree, job)
-    if build is None or not trees.is_claimed(host, lock.tree, owner):
-        permit()
-        build = trees.restore(host, lock.tree, job, owner)
-    ecosystem = trees.ECOSYSTEMS[lock.tree.ecosystem]
-    try:
-        command, *words = ecosystem.command(lock.tree.recipe, lock.program, build, host.platform)
-    except OSError:
-        raise Error("files are missing from its installed copy", f"Delete {build}, and it is restored.") from None
-    return replace(
-        job.launch,
-        command=command,
-        args=(*words, *job.words[job.run.arguments_at :]),
-        env=job.env_with(ecosystem.programs_folder(build, host.platform)),
-    )
+        return Start(replace(job.launch, args=images.arguments(job, lock.version)), rests_on=[])
+    return _from_tree(host, owner, lock, lock.tree, job)
 
 
 def job_of(launch: Launch) -> Job | None:
@@ -47,3 +49,21 @@ def job_of(launch: Launch) -> Job | None:
         return None
     run = read_run([launch.command, *launch.args])
     return Job(launch, run) if run and not obstacle(run) else None
+
+
+def _from_tree(host: Host, owner: Owner, lock: Lock, tree: Tree, job: Job) -> Start:
+    ecosystem = trees.ECOSYSTEMS[tree.ecosystem]
+    ecosystem.check(tree.recipe, job.run.package.name, lock.version)
+    build = trees.build_of(host, tree, job)
+    if build is None or not trees.is_claimed(host, tree, owner):
+        build = trees.restore(host, tree, job, owner)
+    try:
+        command, *words = ecosystem.command(tree.recipe, lock.program, build, host.platform)
+    except OSError:
+        raise Error("files are missing from its installed copy", f"Delete {build}, and it is restored.") from None
+
+    defaults: dict[str, str] = ecosystem.variables(build)
+    env = defaults | job.env_with(ecosystem.programs_folder(build, host.platform))
+    launch = replace(job.launch, command=command, args=(*words, *job.words[job.run.arguments_at :]), env=env)
+    added = [name for name in defaults if env[name] == defaults[name]]
+    return Start(launch, ("PATH", *added), trees.evidence(tree, build))

@@ -2,7 +2,7 @@
 
     trees/ID/build-1a2b/         One installation. Scripts and environments record their own path, so it never moves.
     trees/ID/build-1a2b/ready    Written last, and so the proof that the build is whole. It names the runtime.
-    trees/ID/claim-5f0c...       A server that the user has let run this tree, and the lock that needs it.
+    trees/ID/claim-5f0c...       A server that has used this tree, and the lock that needs it.
 
 Each attempt builds in a new folder. So an installer that outlives a killed start can spoil nothing, and a server
 keeps its files while a build for a newer Node or Python is made beside them.
@@ -47,8 +47,17 @@ def build_of(host: Host, tree: Tree, job: Job) -> Path | None:
 
 
 def is_claimed(host: Host, tree: Tree, owner: Owner) -> bool:
-    """Whether this server has been let run this tree."""
+    """Whether `collect` knows that this server needs this tree."""
     return _claim_path(host, tree, owner).exists()
+
+
+def evidence(tree: Tree, build: Path) -> list[Path] | None:
+    """The files that change if a build goes, or stops suiting its runtime. None if no file would tell."""
+    ready = build / _READY
+    if not ready.read_text("utf-8"):
+        return [ready]
+    runtime = ECOSYSTEMS[tree.ecosystem].runtime_files(build)
+    return [ready, *runtime] if runtime else None
 
 
 def restore(host: Host, tree: Tree, job: Job, owner: Owner) -> Path:
@@ -60,15 +69,19 @@ def restore(host: Host, tree: Tree, job: Job, owner: Owner) -> Path:
     return build
 
 
-def collect(host: Host) -> list[Path]:
-    """Remove the trees that no lock needs and no process runs. Returns the folders of data that was saved from them."""
-    from filelock import Timeout
+def collect(host: Host, *, may_save: bool = True) -> list[Path]:
+    """Remove the trees that no lock needs and no process runs. Returns the folders of data that was saved from them.
 
+    For a caller that could not tell the user of those, a tree that holds data waits.
+    """
     saved = []
     for home in (path for path in folder(host).glob("*") if path.name != "guards" and path.is_dir()):
         if any(_holds(claim, home.name) for claim in home.glob("claim-*")):
             continue
-        with contextlib.suppress(Timeout), _guard(host, home.name).acquire(timeout=0):
+        if not may_save and any(any(written_since(ready, ready.parent)) for ready in home.glob(f"build-*/{_READY}")):
+            continue
+        # A tree that is being installed, or that Windows will not let go of, is left for the next time.
+        with contextlib.suppress(OSError), _guard(host, home.name).acquire(timeout=0):
             if not any(_holds(claim, home.name) for claim in home.glob("claim-*")) and not _is_running(home):
                 saved += _remove(host, home)
     return saved

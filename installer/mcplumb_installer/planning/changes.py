@@ -10,11 +10,22 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.parts import differences
-from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning import locks, notes, operations
 from mcplumb_installer.planning.copies import Edited, Request, choice_writes, copy_step
 from mcplumb_installer.planning.planner import Planner, after_edits
 from mcplumb_installer.planning.routes import gateway_of, reaches
-from mcplumb_installer.planning.step import Approval, Effect, Note, Pin, SignInMove, Step, Trial, attempt, records
+from mcplumb_installer.planning.step import (
+    Approval,
+    Effect,
+    Locking,
+    Note,
+    Pin,
+    SignInMove,
+    Step,
+    Trial,
+    attempt,
+    records,
+)
 from mcplumb_installer.planning.writing import client_writes
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server, Transport
@@ -74,7 +85,7 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
         step = step.plus(client_writes(planner, CANONICAL, old.entry.place, CANONICAL.drop(host, old.entry)))
         step = step.plus(records(written.marks_edits(host, was, None)))
     if new is None or new.server is None:
-        return step
+        return step.absorbing([locks.lock_step(planner, desired, id, was, None)])
 
     server, owner = new.server, host.owner(*id)
     earlier = old.server if old and was == id else None
@@ -95,7 +106,11 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
     gets_new_secret = bool(storing and server.variables() & new.secrets.keys())
     needs_trial = is_new_launch or is_new_version or is_turned_on or gets_new_secret or request.afresh
-    if server.enabled and may_start and needs_trial:
+    may_lock = may_start and (needs_trial or new.locking in ("on", "anew"))
+    lock_trial = _trial(planner, desired, request, server) if may_lock else None
+    step = step.absorbing([locks.lock_step(planner, desired, id, was, lock_trial)])
+    is_locking = any(locking.trial for locking in step.effects_of(Locking))
+    if server.enabled and may_start and (needs_trial or is_locking):
         step = step.plus(trials=[_trial(planner, desired, request, server)])
     return step
 
@@ -134,7 +149,7 @@ def _trial(planner: Planner, desired: Desired, request: Request, server: Server)
     is_read_directly = id.scope == "project" and server.shared and not secrets
     return Trial(
         host.owner(*(request.was or id)),  # Its sign-in moves only when the plan is carried out.
-        server,
+        replace(server, locked=locks.starts_locked(planner, desired, id)),
         host.root,
         host.env,
         secrets,

@@ -8,7 +8,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.host import Scope
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.choices import Choice
-from mcplumb_installer.state.desired import Desired, Intent, ServerId
+from mcplumb_installer.state.desired import Desired, Intent, LockChoice, ServerId
 
 
 def put(desired: Desired, id: ServerId, server: Server, secrets: Mapping[str, str] = {}) -> Desired:
@@ -39,7 +39,8 @@ def relocate(desired: Desired, old: ServerId, new: ServerId, secrets: Mapping[st
     if old.name != new.name:
         choices = {client: replace(choice, name="") for client, choice in choices.items()}
     assert intent.server
-    desired = remove(desired, old).with_intent(new, Intent(None, choices, intent.off_here and new.scope == "user"))
+    moved = Intent(None, choices, intent.off_here and new.scope == "user", lock=intent.lock, locking=intent.locking)
+    desired = remove(desired, old).with_intent(new, moved)
     return put(desired, new, intent.server, secrets)
 
 
@@ -47,6 +48,11 @@ def set_secret(desired: Desired, id: ServerId, variable: str, secret: str | None
     """Store a secret for a server, or with None erase it."""
     intent = desired.intents[id]
     return desired.with_intent(id, replace(intent, secrets={**intent.secrets, variable: secret}))
+
+
+def set_locking(desired: Desired, id: ServerId, choice: LockChoice) -> Desired:
+    """Have a server locked, or left out of the lock."""
+    return desired.with_intent(id, replace(desired.intents[id], locking=choice))
 
 
 def switch_here(desired: Desired, id: ServerId, *, on: bool) -> Desired:

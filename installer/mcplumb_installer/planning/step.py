@@ -9,6 +9,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.edits import Change, Edit, preview
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.locking.lockfile import Lock
 from mcplumb_installer.server import Server, Transport
 from mcplumb_verifier.report import Report
 
@@ -63,7 +64,17 @@ class Unpacking(NamedTuple):
     put_in_place: Callable[[], Callable[[], None]]  # Returns what takes them away again.
 
 
-Effect = Write | Secret | Erasure | Approval | Pin | SignInMove | Unpacking
+class Locking(NamedTuple):
+    """A server's lock. Its `Write` is only a draft until the code has been resolved and the server has answered."""
+
+    owner: Owner
+    lock: Lock | None  # None until it is resolved, which takes the user's consent.
+    earlier: Lock | None
+    trial: "Trial | None" = None  # How to reach it. None for a lock that only moves to another name.
+    reworded: tuple[str, ...] = ()  # What the handshake showed to be new in its prompts and instructions.
+
+
+Effect = Locking | Write | Secret | Erasure | Approval | Pin | SignInMove | Unpacking
 
 E = TypeVar("E")
 
@@ -80,6 +91,7 @@ class Trial(NamedTuple):
     signs_in_itself: str = ""  # The title of a client that connects natively, and so without our tokens.
     may_lack_variables: bool = False  # If so, an unset variable leaves it unchecked rather than failed.
     may_fail: bool = False  # If so, a failure is reported and the step goes ahead.
+    lock: Lock | None = None  # One that is about to be written, to start in place of the one in the file.
 
     @property
     def name(self) -> str:

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.locking.lockfile import UNLOCKED, Lock, lock_path, members_of, read_lock
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import choices
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.layering import off_here
+
+# What the user has said about locking a server. "anew" is to lock it afresh, though its entry asks for the same.
+LockChoice = Literal["", "on", "off", "anew"]
 
 
 class ServerId(NamedTuple):
@@ -29,6 +33,8 @@ class Intent:
     off_here: bool = False  # It is a user's server that is turned off in this project.
     # Changes to its stored secrets, by variable. None erases one.
     secrets: Mapping[str, str | None] = field(default_factory=dict, repr=False)
+    lock: Lock | None = None  # What `mcp.lock` has for it.
+    locking: LockChoice = ""
     entry: Entry | None = None  # Where it was read from, if it is not new.
 
 
@@ -48,7 +54,15 @@ class Desired:
         for entry in CANONICAL.entries(host):
             is_off_here = entry.scope == "user" and bool(host.read(entry.place.path).get(off_here(host, entry.name)))
             chosen = choices.read(host, entry.scope, entry.name)
-            intents[ServerId(entry.scope, entry.name)] = Intent(entry.server, chosen, is_off_here, entry=entry)
+            locks = host.read(lock_path(host, host.owner(entry.scope, entry.name)))
+            intents[ServerId(entry.scope, entry.name)] = Intent(
+                entry.server,
+                chosen,
+                is_off_here,
+                lock=read_lock(locks, entry.name),
+                locking="off" if members_of(locks).get(entry.name) == UNLOCKED else "",
+                entry=entry,
+            )
         synced = {(scope, client) for scope in host.canonical_scopes() for client in choices.synced(host, scope)}
         return cls(intents, frozenset(synced))
 

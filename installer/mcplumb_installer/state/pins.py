@@ -6,7 +6,7 @@ approval along with the entry.
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.locking.offers import parts_of
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server
 
@@ -24,7 +25,6 @@ LAUNCHES_KEPT = 5
 CHARACTERS_PER_TOKEN = 4
 
 _SENT_TO_A_MODEL = ("name", "description", "inputSchema")
-_INCIDENTAL = ("_meta", "icons")  # No model sees these, and they may differ with every reply.
 
 
 class Rewording(NamedTuple):
@@ -88,7 +88,7 @@ def compare(before: Definitions, after: Definitions) -> Changes:
     old, new = _by_name(before), _by_name(after)
     reworded = []
     for key in (key for key in new if key in old):
-        was, now = dict(_parts(old[key])), dict(_parts(new[key]))
+        was, now = dict(parts_of(old[key])), dict(parts_of(new[key]))
         reworded += [Rewording(key[0], p, was.get(p), now.get(p)) for p in was | now if was.get(p) != now.get(p)]
     return Changes(
         [tool for key, tool in new.items() if key not in old], [key[0] for key in old if key not in new], reworded
@@ -112,19 +112,6 @@ def _by_name(definitions: Definitions) -> dict[tuple[str, int], dict[str, Any]]:
         seen[tool["name"]] = seen.get(tool["name"], 0) + 1
         tools[tool["name"], seen[tool["name"]]] = tool
     return tools
-
-
-def _parts(tool: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    waiting = [(key, item) for key, item in reversed(tool.items()) if key not in _INCIDENTAL and item is not None]
-    while waiting:
-        path, item = waiting.pop()
-        if isinstance(item, dict) and item:
-            waiting += [(f"{path}.{json.dumps(key) if '.' in key else key}", item[key]) for key in reversed(item)]
-        elif path.endswith((".required", ".enum")) and isinstance(item, list):  # Often made from a set, in any order.
-            yield path, json.dumps(sorted(item, key=repr), ensure_ascii=False)
-        else:
-            text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, sort_keys=True)
-            yield path, " ".join(text.split())  # A docstring's indentation varies with the version of Python.
 
 
 def _launch(server: Server) -> str:

@@ -10,6 +10,9 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.fields import FIELDS
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.locking import approval
+from mcplumb_installer.locking.approval import folder as folder
+from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.server import Server
 
 
@@ -40,8 +43,20 @@ def has_approval(host: Host, mark: str) -> bool:
 
 
 def is_approved(host: Host, name: str, server: Server, owner: Owner | None = None) -> bool:
-    """Whether the user has approved this server under this name, in this project."""
-    return has_approval(host, fingerprint(host, name, server, owner))
+    """Whether the user has approved this server under this name, in this project, and its lock if it has one."""
+    return has_approval(host, fingerprint(host, name, server, owner)) and _approves_lock(host, name, owner)
+
+
+def lock_fingerprints(host: Host, entry: Entry) -> list[str]:
+    """That of the lock which an entry is held to, if it has one that needs approval."""
+    owner = entry.owner or host.owner("project", entry.name)
+    lock = lock_of(host, owner)
+    return [approval.fingerprint(owner, lock)] if lock and owner.realm != "user" else []
+
+
+def _approves_lock(host: Host, name: str, owner: Owner | None) -> bool:
+    owner = owner or host.owner("project", name)
+    return approval.is_approved(host, owner, lock_of(host, owner))
 
 
 def is_trusted(host: Host, entry: Entry) -> bool:
@@ -55,6 +70,8 @@ def trusts_source(host: Host, entry: Entry, *spellings: Server) -> bool:
     """Whether the user has also approved the listing that an entry is updated from, in any spelling of its receipt."""
     if entry.server is None or entry.scope != "project":
         return True
+    if not _approves_lock(host, entry.name, entry.owner):
+        return False
     approvals = (fingerprints(host, entry.name, server, entry.owner) for server in (entry.server, *spellings))
     return any(all(has_approval(host, mark) for mark in marks) for marks in approvals)
 
@@ -88,10 +105,6 @@ def revoke(host: Host, marks: Iterable[str]) -> None:
     """Forget approvals."""
     for mark in marks:
         (folder(host) / mark).unlink(missing_ok=True)
-
-
-def folder(host: Host) -> Path:
-    return host.state_folder / "trusted"
 
 
 def _digest(text: str) -> str:

@@ -1,0 +1,146 @@
+"""`lock` and `unlock`, and moving a lock to newer code or other tools."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.locking.lockfile import (
+    FILE,
+    UNLOCKED,
+    Digests,
+    Lock,
+    lock_path,
+    member_of,
+    members_of,
+    read_lock,
+)
+from mcplumb_installer.locking.request import request_of
+from mcplumb_installer.planning import locks, operations
+from mcplumb_installer.planning.changes import server_step
+from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.managing import id_of
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.step import Locking, Note, Pin, Plan, Step
+from mcplumb_installer.selection import only_named
+from mcplumb_installer.state import pins, trust
+from mcplumb_installer.state.desired import Desired, ServerId
+
+
+class Disagreement(NamedTuple):
+    """One way in which a lock and its config differ."""
+
+    scope: Scope
+    name: str
+    problem: Error
+
+
+def plan_lock(planner: Planner, names: Sequence[str], scope: Scope | None) -> Plan:
+    """Lock the named servers. With no names, all of one scope that were not left out on purpose."""
+    host, desired = planner.host, planner.before
+    if names:
+        ids = [id_of(planner, name, scope) for name in dict.fromkeys(names)]
+    else:
+        ids = [id for id in desired.ids(host.scope(scope)) if _is_due(desired, id)]
+    for id in ids:
+        desired = operations.set_locking(desired, id, "on")
+    steps = [_lock(planner, desired, id) for id in ids]
+    if not names:
+        steps += _strays(planner, desired, host.scope(scope))
+    return planner.plan(" ".join(["lock", *names]), steps)
+
+
+def plan_unlock(planner: Planner, names: Sequence[str], scope: Scope | None) -> Plan:
+    """Take servers out of the lock, and give their clients the plain command back."""
+    ids = [id_of(planner, name, scope) for name in dict.fromkeys(names)]
+    desired = planner.before
+    for id in ids:
+        desired = operations.set_locking(desired, id, "off")
+    steps = [_named(server_step(planner, desired, Request(id), "unlock")) for id in ids]
+    return planner.plan(f"unlock {' '.join(names)}", steps)
+
+
+def refresh_step(planner: Planner, entry: Entry, lock: Lock, notes: Sequence[Note]) -> Step:
+    """Move an unchanged entry to a lock that has just been resolved."""
+    id = ServerId(entry.scope, entry.name)
+    desired = planner.before.with_intent(id, replace(planner.before.intents[id], lock=lock, locking="on"))
+    step = server_step(planner, desired, Request(id), "update")
+    assert entry.server
+    return step.plus([Pin(planner.host.owner(*id), entry.server, replaces=entry)], notes=notes)
+
+
+def plan_accept(host: Host, owner: Owner, lock: Lock, approved: Digests) -> Plan:
+    """Make these the approved tools of a locked server. Show them to the user first."""
+    id, lock = locks.id_of_owner(owner), lock._replace(approved=approved)
+    effects = [*locks.member_writes(host, id, member_of(lock)), *locks.approvals(host, id, lock)]
+    return Plan(host, f"accept the tools of {id.name}", [Step(id.name, "accept", FILE).plus(effects)])
+
+
+def disagreements(host: Host, names: Sequence[str], scope: Scope | None) -> list[Disagreement]:
+    """Where the lock does not say what the config does. This reads two files, and needs no approval."""
+    scope = host.scope(scope)
+    document = host.read(lock_path(host, host.owner(scope, "")))
+    members = members_of(document)
+    if not members:
+        raise Error(f"There is no {host.show(document.path)}.", "`mcp lock` makes it.")
+    entries = CANONICAL.entries(host, scope)
+
+    def problems() -> Iterator[tuple[str, Error]]:
+        for entry in only_named(entries, names, f" in {scope} scope"):
+            if members.get(entry.name) != UNLOCKED and (
+                problem := _differs(host, entry, read_lock(document, entry.name))
+            ):
+                yield entry.name, problem
+        for name in () if names else sorted(members.keys() - {entry.name for entry in entries}):
+            yield name, Error("it is in the lock, but not in the config", "Run `mcp lock`.")
+
+    return [Disagreement(scope, name, problem) for name, problem in problems()]
+
+
+def _differs(host: Host, entry: Entry, lock: Lock | None) -> Error | None:
+    name = host.shell.quote(entry.name)
+    if entry.server is None:
+        return Error(f"its entry is not usable: {entry.problem}", "`mcp doctor` says more.")
+    if lock is None and entry.server.enabled:
+        return Error("it is not in the lock", f"Run `mcp lock {name}`, or `mcp unlock {name}` to leave it out.")
+    if lock and lock.request != request_of(entry.server):
+        problem = f"its entry asks for {request_of(entry.server)}, and the lock is for {lock.request}"
+        return Error(problem, f"Run `mcp lock {name}`.")
+    return None
+
+
+def _is_due(desired: Desired, id: ServerId) -> bool:
+    intent = desired.intents[id]
+    return intent.locking != "off" and intent.server is not None and (intent.server.enabled or bool(intent.lock))
+
+
+def _lock(planner: Planner, desired: Desired, id: ServerId) -> Step:
+    host, entry = planner.host, planner.before.intents[id].entry
+    assert entry
+    if entry.server is None:
+        return Step(id.name, target=f"{id.scope} scope", problem=_differs(host, entry, None))
+    if not trust.is_trusted(host, entry):
+        return Step(id.name, target=f"{id.scope} scope", problem=trust.untrusted())
+    step = _named(server_step(planner, desired, Request(id), "lock"))
+    if not step.effects_of(Locking):
+        return step
+    # The lock must not quietly approve tools that have changed since the user last saw them.
+    is_known = pins.approved(host, host.owner(*id), entry.server) is not None
+    return step.plus([Pin(host.owner(*id), entry.server, replaces=entry if is_known else None)])
+
+
+def _named(step: Step) -> Step:
+    """A step that changes no file of the user's is no news."""
+    return step if step.readers or step.effects_of(Locking) else replace(step, action="")
+
+
+def _strays(planner: Planner, desired: Desired, scope: Scope) -> Iterator[Step]:
+    """Drop the members of servers that were deleted from the config by hand."""
+    host = planner.host
+    for name in members_of(host.read(lock_path(host, host.owner(scope, "")))):
+        id = ServerId(scope, name)
+        if id not in planner.before.intents:
+            yield Step(name, "remove", FILE).plus(locks.leaving(planner, desired, id))

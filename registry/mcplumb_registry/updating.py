@@ -11,6 +11,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.planning.adding import update_step
 from mcplumb_installer.planning.planner import Planner
@@ -59,7 +60,8 @@ def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Ent
     entries = only_named(CANONICAL.entries(host, scope), names, f" in {scope} scope" if scope else "")
     found = [entry for entry in entries if entry.server and entry.server.origin]
     for entry in entries if names else ():
-        if all(entry.name != other.name for other in found):
+        is_locked = lock_of(host, host.owner(entry.scope, entry.name)) is not None  # Its lock can move all the same.
+        if not is_locked and all(entry.name != other.name for other in found):
             cause = f"is not a usable entry: {entry.problem}" if entry.problem else "was not installed from a listing"
             raise Error(f"{entry.name} {cause}.", f"Change it in {host.show(entry.place.path)}.")
     return found

@@ -14,7 +14,7 @@ from mcplumb_installer.clients.restrictions import policy_of
 from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
-from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
+from mcplumb_installer.launcher.entry import LOCK_VARIABLES, NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.notation import NAME
 from mcplumb_installer.parts import TOOL_FILTER, differences
@@ -23,6 +23,8 @@ from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
+
+THE_LOCK = "the locked code"
 
 _ESSENTIAL = {"transport", "command", "args", "url"}
 
@@ -133,6 +135,8 @@ class Translator(NamedTuple):
     def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
         handed_on = self.client.handed_to_helper(server)
         misses = [f"the variable {name}" for name in self._read_by_commands(server) if name not in handed_on]
+        if server.locked:
+            misses.append(THE_LOCK)
         if not self.client.signs_in_over_http and _may_want_a_sign_in(server):
             misses.append("a sign-in")
         if not self._is_tracked:
@@ -164,6 +168,7 @@ class Translator(NamedTuple):
         referred = [ref.name for ref in server.references() if ref.kind == "env"]
         for_us = [*STORE_VARIABLES] if in_store or server.remote or referred else []
         for_us += NETWORK_VARIABLES if server.remote else ()
+        for_us += LOCK_VARIABLES if server.locked else ()
         return self.forwarding([*referred, *self._read_by_commands(server)], for_us) | self._needed(server)
 
     def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
@@ -204,4 +209,6 @@ def missed_by(host: Host, dialect: Dialect, raw: Raw, server: Server, stored: Co
         # A reader may take text for a reference that it does not in fact expand. Its writer knows.
         misses += [field for field in reading(host, dialect, dialect.write(runs), runs)[1] if field != TOOL_FILTER]
         misses += [f"stored secret {ref.variable}" for ref in server.references() if ref.variable in stored]
+        if server.locked:
+            misses.append(THE_LOCK)
     return list(dict.fromkeys(misses))

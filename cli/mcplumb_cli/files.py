@@ -13,7 +13,8 @@ from mcplumb_installer.clients.table import client_named
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
-from mcplumb_installer.sources import CONFIG_SUFFIXES, read_file, read_snippet
+from mcplumb_installer.sources import CONFIG_SUFFIXES, NoKnownForm, read_file, read_snippet
+from mcplumb_installer.sources.reading import Reading
 
 
 def format_named(name: str) -> Client:
@@ -22,12 +23,35 @@ def format_named(name: str) -> Client:
 
 def entries_in_file(host: Host, file: str, source: str | None) -> list[Entry]:
     client = format_named(source) if source else None
-    if file != "-":
-        path = Path(file)
-        if path.parts[:1] == ("~",):  # Windows's shells leave this to the program.
-            path = host.home.joinpath(*path.parts[1:])
-        return read_file(host, path, client)
-    return read_snippet(host, pasted_text(host), client)
+    if file == "-":
+        return read_snippet(host, pasted_text(host), client)
+    return read_file(host, _path_of(host, file), client)
+
+
+def reading_of(host: Host, argument: str, source: str | None) -> Reading:
+    """What `import` is given: a file if there is one of that name, and otherwise whatever `install` takes."""
+    from mcplumb_registry.lookup import claims
+    from mcplumb_registry.offers import read_text
+
+    client = format_named(source) if source else None
+    if argument == "-":
+        return read_text(host, pasted_text(host), "stdin", client)
+    if claims(argument):
+        return Reading("an id", listing=argument)
+    path = _path_of(host, argument)
+    if not os.path.lexists(host.cwd / path):
+        with suppress(NoKnownForm):
+            reading = read_text(host, argument, client=client)
+            if reading.listing != argument:  # A single word is more likely a file's name mistyped.
+                return reading
+    return Reading("a config file", read_file(host, path, client))
+
+
+def _path_of(host: Host, file: str) -> Path:
+    path = Path(file)
+    if path.parts[:1] == ("~",):  # Windows's shells leave this to the program.
+        return host.home.joinpath(*path.parts[1:])
+    return path
 
 
 def given_text(host: Host, first: str, rest: list[str]) -> tuple[str, str, list[str]]:

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
-from mcplumb_installer.clients.client import Client, Entry
-from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.errors import Error, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL, canonical_text
-from mcplumb_installer.planning.adding import Addition, add_step
+from mcplumb_installer.planning.migrating import migrants_of, plan_import
+from mcplumb_installer.planning.names import check_name
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note, Plan
 from mcplumb_installer.sources import read_pasted
@@ -22,7 +23,6 @@ from mcplumb_installer.sources.blanks import Blank, PastedServer
 from mcplumb_installer.sources.links import address_in
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.reading import Reading
-from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.values import Value, variable_name
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import plan_install
@@ -59,13 +59,13 @@ class Offer(Protocol):
     ) -> Plan: ...
 
 
-def read_text(host: Host, text: str, source: str = "the text") -> Reading:
+def read_text(host: Host, text: str, source: str = "the text", client: Client | None = None) -> Reading:
     """As `read_pasted`, which takes a repository's or a bundle's URL for a server's and knows no paths."""
     candidate = address_in(text) or text.strip()
     is_one_thing = "\n" not in candidate and not re.match(r"\W*\w+ ", candidate)
     if is_one_thing and lookup.claims(candidate):
         return Reading("an id", listing=candidate)
-    return read_pasted(host, text, source=source)
+    return read_pasted(host, text, client, source)
 
 
 def offer_for(host: Host, reading: Reading, *, key: Key, fetch: Callable[[Listing], Listing] | None = None) -> Offer:
@@ -124,14 +124,17 @@ class PastedOffer:
     def __init__(self, host: Host, reading: Reading) -> None:
         self.host = host
         self.reading = reading
-        entries = [entry for entry in reading.entries if not isinstance(entry.problem, NotAServer)]
-        if not entries:
+        if not reading.entries:
             raise Error(f"That is {reading.form} with no server in it.")
-        self.servers = [self._pasted(entry) for entry in entries]
+        migrants = migrants_of(host, reading.entries, pasted=True)
+        self.left_out = [migrant for migrant in migrants if migrant.server is None]  # The plan says why.
+        self.migrants = [migrant for migrant in migrants if migrant.server]
+        self.servers = [PastedServer.of(host, each.name, each.server) for each in migrants if each.server]
 
     @property
     def source(self) -> str:
-        return f"{self.reading.form}: {', '.join(self.names)}"
+        names = [*self.names, *(migrant.name for migrant in self.left_out)]
+        return f"{self.reading.form}: {', '.join(names)}"
 
     @property
     def names(self) -> list[str]:
@@ -152,7 +155,8 @@ class PastedOffer:
         return answers | {key: [answer] for key, answer in zip(unanswered, positional, strict=False)}
 
     def missing(self, answers: Answers) -> list[Setting]:
-        needed = [self._setting(server, blank) for server in self.servers for blank in server.needs(self.host)]
+        enabled = [pasted for pasted in self.servers if pasted.server.enabled]
+        needed = [self._setting(pasted, blank) for pasted in enabled for blank in pasted.needs(self.host)]
         return [setting for setting in needed if setting.key not in answers]
 
     def plan(
@@ -160,25 +164,18 @@ class PastedOffer:
     ) -> Plan:
         if name and len(self.servers) > 1:
             raise UsageError(f"--name is for one server, and there are {len(self.servers)}.", "Paste only one.")
-        steps = []
-        for unfilled in self.servers:
+        if name:
+            check_name(name)
+        migrants = []
+        for migrant, unfilled in zip(self.migrants, self.servers, strict=True):
             pasted = replace(self._filled(unfilled, answers, scope), name=name or unfilled.name)
-            addition = Addition(scope, pasted.name, pasted.server, pasted.secrets, clients, migrated=True)
-            notes = (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted))
-            steps.append(add_step(planner, addition).plus(notes=map(Note, notes)))
-        return planner.plan(f"install {name or ', '.join(self.names)}", steps, needs_consent=True)
-
-    def _pasted(self, entry: Entry) -> PastedServer:
-        if entry.server is None:
-            assert entry.problem
-            message = f"That is {self.reading.form}, but {entry.name} is not a usable server: {entry.problem.message}."
-            raise Error(message, entry.problem.hint)
-        entry.server.check_inputs()
-        server = unwrapped(entry.server, self.host.platform).narrowed_by(entry.tool_rules)
-        return PastedServer.of(self.host, entry.name, server)
+            own_notes = map(Note, (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)))
+            filled = migrant._replace(name=pasted.name, server=pasted.server, secrets=pasted.secrets)
+            migrants.append(filled._replace(notes=[*migrant.notes, *own_notes]))
+        return plan_import(planner, [*migrants, *self.left_out], scope, clients)
 
     def _filled(self, pasted: PastedServer, answers: Answers, scope: Scope) -> PastedServer:
-        if not pasted.server.remote and not pasted.server.cwd:
+        if self.reading.was_typed and not pasted.server.remote and not pasted.server.cwd:
             pasted = replace(pasted, server=with_paths_anchored(self.host, scope, pasted.server))
         own = {self._key(pasted, key): key for key in (*pasted.server.env, *(blank.key for blank in pasted.blanks))}
         for key, given in answers.items():
@@ -192,7 +189,7 @@ class PastedOffer:
                 yield f"A placeholder became a reference to {blank.key}, which is set here."
             else:
                 command = self.host.shell.join(["mcp", "secret", "set", pasted.name, blank.key])
-                yield f"{blank.key} is left as a reference. Set that variable, or store a value with `{command}`."
+                yield f"{blank.key} is left as a reference. Use --set, the variable, or `{command}`."
 
     def _keys_meant_by(self, key: str) -> list[str]:
         """A key that several servers have means each of them, unless it starts with one's name."""
@@ -201,7 +198,7 @@ class PastedOffer:
             own = server.key_for(key.removeprefix(f"{server.name}."))
             if own:
                 meant.append(self._key(server, own))
-        if not meant:
+        if not meant and not self.left_out:  # It may be meant for one that was not read.
             near = near_miss(variable_name(key), (setting.key for setting in self.settings))
             raise UsageError(f"No entry has an input or a variable called {key}.", near + self._settings_hint())
         return meant

@@ -23,7 +23,7 @@ def as_pattern(expected, placeholders):
     return pattern
 
 
-@pytest.mark.parametrize("command", ["install"])
+@pytest.mark.parametrize("command", ["install", "import"])
 def test_it_arrives_as_expected(user, case, command):
     expected, placeholders = case["expect"], case["placeholders"]
     with serve() as registry:

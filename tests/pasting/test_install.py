@@ -2,6 +2,9 @@
 
 import json
 import shlex
+import zipfile
+
+import pytest
 
 from fixtures.servers.http_server import serve
 from tests.terminal import ENTER, Terminal
@@ -79,9 +82,10 @@ def test_a_command_without_quotes(user):
     assert user.json(".mcp.json")["mcpServers"]["notes"]["args"] == [*SERVER[1:], "--tools", "a"]
 
 
-def test_a_piped_snippet_is_asked_about_on_the_terminal(user):
+@pytest.mark.parametrize("command", ["install", "import"])
+def test_a_piped_snippet_is_asked_about_on_the_terminal(user, command):
     user.write("line", ADD_LINE)
-    with Terminal(user, "-c", "cat line | mcp install -", program="/bin/sh") as terminal:
+    with Terminal(user, "-c", f"cat line | mcp {command} -", program="/bin/sh") as terminal:
         terminal.answer("NOTES_KEY:", KEY + ENTER)
         terminal.wait_for("The instructions have <your team>")
         terminal.answer("TEAM:", "blue" + ENTER)
@@ -96,3 +100,25 @@ def test_cursors_command_in_one_string_is_checked_as_cursor_runs_it(user):
     assert user.run("test", "notes", "--client", "cursor").stdout.startswith("notes: ok")
     user.run("import", "--from", "cursor", "--scope", "project", "--yes")
     assert user.json(".mcp.json")["mcpServers"]["notes"]["args"] == SERVER[1:]
+
+
+def test_import_fills_a_files_placeholders_as_install_does(user):
+    entry = {"command": SERVER[0], "args": [SERVER[1], "--tools", "path/to/x"], "env": {"KEY": "nt_****"}}
+    user.write("team.json", {"mcpServers": {"notes": entry, "broken": {"args": []}}})
+    run = user.run("import", "team.json", "--set", "tools=./a", "--set", f"KEY={KEY}", "--yes", status=1)
+    assert "neither a command nor a url" in run.stderr
+    notes = user.json(".mcp.json")["mcpServers"]["notes"]
+    assert (notes["args"][-1], notes["env"]) == ("./a", {"KEY": "${KEY}"})
+    assert "does not exist" in user.run("import", "taem.json", status=1).stderr
+
+
+def test_import_takes_a_bundle(user):
+    server = {"type": "binary", "entry_point": "a", "mcp_config": {"command": SERVER[0], "args": SERVER[1:]}}
+    with zipfile.ZipFile(user.path("notes.mcpb"), "w") as bundle:
+        bundle.writestr("manifest.json", json.dumps({"name": "notes", "version": "1.0.0", "server": server}))
+    assert "notes: ok" in user.run("import", "notes.mcpb", "--yes").output
+
+
+def test_a_pasted_secret_is_stored_in_user_scope_too(user):
+    user.run("install", f"NOTES_KEY={KEY} {COMMAND}", "--scope", "user", "--yes")
+    assert KEY not in user.read("~/.config/mcplumb/mcp.json")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mcplumb_cli.files import entries_in_file
+from mcplumb_cli.files import reading_of
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, pairs, takes_flags
 from mcplumb_cli.prompts import guide
@@ -27,7 +27,7 @@ Inputs = Annotated[list[str] | None, Option("--set", metavar="ID=VALUE", help="F
 @takes_flags(*EVERY_FLAG)
 def import_servers(
     flags: Flags,
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="Any client's config, or - for stdin.")] = None,
+    file: Annotated[str | None, Argument(metavar="[FILE]", help="A config, a bundle, or - for stdin.")] = None,
     sources: Sources = None,
     only: Annotated[list[str] | None, Option("--only", metavar="NAME", help="Take just this server.")] = None,
     inputs: Inputs = None,
@@ -35,7 +35,7 @@ def import_servers(
 ) -> None:
     """Take servers from a client, a file or a pasted snippet.
 
-    A client's entries keep their scopes unless you give --scope.
+    It reads every form that `mcp install` does. A client's entries keep their scopes unless you give --scope.
 
     \b
     Examples:
@@ -44,19 +44,25 @@ def import_servers(
       pbpaste | mcp import - --yes
     """
     workspace = workspace_for(flags)
-    host = workspace.host
+    clients = clients_named(client or ())
     if file:
         if sources and len(sources) > 1:
             raise UsageError("A file is in one client's format.", "Give --from once.")
-        entries = only_named(entries_in_file(host, file, sources[0] if sources else None), only or ())
-        scope: Scope | None = host.scope(flags.scope)
-    else:
-        entries = _entries_of(host, sources, only or (), None, "--from CLIENT or a file")
-        scope = flags.scope
-    migrants = _migrants(workspace, entries, inputs, flags, pasted=bool(file))
-    clients = clients_named(client or ())
+        reading = reading_of(workspace.host, file, sources[0] if sources else None)
+        reading = reading._replace(entries=only_named(list(reading.entries), only or ()))
+        offer_trust(workspace, reading.entries, flags)
+
+        # These load the registries, which taking servers from a client does without.
+        from mcplumb_cli.commands.install import install_offer
+        from mcplumb_cli.prompts.listings import offer_of
+
+        install_offer(offer_of(workspace.host, reading), flags, named=pairs("--set", inputs), clients=clients)
+        return
+
+    entries = _entries_of(workspace.host, sources, only or (), None, "--from CLIENT or a file")
+    migrants = _migrants(workspace, entries, inputs, flags)
     ask_for_default_clients(workspace, clients, flags)
-    plan = workspace.import_servers(migrants, scope=scope, clients=clients, **flags.planning)
+    plan = workspace.import_servers(migrants, scope=flags.scope, clients=clients, **flags.planning)
     carry_out(workspace, plan, flags)
 
 
@@ -93,10 +99,10 @@ def _entries_of(
 
 
 def _migrants(
-    workspace: Workspace, entries: Sequence[Entry], inputs: list[str] | None, flags: Flags, *, pasted: bool = False
+    workspace: Workspace, entries: Sequence[Entry], inputs: list[str] | None, flags: Flags
 ) -> list[migrating.Migrant]:
     offer_trust(workspace, entries, flags)
     host = workspace.host
     asks = interactive() and not (flags.yes or flags.dry_run)
     ask = guide.ask_input if asks else lambda name, ref: None
-    return migrating.migrants_of(host, entries, dict(pairs("--set", inputs)), ask, pasted=pasted)
+    return migrating.migrants_of(host, entries, dict(pairs("--set", inputs)), ask)

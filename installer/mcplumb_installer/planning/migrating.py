@@ -1,6 +1,5 @@
 """Move entries from one client to the canonical config, or straight to other clients."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.one_string import split_command
 from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
@@ -21,15 +21,11 @@ from mcplumb_installer.planning.routes import copy_at
 from mcplumb_installer.planning.step import Note, Plan, Step, Write, attempt
 from mcplumb_installer.planning.writing import put_entry
 from mcplumb_installer.secrets import store
-from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.selection import entries_in, only_named
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import trust
 from mcplumb_installer.values import Ref, variable_name
-
-# What a README puts where the reader's own secret should go.
-_PLACEHOLDER = r"(?i)<.*>|\[.*\]|\{.*\}|(.*[\W_])?(your|here|x{4,}|changeme|placeholder)([\W_].*)?|.*\.\.\."
 
 WAS_PRIVATE = Note("It was yours alone, and goes to a project file that team-mates may share.", "widens")
 
@@ -76,7 +72,7 @@ def migrants_of(
     *,
     pasted: bool = False,
 ) -> list[Migrant]:
-    """`answers` and then `ask` fill the inputs. Entries that were `pasted` may hold a README's placeholders."""
+    """`answers` and then `ask` fill the inputs. Entries that were `pasted` bring no stored secrets along."""
     migrants = [_migrant(host, entry, pasted) for entry in entries]
     given = {variable_name(key): answer for key, answer in answers.items()}
     refs = [ref for migrant in migrants if migrant.server for ref in migrant.server.references()]
@@ -114,19 +110,13 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
         entry.server.check_inputs()
     except Error as problem:
         return migrant._replace(problem=problem)
-    server = unwrapped(entry.server, host.platform).narrowed_by(entry.tool_rules)
+    server = unwrapped(split_command(host, entry.server), host.platform).narrowed_by(entry.tool_rules)
     server = replace(server, launcher=None, shared=True)  # How it reached its clients there does not hold here.
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.policy != entry.server.policy:
         notes.append(Note("The tools that its client's settings deny stay hidden."))
     # A pasted launcher entry must not name some other server's secrets and be given them.
     secrets = store.secrets_of(host, entry.owner) if entry.owner and not pasted else {}
-    if pasted:
-        bare, lifted = extract_secrets(entry.name, server)
-        if blanks := [variable for variable, text in lifted.items() if re.fullmatch(_PLACEHOLDER, text)]:
-            server = bare.map_references(lambda ref: Ref(ref.name, "input") if ref.name in blanks else ref)
-            secrets = {variable: text for variable, text in lifted.items() if variable not in blanks}
-            notes.append(Note(f"A placeholder became a reference: {', '.join(blanks)}. --set NAME=VALUE fills it."))
     return migrant._replace(server=server, secrets=secrets, notes=notes)
 
 

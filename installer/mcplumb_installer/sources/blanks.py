@@ -53,8 +53,9 @@ class PastedServer:
         return cls(name, blanked, (*blanker.blanks, *referred), notes=tuple(blanker.notes))
 
     def needs(self, host: Host) -> list[Blank]:
-        """The blanks to ask about. A variable that the text names and that is set here is not among them."""
-        return [blank for blank in self.blanks if blank.example or blank.key not in host.env]
+        """The blanks to ask about. A variable that the text names and that has a value is not among them."""
+        lacking = [blank for blank in self.blanks if blank.example or blank.key not in host.env]
+        return [blank for blank in lacking if blank.ref.default is None]
 
     def key_for(self, name: str) -> str | None:
         """The blank's key, or the variable, that the user means by a name."""
@@ -86,7 +87,7 @@ class PastedServer:
 
 
 def _is_open(ref: Ref) -> bool:
-    return ref.asked or (ref.kind == "env" and ref.default is None and ref != HOME)
+    return ref.asked or (ref.kind == "env" and ref != HOME)
 
 
 def _blank_for(ref: Ref) -> Blank:

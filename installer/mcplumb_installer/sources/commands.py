@@ -67,7 +67,7 @@ def read(host: Host, text: str, source: str) -> Reading:
     readings, unused = _read_commands(host, commands)
     if not readings:
         raise Error(f"{source} looks like a command, but names no program.", "Paste the whole command.")
-    reading = _joined(readings)
+    reading = _joined(readings)._replace(was_typed=True)
     if unused or any(re.match(_PREPARATION, without_prompt(line)) for line in lines[:start]):
         return reading._replace(notes=[*reading.notes, "The other commands in it are not run."])
     return reading

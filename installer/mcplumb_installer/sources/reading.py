@@ -13,4 +13,5 @@ class Reading(NamedTuple):
     entries: Sequence[Entry] = ()
     listing: str = ""  # Whatever the registries' look-up takes.
     settings: Mapping[str, str] = {}  # What the text gives that listing.
+    was_typed: bool = False  # It is for a shell, so its relative paths start from the current folder.
     notes: Sequence[str] = ()  # What the text has besides, and was left out.

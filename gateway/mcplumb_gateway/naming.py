@@ -50,6 +50,11 @@ class Narrowing(NamedTuple):
     only: Sequence[str] = ()
     exclude: Sequence[str] = ()
 
+    @classmethod
+    def from_options(cls, only: Sequence[str], exclude: Sequence[str]) -> "Narrowing":
+        """Each option may hold several patterns, with commas between them."""
+        return cls(_split(only), _split(exclude))
+
     def keeps(self, server: str, tool: str, name: str) -> bool:
         if not (self.only or self.exclude):
             return True
@@ -71,6 +76,10 @@ class Narrowing(NamedTuple):
 
 
 EVERYTHING = Narrowing()
+
+
+def _split(options: Sequence[str]) -> list[str]:
+    return [pattern.strip() for option in options for pattern in option.split(",")]
 
 
 def _any_match(patterns: Sequence[str], names: Sequence[str]) -> bool:

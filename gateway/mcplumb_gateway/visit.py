@@ -1,7 +1,7 @@
 """Using servers for the length of one command: their tools as they are now, or one call."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -31,6 +31,13 @@ def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher:
     audience = Audience(trace=watcher.trace, timeout=timeout)
     problems = {entry.name: error for entry in entries if (error := _obstacle(host, entry))}
     backends = [Backend(host, entry, audience) for entry in entries if entry.name not in problems]
+    signals.run(try_each(backends))
+    problems |= {backend.name: backend.problem for backend in backends if backend.problem}
+    return Survey(Toolbox([backend for backend in backends if not backend.problem]), problems)
+
+
+async def try_each(backends: Iterable[Backend]) -> None:
+    """Start each server and end it again. It is left with its lists, or with its `problem`."""
     turns = asyncio.Semaphore(servers_at_once())
 
     async def visit(backend: Backend) -> None:
@@ -41,14 +48,9 @@ def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher:
             finally:
                 await backend.close()
 
-    async def visit_all() -> None:
-        async with asyncio.TaskGroup() as group:
-            for backend in backends:
-                group.create_task(visit(backend))
-
-    signals.run(visit_all())
-    problems |= {backend.name: backend.problem for backend in backends if backend.problem}
-    return Survey(Toolbox([backend for backend in backends if not backend.problem]), problems)
+    async with asyncio.TaskGroup() as group:
+        for backend in backends:
+            group.create_task(visit(backend))
 
 
 def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: float | None, watcher: Watcher) -> Json:

@@ -36,11 +36,7 @@ def serve(
     from mcplumb_gateway.naming import Narrowing
     from mcplumb_installer.clients.table import client_named
 
-    narrowing = Narrowing(_patterns(only), _patterns(exclude))
+    narrowing = Narrowing.from_options(only or (), exclude or ())
     if sys.stdin.isatty():
         say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-C ends this.")
     server.serve(project or Path.cwd(), narrowing, client=client_named(client).id if client else "", manage=manage)
-
-
-def _patterns(options: list[str] | None) -> list[str]:
-    return [pattern.strip() for option in options or () for pattern in option.split(",")]

@@ -118,7 +118,7 @@ def _check(
             show(entry, report)
 
     if connect and entries:
-        from mcplumb_installer.checking import check_entries
+        from mcplumb_gateway.behind import check_entries
 
         with watching(flags, f"Checking {counted(len(entries), 'server')}") as watcher:
             reports = check_entries(host, entries, timeout=flags.timeout, watcher=watcher, on_report=show_text)

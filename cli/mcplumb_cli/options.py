@@ -83,6 +83,8 @@ AllowWider = Annotated[bool, Option("--allow-wider", help="Let a server go where
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for a server.")
 ]
+SecretKeys = Annotated[list[str] | None, Option("--secret", metavar="KEY", help="Store this setting as a secret.")]
+PlainKeys = Annotated[list[str] | None, Option("--plain", metavar="KEY", help="This setting is no secret.")]
 Debug = Annotated[bool, Option("--debug", help="Show the JSON-RPC exchange, with secrets masked.")]
 
 
@@ -97,16 +99,26 @@ class Flags(NamedTuple):
     allow_wider: AllowWider = False
     timeout: Timeout = None
     debug: Debug = False
+    secret: SecretKeys = None
+    plain: PlainKeys = None
 
     @property
     def planning(self) -> "Options":
         """Those that bear on making a plan."""
-        return {"force": self.force, "native_only": self.native_only, "allow_wider": self.allow_wider}
+        from mcplumb_cli.prompts.secrecy import choices_for
+
+        return {
+            "choices": choices_for(self),
+            "force": self.force,
+            "native_only": self.native_only,
+            "allow_wider": self.allow_wider,
+        }
 
 
 CONNECTING = ("scope", "json", "timeout", "debug")
 WRITING = ("scope", "json", "dry_run", "yes", "force")
-EVERY_FLAG = Flags._fields
+SECRECY = ("secret", "plain")  # For the commands that take servers in.
+EVERY_FLAG = tuple(name for name in Flags._fields if name not in SECRECY)
 
 
 def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -16,7 +16,7 @@ from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
-from mcplumb_installer.planning.describing import describe
+from mcplumb_installer.planning.describing import disclose
 from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import find_secrets
@@ -218,7 +218,7 @@ def _require_complete(plan: Plan) -> None:
 def _account(host: Host, plan: Plan) -> Iterator[str]:
     """What the user is asked to agree to. No text in it can pass for a line of its own."""
     for step in plan.ready:
-        facts = [*(describe(step.server) if step.server else ()), *(("writes", host.show(p)) for p in step.readers)]
+        facts = [*(disclose(step.server) if step.server else ()), *(("writes", host.show(p)) for p in step.readers)]
         facts += [("note", mask(note.text)) for note in step.notes]
         yield f"Install {step.name} in {step.target}?"
         yield from (f"{label}: {fact if fact.isprintable() else ascii(fact)}" for label, fact in facts)

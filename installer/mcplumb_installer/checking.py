@@ -12,6 +12,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.step import Pin, Plan, Step, Trial, Unpacking, Verdict
 from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets.choices import plain_texts
 from mcplumb_installer.secrets.detection import looks_secret, secrets_in
 from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.secrets.masks import mask, mask_known
@@ -54,7 +55,7 @@ def prepare(host: Host, trial: Trial) -> Prepared:
         sensitive.update(secrets_in([dict(launch.env or {}), list(launch.args)]))
     else:
         sensitive.update(secrets_in([dict(launch.headers), launch.url]))
-    return Prepared(launch, sensitive)
+    return Prepared(launch, sensitive - plain_texts(trial.server))
 
 
 def run_trials(

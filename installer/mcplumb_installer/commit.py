@@ -13,10 +13,11 @@ from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import holds, remove_drafts
 from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, preview
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.planning.disclosure import note_approvals
 from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
 from mcplumb_installer.secrets import signins, store
 from mcplumb_installer.state import bundles, pins, trust
-from mcplumb_installer.state.history import History, Record, history_path, locked_history
+from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history
 
 
 class Committed(NamedTuple):
@@ -48,6 +49,7 @@ def commit(host: Host, plan: Plan) -> Committed:
         _write(host, history, plan)
         on_failure.pop_all()
 
+        store.hide_from_git(host)
         bundles.note_uses(host, history)
         history.trim()
         bundles.sweep(host, history)
@@ -56,13 +58,6 @@ def commit(host: Host, plan: Plan) -> Committed:
         store.erase(host, erasure.item)
     host.documents.clear()
     return Committed(in_keyring, len(secrets) - in_keyring)
-
-
-def is_users_file(host: Host, path: Path) -> bool:
-    """Whether a file is a config file of the user's, and not one of our records."""
-    if path == host.config_folder / "mcp.json":  # On some systems all our folders are one.
-        return True
-    return not (path.is_relative_to(host.state_folder) or path.is_relative_to(host.data_folder) or ".git" in path.parts)
 
 
 def records(host: Host) -> list[Record]:
@@ -84,6 +79,7 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
         record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
         if record is None:
             raise not_found
+        record = history.opened(record)
         try:
             batch = reversal(record.files)
             if not dry_run:
@@ -137,6 +133,7 @@ def _write(host: Host, history: History, plan: Plan) -> None:
     record = history.begin(plan.summary, project, batch.revisions, approvals=approvals, sign_in_moves=moves)
     try:
         trust.approve(host, approvals)
+        note_approvals(host, plan, approvals)
         _move_sign_ins(host, moves)
         batch.write()
         history.save(record._replace(files=batch.revisions), "done")

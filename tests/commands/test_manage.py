@@ -40,7 +40,7 @@ def test_remove_takes_the_copies_and_secrets_and_undo_brings_them_back(user):
     user.run("add", "a", "--env", "API_KEY=k-123456", "--client", "cursor", "--", *SERVER, "--require", "API_KEY")
     user.run("remove", "a")
     assert user.json(".cursor/mcp.json") == user.json(".mcp.json") == {"mcpServers": {}}
-    assert user.run("secret", "list", "--json").json == {"secrets": []}
+    assert user.run("secret", "list", "--json").json["secrets"][0]["removed"]
     user.run("undo")
     user.run("test", "a", "--client", "cursor")
 

@@ -11,7 +11,7 @@ from mcplumb_cli.views.output import Span, paragraph, print_json, result, say, w
 from mcplumb_cli.views.plans import show_changes
 from mcplumb_installer import commit
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.history import Record
+from mcplumb_installer.state.history import Record, is_users_file
 from mcplumb_installer.workspace import Workspace
 
 
@@ -33,7 +33,7 @@ def history(json: Json = False) -> None:
 
 
 def _files(host: Host, record: Record) -> list[Path]:
-    return [file.path for file in record.files if commit.is_users_file(host, file.path)]
+    return [file.path for file in record.files if is_users_file(host, file.path)]
 
 
 def _json(host: Host, record: Record) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from mcplumb_cli.files import given_text
 from mcplumb_cli.flow import carry_out, workspace_for
-from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
+from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, client_option, pairs, takes_flags
 from mcplumb_cli.prompts.defaults import ask_for_default_clients
 from mcplumb_cli.prompts.listings import ask_settings, offer_of, show_recipients
 from mcplumb_cli.views.output import interactive, paragraph
@@ -19,7 +19,7 @@ from mcplumb_installer.notation import CANONICAL
 from mcplumb_registry.offers import Offer, read_text
 
 
-@takes_flags(*EVERY_FLAG)
+@takes_flags(*EVERY_FLAG, *SECRECY)
 def install(
     flags: Flags,
     text: Annotated[

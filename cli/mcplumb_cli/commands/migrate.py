@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from mcplumb_cli.files import reading_of
 from mcplumb_cli.flow import carry_out, workspace_for
-from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, pairs, takes_flags
+from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, Names, Targets, client_option, pairs, takes_flags
 from mcplumb_cli.prompts import guide
 from mcplumb_cli.prompts.consent import offer_trust
 from mcplumb_cli.prompts.defaults import ask_for_default_clients
@@ -24,7 +24,7 @@ Sources = Annotated[list[str] | None, client_option("--from", "A client to take 
 Inputs = Annotated[list[str] | None, Option("--set", metavar="ID=VALUE", help="Fill an input or a variable.")]
 
 
-@takes_flags(*EVERY_FLAG)
+@takes_flags(*EVERY_FLAG, *SECRECY)
 def import_servers(
     flags: Flags,
     file: Annotated[str | None, Argument(metavar="[FILE]", help="A config, a bundle, or - for stdin.")] = None,

@@ -11,6 +11,7 @@ from mcplumb_cli.views.output import interactive, print_json, say, table
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
 from mcplumb_installer.secrets import store
+from mcplumb_installer.state.history import removed_secrets
 
 Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its entry refers to.")]
 
@@ -42,11 +43,15 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 @secret.command("list")
 def list_secrets(json: Json = False) -> None:
     """Show which secrets are stored, and never their values."""
-    rows = [(owner.name, variable, owner.realm, where) for owner, variable, where in store.listing(Host())]
+    host = Host()
+    rows = [(owner.name, variable, owner.realm, where, False) for owner, variable, where in store.listing(host)]
+    for (owner, variable), item in removed_secrets(host).items():
+        rows.append((owner.name, variable, owner.realm, store.where_kept(host, item), True))
     if json:
-        print_json({"secrets": [dict(zip(("server", "variable", "scope", "store"), row, strict=True)) for row in rows]})
+        keys = "server", "variable", "scope", "store", "removed"
+        print_json({"secrets": [dict(zip(keys, row, strict=True)) for row in rows]})
     elif rows:
-        table(rows)
+        table([(*row[:4], "removed, kept for undo" if row[4] else "") for row in rows])
     else:
         say("No secrets are stored.")
 

@@ -17,9 +17,9 @@ Row = tuple[Span, Span]
 
 
 def show_for_approval(
-    server: Server, *, secrets: Sequence[str] = (), earlier: Sequence[Fact] = (), pause: bool = True
+    server: Server, secrets: Sequence[str] = (), earlier: Sequence[Fact] = (), *, pause: bool
 ) -> None:
-    """All that it will do, the stored `secrets` that it gets, and how it differs from its `earlier` description.
+    """All that it will do, the stored secrets that it gets, and how it differs from the earlier entry.
 
     With `pause`, for when a question follows, a terminal shows it a screenful at a time.
     """

@@ -11,6 +11,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
 from mcplumb_installer.locking import resolving
 from mcplumb_installer.locking.lockfile import FILE, lock_of
+from mcplumb_installer.planning import disclosure
 from mcplumb_installer.planning.storing import left_behind_realms
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.state import trust
@@ -25,7 +26,7 @@ def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list
         entry = group[0]
         assert entry.server
         say(Span(entry.name, "bold"), f" ({', '.join(host.show(each.place.path) for each in group)})")
-        show_for_approval(entry.server, pause=not (flags.yes or flags.dry_run))
+        show_for_approval(*disclosure.of_entry(host, entry), pause=not (flags.yes or flags.dry_run))
         if lock := lock_of(host, entry.owner or host.owner("project", entry.name)):
             show_fact("locked", f"{resolving.describe(lock)}, as {FILE} says")
         if entry.owner and entry.owner != host.owner("project", entry.name):

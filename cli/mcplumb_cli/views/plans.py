@@ -9,6 +9,7 @@ from mcplumb_installer.commit import Committed
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning import disclosure
 from mcplumb_installer.planning.step import Plan, Step, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
@@ -39,7 +40,7 @@ def show_plan(plan: Plan, *, will_ask: bool = False) -> None:
         say(Span(f"{step.action} {step.name}", "bold"), f" ({step.target})")
         if step.server and (step.name, step.server) != shown:
             shown = step.name, step.server
-            show_for_approval(step.server, pause=will_ask)
+            show_for_approval(*disclosure.of_step(plan.host, step), pause=will_ask)
         for line in _files(plan.host, [step]):
             show_fact("writes", line)
         _show_notes(step, "  ")

@@ -11,7 +11,7 @@ from mcplumb_installer.checking import ToolReview, secrets_for, trial_of
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
-from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.secrets.masks import Verbatim, mask_known
 from mcplumb_installer.state.pins import Changes, review, token_cost
 from mcplumb_verifier.report import Report
 
@@ -93,11 +93,12 @@ def tool_changes_json(changes: Changes, secrets: Collection[str]) -> dict[str, A
         "added": [tool["name"] for tool in changes.added],
         "removed": changes.removed,
         "reworded": [
-            {field: text and mask(text, secrets) for field, text in rewording._asdict().items()}
+            {field: text and Verbatim(mask_known(text, secrets)) for field, text in rewording._asdict().items()}
             for rewording in changes.reworded
         ],
     }
 
 
 def _shown(text: str, secrets: Collection[str]) -> str:
-    return " ".join(mask(text, secrets).split())
+    """Only known secrets are masked. A guess would let a server hide its words by dressing them as one."""
+    return Verbatim(" ".join(mask_known(text, secrets).split()))

@@ -73,7 +73,7 @@ def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) ->
         yield from files.syntax(host, reader, place)
     yield from files.containers(host, reader, place)
     for entry in entries:
-        hidden = secrets.literal_secrets(entry)
+        hidden = secrets.literal_secrets(host, entry)
         for finding in (*secrets.exposed(entry, hidden), *_on_entry(host, reader, entry)):
             problem, fix = (mask(text, hidden) for text in (finding.problem, finding.fix))
             yield finding._replace(server=entry.name, problem=problem, fix=fix)

@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.doctor.finding import Finding
+from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.host import Host
+from mcplumb_installer.secrets.choices import plain_texts
 from mcplumb_installer.secrets.detection import find_secrets, labelled_texts
 from mcplumb_installer.sources.placeholders import has_placeholder
 
@@ -15,11 +19,24 @@ class Literal(NamedTuple):
     sure: bool
 
 
-def literal_secrets(entry: Entry) -> dict[str, Literal]:
+def literal_secrets(host: Host, entry: Entry) -> dict[str, Literal]:
     """By their text. Some clients give a variable's bare name under a key that says it is a secret."""
     names = {ref.name for ref in entry.server.references()} if entry.server else set()
     found = _under_keys(entry.raw) if isinstance(entry.raw, dict) else ()
-    return {secret: literal for secret, literal in found if secret not in names}
+    literals = {secret: literal for secret, literal in found if secret not in names}
+    if not literals:
+        return {}
+    plain = _called_plain(host, entry)
+    return {secret: literal for secret, literal in literals.items() if secret not in plain}
+
+
+def _called_plain(host: Host, entry: Entry) -> set[str]:
+    """The user's word is kept with the canonical entry, and holds for its copies."""
+    try:
+        canonical = CANONICAL.find(host, "user" if entry.scope == "user" else "project", entry.name)
+    except Error:  # That file's fault is reported in its turn.
+        return set()
+    return plain_texts(canonical.server) if canonical and canonical.server else set()
 
 
 def _under_keys(raw: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Literal]]:

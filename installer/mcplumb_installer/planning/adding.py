@@ -15,6 +15,7 @@ from mcplumb_installer.parts import changed_parts, parts_of
 from mcplumb_installer.planning import notes, operations
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.disclosure import with_code_shown
 from mcplumb_installer.planning.names import check_name
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import reaches
@@ -77,7 +78,8 @@ def _add(planner: Planner, addition: Addition) -> Step:
     host, id = planner.host, ServerId(addition.scope, addition.name)
     stored = planner.stored(host.owner(*id))
     spare = {**({} if planner.force else stored), **addition.secrets}
-    server, extracted = for_the_canonical_file(planner, id, addition.server, spare=spare)
+    source = planner.choices.applied(id.name, addition.server, addition.secrets, planner.before.server(id))
+    server, extracted = for_the_canonical_file(planner, id, source, spare=spare)
     secrets = {name: text for name, text in {**addition.secrets, **extracted}.items() if name in server.variables()}
     if planner.native_only:
         server = replace(server, launcher=False)
@@ -111,6 +113,7 @@ def _add(planner: Planner, addition: Addition) -> Step:
         return step
     if not action:
         return replace(step, action="copy") if step.readers else step.plus(notes=[Note("It is there already.")])
+    step = replace(step, server=with_code_shown(step.server or server, extracted))
     return step.plus(notes=_notes(planner, desired, request, addition))
 
 

@@ -20,7 +20,7 @@ from mcplumb_installer.values import PROJECT, Value, references, value
 
 # The keys of a canonical entry that have lines of their own, or that do nothing. Any other is shown as it is written.
 _SHOWN_APART = ("type", "command", "args", "url", "env", "headers", "headersHelper", "envFile", "cwd", "variables")
-_BOOKKEEPING = ("receipt", "eitherTransport")
+_BOOKKEEPING = ("receipt", "eitherTransport", "launcher")
 _LABELS = {"description": "about", "origin": "from", "clients": "only for", "toolExposure": "exposure"}
 
 _CREDENTIAL = r"[\w+=~][\w+=~.-]*"  # Neither a path, nor an option, nor more than one word.

@@ -10,6 +10,7 @@ from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.planning.step import Effect, Plan, Secret, Step, Write, records
 from mcplumb_installer.planning.upgrade import upgrade
 from mcplumb_installer.secrets import projects, store
+from mcplumb_installer.secrets.choices import Choices
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import commits
 from mcplumb_installer.state.desired import Desired, ServerId
@@ -19,15 +20,22 @@ class Planner:
     """Good for one plan.
 
     `force` overwrites what is in the way, `native_only` rules the launcher out for what is written, and `allow_wider`
-    lets a server go where one of its restrictions cannot follow.
+    lets a server go where one of its restrictions cannot follow. `choices` say what in a new server is a secret.
     """
 
     def __init__(
-        self, host: Host, *, force: bool = False, native_only: bool = False, allow_wider: bool = False
+        self,
+        host: Host,
+        *,
+        force: bool = False,
+        native_only: bool = False,
+        allow_wider: bool = False,
+        choices: Choices | None = None,
     ) -> None:
         self.force = force
         self.native_only = native_only
         self.allow_wider = allow_wider
+        self.choices = choices or Choices()
         self._real_host = host
         self._upgrade = upgrade(host)
         self.host = after_edits(host, [write.edit for write in self._upgrade])
@@ -51,6 +59,7 @@ class Planner:
 
     def plan(self, summary: str, steps: Sequence[Step], *, needs_consent: bool = False) -> Plan:
         """The finished plan."""
+        self.choices.check()
         return Plan(self._real_host, summary, steps, self._upgrade, needs_consent)
 
     def stored(self, owner: Owner) -> dict[str, str]:

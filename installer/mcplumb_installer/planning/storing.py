@@ -102,8 +102,20 @@ def _erasing(host: Host, owner: Owner, variable: str) -> list[Effect]:
             effects += map(Erasure, (item, *history.earlier_values(host, (*holder, variable))))
             effects += records(store.assign(host, holder, variable, None))
     if not effects:
+        effects += _erasing_removed(host, owner, variable)
+    if not effects:
         raise Error(f"{owner.name} has no stored secret called {variable}.", "`mcp secret list` shows them all.")
     return effects
+
+
+def _erasing_removed(host: Host, owner: Owner, variable: str) -> list[Erasure]:
+    """The secrets of a server that has been removed, in this scope or else in the user's."""
+    removed = history.removed_secrets(host)
+    for each in (owner, host.owner("user", owner.name)):
+        holders = [holder for holder in (each, store.saved_environment(each)) if (holder, variable) in removed]
+        if holders:
+            return [Erasure(item) for holder in holders for item in history.earlier_values(host, (*holder, variable))]
+    return []
 
 
 def _owner_without_entry(host: Host, name: str, scopes: Sequence[Scope], wanted: Scope | None) -> Owner:

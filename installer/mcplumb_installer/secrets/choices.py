@@ -4,7 +4,7 @@ A choice is made for a key: a variable, a header, a flag, a field within a value
 a parameter in a URL), or a place that has no name: `url`, `command`, `arg1`, `arg2`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from mcplumb_installer.errors import UsageError
 from mcplumb_installer.secrets.detection import Found, apart, find_secrets, label_after
 from mcplumb_installer.secrets.structure import fields_of
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Value, literal
+from mcplumb_installer.values import Ref, Value, literal, value
 
 Choice = Literal["secret", "plain"]
 
@@ -40,30 +40,72 @@ URL = Setting("url")
 CLIENT_SECRET = Setting("client-secret", "client secret")
 
 
-def choices_of(secret: Sequence[str], plain: Sequence[str]) -> dict[str, Choice]:
-    choices: dict[str, Choice] = dict.fromkeys(plain, "plain")
-    for key in secret:
-        if _choice_for(key, choices) == "plain":
-            raise UsageError(f"{key} cannot be both secret and plain.")
-        choices[key] = "secret"
-    return choices
+class Choices:
+    """What the user says for one command: with --secret and --plain, and in answer to `ask`."""
+
+    def __init__(
+        self, secret: Sequence[str] = (), plain: Sequence[str] = (), ask: Callable[[str, Doubt], bool] | None = None
+    ) -> None:
+        self._given: dict[str, Choice] = dict.fromkeys(plain, "plain")
+        for key in secret:
+            if _choice_for(key, self._given) == "plain":
+                raise UsageError(f"{key} cannot be both secret and plain.")
+            self._given[key] = "secret"
+        self._ask = ask
+        self._answers: dict[tuple[str, Doubt], Choice] = {}
+        self._keys: list[str] = []
+
+    def applied(self, name: str, server: Server, secrets: Mapping[str, str], earlier: Server | None = None) -> Server:
+        """A server that remembers these choices, and those made for its `earlier` entry.
+
+        `secrets` are what has been taken out of it already. One that the user calls plain goes back in.
+        """
+        if self._given:
+            self._keys += keys_of(server)
+            server = reinstated(server, {key: secrets[key] for key in self._plain_variables(server) if key in secrets})
+        if earlier:
+            server = with_choices(server, earlier.secrecy)
+        server = with_choices(server, self._given)
+        if self._ask is None:
+            return server
+
+        for doubt in list(doubts_about(server)):
+            if (name, doubt) not in self._answers:
+                self._answers[name, doubt] = "secret" if self._ask(name, doubt) else "plain"
+            server = with_choices(server, {doubt.key: self._answers[name, doubt]})
+        return server
+
+    def check(self) -> None:
+        """Refuse a key that no server had, since after a typo in `--secret` the value would be written out."""
+        known = dict.fromkeys(self._keys)
+        for chosen, choice in self._given.items():
+            if known and _normal(chosen) not in map(_normal, known):
+                raise UsageError(f"No setting is called {chosen}.", f"The keys for --{choice} are: {', '.join(known)}.")
+
+    def _plain_variables(self, server: Server) -> Iterator[str]:
+        for setting, text in settings_of(server):
+            if _choice_for(setting.key, self._given) == "plain":
+                yield from (part.variable for part in text if isinstance(part, Ref))
 
 
-def with_choices(server: Server, choices: Mapping[str, Choice]) -> Server:
+def reinstated(server: Server, secrets: Mapping[str, str]) -> Server:
+    """A server with these texts in place of the references to them."""
+
+    def filled(text: Value) -> Value:
+        return value(*(secrets.get(part.variable, part) if isinstance(part, Ref) else part for part in text))
+
+    return server.map_values(filled) if secrets else server
+
+
+def with_choices(server: Server, choices: Mapping[str, str]) -> Server:
     """A copy that remembers those of the choices that concern it."""
+    if not choices:
+        return server
     secrecy = dict(server.secrecy)
     for key in keys_of(server):
         if choice := _choice_for(key, choices):
             secrecy[key] = choice
     return replace(server, secrecy=secrecy)
-
-
-def check_choices(servers: Sequence[Server], choices: Mapping[str, Choice]) -> None:
-    """Refuse a key that none of the servers has, since after a typo in `--secret` the value would be written out."""
-    keys = list(dict.fromkeys(key for server in servers for key in keys_of(server)))
-    for chosen, choice in choices.items():
-        if _normal(chosen) not in map(_normal, keys):
-            raise UsageError(f"No setting is called {chosen}.", f"The keys for --{choice} are: {', '.join(keys)}.")
 
 
 def keys_of(server: Server) -> Iterator[str]:

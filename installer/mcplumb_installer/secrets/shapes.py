@@ -104,6 +104,8 @@ def _is_random(text: str) -> bool:
     pieces = re.findall(r"[A-Za-z0-9]+", text)
     if len(pieces) > 1 and text.islower() and not re.search("[0-9]", text):  # A package's name, however odd.
         return False
+    if len(set(text)) < 8:  # Filler.
+        return False
     length = sum(len(piece) for piece in pieces if _may_be_random(piece))
     if length < _SHORTEST_RANDOM or length < len(text) / 2:
         return False

@@ -89,7 +89,18 @@ def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
     for realm, servers in host.read(index_path(host)).data.items():
         for owner in (Owner(realm, name) for name in servers):
             for variable, item in assigned(host, owner).items():
-                yield owner, variable, "keyring" if _record(host, item).get("keyring") else "file"
+                yield owner, variable, where_kept(host, item)
+
+
+def where_kept(host: Host, item: str) -> str:
+    return "keyring" if _record(host, item).get("keyring") else "file"
+
+
+def hide_from_git(host: Host) -> None:
+    """Many people keep their home folder in a repository."""
+    rules = folder(host) / ".gitignore"
+    if folder(host).is_dir() and not rules.exists():
+        replace_file(rules, "*\n")
 
 
 def assign(host: Host, owner: Owner, variable: str, item: str | None) -> list[Edit]:
@@ -117,6 +128,7 @@ def save(host: Host, item: str, secret: str) -> bool:
             # The null backend takes anything and keeps nothing.
             in_keyring = keyring.get_password(_SERVICE, item) == secret
     replace_file(folder(host) / item, json.dumps({"keyring": "yes"} if in_keyring else {"value": secret}))
+    hide_from_git(host)
     return in_keyring
 
 

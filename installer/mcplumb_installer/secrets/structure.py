@@ -62,7 +62,7 @@ def fields_of(text: str) -> Iterator[Field]:
         for match in re.finditer(r"\b[Bb]earer +([\w.~+/=-]+)", text):
             yield Field("token", *match.span(1), may_be_prose=True)
     if " password " in text:  # As in a .netrc file.
-        for match in re.finditer(r""" password +([^\s"'=:]\S*)""", text):
+        for match in re.finditer(r""" password +([^\s"'=:(]\S*)""", text):
             yield Field("password", *match.span(1), may_be_prose=True)
 
 

@@ -13,7 +13,9 @@ from mcplumb_installer.files.batch import Revision
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.files.patches import Patch
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.secrets import store
+from mcplumb_installer.state import sealing
 
 MAX_RECORDS = 100
 MAX_CHARACTERS = 20_000_000
@@ -40,29 +42,45 @@ class Record(NamedTuple):
     files: list[Revision]
     approvals: Sequence[str] = ()  # The fingerprints that it added.
     sign_in_moves: Sequence[Any] = ()  # Pairs of an old and a new owner.
+    sealed: str = ""  # The item in the secret store that has those of its texts that hold a secret.
 
 
 class History:
     """Each change is on the disk by the time its method returns."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, host: Host, database: sqlite3.Connection) -> None:
+        self._host = host
+        self._items: dict[str, str] = {}  # By their content, so that saving a record again stores nothing again.
         self.database = database
 
     def records(self) -> list[Record]:
-        """Newest first."""
+        """Newest first. One that is to be undone must be `opened`."""
         return [_record(*row) for row in self.database.execute("SELECT * FROM changes ORDER BY number DESC")]
 
     def interrupted(self) -> Record | None:
         row = self.database.execute("SELECT * FROM changes WHERE state != 'done'").fetchone()
-        return _record(*row) if row else None
+        return self.opened(_record(*row)) if row else None
+
+    def opened(self, record: Record) -> Record:
+        """A record with the texts that it keeps in the secret store."""
+        if not record.sealed:
+            return record
+        content = store.load(self._host, record.sealed)
+        if content is None:
+            hint = f"If it is gone for good, delete {history_path(self._host)}, which only serves `mcp undo`."
+            raise Error(f"Change {record.number} replaced a secret that is no longer in the store.", hint)
+        self._items[content] = record.sealed
+        texts = json.loads(content)
+        return record._replace(files=[sealing.opened(file, texts) for file in record.files], sealed="")
 
     def begin(self, summary: str, project: str, files: list[Revision], **effects: Any) -> Record:
         record = Record(0, "writing", time.time(), summary, project, files, **effects)
-        cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", (record.state, _body(record)))
+        row = record.state, self._body(record)
+        cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", row)
         return record._replace(number=cursor.lastrowid or 0)
 
     def save(self, record: Record, state: State) -> None:
-        row = state, _body(record), record.number
+        row = state, self._body(record), record.number
         self.database.execute("UPDATE changes SET state = ?, body = ? WHERE number = ?", row)
 
     def forget(self, record: Record) -> None:
@@ -80,6 +98,24 @@ class History:
 
     def mentions(self, text: str) -> bool:
         return bool(self.database.execute("SELECT 1 FROM changes WHERE instr(body, ?)", (text,)).fetchone())
+
+    def _body(self, record: Record) -> str:
+        texts: list[str] = []
+        files = [sealing.sealed(file, texts) if is_users_file(self._host, file.path) else file for file in record.files]
+        if texts:
+            content = json.dumps(texts)
+            if content not in self._items:
+                self._items[content] = store.new_item()
+                store.save(self._host, self._items[content], content)
+            record = record._replace(files=files, sealed=self._items[content])
+        return json.dumps(record[2:], default=str)
+
+
+def is_users_file(host: Host, path: Path) -> bool:
+    """Whether a file is a config file of the user's, and not one of our records."""
+    if path == host.config_folder / "mcp.json":  # On some systems all our folders are one.
+        return True
+    return not (path.is_relative_to(host.state_folder) or path.is_relative_to(host.data_folder) or ".git" in path.parts)
 
 
 def history_path(host: Host) -> Path:
@@ -101,7 +137,7 @@ def locked_history(host: Host) -> Iterator[History]:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY AUTOINCREMENT, state, body)"
             )
-            yield History(database)
+            yield History(host, database)
     except sqlite3.Error as error:
         raise Error(f"Cannot use {path}: {error}.", _HINTS.get(error.sqlite_errorname, "")) from None
 
@@ -113,6 +149,22 @@ def earlier_values(host: Host, keys: Keys) -> list[Any]:
     with locked_history(host) as history:
         edits = [change for record in history.records() for file in record.files for change in file.edits]
     return [change.before for change in edits if change.keys == keys and change.before]
+
+
+def removed_secrets(host: Host) -> dict[tuple[Owner, str], str]:
+    """The items that only `undo` still needs, by the owner and the variable that they last had."""
+    unassigned = set(store.unassigned_items(host))
+    if not (unassigned and history_path(host).exists()):
+        return {}
+    with locked_history(host) as history:
+        files = [file for record in history.records() for file in record.files if file.path == store.index_path(host)]
+    removed = {}
+    for change in (change for file in reversed(files) for change in file.edits):
+        if isinstance(change.before, str) and change.before in unassigned:
+            realm, name, variable = map(str, change.keys)
+            if variable not in store.assigned(host, Owner(realm, name)):
+                removed[Owner(realm, name), variable] = change.before
+    return removed
 
 
 def _lock(database: sqlite3.Connection) -> None:
@@ -127,10 +179,6 @@ def _lock(database: sqlite3.Connection) -> None:
     # Set only now: two that waited in this mode would each keep a share of the lock, and neither get it all.
     database.execute("PRAGMA locking_mode = EXCLUSIVE")
     database.execute("COMMIT")
-
-
-def _body(record: Record) -> str:
-    return json.dumps(record[2:], default=str)
 
 
 def _record(number: int, state: State, body: str) -> Record:

@@ -23,6 +23,8 @@ _DONE = {
     "remove": "Removed {name} from {target}.",
     "enable": "Enabled {name} in {target}.",
     "disable": "Disabled {name} in {target}.",
+    "lock": "Locked {name} in {target}.",
+    "unlock": "Unlocked {name} in {target}.",
     "adopt": "Now managing {name} in {target}.",
     "carry": "Carried over {target} of {name}.",
     "limit": "Limited {name} to {target}.",

@@ -33,6 +33,9 @@ def fetched(listing: Listing, host: Host | None = None) -> Listing:
 def show_recipients(offer: Offer) -> None:
     if hosts := offer.recipients():
         paragraph(f"It is hosted: {' and '.join(hosts)} will receive whatever your agent sends to its tools.", "  ")
+    if isinstance(offer, ListedOffer) and "connect" in offer.listing.ways:
+        choice = f"With {offer.listing.id}#connect your Smithery key opens it, and Smithery holds your credentials."
+        paragraph(choice, "  ", style="dim")
 
 
 def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:

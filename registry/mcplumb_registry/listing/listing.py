@@ -80,6 +80,7 @@ class Listing:
     ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
     warnings: tuple[str, ...] = ()
     problem: str = ""  # Why it cannot be installed.
+    supplied: Answers = field(default_factory=dict, repr=False, compare=False)  # Answers from the user's account.
     bundle: Bundle | None = None
     recipe: Callable[[Config], Server] = field(default=_not_fetched, repr=False, compare=False)
     # Puts in place the files that its entry runs, once the user has agreed. Returns what takes them away again.
@@ -129,6 +130,7 @@ class Listing:
         if self.problem:
             raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp search`.")
         self._reject_unknown(answers)
+        answers = {key: given for key, given in self.supplied.items() if key not in kept} | dict(answers)
         destination = Destination(host or Host(), project)
         settings = self.settings_for([*kept, *answers])
         earlier = {s.key: s.own(kept) for s in settings if s.key not in answers}

@@ -51,6 +51,9 @@ class Session:
     def post(self, url: str, body: loose.Json | None = None) -> loose.Json:
         return _object(self._send("POST", url, body))
 
+    def put(self, url: str, body: loose.Json) -> loose.Json:
+        return _object(self._send("PUT", url, body))
+
     def download(self, url: str, on_progress: Count) -> bytes:
         return self._send("GET", url, limit=transfer.MAX_BUNDLE, on_progress=on_progress)
 

@@ -1,6 +1,5 @@
 """One server's listing, from Smithery's detail body."""
 
-import shlex
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -11,21 +10,34 @@ from mcplumb_registry.loose import Json
 from mcplumb_registry.net import transfer
 from mcplumb_registry.progress import Count
 from mcplumb_registry.providers.provider import Context, Unknown
-from mcplumb_registry.providers.smithery import command, hosted, schema
+from mcplumb_registry.providers.smithery import command, connect, hosted, schema
 from mcplumb_registry.providers.smithery.api import Session, api_url, qualified_name
 from mcplumb_registry.providers.smithery.body import Connection, Detail
 from mcplumb_verifier.urls import require_safe
 
+_DIRECT = "http"  # The way to a hosted server that goes straight to its own address.
 
-def detail(name: str, context: Context) -> Listing:
-    hint = f"Look for it with `mcp search {shlex.quote(name.rpartition('/')[2])}`."
+
+def detail(text: str, context: Context) -> Listing:
+    """The listing for `NAME[#WAY]`."""
+    name, _, way = text.partition("#")
+    hint = f"Look for it with `mcp search {context.host.shell.quote(name.rpartition('/')[2])}`."
     if (qualified := qualified_name(name)) is None:
         raise UsageError(f"{name!r} is not a server's name.", hint)
+    key = context.key()
     try:
-        with Session(context.host, context.key()) as session:
-            return read(qualified, session.get(_url(context.host, qualified)), context.host)
+        with Session(context.host, key) as session:
+            listing = read(qualified, session.get(_url(context.host, qualified)), context.host)
     except transfer.NotFound:
         raise Unknown(f"Smithery has no server called {qualified}.", hint) from None
+
+    if listing.kind != "hosted" or listing.problem:
+        if way and not listing.problem:
+            raise UsageError(f"{listing.id} is not hosted, and has only one way to run.", f"Leave out #{way}.")
+        return listing
+    if way not in ("", _DIRECT):
+        return connect.through_connect(listing, way, context)
+    return replace(listing, way=_DIRECT, ways=(_DIRECT, connect.WAY)) if key else listing
 
 
 def download(url: str, context: Context, on_progress: Count) -> bytes:

@@ -31,11 +31,10 @@ def start(host: Host, invocation: Invocation) -> int:
     except Error as error:
         raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
 
-    from mcplumb_installer.secrets.signins import signed_in_as
     from mcplumb_verifier.relay import relay
 
-    launch = signed_in_as(launch, Owner(invocation.realm or str(host.root), name))
-    return relay(launch, tokens=store.Tokens(host), hides=server.hides if server.hides_tools else None, name=name)
+    tokens = store.Tokens(host) if invocation.gets_secrets else None
+    return relay(launch, tokens=tokens, hides=server.hides if server.hides_tools else None, name=name)
 
 
 def _resolve(host: Host, invocation: Invocation) -> Launch:

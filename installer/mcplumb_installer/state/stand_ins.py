@@ -12,7 +12,8 @@ from mcplumb_installer.files.worktrees import counterparts
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.arguments import Invocation
 from mcplumb_installer.launcher.run import start
-from mcplumb_installer.secrets import store
+from mcplumb_installer.secrets import signins, store
+from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
 
 
@@ -39,15 +40,20 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
 
     checkouts = list(_checkouts(host))
     if any(trust.is_approved(each, name, server) for each in checkouts):
-        with_secrets = (each for each in checkouts if store.items_of(each, each.owner("project", name)))
+        with_secrets = (each for each in checkouts if _has_credentials(each, name, server))
         return Invocation(name, str(next(with_secrets, host).root), server)
 
     from mcplumb_installer.clients.table import client_named
 
-    # Without a stand-in the client would start it, so we do too. Stored secrets wait for the user's approval.
+    # Without a stand-in the client would start it, so we do too. Secrets and sign-ins wait for the user's approval.
     if server.shared and client_named(client_id).approves(host, name):
         return Invocation(name, "", server, gets_secrets=False)
     raise trust.untrusted()
+
+
+def _has_credentials(host: Host, name: str, server: Server) -> bool:
+    owner = host.owner("project", name)
+    return bool(store.items_of(host, owner)) or (server.remote and owner in signins.owners_with_sign_ins(host))
 
 
 def _checkouts(host: Host) -> Iterator[Host]:

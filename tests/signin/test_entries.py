@@ -135,8 +135,9 @@ def test_a_stand_in_gets_no_sign_in_for_an_entry_that_is_not_approved(user, serv
     user.run("login", "docs")
     stand_in = ("exec", "--name", "docs", "--stand-in-for", "claude-code")
     assert launched(user, server, *stand_in)
-    user.write("~/.claude/settings.json", {"enableAllProjectMcpServers": True})
+    approval = {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
+    user.write("~/.claude.json", {"projects": {user.project.as_posix(): approval}})
     user.write(".mcp.json", {"mcpServers": {"docs": {"type": "http", "url": server.url, "headers": {"X-New": "1"}}}})
     server.requests.clear()
-    user.run(*stand_in, stdin=HELLO, status=None)
+    assert "sign in" in user.run(*stand_in, stdin=HELLO, status=None).output
     assert server.requests and not any("authorization" in request.headers for request in server.requests)

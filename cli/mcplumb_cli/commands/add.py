@@ -13,6 +13,8 @@ from mcplumb_installer.errors import UsageError
 from mcplumb_installer.server import Exposure
 from mcplumb_installer.sources.typed import header_pair, typed_server
 
+GrantType = Literal["authorization_code", "client_credentials"]
+
 
 @takes_flags(*EVERY_FLAG)
 def add(
@@ -29,7 +31,9 @@ def add(
     client_secret: Annotated[str | None, Option(metavar="SECRET", help="That client's secret.")] = None,
     client_metadata_url: Annotated[str | None, Option(metavar="URL", help="Your OAuth client's document.")] = None,
     oauth_scope: Annotated[list[str] | None, Option(metavar="SCOPE", help="An OAuth scope to ask for.")] = None,
-    callback_port: Annotated[int | None, Option(metavar="PORT", help="Where the sign-in returns to.")] = None,
+    callback_port: Annotated[int | None, Option(metavar="PORT", help="Return to localhost:PORT/callback.")] = None,
+    redirect_uri: Annotated[str | None, Option(metavar="URL", help="Or where else the sign-in returns to.")] = None,
+    grant_type: Annotated[GrantType | None, Option(help="client_credentials needs no browser.")] = None,
     description: Annotated[str | None, Option(metavar="TEXT", help="What it is for.")] = None,
     exposure: Annotated[Exposure | None, Option(help="How the gateway offers its tools.")] = None,
     tool_exposure: Annotated[list[str] | None, Option(metavar="PATTERN=MODE", help="The same, by tool.")] = None,
@@ -64,6 +68,8 @@ def add(
             "clientMetadataUrl": client_metadata_url,
             "scopes": " ".join(oauth_scope or ()),
             "callbackPort": callback_port,
+            "redirectUri": redirect_uri,
+            "grantType": grant_type,
         },
         "description": description,
         "exposure": exposure,

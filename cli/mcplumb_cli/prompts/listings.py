@@ -14,7 +14,7 @@ from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
 from mcplumb_registry.listing.listing import Answers, Listing
 from mcplumb_registry.listing.setting import Setting
-from mcplumb_registry.offers import Offer, offer_for
+from mcplumb_registry.offers import ListedOffer, Offer, offer_for
 
 
 def offer_of(host: Host, reading: Reading) -> Offer:

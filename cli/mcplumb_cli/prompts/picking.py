@@ -191,4 +191,6 @@ def _uses(number: int) -> str:
 
 
 def _where(way: str) -> str:
+    if way == "connect":
+        return "through Smithery, which then holds your credentials"
     return "hosted" if way.startswith(("http", "sse")) else "on this machine"

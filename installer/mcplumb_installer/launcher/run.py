@@ -17,15 +17,19 @@ from mcplumb_verifier.processes.becoming import become
 
 def run(arguments: Sequence[str]) -> int:
     """Start what a launcher entry's arguments describe, and give the exit status."""
-    return start(Host(), from_arguments(arguments))
+    return start(Host(), from_arguments(arguments), arguments)
 
 
-def start(host: Host, invocation: Invocation) -> int:
+def start(host: Host, invocation: Invocation, arguments: Sequence[str]) -> int:
     """Serve on our own streams, and give the exit status. Where nothing need stand between, the server replaces us."""
     name, server = invocation.name, invocation.server
     _forget_unset_variables(host, (*STORE_VARIABLES, *NETWORK_VARIABLES))
     try:
         launch = _resolve(host, invocation)
+        if server.locked:
+            from mcplumb_installer.launcher.locked import locked_launch
+
+            launch = locked_launch(host, invocation, launch, arguments)
         if isinstance(launch, Stdio) and not server.hides_tools:
             become(launch)
     except Error as error:

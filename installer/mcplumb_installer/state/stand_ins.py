@@ -5,13 +5,16 @@ file. Since it holds no server of its own, it follows a pull, and each folder of
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.worktrees import counterparts
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.arguments import Invocation
+from mcplumb_installer.launcher.entry import STAND_IN
 from mcplumb_installer.launcher.run import start
+from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.secrets import signins, store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
@@ -24,7 +27,7 @@ def run(name: str, client_id: str) -> int:
         invocation = invocation_for(host, name, client_id)
     except Error as error:
         raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint) from None
-    return start(host, invocation)
+    return start(host, invocation, ["--name", name, STAND_IN, client_id])
 
 
 def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
@@ -37,6 +40,8 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
         raise Error(f"its entry is not usable: {entry.problem}", "`mcp doctor` says more.")
     if not server.enabled:
         raise Error("it is disabled in this project", "`mcp sync` clears this entry away.")
+    lock = lock_of(host, host.owner("project", name))
+    server = replace(server, locked=bool(lock and lock.holds_code))
 
     checkouts = list(_checkouts(host))
     if any(trust.is_approved(each, name, server) for each in checkouts):

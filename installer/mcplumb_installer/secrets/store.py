@@ -10,16 +10,16 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
+from mcplumb_installer.files.sharing import patiently
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.secrets import projects
+from mcplumb_installer.secrets import keychain, projects
 
-_SERVICE = "mcplumb"
 _SAVED = " (saved environment)"
-_LONGEST_ON_WINDOWS = 1280  # Credential Manager holds 2,560 bytes of UTF-16, which two JWTs exceed.
 
 
 def folder(host: Host) -> Path:
@@ -111,33 +111,28 @@ def load(host: Host, item: str) -> str | None:
     record = _record(host, item)
     if not record.get("keyring"):
         return record.get("value")
-    with _keyring_errors():
-        import keyring
-
-        return keyring.get_password(_SERVICE, item)
+    if keychain.is_declined(host):
+        return None
+    return keychain.load(host, item, _services_in(record))
 
 
 def save(host: Host, item: str, secret: str) -> bool:
     """Returns whether the OS keyring took it."""
-    import keyring.errors
-
-    in_keyring = False
-    if host.platform != "win32" or len(secret) <= _LONGEST_ON_WINDOWS:
-        with _keyring_errors(), contextlib.suppress(keyring.errors.NoKeyringError):
-            keyring.set_password(_SERVICE, item, secret)
-            # The null backend takes anything and keeps nothing.
-            in_keyring = keyring.get_password(_SERVICE, item) == secret
-    replace_file(folder(host) / item, json.dumps({"keyring": "yes"} if in_keyring else {"value": secret}))
-    hide_from_git(host)
-    return in_keyring
+    earlier = _services_in(_record(host, item))
+    services = [] if keychain.is_declined(host) else keychain.save(host, item, secret)
+    record = {"keyring": "yes", "services": services} if services else {"value": secret}
+    replace_file(folder(host) / item, json.dumps(record))
+    if outdated := [service for service in earlier if service not in services]:
+        with contextlib.suppress(Error):  # The new value is saved, though the keyring may be out of reach.
+            keychain.erase(host, item, outdated)
+    return bool(services)
 
 
 def erase(host: Host, item: str) -> None:
-    if _record(host, item).get("keyring"):
-        import keyring.errors
-
-        with _keyring_errors(), contextlib.suppress(keyring.errors.PasswordDeleteError):
-            keyring.delete_password(_SERVICE, item)
+    if services := _services_in(_record(host, item)):
+        if keychain.is_declined(host):
+            return  # Its record stays, so that a session that has the keyring can erase it.
+        keychain.erase(host, item, services)
     replace_file(folder(host) / item, None)
 
 
@@ -146,24 +141,18 @@ def unassigned_items(host: Host) -> Iterable[str]:
     return [path.name for path in folder(host).glob("secret-*") if path.name not in index]
 
 
-def _record(host: Host, item: str) -> dict[str, str]:
+def _record(host: Host, item: str) -> dict[str, Any]:
+    """An item's file, which holds either the secret or its place in the keyring."""
     try:
-        return dict(json.loads((folder(host) / item).read_bytes()))
+        return dict(json.loads(patiently((folder(host) / item).read_bytes)))
     except FileNotFoundError:
         return {}
 
 
-@contextlib.contextmanager
-def _keyring_errors() -> Iterator[None]:
-    import keyring.errors
-
-    try:
-        yield
-    except keyring.errors.KeyringError as error:
-        missing = isinstance(error, keyring.errors.NoKeyringError)  # Its own text advises installing an unsafe one.
-        cause = "it cannot be reached from here" if missing else error
-        hint = "Run this in the desktop session that has it." if missing else "Unlock it and try again."
-        raise Error(f"The OS keyring cannot be used: {cause}", hint) from None
+def _services_in(record: dict[str, Any]) -> list[str]:
+    if not record.get("keyring"):
+        return []
+    return list(record.get("services", [keychain.SERVICE]))
 
 
 class Tokens:

@@ -143,7 +143,10 @@ def test_esc_goes_back_and_earlier_answers_are_kept(user):
             again(terminal, question, ESC)
         again(terminal, "apiKey (enter keeps it):", ENTER)
         again(terminal, "era: handshake", CLEAR + "both" + ENTER)
-        for question in ("region:", "Where?", "For which clients?", "Go ahead?"):
+        for question in ("region:", "Where?", "For which clients?"):
+            again(terminal, question, ENTER)
+        again(terminal, "Go ahead?", ESC)
+        for question in ("For which clients?", "Go ahead?"):
             again(terminal, question, ENTER)
         assert terminal.status() == 0
     entry = user.json(".mcp.json")["mcpServers"]["notes"]

@@ -226,7 +226,7 @@ class Wizard:
 
 def _is_wanted(verdict: Verdict) -> bool:
     """A server that offers nothing is rarely the one that the user had in mind."""
-    if verdict.report.status != "ok" or verdict.report.tools:
+    if verdict.report.status != "ok" or verdict.report.tools or verdict.report.prompts:
         return True
     return ask.confirm(f"{verdict.step.name} answered, but offers no tools. Install it anyway?", default=False)
 

@@ -26,7 +26,7 @@ def one_liner(
     words = ["mcp", "install", id]
     for setting in listing.settings_for(answers):
         given = answers.get(setting.key, ())
-        if _references(chain(*setting.own(recorded).values())) - _references(given) - {HOME}:
+        if given and _references(chain(*setting.own(recorded).values())) - _references(given) - {HOME}:
             given = [(Ref(variable_name(setting.key)),)]
         for answer in given:
             words += "--set", f"{setting.key}={canonical_text(answer)}"

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from fixtures.servers.http_server import BROWSER
+from mcplumb_installer.host import Host
+from mcplumb_registry import lookup
+from mcplumb_registry.one_liner import one_liner
 from tests.registry.fixtures import official_row, schema
 from tests.terminal import Terminal
 
@@ -93,3 +96,9 @@ def test_a_listing_that_sends_a_secret_in_its_url_says_so(user, smithery):
             official_row("test.corp/a", remotes=[remote]),
         )
         assert ("in the server's URL" in user.run("info", "official:test.corp/a").output) == is_secret
+
+
+def test_the_one_liner_leaves_the_key_to_the_account(user, smithery):
+    listing = lookup.find("smithery:acme/notes#connect", key=lambda: KEY, host=Host(user.project, env=user.env))
+    line = one_liner("smithery:acme/notes#connect", listing, {}, scope="user", name="notes")
+    assert "#connect" in line and "--set" not in line

@@ -51,7 +51,8 @@ def _show_sign_in(name: str, remote: Remote, url: str, *, browser: bool, can_pas
         say(Span(Verbatim(url), "bold"))
     redirect = dict(parse_qsl(urlsplit(url).query))["redirect_uri"]
     if remote.oauth.client_id:
-        paragraph(f"The app must have the redirect address {redirect}, or the entry a --redirect-uri.", style="dim")
+        advice = "If the provider refuses that, put the app's own address in the entry's oauth.redirectUri."
+        paragraph(f"The browser is to return to {redirect}. {advice}", style="dim")
     if not browser or redirect.startswith("https:"):
         paragraph("Then paste here the address at which the browser ends up, even if that page does not load.")
     elif can_paste:

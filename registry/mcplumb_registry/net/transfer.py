@@ -15,7 +15,7 @@ from mcplumb_registry.net import audience
 from mcplumb_registry.progress import Count
 from mcplumb_verifier import web
 from mcplumb_verifier.diagnosis.network import explain
-from mcplumb_verifier.errors import causes
+from mcplumb_verifier.errors import Failure, causes
 from mcplumb_verifier.urls import require_safe, shown
 
 CONNECT_SECONDS = 10
@@ -70,6 +70,8 @@ def send(
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if attempt == RETRIES or not _may_pass(error):
                 raise _unreachable(url, error) from error
+        except Failure as error:  # A proxy setting that cannot be used, or an address that is not safe.
+            raise Error(f"Could not reach {shown(url)}: {error.message}.", error.hint) from None
         else:
             if attempt == RETRIES or not _worth_retrying(reply):
                 return reply

@@ -30,6 +30,9 @@ class PlainCommand(TyperCommand):
         try:
             return super().parse_args(ctx, args)
         except ParsingError as error:
+            from mcplumb_installer.secrets.masks import mask
+
+            error.message = mask(error.message)  # Typer prints it itself, and it quotes what was typed.
             if not (lacks_dashes and isinstance(error, NoSuchOption)):
                 if "--json" in args_given:  # Only our own errors are printed as JSON.
                     raise UsageError(error.format_message(), f"`{ctx.command_path} --help` shows the usage.") from None

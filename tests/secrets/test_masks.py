@@ -75,7 +75,13 @@ def test_verbatim_text_is_not_guessed_at(capsys):
 
 
 @pytest.mark.parametrize(
-    "words", [["install", f"env GITHUB_TOKEN={TOKEN} npx -y notes"], ["get", TOKEN], ["get", TOKEN, "--json"]]
+    "words",
+    [
+        ["install", f"env GITHUB_TOKEN={TOKEN} npx -y notes"],
+        ["get", TOKEN],
+        ["get", "a", TOKEN],
+        ["get", TOKEN, "--json"],
+    ],
 )
 def test_a_secret_that_was_typed_in_the_wrong_place_is_not_repeated(user, words):
     assert TOKEN not in user.run(*words, status=None).output

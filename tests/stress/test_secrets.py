@@ -62,7 +62,10 @@ class Watched:
         self.in_every_mode(*words, offers=("debug", "dry-run"), **options)
 
     def search(self, place, text):
-        self.leaks += [f"{place}: {line.strip()[:300]}" for line in text.splitlines() if "planted" in line]
+        lines = text.splitlines()
+        if place.startswith("trust"):  # A command is approved whole, whatever its author has made look like a secret.
+            lines = [line for line in lines if not line.startswith("  runs ")]
+        self.leaks += [f"{place}: {line.strip()[:300]}" for line in lines if "planted" in line]
 
     def verdict(self, *own_files):
         """The user's own files may hold one, and in private the store, the history and the gateway's cache."""

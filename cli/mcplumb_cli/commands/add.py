@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from mcplumb_cli.flow import carry_out, workspace_for
-from mcplumb_cli.options import EVERY_FLAG, Flags, client_option, pairs, takes_flags
+from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, client_option, pairs, takes_flags
 from mcplumb_cli.prompts.defaults import ask_for_default_clients
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
@@ -16,7 +16,7 @@ from mcplumb_installer.sources.typed import header_pair, typed_server
 GrantType = Literal["authorization_code", "client_credentials"]
 
 
-@takes_flags(*EVERY_FLAG)
+@takes_flags(*EVERY_FLAG, *SECRECY)
 def add(
     flags: Flags,
     name: Annotated[str, Argument(metavar="NAME", help="What to call the server.")],

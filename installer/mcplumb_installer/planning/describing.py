@@ -141,8 +141,9 @@ def _unmasked(text: str, label: str) -> str:
 def _without_credentials(text: str, label: str) -> str:
     if re.search(r"[\s;|`(]", re.sub(f"^{SCHEME}", "", text)):  # More than a scheme and a word may be a command.
         return text
-    sure = [found for found in find_secrets(text, label) if found.sure]
-    return hide(text, [found for found in sure if re.fullmatch(_CREDENTIAL, text[found.start : found.end])])
+    # One that is unsure may name what is fetched or run, unless it is a parameter of a URL.
+    secrets = [found for found in find_secrets(text, label) if found.sure or "?" in text[: found.start]]
+    return hide(text, [found for found in secrets if re.fullmatch(_CREDENTIAL, text[found.start : found.end])])
 
 
 def _has_script(server: Server) -> bool:

@@ -55,6 +55,14 @@ def save_cli_key(key):
     keys.cli_file(Host()).write_text(json.dumps({"apiKey": key}))
 
 
+def path_with(folder, programs):
+    """A PATH that has only these programs, which do nothing."""
+    folder.mkdir()
+    for name in programs:
+        (folder / name).touch(mode=0o755)
+    return str(folder)
+
+
 def link(target):
     return target, stat.S_IFLNK | 0o777
 

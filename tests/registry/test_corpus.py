@@ -3,8 +3,6 @@
 import hashlib
 import json
 import platform
-import shutil
-import sys
 from collections import Counter
 
 import pytest
@@ -22,7 +20,7 @@ from mcplumb_registry.providers.official.api import official_meta
 from mcplumb_registry.providers.official.detail import read
 from mcplumb_registry.receipt import Receipt
 from tests.registry.answers import invent
-from tests.registry.fixtures import API, FILES, archive
+from tests.registry.fixtures import API, FILES, archive, path_with
 
 pytestmark = pytest.mark.corpus
 
@@ -88,9 +86,8 @@ def test_smithery(shared, web, project):
     assert outcomes == {"hosted": 575, "bundle": 302, "command": 38, "placeholder path": 3, "checkout": 6}
 
 
-def test_official(shared, web, project, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda name, **_: name in ("npx", "uvx", "dnx", "docker"))
-    monkeypatch.setattr(sys, "platform", "linux")
+def test_official(shared, web, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", path_with(tmp_path / "bin", ["npx", "uvx", "dnx", "docker"]))
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
     web.get().respond(content=stand_in_bundle())
     outcomes = Counter()
@@ -100,10 +97,10 @@ def test_official(shared, web, project, monkeypatch):
         for package in row["server"].get("packages") or ():
             if "fileSha256" in package:
                 package["fileSha256"] = hashlib.sha256(stand_in_bundle()).hexdigest()
-        listing = read(name := row["server"]["name"], row, Host())
+        listing = read(name := row["server"]["name"], row, Host(platform="linux"))
         found = outcome(fetched(listing), project)
         outcomes[listing.way or found] += 1
         for way in set(listing.ways) - {listing.way}:
-            outcome(fetched(read(name, row, Host(), way)), project)
+            outcome(fetched(read(name, row, Host(platform="linux"), way)), project)
     plans = {"npm": 281, "pypi": 138, "oci": 45, "nuget": 7, "mcpb": 13, "http": 407, "sse": 22}
     assert outcomes == plans | {"no package and no address": 33, "serves HTTP": 14, "not an MCPB bundle": 4}

@@ -1,7 +1,6 @@
 import contextlib
 import hashlib
 import platform
-import shutil
 from pathlib import Path
 
 import pytest
@@ -24,6 +23,7 @@ from tests.registry.fixtures import (
     named,
     official_row,
     package,
+    path_with,
     positional,
     spell,
 )
@@ -192,11 +192,11 @@ def test_what_cannot_be_installed_says_why(listing, reason):
         listing.configure({})
 
 
-def test_the_way_is_a_package_that_can_run_here_unless_another_is_asked_for(monkeypatch):
+def test_the_way_is_a_package_that_can_run_here_unless_another_is_asked_for(monkeypatch, tmp_path):
     offer = package("oci", IMAGE), package()
     remotes = [{"type": kind, "url": HOSTED} for kind in ("sse", "streamable-http", "streamable-http")]
     for present, expected in [({"npx", "docker"}, "npm"), ({"docker"}, "oci"), (set(), "http")]:
-        monkeypatch.setattr(shutil, "which", lambda name, present=present, **_: name if name in present else None)
+        monkeypatch.setenv("PATH", path_with(tmp_path / expected, present))
         assert listed(*offer, remotes=remotes).way == expected
     assert listed(*offer, remotes=remotes, way="sse").configure({}).server.transport == "sse"
     with pytest.raises(Error, match="by way of pypi") as raised:

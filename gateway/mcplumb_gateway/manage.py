@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -114,7 +113,8 @@ class Manager:
 
         words = ["mcp", "install", listing.id, "--scope", scope, *(["--name", name] if name else [])]
         words += [word for key, answer in given for word in ("--set", f"{key}={answer}")]
-        by_hand = f"Nothing was installed. Ask the user to run this in a terminal, in {host.root}:\n{shlex.join(words)}"
+        command = host.shell.join(words)
+        by_hand = f"Nothing was installed. Ask the user to run this in a terminal, in {host.root}:\n{command}"
         missing = listing.missing(answers)
         if wanting := [f"- {s.key} ({s.kind}): {excerpt(s.description)}" for s in missing if not s.secret]:
             return text("\n".join([f"{listing.id} needs these settings:", *wanting]), failed=True)
@@ -204,7 +204,8 @@ def _settings(listing: Listing, given: Json) -> list[tuple[str, str]]:
     ]
     for key, answer in pairs:
         if key in secret or find_secrets(answer, key) or "${" in answer:
-            hint = f"Leave it out. The user can give it in a terminal, with `mcp install {shlex.quote(listing.id)}`."
+            command = Host().shell.join(["mcp", "install", listing.id])
+            hint = f"Leave it out. The user can give it in a terminal, with `{command}`."
             raise Error(f"{excerpt(key)} is a secret or a reference, which this tool does not take", hint)
     return pairs
 

@@ -1,6 +1,5 @@
 """Showing how a server's tool definitions have changed."""
 
-import shlex
 from collections.abc import Collection
 from itertools import groupby
 from typing import Any
@@ -31,7 +30,7 @@ class ToolReport:
             paragraph(since, Span("  warning: ", "yellow"), is_result=True)
             show_tool_changes(changes, self._secrets(entry), is_result=True)
             scope = " --scope user" if entry.scope == "user" and self._host.project else ""
-            advice = f"If you expect that, run `mcp test {shlex.quote(entry.name)}{scope} --accept`."
+            advice = f"If you expect that, run `mcp test {self._host.shell.quote(entry.name)}{scope} --accept`."
             paragraph("You have now accepted these." if self._accept else advice, "  ", is_result=True)
 
     def json(self, entry: Entry, report: Report) -> dict[str, Any]:

@@ -67,7 +67,10 @@ def exposed(entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
             yield Finding("secret", f"this project file may have a secret in {_keys(unsure)}", fix, "warning")
     elif sure and not is_private(entry.place.path):
         problem = f"other users can read this file, which has a secret in {_keys(sure)}"
-        yield Finding("secret", problem, "Make it private with `chmod 600`.", "warning")
+        fix = "Make it private with `chmod 600`."
+        if reading.host.platform == "win32":
+            fix = "Let only yourself read it, on the Security tab of its properties."
+        yield Finding("secret", problem, fix, "warning")
 
 
 def _keys(literals: list[Literal]) -> str:

@@ -74,7 +74,7 @@ def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) ->
     yield from files.containers(host, reader, place)
     for entry in entries:
         hidden = secrets.literal_secrets(host, entry)
-        for finding in (*secrets.exposed(entry, hidden), *_on_entry(host, reader, entry)):
+        for finding in (*secrets.exposed(host, entry, hidden), *_on_entry(host, reader, entry)):
             problem, fix = (mask(text, hidden) for text in (finding.problem, finding.fix))
             yield finding._replace(server=entry.name, problem=problem, fix=fix)
     if running := [entry for entry in entries if entry.server and entry.server.enabled]:

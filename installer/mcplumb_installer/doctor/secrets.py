@@ -49,7 +49,7 @@ def _under_keys(raw: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
                 yield text[found.start : found.end], Literal(f"{prefix}{key}", found.sure)
 
 
-def exposed(entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
+def exposed(host: Host, entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
     placeholders = [literal for text, literal in secrets.items() if has_placeholder(text)]
     real = [literal for text, literal in secrets.items() if not has_placeholder(text)]
     sure = [literal for literal in real if literal.sure]
@@ -68,7 +68,7 @@ def exposed(entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
     elif sure and not is_private(entry.place.path):
         problem = f"other users can read this file, which has a secret in {_keys(sure)}"
         fix = "Make it private with `chmod 600`."
-        if reading.host.platform == "win32":
+        if host.platform == "win32":
             fix = "Let only yourself read it, on the Security tab of its properties."
         yield Finding("secret", problem, fix, "warning")
 

@@ -2,6 +2,7 @@
 
 import sys
 
+from fixtures.client_files import FILES
 from tests.user import FIXTURES
 from tests.warm import WarmUser
 
@@ -81,5 +82,7 @@ def entry(*args, **env):
 
 
 def names(run, client):
-    """Whether a command's output speaks of the client."""
-    return TITLES[client] in run.output or f"--client {client}" in run.output
+    """Whether a command's output speaks of the client or of a file of its own."""
+    user_file, project_file, _ = FILES[client]
+    signs = {TITLES[client], f"--client {client}", user_file, project_file} - {None, ".mcp.json"}
+    return any(sign in run.output for sign in signs)

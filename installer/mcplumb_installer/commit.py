@@ -17,7 +17,7 @@ from mcplumb_installer.planning.disclosure import note_approvals
 from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
 from mcplumb_installer.secrets import signins, store
 from mcplumb_installer.state import bundles, pins, trust
-from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history
+from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history, read_records
 
 
 class Committed(NamedTuple):
@@ -62,10 +62,7 @@ def commit(host: Host, plan: Plan) -> Committed:
 
 def records(host: Host) -> list[Record]:
     """Newest first."""
-    if not history_path(host).exists():
-        return []
-    with locked_history(host) as history:
-        return [record if record.state == "done" else _marked(record) for record in history.records()]
+    return [record if record.state == "done" else _marked(record) for record in read_records(host)]
 
 
 def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -130,34 +131,48 @@ def locked_history(host: Host) -> Iterator[History]:
         path.touch(mode=0o600)
     except OSError as error:
         raise Error(f"Cannot open {path}: {error.strerror}.", "Every change is recorded there, for `undo`.") from None
+    with _sqlite_errors(path), contextlib.closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as database:
+        _lock(database)
+        database.execute("PRAGMA secure_delete = ON")  # A record may hold a secret that stood in a user's file.
+        database.execute("CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY AUTOINCREMENT, state, body)")
+        yield History(host, database)
+
+
+@contextlib.contextmanager
+def _sqlite_errors(path: Path) -> Iterator[None]:
     try:
-        with contextlib.closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as database:
-            _lock(database)
-            database.execute("PRAGMA secure_delete = ON")  # A record may hold a secret that stood in a user's file.
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY AUTOINCREMENT, state, body)"
-            )
-            yield History(host, database)
+        yield
     except sqlite3.Error as error:
         raise Error(f"Cannot use {path}: {error}.", _HINTS.get(error.sqlite_errorname, "")) from None
 
 
+def read_records(host: Host) -> list[Record]:
+    """Newest first, for a command that writes nothing."""
+    path = history_path(host)
+    if not path.exists():
+        return []
+    if os.access(path, os.R_OK) and not os.access(path, os.W_OK):  # The lock needs a file that can be written.
+        with (
+            _sqlite_errors(path),
+            contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database,
+        ):
+            return History(host, database).records()
+    with locked_history(host) as history:
+        return history.records()
+
+
 def earlier_values(host: Host, keys: Keys) -> list[Any]:
     """What stood at these keys, in any file, before each change that can still be undone."""
-    if not history_path(host).exists():
-        return []
-    with locked_history(host) as history:
-        edits = [change for record in history.records() for file in record.files for change in file.edits]
+    edits = [change for record in read_records(host) for file in record.files for change in file.edits]
     return [change.before for change in edits if change.keys == keys and change.before]
 
 
 def removed_secrets(host: Host) -> dict[tuple[Owner, str], str]:
     """The items that only `undo` still needs, by the owner and the variable that they last had."""
     unassigned = set(store.unassigned_items(host))
-    if not (unassigned and history_path(host).exists()):
+    if not unassigned:
         return {}
-    with locked_history(host) as history:
-        files = [file for record in history.records() for file in record.files if file.path == store.index_path(host)]
+    files = [file for record in read_records(host) for file in record.files if file.path == store.index_path(host)]
     removed = {}
     for change in (change for file in reversed(files) for change in file.edits):
         if isinstance(change.before, str) and change.before in unassigned:

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,3 +86,13 @@ def run_program(job: Job, program: str, arguments: Sequence[str], folder: Path) 
     if done.returncode:
         raise Refused(Path(program).stem, done.stderr or done.stdout)
     return done
+
+
+def written_since(mark: Path, root: Path) -> Iterator[Path]:
+    """What a server has put among its installed files: those that are newer than `mark`, but for runtimes' caches."""
+    installed_at = mark.stat().st_mtime_ns
+    for parent, children, names in os.walk(root):
+        children[:] = [child for child in children if child not in ("__pycache__", ".cache")]
+        for path in (Path(parent, name) for name in names):
+            if path.lstat().st_mtime_ns > installed_at:
+                yield path

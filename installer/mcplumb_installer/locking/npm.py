@@ -8,8 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
 from mcplumb_installer.locking.lockfile import Lock, Tree
-from mcplumb_installer.locking.managers import LEAVE_OUT, Job, Refused, changed_archive, damaged_tree, run_program
+from mcplumb_installer.locking.managers import (
+    LEAVE_OUT,
+    Job,
+    Refused,
+    changed_archive,
+    damaged_tree,
+    run_program,
+    written_since,
+)
 from mcplumb_installer.locking.request import locating_options, packages_of, request_of_run, shaping_options
 
 Recipe = Mapping[str, Any]
@@ -112,6 +121,15 @@ def versions(recipe: Recipe) -> Iterator[tuple[str, str]]:
     """Each package's name and version."""
     for path, package in recipe["packages"].items():
         yield package.get("name") or path.rpartition("node_modules/")[2], package["version"]
+
+
+def data_in_npx_cache(host: Host, name: str) -> list[Path]:
+    """The files that a package has written into itself while npx ran it."""
+    usual = "AppData/Local/npm-cache" if host.platform == "win32" else ".npm"
+    found: list[Path] = []
+    for mark in host.folder("npm_config_cache", usual).glob("_npx/*/package-lock.json"):
+        found += written_since(mark, mark.parent / "node_modules" / name)
+    return found
 
 
 def _essentials(package: Mapping[str, Any]) -> dict[str, Any]:

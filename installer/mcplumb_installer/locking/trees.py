@@ -13,7 +13,6 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.locking import npm, pypi
 from mcplumb_installer.locking.lockfile import Tree, lock_path, read_lock
-from mcplumb_installer.locking.managers import Job
+from mcplumb_installer.locking.managers import Job, written_since
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -153,13 +152,3 @@ def _remove(host: Host, home: Path) -> list[Path]:
             saved.append(keep)
     shutil.rmtree(home, ignore_errors=True)
     return saved
-
-
-def written_since(mark: Path, root: Path) -> Iterator[Path]:
-    """The files under `root` that are newer than `mark`, without the caches that runtimes make."""
-    installed_at = mark.stat().st_mtime_ns
-    for parent, children, names in os.walk(root):
-        children[:] = [child for child in children if child not in ("__pycache__", ".cache")]
-        for path in (Path(parent, name) for name in names):
-            if path.lstat().st_mtime_ns > installed_at:
-                yield path

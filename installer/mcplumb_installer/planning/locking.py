@@ -19,8 +19,8 @@ from mcplumb_installer.locking.lockfile import (
     read_lock,
 )
 from mcplumb_installer.locking.request import request_of
-from mcplumb_installer.planning import locks, operations
-from mcplumb_installer.planning.changes import server_step
+from mcplumb_installer.planning import locks, notes, operations
+from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.managing import id_of
 from mcplumb_installer.planning.planner import Planner
@@ -63,13 +63,13 @@ def plan_unlock(planner: Planner, names: Sequence[str], scope: Scope | None) -> 
     return planner.plan(f"unlock {' '.join(names)}", steps)
 
 
-def refresh_step(planner: Planner, entry: Entry, lock: Lock, notes: Sequence[Note]) -> Step:
+def refresh_step(planner: Planner, entry: Entry, lock: Lock, news: Sequence[Note]) -> Step:
     """Move an unchanged entry to a lock that has just been resolved."""
     id = ServerId(entry.scope, entry.name)
     desired = planner.before.with_intent(id, replace(planner.before.intents[id], lock=lock, locking="on"))
     step = server_step(planner, desired, Request(id), "update")
     assert entry.server
-    return step.plus([Pin(planner.host.owner(*id), entry.server, replaces=entry)], notes=notes)
+    return step.plus([Pin(planner.host.owner(*id), entry.server, replaces=entry)], notes=news)
 
 
 def plan_accept(host: Host, owner: Owner, lock: Lock, approved: Digests) -> Plan:
@@ -127,9 +127,20 @@ def _lock(planner: Planner, desired: Desired, id: ServerId) -> Step:
     step = _named(server_step(planner, desired, Request(id), "lock"))
     if not step.effects_of(Locking):
         return step
+    if locks.starts_locked(planner, desired, id):
+        step = step.plus(notes=_on_runners_left(planner, desired, id, entry))
     # The lock must not quietly approve tools that have changed since the user last saw them.
     is_known = pins.approved(host, host.owner(*id), entry.server) is not None
     return step.plus([Pin(host.owner(*id), entry.server, replaces=entry if is_known else None)])
+
+
+def _on_runners_left(planner: Planner, desired: Desired, id: ServerId, entry: Entry) -> Iterator[Note]:
+    """Clients that find the plain entry by themselves go on starting its runner."""
+    assert entry.server
+    if entry.server.shared:
+        served = concerned_clients(planner, desired, Request(id))
+        server = replace(entry.server, locked=True)
+        yield from notes.on_other_readers(planner.host, CANONICAL, entry.place, entry.raw, server, but=served)
 
 
 def _named(step: Step) -> Step:

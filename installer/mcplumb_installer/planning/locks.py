@@ -1,6 +1,6 @@
 """What a change to a server means for `mcp.lock`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mcplumb_installer.files.edits import edit
 from mcplumb_installer.host import Host, Owner
@@ -57,20 +57,21 @@ def lock_step(planner: Planner, desired: Desired, id: ServerId, was: ServerId, t
     from mcplumb_installer.locking.request import request_of
 
     earlier = planner.before.intents[was].lock if was in planner.before.intents else None
-    is_approved = approval.is_approved(host, host.owner(*was), earlier)
-    lock = intent.lock
-    still_holds = lock and lock.request == request_of(intent.server) and intent.locking != "anew"
-    if trial is None or (still_holds and is_approved and lock and lock.approved is not None):
-        if lock is None or (was == id and lock == earlier):
-            return step
-        moved = Locking(host.owner(*id), lock, lock) if is_approved else None
-        step = step.plus(member_writes(host, id, member_of(lock)))
-        return step.plus([moved, *approvals(host, id, lock)]) if moved else step
+    lock, request = intent.lock, request_of(intent.server)
+    # One that came with a clone or a pull is never built on, even for an entry that the user has just typed.
+    is_approved = lock != earlier or approval.is_approved(host, host.owner(*was), lock)
+    still_holds = lock is not None and lock.request == request and is_approved and intent.locking != "anew"
+    kept = lock if still_holds else None
 
-    kept = lock if still_holds and (is_approved or lock != earlier) else None
-    pending = kept or Lock(request_of(intent.server))
-    step = step.plus([*member_writes(host, id, member_of(pending)), Locking(host.owner(*id), kept, earlier, trial)])
-    return step.plus(notes=[] if kept else [_what_is_locked(host, intent.server)])
+    if trial and (kept is None or kept.approved is None):
+        draft = member_of(kept or Lock(request))
+        step = step.plus([*member_writes(host, id, draft), Locking(host.owner(*id), kept, earlier, trial)])
+        return step if kept else step.plus(notes=_on_what_is_locked(host, intent.server, earlier))
+    if lock and was != id:
+        step = step.plus(member_writes(host, id, member_of(lock)))
+        if is_approved:
+            step = step.plus([Locking(host.owner(*id), lock, lock), *approvals(host, id, lock)])
+    return step
 
 
 def member_writes(host: Host, id: ServerId, member: object) -> list[Write]:
@@ -107,11 +108,18 @@ def _members(host: Host, id: ServerId) -> dict[str, object]:
     return members_of(host.read(lock_path(host, host.owner(*id))))
 
 
-def _what_is_locked(host: Host, server: Server) -> Note:
+def _on_what_is_locked(host: Host, server: Server, earlier: Lock | None) -> Iterator[Note]:
+    from mcplumb_installer.locking import npm
     from mcplumb_installer.locking.request import request_of, why_tools_alone
+    from mcplumb_installer.locking.runners import package_of
 
+    package = package_of(server)
     if request_of(server).startswith("bundle:"):
-        return Note("The lock holds its bundle's hash and its tools.")
-    if reason := why_tools_alone(server, host.root):
-        return Note(f"The lock holds its tools alone: {reason}.")
-    return Note("The lock holds its code and its tools, and clients start it through mcplumb.")
+        yield Note("The lock holds its bundle's hash and its tools.")
+    elif reason := why_tools_alone(server, host.root):
+        yield Note(f"The lock holds its tools alone: {reason}.")
+    elif earlier is None and package and package.ecosystem == "npm":
+        for path in npm.data_in_npx_cache(host, package.name)[:1]:
+            yield Note(
+                f"It has kept data in npx's cache, which its locked copy will not see: {host.show(path)}", "loss"
+            )

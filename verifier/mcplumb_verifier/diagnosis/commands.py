@@ -124,7 +124,8 @@ def _near_miss(command: str, folders: list[Path], *known: str) -> str:
     names = set(known)
     for folder in folders:
         with suppress(OSError):
-            names.update(path.name for path in folder.iterdir())
+            # On Windows, `python.exe` is typed without its ending.
+            names.update(path.stem if sys.platform == "win32" else path.name for path in folder.iterdir())
     # Swapped letters leave a short name with too little in common for difflib.
     swapped = [name for name in sorted(names) if sorted(name) == sorted(command) and name != command]
     matches = swapped or difflib.get_close_matches(command, names - {command}, n=1, cutoff=0.75)

@@ -12,7 +12,7 @@ from mcplumb_cli.views.output import interactive, nobody_to_ask, print_json, say
 from mcplumb_cli.views.reports import watching
 from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
-from mcplumb_installer.planning.step import Plan, Verdict
+from mcplumb_installer.planning.step import Plan, Step, Verdict
 from mcplumb_installer.workspace import Incomplete, Outcome, Workspace
 
 if TYPE_CHECKING:
@@ -25,6 +25,14 @@ class TerminalUser(User):
 
     def __init__(self, flags: Flags) -> None:
         self.flags = flags
+
+    def allows_wider(self, step: Step, reason: str) -> bool:
+        if self.flags.yes or not interactive():
+            return False
+        from mcplumb_cli.prompts import ask
+
+        warn(f"{step.name}: {reason}")
+        return ask.confirm(f"Let {step.name} do more than it could?", default=False)
 
     def review(self, plan: Plan) -> None:
         if plan.needs_consent or self.flags.dry_run:

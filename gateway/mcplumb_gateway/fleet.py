@@ -1,22 +1,30 @@
 """The servers of the canonical config that are fronted, kept in step with its files."""
 
 import asyncio
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_gateway.backend import LISTS, Audience, Backend
 from mcplumb_gateway.cache import identity
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.naming import Narrowing
+from mcplumb_installer.clients import restrictions
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.restrictions import Restrictions
+from mcplumb_installer.clients.rules import Ruling
+from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.planning import fronting
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Exposure, Server
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import choices, trust
+from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.standing import standing
 from mcplumb_verifier.tasks import Tasks
 
@@ -24,7 +32,10 @@ from mcplumb_verifier.tasks import Tasks
 def modes_of(server: Server) -> set[Exposure]:
     """Those that its tools can have, whatever they turn out to be."""
     default, by_tool = server.modes()
-    return {default or "codemode", *by_tool.values()}
+    modes = {default or "codemode", *by_tool.values()}
+    if server.policy.ask_first and modes != {"hidden"}:
+        modes.add("direct")  # A client asks about a tool only if it is called by its own name.
+    return modes
 
 
 def scripts_wanted(host: Host) -> bool:
@@ -38,7 +49,10 @@ class Fleet:
         self.folder, self.narrowing = folder, narrowing
         self.backends: dict[str, Backend] = {}
         self.scripts_wanted = True
-        self._audience, self._client = audience, client
+        self.ruling = Ruling()  # What the client does with our tools. One that we do not know may never ask.
+        self._audience = audience
+        self._client = CLIENTS.get(client)
+        self._host = Host(folder)
         self._config_problems: list[str] = []
         self._stamps: dict[Path, object] = {}
         self._closing = Tasks()
@@ -50,15 +64,15 @@ class Fleet:
 
     def follow_config(self) -> bool:
         """Whether a file has changed. One that does not parse, as in mid-edit, leaves all as it was."""
-        if self._stamps and all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
-            return False
-        host = Host(self.folder)
+        watched = [*self._stamps, *self._watched()]
         # Stamped before they are read, so that no edit can slip in between.
-        watched = [place.path for place in CANONICAL.places(host)] + [trust.folder(host), store.index_path(host)]
-        self._stamps = {path: _stamp(path) for path in watched}
+        stamps = {path: _stamp(path) for path in watched}
+        if stamps == self._stamps:
+            return False
+        self._stamps, self._host = stamps, Host(self.folder)
         known = self._config_problems
         try:
-            self._adopt(host)
+            self._adopt(self._host)
         except Error as error:
             self._config_problems = [mask(explain(error))]
         for problem in self._config_problems:
@@ -70,29 +84,67 @@ class Fleet:
         self._retire(self.backends)
         await asyncio.shield(self._closing.wait())
 
+    def _watched(self) -> Iterator[Path]:
+        """Every file that was read last time, and those that may have appeared since."""
+        host = self._host
+        yield from (place.path for place in CANONICAL.places(host))
+        yield from (trust.folder(host), store.index_path(host), *host.documents)
+        if self._client:
+            yield from (place.path for place in self._client.places(host))
+            yield from self._client.rulebook.paths(host)
+
     def _adopt(self, host: Host) -> None:
-        entries, backends, problems = select(host), {}, []
+        entries = select(host)
         names = [entry.name for entry in entries]
+        ruling = fronting.on_the_gateway(host, self._client) if self._client else Ruling()
+        served: list[tuple[Entry, Server]] = []
+        problems = []
         for entry in (entry for entry in entries if self.narrowing.may_keep(entry.name, names) and self._fronts(entry)):
             if report := standing(host, entry):
                 problems += [explain(Error(f"{entry.name}: {report.detail}", report.hint))] if report.detail else []
                 continue
-            backend = self.backends.get(entry.name)
-            if backend and entry.server and backend.cache.identity == identity(host, entry):
-                backend.server = entry.server
-            else:
-                backend = Backend(host, entry, self._audience)
-            backends[entry.name] = backend
+            assert entry.server
+            terms = self._terms(host, entry)
+            server = replace(entry.server, policy=terms.policy)
+            if not terms.enabled or modes_of(server) == {"hidden"}:
+                continue
+            if limit := fronting.beyond_the_gateway(terms):
+                problems.append(f"{entry.name}: it stays outside the gateway, which cannot keep {limit}.")
+                continue
+            if terms.policy.ask_first and not ruling.confirmed:
+                problems.append(f"{entry.name}: some tools are withheld, since this client would not ask before them.")
+            served.append((entry, server))
+
+        backends = {entry.name: self._backend_for(host, entry, server) for entry, server in served}
         self._retire({name: old for name, old in self.backends.items() if backends.get(name) is not old})
         self.backends, self._config_problems, self.scripts_wanted = backends, problems, scripts_wanted(host)
+        self.ruling = ruling
         for kind in LISTS:
             self._audience.on_change(kind)
 
     def _fronts(self, entry: Entry) -> bool:
         if (server := entry.server) is None:
             return True  # Its fault is worth reporting.
-        for_others = self._client and server.only_clients and self._client not in server.only_clients
+        for_others = self._client and server.only_clients and self._client.id not in server.only_clients
         return not (for_others or is_gateway(server) or modes_of(server) == {"hidden"})
+
+    def _terms(self, host: Host, entry: Entry) -> Restrictions:
+        """All that holds a server back in the client that we serve."""
+        assert entry.server
+        if self._client is None:
+            return restrictions.carried_by(entry.server)
+        choice = choices.read(host, entry.scope, entry.name).get(self._client.id)
+        if choice and not (choice.wanted and choice.enabled):
+            return Restrictions(enabled=False)
+        return fronting.behind_the_gateway(host, self._client, ServerId(entry.scope, entry.name), entry.server)
+
+    def _backend_for(self, host: Host, entry: Entry, server: Server) -> Backend:
+        """One that is running goes on, under the new policy, unless its launch has changed."""
+        backend = self.backends.get(entry.name)
+        if backend is None or backend.cache.identity != identity(host, entry):
+            backend = Backend(host, entry, self._audience)
+        backend.server = server
+        return backend
 
     def _retire(self, backends: dict[str, Backend]) -> None:
         for backend in backends.values():

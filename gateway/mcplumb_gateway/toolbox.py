@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcplumb_gateway.backend import Backend
 from mcplumb_gateway.naming import EVERYTHING, Narrowing, full_name, loosely, unique_names
+from mcplumb_installer.clients.rules import Ruling
 from mcplumb_installer.server import Exposure
 from mcplumb_verifier.protocol import Json, dig
 
@@ -20,6 +21,7 @@ class Tool(NamedTuple):
     original: str  # Its name at its server.
     definition: Json  # Under `name`.
     exposure: Exposure
+    asks: bool = False  # The client must ask before it runs, and does so only if it is called by its own name.
 
     @property
     def description(self) -> str:
@@ -41,9 +43,14 @@ def parameters_of(definition: Json) -> Json:
 
 
 class Toolbox:
-    """Hidden and excluded tools are not in it, so that nothing can reach them."""
+    """Hidden and excluded tools are not in it, so that nothing can reach them.
 
-    def __init__(self, backends: Collection[Backend], narrowing: Narrowing = EVERYTHING) -> None:
+    `ruling` is what the client does with the gateway's own tools. It is None where the user calls them in person.
+    """
+
+    def __init__(
+        self, backends: Collection[Backend], narrowing: Narrowing = EVERYTHING, ruling: Ruling | None = None
+    ) -> None:
         offered = [(backend, tool) for backend in backends for tool in backend.cache.lists.get("tools", ())]
         self.tools: dict[str, Tool] = {}
         self._spellings: dict[str, list[str]] = {}
@@ -56,7 +63,9 @@ class Toolbox:
             if exposure != "hidden" and narrowing.keeps(backend.name, original, name):
                 tool = Tool(name, backend, original, _well_formed(definition) | {"name": name}, exposure)
                 declared_anyway = exposure == "direct" and not tool.declarable
-                self.tools[name] = tool._replace(exposure="codemode") if declared_anyway else tool
+                tool = tool._replace(exposure="codemode") if declared_anyway else tool
+                if offered_as := _under(ruling, tool) if ruling else tool:
+                    self.tools[name] = offered_as
 
     def find(self, name: str) -> Tool | None:
         """By its name, or by its unshortened name in any case and punctuation if that leaves no doubt."""
@@ -81,6 +90,18 @@ class Toolbox:
             return Entry(tool.original, about, " ".join(tool.parameters))
 
         return Ranking([entry(tool) for tool in self.tools.values()])
+
+
+def _under(ruling: Ruling, tool: Tool) -> Tool | None:
+    """A tool as a client with these rules may have it. One that must be confirmed needs a client that will ask."""
+    # A client that allows only some of the gateway's tools, such as `tool_call`, says nothing about this one.
+    if tool.name in ruling.policy.denied and not ruling.policy.denied.rest:
+        return None
+    if not (tool.backend.server.asks_before(tool.original) or tool.name in ruling.policy.ask_first):
+        return tool
+    if tool.declarable and tool.name in ruling.confirmed:
+        return tool._replace(exposure="direct", asks=True)
+    return None
 
 
 def _well_formed(definition: Json) -> Json:

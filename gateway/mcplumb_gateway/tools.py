@@ -48,7 +48,7 @@ class Tools:
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        return Toolbox(self._fleet.backends.values(), self._fleet.narrowing)
+        return Toolbox(self._fleet.backends.values(), self._fleet.narrowing, self._fleet.ruling)
 
     def forget(self) -> None:
         """A server's tools or the config have changed."""
@@ -120,6 +120,8 @@ class Tools:
 
     async def _call_indirectly(self, name: str, arguments: Json, caller: Caller) -> Json:
         tool = await self._find(name)
+        if tool.asks:
+            raise Error(f"The user must be asked before {tool.name} runs", "Call it as a tool of its own.")
         if Risk.worst([self._promised, Risk.of(tool.definition)]) != self._promised:
             # The client may have skipped asking its user, on the strength of annotations that no longer hold.
             raise Error(

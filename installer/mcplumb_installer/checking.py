@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.restrictions import enclosure_of
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.step import Pin, Plan, Step, Trial, Unpacking, Verdict
+from mcplumb_installer.planning.tool_names import fault_in
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.choices import plain_texts
 from mcplumb_installer.secrets.detection import looks_secret, secrets_in
@@ -36,6 +38,10 @@ class Watcher(NamedTuple):
 UNWATCHED = Watcher()
 
 
+class Enclosed(Error):
+    """To start this server here would be to start it outside its sandbox."""
+
+
 class Prepared(NamedTuple):
     launch: Launch
     sensitive: set[str]
@@ -48,7 +54,11 @@ def secrets_for(host: Host, trial: Trial) -> set[str]:
 
 
 def prepare(host: Host, trial: Trial) -> Prepared:
+    if enclosure := enclosure_of(trial.server):
+        raise Enclosed(f"it is meant to run under {enclosure}, so mcplumb does not start it", "Try it in that client.")
     resolver = Resolver(host, trial.root, host.env, trial.secrets)
+    if trial.client and trial.server.headers_helper:
+        resolver.for_commands = trial.inherited
     launch = signed_in_as(resolver.launch(trial.server, trial.inherited), trial.owner)
     sensitive = resolver.sensitive | secrets_for(host, trial)
     if isinstance(launch, Stdio):
@@ -108,12 +118,17 @@ def run_trials(
 
 
 def _unresolved(trial: Trial, error: Error) -> Report:
+    if isinstance(error, Enclosed):
+        return Report("unchecked", error.message, error.hint, "enclosed")
     if not isinstance(error, UnsetVariables):
         return Report("failed", error.message, error.hint, "bad-reference")
     return Report("unchecked" if trial.may_lack_variables else "failed", error.message, error.hint, "unset-variable")
 
 
 def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:
+    if report.status == "ok" and (fault := fault_in(trial, report.tools)):
+        report = replace(report, status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
+        trial = trial._replace(client="")  # The client's ways are not the cause.
     detail, hint = report.detail, report.hint.replace(" NAME", f" {shlex.quote(trial.name)}")
     if trial.client and report.status == "failed":
         log = "\n".join(report.stderr)
@@ -145,7 +160,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
         owner or host.owner(entry.scope, entry.name),
         entry.server,
         host.root_of(owner),
-        conditions.inherited(host, client),
+        conditions.inherited(host, client, entry.forwarded),
         secrets | store.secrets_of(host, owner) if owner else {},
         client.title if client.withholds_from(entry.server) else "",
         may_lack_variables=not owner and any(ref.asked for ref in entry.server.references()),

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mcplumb_installer.planning.step import Plan, Verdict
+from mcplumb_installer.planning.step import Plan, Step, Verdict
 
 if TYPE_CHECKING:
     from mcplumb_installer.checking import ToolReview, Watcher
@@ -16,6 +16,10 @@ class User:
 
     `Workspace.apply` calls these methods in this order. One that raises ends the change with nothing written.
     """
+
+    def allows_wider(self, step: Step, reason: str) -> bool:
+        """Let a step through that would lift a restriction. Having read the plan is no agreement to that."""
+        return False
 
     def review(self, plan: Plan) -> None:
         """See the plan, before anything is started."""

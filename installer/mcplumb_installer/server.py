@@ -127,7 +127,11 @@ class Server:
 
     def hides(self, tool: str) -> bool:
         """Whether its policy denies this tool."""
-        return tool in self.policy.denied
+        return self.policy.denied.covers(tool)
+
+    def asks_before(self, tool: str) -> bool:
+        """Whether its policy has this tool confirmed first."""
+        return self.policy.ask_first.covers(tool)
 
     def narrowed_by(self, policy: ToolPolicy) -> Self:
         """A copy that is held to this policy besides its own."""

@@ -40,6 +40,13 @@ class Tools:
                 return is_member
         return self.rest
 
+    def covers(self, tool: str) -> bool:
+        """Like `in`, but a rule that came from a client may spell a tool as that client shows it to a model."""
+        shown = as_models_see_it(tool)
+        if tool in self.rules or shown not in self.rules:
+            return tool in self or (shown in self and not self.rest)
+        return self.rules[shown]
+
     def __bool__(self) -> bool:
         return self.rest or any(self.rules.values())
 
@@ -125,6 +132,11 @@ class ToolPolicy(NamedTuple):
     def unasked_in(self, other: "ToolPolicy") -> list[str]:
         """The tools that this policy has confirmed first and the other lets run."""
         return self.ask_first.beyond(other.ask_first | other.denied | self.denied)
+
+
+def as_models_see_it(name: str) -> str:
+    """A name with `_` for each character that model providers refuse."""
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
 
 def matches(pattern: str, tool: str) -> bool:

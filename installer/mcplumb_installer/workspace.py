@@ -14,6 +14,7 @@ from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.planning import gate
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Approval, Pin, Plan, Step, Verdict
 from mcplumb_installer.secrets.choices import Choices
@@ -213,6 +214,9 @@ class Workspace:
         A step whose server fails is left out, and the others go through. `Incomplete` is then raised.
         """
         user = user or User()
+        for wider in gate.held_back(plan):
+            if user.allows_wider(wider.step, wider.message):
+                plan = gate.letting_through(plan, wider)
         user.review(plan)
         outcome = Outcome(plan)
         if verify and any(step.trials for step in plan.ready):

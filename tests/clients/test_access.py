@@ -1,4 +1,4 @@
-"""A change that would let a server do more is avoided, and where it cannot be, it is named."""
+"""A change that would let a server do more is avoided, and where it cannot be, the server is left out."""
 
 import pytest
 
@@ -20,13 +20,16 @@ def widenings(notes):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_a_deny_list_is_kept_or_its_loss_is_named(host, client):
+def test_a_deny_list_is_kept_or_the_server_is_left_out(host, client):
     snippet = '[mcp_servers.s]\ncommand = "run"\ndisabled_tools = ["drop"]'
     server, notes = converted(host, snippet, client)
     assert server.hides("drop") and not server.hides("read") and not widenings(notes)
 
-    server, notes = converted(host, snippet, client, native_only=True)
-    assert server.hides("drop") != ("hidden tools become reachable" in widenings(notes))
+    server, _ = converted(host, snippet, client, native_only=True)
+    assert server is None or server.hides("drop")
+
+    server, notes = converted(host, snippet, client, native_only=True, allow_wider=True)
+    assert server.hides("drop") != ("drop would no longer be hidden" in widenings(notes))
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -43,13 +46,14 @@ def test_a_disabled_server_never_comes_on(host, client):
     ],
 )
 def test_a_restriction_that_only_the_source_has_is_named(host, snippet, field):
-    assert field in widenings(converted(host, snippet, "cursor")[1])
+    assert converted(host, snippet, "cursor")[0] is None
+    assert field in widenings(converted(host, snippet, "cursor", allow_wider=True)[1])
 
 
-def test_a_waiver_goes_to_no_other_client_and_is_named_in_its_own(host):
+def test_a_waiver_goes_to_no_other_client(host):
     snippet = '{"mcpServers": {"s": {"command": "run", "alwaysAllow": ["drop"]}}}'
     assert converted(host, snippet, "cline")[0].extras == {}
-    assert "without asking" in widenings(converted(host, snippet, "roo")[1])
+    assert converted(host, snippet, "roo")[0].extras == {"roo": {"alwaysAllow": ["drop"]}}
 
 
 @pytest.mark.parametrize(
@@ -140,16 +144,16 @@ def test_a_tool_denied_in_the_clients_settings_stays_hidden(user, client, files)
     assert list(user.json(".pi/mcp.json")["mcpServers"]["s"]["toolExposure"].values()) == ["hidden"]
 
 
-def test_replacing_a_narrower_entry_says_so(user):
+def test_replacing_a_narrower_entry_takes_more_than_force(user):
     user.write("~/.cursor/mcp.json", {"mcpServers": {"s": SERVER}})
     user.write("~/.codex/config.toml", '[mcp_servers.s]\ncommand = "run"\nenabled = false\ndisabled_tools = ["drop"]\n')
     command = ["migrate", "--from", "cursor", "--to", "codex", "--yes", "--no-verify"]
 
     assert "--force" in user.run(*command, status=1).output
-    said = " ".join(user.run(*command, "--force").output.split())
+    said = " ".join(user.run(*command, "--force", status=1).output.split())
 
-    assert "and will be on" in said
-    assert "Tools that were hidden in Codex become reachable" in said
+    assert "it would be on" in said
+    assert "drop would no longer be hidden" in said
 
 
 def test_a_project_server_rejected_in_claude_codes_state_file_stays_off(user):

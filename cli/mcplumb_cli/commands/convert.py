@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from mcplumb_cli.files import entries_in_file, format_named
-from mcplumb_cli.options import NativeOnly, client_option
+from mcplumb_cli.options import AllowWider, NativeOnly, client_option
 from mcplumb_cli.views import plans
 from mcplumb_installer import converting
 from mcplumb_installer.host import Host
@@ -17,6 +17,7 @@ def convert(
     to: Annotated[str, client_option("--to", "The client to write for, or canonical.")],
     source: Annotated[str | None, client_option("--from", "Its client, if that is not recognised.")] = None,
     native_only: NativeOnly = False,
+    allow_wider: AllowWider = False,
 ) -> None:
     """Print a config file in another client's form.
 
@@ -28,7 +29,7 @@ def convert(
     """
     host = Host()
     entries = entries_in_file(host, file, source)
-    text, steps = converting.convert(host, entries, format_named(to), native_only=native_only)
+    text, steps = converting.convert(host, entries, format_named(to), native_only=native_only, allow_wider=allow_wider)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
     plans.show_remarks(steps, named=True)

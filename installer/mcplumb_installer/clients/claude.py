@@ -274,7 +274,9 @@ CLAUDE_CODE = ClaudeCode(
     project_switch=lambda host, name: (state_file(host), off_in_project(host, name)),
     approves=_approves,
     forbids=_forbids,
-    rulebook=ClaudeRules(_settings_files, permission_lists(), _asks, _managed_files),
+    rulebook=ClaudeRules(
+        _settings_files, permission_lists(), _asks, _managed_files, tracked=lambda host: _settings_files(host)[1:2]
+    ),
     loader=Loader(
         types=("streamable-http",), needs_type=("url",), strings_only=True, refusals=_refusals, variables=_variables
     ),

@@ -99,7 +99,8 @@ class Client:
     forbids: Callable[[Host, str, Server], bool] = lambda host, name, server: False
     rulebook: Rulebook = field(default_factory=Rulebook)
     waivers: tuple[str, ...] = ()  # The keys of an entry that let tools run unasked: a list of them, or true for all.
-    confines: tuple[str, ...] = ()  # The keys of an entry that restrict it as no other client can, as by a sandbox.
+    confines: tuple[str, ...] = ()  # The keys of an entry that restrict it as no other client can.
+    encloses: tuple[str, ...] = ()  # Likewise, and they keep its process from this machine, as a sandbox does.
     folder_trust: FolderTrust | None = None
     # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
     also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)

@@ -182,7 +182,8 @@ CODEX = Codex(
     skips_unset=True,
     loader=Loader(strings_only=True, is_fatal=every_entry, refusals=_refusals),
     signs=Signs(owns=[("mcp_servers",)]),
-    confines=("omit_tools_from", "environment_id"),
+    confines=("omit_tools_from",),
+    encloses=("environment_id",),
     folder_trust=FolderTrust(
         lambda host: host.read(_user_file(host)).get(("projects", str(host.root), "trust_level")) == "trusted"
     ),

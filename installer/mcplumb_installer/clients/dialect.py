@@ -108,6 +108,11 @@ class Dialect:
             raw |= {key: default for key, default in self.stdio_defaults.items() if key not in raw}
         return merged(server.extras.get(self.id, {}), raw)
 
+    @property
+    def lists_tools(self) -> bool:
+        """Whether an entry can hide tools by itself."""
+        return not {"allow", "deny", "tool_exposure"}.isdisjoint(self.keys)
+
     def default_redirect(self, server: Server) -> str:
         """Where the client's sign-in to this server returns if the entry does not say."""
         return self.redirect

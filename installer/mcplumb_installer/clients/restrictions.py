@@ -64,6 +64,14 @@ def policy_of(server: Server) -> ToolPolicy:
     return policy
 
 
+def enclosure_of(server: Server) -> Confinement | None:
+    """What keeps a server's process from this machine. We have no way to start it like that."""
+    for each in carried_by(server).confinements:
+        if each.client in CLIENTS and each.key in CLIENTS[each.client].encloses:
+            return each
+    return None
+
+
 def leaving(entry: Entry) -> Restrictions:
     """What must go with an entry that has been through `Client.with_tool_rules`."""
     by_settings = Restrictions(policy=entry.tool_rules, provisos=entry.provisos)
@@ -116,7 +124,7 @@ def newly_waived(client: Client, before: Server | None, after: Server) -> list[s
 
 
 def _confinements(client: str, fields: Mapping[str, Any]) -> Iterator[Confinement]:
-    declared = CLIENTS[client].confines if client in CLIENTS else ()
+    declared = (*CLIENTS[client].confines, *CLIENTS[client].encloses) if client in CLIENTS else ()
     for key, content in fields.items():
         if content and (key in declared or re.search(_SOUNDS_RESTRICTIVE, key)):
             yield Confinement(client, key, content)
@@ -124,16 +132,3 @@ def _confinements(client: str, fields: Mapping[str, Any]) -> Iterator[Confinemen
 
 def _named(tools: list[str]) -> str:
     return "its tools" if "*" in tools else ", ".join(tools)
-
-
-def waives_approval(fields: Mapping[str, Any]) -> list[str]:
-    """Which of a client's own fields let tools run without asking."""
-    waivers = [key for key in ("autoApprove", "alwaysAllow", "trust") if fields.get(key)]
-    return waivers + [key for key in ("default_tools_approval_mode", "tools") if "'approve'" in repr(fields.get(key))]
-
-
-def restricts(key: str, field: Any) -> bool:
-    """Whether the loss of one of a client's own fields could let the server do more."""
-    if key in ("default_tools_approval_mode", "tools"):
-        return (field != "approve" and "'approve'" not in repr(field)) or "'prompt'" in repr(field)
-    return bool(field) and any(word in key.lower() for word in ("sandbox", "exclude", "include", "disabled", "omit"))

@@ -39,6 +39,7 @@ class Rulebook:
     lists: Sequence[RuleList] = ()
     asks: Callable[[Host], bool] = lambda host: False  # Whether it asks before a tool that no rule names.
     imposed: Callable[[Host], Sequence[Path]] = lambda host: ()  # An administrator's files, which we only read.
+    tracked: Callable[[Host], Sequence[Path]] = lambda host: ()  # Those of `files` that a team commits.
 
     def paths(self, host: Host) -> list[Path]:
         """The files that are there to be read now, for whoever has to notice a new one."""

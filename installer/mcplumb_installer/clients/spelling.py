@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from mcplumb_installer.tool_policy import as_models_see_it
+
 
 class Spelling(NamedTuple):
     """The text before the server's name, between the two names, and after the tool's."""
@@ -57,11 +59,6 @@ class Spelling(NamedTuple):
 
 
 UNDERSCORES = Spelling("mcp__", "__")
-
-
-def as_models_see_it(name: str) -> str:
-    """A name with `_` for each character that model providers refuse."""
-    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
 
 def _remainders(pattern: str, prefix: str, ignores_case: bool) -> list[str]:

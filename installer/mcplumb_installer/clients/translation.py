@@ -11,6 +11,7 @@ from mcplumb_installer.clients import environment, windows
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import policy_of
+from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
@@ -77,6 +78,12 @@ class Translator(NamedTuple):
         """A project's file is shared through a repository, so what we write there must not depend on this machine."""
         return self.place.scope == "project"
 
+    @property
+    def _has_another_reader(self) -> bool:
+        """Whether another client here starts the servers of this file too, and would know nothing of its tool lists."""
+        file = self.client.id, self.place.scope
+        return any(file in other.also_reads and other.installed(self.host) for other in CLIENTS.values())
+
     def _may_be_set(self, variable: str) -> bool:
         return self._is_tracked or bool(self.host.env.get(variable))
 
@@ -137,6 +144,8 @@ class Translator(NamedTuple):
         misses = [f"the variable {name}" for name in self._read_by_commands(server) if name not in handed_on]
         if server.locked:
             misses.append(THE_LOCK)
+        if server.hides_tools and self._has_another_reader:
+            misses.append(TOOL_FILTER)
         if not self.client.signs_in_over_http and _may_want_a_sign_in(server):
             misses.append("a sign-in")
         if not self._is_tracked:
@@ -156,7 +165,7 @@ class Translator(NamedTuple):
         server = server.map_references(lambda ref: ref.as_variable() if ref.asked else ref)
         forwarded = self._forwarded(server, in_store)
         # The client's own filter is better, because the launcher can then step aside.
-        for filter_tools in (False, True):
+        for filter_tools in (True,) if self._has_another_reader else (False, True):
             entry = wrap(program, Invocation(owner.name, realm, server), forwarded, filter_tools=filter_tools)
             raw = self.place.dialect.write(entry)
             runs, still_missing = self._read_back(owner.name, raw, server)

@@ -190,7 +190,7 @@ VSCODE = VSCode(
     signs=Signs(owns=[("servers",), ("mcp", "servers")], visits=[("mcpServers",)], spelling=r"\$\{input:"),
     forbids=lambda host, name, server: _setting(host, "chat.mcp.access") == "none",
     rulebook=VSCodeRules(_settings_files, asks=_asks),
-    confines=("sandboxEnabled", "sandbox", "unsetEnv"),
+    encloses=("sandboxEnabled",),
 )
 
 

@@ -136,6 +136,6 @@ ZED = Client(
     program="zed",
     refuses=(),
     loader=Loader(),
-    confines=("remote",),  # It runs on the remote host, and not on this machine.
+    encloses=("remote",),  # It runs on the remote host, and not on this machine.
     rulebook=ZedRules(_settings_files, asks=always),
 )

@@ -58,7 +58,7 @@ def update_step(planner: Planner, installed: Entry, server: Server, secrets: Map
     owner = planner.host.owner(*id)
     effects = [effect for effect in step.effects if not isinstance(effect, Pin)]
     step = replace(step, effects=(*effects, Pin(owner, server, replaces=installed)))
-    return step.plus(notes=notes.on_replacement(CANONICAL, installed.server, server))
+    return step.plus(notes=notes.on_replacement(installed.server, server))
 
 
 def for_the_canonical_file(
@@ -154,7 +154,8 @@ def _notes(planner: Planner, desired: Desired, request: Request, addition: Addit
     assert server
     found = list(notes.on_omissions(place.path.name, addition.server, server))
     if id in planner.before.intents:
-        found += notes.on_replacement(CANONICAL, planner.before.server(id), server)
+        found += notes.on_replacement(planner.before.server(id), server)
+    found += notes.on_standing_apart(server, planner.before.server(id))
     if not server.enabled:
         return [*found, Note("It is disabled, and was not started.")]
     if server.shared:

@@ -26,6 +26,7 @@ from mcplumb_installer.planning.step import (
     attempt,
     records,
 )
+from mcplumb_installer.planning.tool_names import newly_named
 from mcplumb_installer.planning.writing import client_writes
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server, Transport
@@ -155,6 +156,7 @@ def _trial(planner: Planner, desired: Desired, request: Request, server: Server)
         secrets,
         signs_in_itself="Each client that reads .mcp.json" if is_read_directly else "",
         may_lack_variables=request.may_lack_variables,
+        typed_tools=() if request.may_lack_variables else newly_named(server, planner.before.server(request.was or id)),
     )
 
 
@@ -163,6 +165,8 @@ def _with_copies(planner: Planner, desired: Desired, request: Request, step: Ste
     copies = []
     for client in clients:
         copy = copy_step(planner, desired, request, client)
+        if client not in request.named and was == id:  # Otherwise the whole change stands or falls with it.
+            copy = planner.gated(copy)
         # Half a rename would leave the server under two names.
         if copy.problem and (client in request.named or was != id):
             raise copy.problem

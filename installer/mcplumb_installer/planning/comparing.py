@@ -82,7 +82,7 @@ def as_found(copy: Copy) -> Server | None:
     if found is None or found.server is None:
         return None
     client = copy.client
-    if not client.writes_off_list and client.switched_off(copy.host, found.place, found.name):
+    if not client.writes_off_list and client.keeps_off(copy.host, found.place, found.name, found.server):
         # That is the user's own switch, which we never write. Only the entry's counts.
         is_on = found.raw.get("enabled") is not False and not found.raw.get("disabled")
         return replace(found.server, enabled=is_on)
@@ -101,6 +101,8 @@ def needs_rewriting(comparison: Comparison) -> bool:
         # On this machine, the entry must name today's program and pass on today's variables.
         return not copy.is_tracked and _outer_launch(copy, found.raw) != _outer_launch(copy, copy.translation.raw)
 
+    if not needs_launcher and set(copy.translation.forwarded) - set(found.forwarded):
+        return True  # The client would withhold a variable that the server needs.
     server = with_parts(found.server, Server(found.server.transport), copy.keeps)
     # In a shared file, what the client itself asks each user for stays so.
     referred = {ref.variable for ref in server.references() if not (ref.asked and copy.is_tracked)}

@@ -1,12 +1,12 @@
 """The conditions under which a client starts a server, where they differ from a terminal in the project."""
 
 import os
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.environment import read_by_commands
 from mcplumb_installer.clients.translation import Translation
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
@@ -25,17 +25,19 @@ def desktop_path(host: Host) -> str:
 
 
 def inherited(host: Host, client: Client, forwarded: Collection[str] = ()) -> dict[str, str]:
-    if host.platform == "win32":  # What each client passes on there is unconfirmed.
-        return dict(host.env)
-    env = {key: text for key, text in host.env.items() if key in forwarded or re.fullmatch(client.passes, key)}
-    return env if client.has_shell_variables else env | {"PATH": desktop_path(host)}
+    """The environment that a client gives a server, if its entry has it hand on the `forwarded` variables."""
+    named = host.variables(dict.fromkeys(forwarded, ""))
+    env = {key: text for key, text in host.env.items() if key in named or client.inherits(key, host.platform)}
+    # On Windows a desktop app has the user's PATH too.
+    return env if client.has_shell_variables or host.platform == "win32" else env | {"PATH": desktop_path(host)}
 
 
 def out_of_reach(host: Host, client: Client, translation: Translation, stored: Collection[str]) -> dict[str, str]:
     """The variables that are set here and that the client will not hand to the launcher."""
-    reachable = {*inherited(host, client, translation.forwarded), *stored}
-    names = (ref.name for ref in translation.runs.references() if ref.kind == "env")
-    return {name: host.env[name] for name in names if name in host.env and name not in reachable}
+    reachable = host.variables(inherited(host, client, translation.forwarded))
+    names = [ref.name for ref in translation.runs.references() if ref.kind == "env"]
+    names += read_by_commands(translation.runs, host.root)
+    return {name: host.env[name] for name in names if name in host.env and name not in reachable and name not in stored}
 
 
 def depends_on(root: Path, server: Server) -> bool:

@@ -9,7 +9,7 @@ from mcplumb_installer.files.edits import edit
 from mcplumb_installer.launcher.entry import stand_in
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.parts import parts_of, with_parts
-from mcplumb_installer.planning import conditions
+from mcplumb_installer.planning import access, conditions
 from mcplumb_installer.planning.comparing import Comparison, as_found, compare, needs_rewriting
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, gateway_of, reaches
@@ -64,7 +64,7 @@ def _copy_step(planner: Planner, desired: Desired, request: Request, client: Cli
     comparison = compare(planner, desired, id, client, was=request.was, own_file=own_file)
     copy = comparison.copy
     if copy.route == "entry":
-        step = _own_entry(planner, request, comparison)
+        step = access.for_this_machine(copy, _own_entry(planner, request, comparison))
     else:
         step = _no_own_entry(planner, request, comparison)
     if copy.route == "gateway":
@@ -161,6 +161,8 @@ def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) ->
         goes = not written.serves_another_folder(planner.host, copy.client, found.place, found.name)
     if found and goes:
         step = replace(step.plus(drop_entry(planner, found)), action=step.action or "remove")
+        if found.server and (is_in_the_way or is_edited):
+            step = step.plus(notes=access.on_dropping(copy, found.server))
     return step
 
 
@@ -177,7 +179,7 @@ def _stand_in(planner: Planner, copy: Copy) -> Step:
     note = Note(f"On this machine, {client.title} starts it through mcplumb, which supplies what .mcp.json cannot say.")
     trial = Trial(copy.owner, copy.server, host.root, host.env, copy.secrets, may_lack_variables=True)
     step = replace(step, action="update" if found else "add", server=copy.server)
-    return step.plus(effects, notes=[note], trials=[trial])
+    return step.plus(effects, notes=[note, *access.on_writing(copy, copy.server, ())], trials=[trial])
 
 
 def _for_the_gateway(planner: Planner, desired: Desired, id: ServerId, copy: Copy) -> Step:
@@ -209,8 +211,7 @@ def _with_switch(planner: Planner, step: Step, id: ServerId, copy: Copy) -> Step
         return step
     path, keys = client.project_switch(host, id.name)
     if host.read(path).get(keys) and not is_ours:
-        note = Note(f"You turned {id.name} off in {client.title}, but the gateway serves it.", "widens")
-        return step.plus(notes=[note] if copy.route == "gateway" else [])
+        return step  # The user turned it off, and the gateway sees that too.
     edits = edit(host.read(path), keys, id.name if copy.set_aside else None)
     step = step.plus(Write(change, "user", (client.title,)) for change in edits)
     step = step.plus(records(written.set_aside_edits(host, id, aside=copy.set_aside)))

@@ -19,6 +19,7 @@ from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.comparing import compare_alone
+from mcplumb_installer.planning.gate import Wider
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, copy_at, gateway_of, gateway_place, pinned_project
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
@@ -78,9 +79,9 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
         step = put_entry(planner, copy, copy.translation)
     step = replace(step, target=_target(client, place))
 
-    copies = _copy_steps(planner, client, scopes, gateway)
+    copies = [planner.gated(each) for each in _copy_steps(planner, client, scopes, gateway)]
     step = step.absorbing([_naming_its_server(each) for each in copies])
-    if replaced := [each.name for each in copies if each.action and not each.problem]:
+    if replaced := [each.name for each in copies if each.action in ("remove", "disable") and not each.problem]:
         note = Note(f"It takes the place of {', '.join(replaced)}. `mcp sync --no-gateway` reverses that.")
         step = replace(step, action=step.action or "update").plus(notes=[note])
     if "project" in scopes and client.project_switch is None and (CANONICAL.id, "project") in client.also_reads:
@@ -107,7 +108,7 @@ def _copy_steps(planner: Planner, client: Client, scopes: list[Scope], gateway: 
 
 
 def _naming_its_server(step: Step) -> Step:
-    if step.problem is None:
+    if step.problem is None or isinstance(step.problem, Wider):
         return step
     return replace(step, problem=Error(f"{step.name}: {step.problem.message}", step.problem.hint))
 

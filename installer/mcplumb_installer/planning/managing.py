@@ -130,8 +130,6 @@ def plan_switch(
         steps = [_switch_in(planner, id_of(planner, name, scope), clients, on=on) for name in dict.fromkeys(names)]
     else:
         steps = [_switch(planner, name, scope, on=on) for name in dict.fromkeys(names)]
-    # That a disabled server will be on is no surprise here.
-    steps = [replace(step, notes=tuple(note for note in step.notes if note != notes.TURNED_ON)) for step in steps]
     where = " in this project" if steps[0].target == _HERE else ""
     return planner.plan(f"{action} {' '.join(names)}{where}", steps)
 

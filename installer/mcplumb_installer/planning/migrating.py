@@ -16,6 +16,7 @@ from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS
 from mcplumb_installer.planning.comparing import compare_alone
 from mcplumb_installer.planning.names import name_for
+from mcplumb_installer.planning.notes import on_leaving
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_at
 from mcplumb_installer.planning.step import Note, Plan, Step, Write, attempt
@@ -27,7 +28,7 @@ from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import trust
 from mcplumb_installer.values import Ref, variable_name
 
-WAS_PRIVATE = Note("It was yours alone, and goes to a project file that team-mates may share.", "widens")
+WAS_PRIVATE = Note("It was yours alone, and goes to a project file that team-mates may share.", "loss")
 
 Ask = Callable[[str, Ref], str | None]
 
@@ -114,7 +115,8 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     server = replace(server, launcher=None, shared=True)  # How it reached its clients there does not hold here.
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.policy != entry.server.policy:
-        notes.append(Note("The tools that its client's settings deny stay hidden."))
+        notes.append(Note("The rules on its tools in its client's settings go with it."))
+    notes += on_leaving(entry)
     # A pasted launcher entry must not name some other server's secrets and be given them.
     secrets = store.secrets_of(host, entry.owner) if entry.owner and not pasted else {}
     return migrant._replace(server=server, secrets=secrets, notes=notes)
@@ -175,7 +177,7 @@ def _either(first: Migrant, second: Migrant) -> Migrant:
         return first._replace(server=None, problem=Error(f"the clients differ in its {', '.join(parts)}", hint))
     enabled = first.server.enabled and second.server.enabled
     server = replace(first.server, enabled=enabled, extras={**second.server.extras, **first.server.extras})
-    return first._replace(server=server.narrowed_by(second.server.policy))
+    return first._replace(server=server.narrowed_by(second.server.policy), notes=[*first.notes, *second.notes])
 
 
 def _with_notes(step: Step, migrant: Migrant) -> Step:

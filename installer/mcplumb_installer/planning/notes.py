@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
-from mcplumb_installer.clients.restrictions import restricts, waives_approval
+from mcplumb_installer.clients.restrictions import Restrictions, carried_by, lifted
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translation, missed_by
 from mcplumb_installer.errors import Error
@@ -14,11 +14,10 @@ from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.parts import TOOL_FILTER, omissions
+from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import client_entries
-
-TURNED_ON = Note("It was disabled and will be on.", "widens")
 
 
 def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
@@ -34,7 +33,7 @@ def readers(host: Host, client: Client, place: Place) -> list[str]:
 
 
 def on_entry(
-    host: Host, client: Client, place: Place, name: str, owner: Owner, translation: Translation, replaced: Entry | None
+    host: Host, client: Client, place: Place, name: str, owner: Owner, translation: Translation
 ) -> Iterator[Note]:
     if name != owner.name:
         yield Note(f"In {client.title} it is called {name}.")
@@ -43,7 +42,6 @@ def on_entry(
     yield from on_translation(client, place, translation)
     if not translation.launcher_for and windows.lacks_home(host, place.dialect, translation.runs):
         yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss")
-    yield from on_replacement(client, replaced and replaced.server, translation.runs)
     yield from on_other_readers(host, client, place, translation.raw, translation.runs)
     yield from on_file(host, client, place)
     with contextlib.suppress(Error):  # `doctor` reports the client's other files.
@@ -60,32 +58,35 @@ def on_translation(client: Client, place: Place, translation: Translation) -> It
     elif translation.lifted:
         yield Note(f"A secret became a reference. Set {', '.join(translation.lifted)} where {title} runs.")
     for field in translation.lost:
-        if field == TOOL_FILTER:
-            yield Note(f"{title} cannot express the tool filter: hidden tools become reachable.", "widens")
-        else:
+        if field != TOOL_FILTER:  # That is for the gate.
             yield Note(f"Not carried to {title}: {field}.", "loss")
     yield from on_omissions(title, translation.source, translation.runs)
 
 
 def on_omissions(title: str, source: Server, written: Server) -> Iterator[Note]:
-    omitted = list(omissions(source, written))
-    limits = [k for fields in source.extras.values() for k, v in fields.items() if k in omitted and restricts(k, v)]
-    if limits:
-        yield Note(f"{title} has no {', '.join(limits)}: that restriction is lifted there.", "widens")
-    if others := [field for field in omitted if field not in limits]:
-        yield Note(f"Not carried to {title}: {', '.join(others)}.", "loss")
+    """The fields that are lost, apart from the restrictions among them, which are for the gate."""
+    limits = [each.key for each in carried_by(source).confinements]
+    if omitted := [field for field in omissions(source, written) if field not in limits]:
+        yield Note(f"Not carried to {title}: {', '.join(omitted)}.", "loss")
 
 
-def on_replacement(client: Client, old: Server | None, new: Server) -> Iterator[Note]:
-    own, own_before = new.extras.get(client.id, {}), old.extras.get(client.id, {}) if old else {}
-    if waivers := [key for key in waives_approval(own) if own[key] != own_before.get(key)]:
-        yield Note(f"{client.title} will run tools without asking: {', '.join(waivers)}.", "widens")
-    if old is None:
-        return
-    if new.enabled and not old.enabled:
-        yield TURNED_ON
-    if old.policy.undenied_in(new.policy):
-        yield Note(f"Tools that were hidden in {client.title} become reachable.", "widens")
+def on_replacement(old: Server | None, new: Server) -> list[Note]:
+    """What a canonical entry's new definition lets go of."""
+    return widening("every client", lifted(carried_by(old), carried_by(new))) if old else []
+
+
+def on_leaving(entry: Entry) -> list[Note]:
+    """The rules on an entry that stay behind in its client."""
+    return widening("any other client", lifted(Restrictions(provisos=entry.provisos), Restrictions()))
+
+
+def on_standing_apart(server: Server, earlier: Server | None) -> Iterator[Note]:
+    """Why a restricted server is not where the readers of the project's file look."""
+    if not server.shared and carried_by(server).restricts and (earlier is None or earlier.shared):
+        yield Note(
+            'It stands outside "mcpServers", where other programs would start it without its restrictions. '
+            "Team-mates get it from the clients' own files, or by running `mcp sync`."
+        )
 
 
 def on_other_readers(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.host import Scope
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.choices import Choice
@@ -17,6 +18,7 @@ def put(desired: Desired, id: ServerId, server: Server, secrets: Mapping[str, st
     if id.scope == "project" and secrets and server.launcher is None:
         # Tracked copies must not depend on who has stored what, so the commit says that they use the store.
         server = replace(server, launcher=True)
+    server = _placed(id, server, intent.server)
     return desired.with_intent(id, replace(intent, server=server, secrets={**intent.secrets, **secrets}))
 
 
@@ -24,7 +26,17 @@ def edit(desired: Desired, id: ServerId, **fields: Any) -> Desired:
     """Change some of a server's fields."""
     intent = desired.intents[id]
     assert intent.server
-    return desired.with_intent(id, replace(intent, server=replace(intent.server, **fields)))
+    server = _placed(id, replace(intent.server, **fields), intent.server)
+    return desired.with_intent(id, replace(intent, server=server))
+
+
+def _placed(id: ServerId, server: Server, earlier: Server | None) -> Server:
+    """A restricted server stands apart in the project's file, whose readers would start it without its restrictions."""
+    if carried_by(server).restricts:
+        return replace(server, shared=id.scope == "user")
+    if earlier and carried_by(earlier).restricts:
+        return replace(server, shared=True)
+    return server
 
 
 def remove(desired: Desired, id: ServerId) -> Desired:

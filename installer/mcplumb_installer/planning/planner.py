@@ -7,6 +7,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import Raw
 from mcplumb_installer.files.edits import Edit, foresee
 from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.planning.gate import gated
 from mcplumb_installer.planning.step import Effect, Plan, Secret, Step, Write, records
 from mcplumb_installer.planning.upgrade import upgrade
 from mcplumb_installer.secrets import projects, store
@@ -59,8 +60,13 @@ class Planner:
 
     def plan(self, summary: str, steps: Sequence[Step], *, needs_consent: bool = False) -> Plan:
         """The finished plan."""
+        steps = [self.gated(step) for step in steps]
         self.choices.check()
         return Plan(self._real_host, summary, steps, self._upgrade, needs_consent)
+
+    def gated(self, step: Step) -> Step:
+        """A step, or why it is left out if it would widen access without leave."""
+        return gated(step, allow_wider=self.allow_wider)
 
     def stored(self, owner: Owner) -> dict[str, str]:
         """The secrets that the store has for a server now. The keyring is asked once."""

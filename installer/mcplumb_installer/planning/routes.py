@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Literal
 from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.restrictions import Restrictions, carried_by
+from mcplumb_installer.clients.table import CLIENTS, PROJECT_FILE_OWNER
 from mcplumb_installer.clients.translation import Translation, Translator, missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import read_text
@@ -19,6 +20,8 @@ from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.planning import conditions
+from mcplumb_installer.planning.fronting import why_outside
+from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.names import name_for
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note
@@ -54,6 +57,7 @@ class Copy:
     native_only: bool = False
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
+    inherited: Restrictions = field(default_factory=Restrictions)  # See `inheriting`.
     notes: tuple[Note, ...] = ()
 
     @property
@@ -120,7 +124,12 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     if not reaches(planner, desired, id, client):
         return replace(copy, route="absent", reached=False)
     if gateway_of(planner, desired, id.scope, client):
-        return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
+        reason = "its entry there differs" if choice.keeps else why_outside(host, client, id, server)
+        if not reason:
+            return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
+        copy = replace(copy, notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
+    if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
+        copy = _with_inherited_rules(copy, id)
     if overrides:
         return _over_the_project_file(copy, server)
     copy = replace(copy, set_aside=desired.intents[id].off_here)
@@ -132,8 +141,12 @@ def reaches(planner: Planner, desired: Desired, id: ServerId, client: Client) ->
     server = desired.server(id)
     if server is None or (server.only_clients and client.id not in server.only_clients):
         return False
-    choice = desired.choice(id, client)
-    return choice.wanted if choice else gets_every_server(planner, desired, id.scope, client)
+    if choice := desired.choice(id, client):
+        return choice.wanted
+    is_unasked = client.overrides_locally and (id.scope, client.id) not in desired.synced
+    if is_unasked and not server.shared and carried_by(server).confinements:
+        return False  # It would only have got it by reading the project's file, and could not confine it.
+    return gets_every_server(planner, desired, id.scope, client)
 
 
 def gets_every_server(planner: Planner, desired: Desired, scope: Scope, client: Client) -> bool:
@@ -182,6 +195,16 @@ def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
     return None if is_for_elsewhere else found.server
 
 
+def _with_inherited_rules(copy: Copy, id: ServerId) -> Copy:
+    """A tracked copy holds only those that follow from the commit."""
+    assert copy.server
+    inherited = inherited_by(copy.host, id, copy.client, tracked=False)
+    if not inherited.restricts:
+        return copy
+    held = inherited_by(copy.host, id, copy.client, tracked=True) if copy.is_tracked else inherited
+    return replace(copy, server=copy.server.narrowed_by(held.policy), inherited=inherited)
+
+
 def _accepted_name(desired: Desired, id: ServerId, client: Client) -> str:
     if client.accepts(id.name):
         return id.name
@@ -201,7 +224,7 @@ def _over_the_project_file(copy: Copy, canonical: Server) -> Copy:
     if misses and not copy.native_only:
         return replace(copy, route="override")
     note = Note(f"Without the launcher, {copy.client.title} will miss: {', '.join(misses)}.", "loss")
-    return replace(copy, route="shared", notes=(note,) if misses else ())
+    return replace(copy, route="shared", notes=(*copy.notes, note) if misses else copy.notes)
 
 
 def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insist: bool) -> Copy:
@@ -223,7 +246,7 @@ def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insi
     own_entry_would_count = not client.prefers_others and not is_canonical_file(copy.host, copy.place)
     if own_entry_would_count and (misses or insist):
         note = Note(f"{client.title} also sees this entry in {path.name}, without: {missing}.")
-        return replace(copy, notes=(note,) if misses else ())
+        return replace(copy, notes=(*copy.notes, note) if misses else copy.notes)
     notes = [Note(f"{client.title} reads {path.name} itself, so it needs no copy.")]
     if misses:
         notes.append(Note(f"{client.title} will miss: {missing}.", "loss"))

@@ -91,6 +91,8 @@ class Trial(NamedTuple):
     signs_in_itself: str = ""  # The title of a client that connects natively, and so without our tokens.
     may_lack_variables: bool = False  # If so, an unset variable leaves it unchecked rather than failed.
     may_fail: bool = False  # If so, a failure is reported and the step goes ahead.
+    typed_tools: tuple[str, ...] = ()  # Names and patterns that the user has just given. Each must fit some tool.
+    filters_itself: str = ""  # The title of a client that hides tools by its own list of their exact names.
     lock: Lock | None = None  # One that is about to be written, to start in place of the one in the file.
 
     @property

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning import operations
+from mcplumb_installer.planning import notes, operations
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
 from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import gets_every_server, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
 from mcplumb_installer.selection import no_such_server
+from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import Desired, ServerId
@@ -47,6 +49,8 @@ def plan_sync(
         ids = [id for id in desired.ids(each) if desired.server(id) and (not names or id.name in names)]
         desired = _with_clients(planner, desired, ids, to, as_a_whole=not names)
         for id in ids:
+            if not checking and (each == "user" or trust.is_approved(planner.host, id.name, _server_of(desired, id))):
+                desired = operations.edit(desired, id)  # One that was restricted by hand now stands apart.
             desired = operations.limit(desired, id, to) if only else desired
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
             steps += _definition_steps(planner, desired, id)
@@ -149,6 +153,12 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
     return step.plus(choice_writes(planner, desired, id, client)) if intent else step
 
 
+def _server_of(desired: Desired, id: ServerId) -> Server:
+    server = desired.server(id)
+    assert server
+    return server
+
+
 def _require_container(host: Host, scope: Scope) -> None:
     """A mistyped key must not read as the removal of every server."""
     place = CANONICAL.place(host, scope)
@@ -191,7 +201,8 @@ def _with_new_servers_spread(planner: Planner, desired: Desired, ids: Sequence[S
 def _is_unclaimed(desired: Desired, id: ServerId, clients: Sequence[Client]) -> bool:
     server = desired.server(id)
     assert server
-    return server.shared and not server.only_clients and not any(desired.choice(id, client) for client in clients)
+    is_for_all = server.shared or carried_by(server).restricts
+    return is_for_all and not server.only_clients and not any(desired.choice(id, client) for client in clients)
 
 
 def _with_launcher_rule(
@@ -220,6 +231,7 @@ def _definition_steps(planner: Planner, desired: Desired, id: ServerId) -> Itera
         return
     step = attempt(id.name, f"{id.scope} scope", lambda: canonical_step(planner, desired, Request(id)))
     if server.only_clients == earlier.only_clients:
+        step = step.plus(notes=notes.on_standing_apart(server, earlier))
         yield replace(step, action="update", target=f"{id.scope} scope")
         return
     titles = [client.title for client in CLIENTS.values() if client.id in server.only_clients]

@@ -9,7 +9,8 @@ from mcplumb_installer.errors import BadEntry, Error
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.entry import unwrap
-from mcplumb_installer.planning import conditions, notes
+from mcplumb_installer.parts import TOOL_FILTER
+from mcplumb_installer.planning import access, conditions, notes
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Approval, Effect, Note, Step, Trial, Write
@@ -32,8 +33,10 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
     if client.merges:
         _check_merge(planner, copy, raw, translation.runs)
 
-    effects = client_writes(planner, client, place, client.put(host, place, copy.name, raw, translation.runs))
-    remarks = list(notes.on_entry(host, client, place, copy.name, copy.owner, translation, found))
+    edits = client.put(host, place, copy.name, raw, translation.runs)
+    effects = client_writes(planner, client, place, edits)
+    remarks = list(notes.on_entry(host, client, place, copy.name, copy.owner, translation))
+    remarks += access.on_writing(copy, translation.runs, edits, overwrites=afresh)
     own = copy.translation
     if copy.is_tracked:
         owner = copy.owner if own.launcher_for else None
@@ -97,6 +100,7 @@ def _trial(copy: Copy, secrets: dict[str, str]) -> Trial:
         client=client.title if client.withholds_from(server) else "",
         signs_in_itself=client.title if server.remote and is_native else "",
         may_lack_variables=True,
+        filters_itself=client.title if copy.place.dialect.read(translation.raw).hides_tools else "",
     )
 
 
@@ -147,6 +151,8 @@ def _check_merge(planner: Planner, copy: Copy, raw: Raw, server: Server) -> None
 
 def _runs_as(host: Host, place: Place, raw: Raw, server: Server) -> bool:
     runs, misses = reading(host, place.dialect, raw, server)
+    if not place.dialect.lists_tools:  # The client's rules hide them, and those are not merged with an entry.
+        misses = [part for part in misses if part != TOOL_FILTER]
     return runs is not None and not misses and runs.enabled == server.enabled
 
 

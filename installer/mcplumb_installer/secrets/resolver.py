@@ -32,6 +32,7 @@ class Resolver:
         self.home = host.home
         self.root = root
         self.variables = host.variables(variables)
+        self.for_commands = self.variables  # A client that runs a command itself may give it fewer.
         self.secrets = secrets
         self.fetched: dict[Ref, str] = {}  # From files and commands, each consulted once.
         self.sensitive = set(secrets.values())
@@ -136,7 +137,7 @@ class Resolver:
                 command,
                 shell=True,
                 cwd=self.root,
-                env=child_environment(self.variables),
+                env=child_environment(self.for_commands),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=COMMAND_SECONDS,

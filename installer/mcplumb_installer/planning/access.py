@@ -1,0 +1,85 @@
+"""Where a change to a client's files would let a server do more than it could. `gate` holds such a step back."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mcplumb_installer.clients import restrictions
+from mcplumb_installer.clients.restrictions import Restrictions
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.edits import Edit
+from mcplumb_installer.planning.gate import widening
+from mcplumb_installer.planning.planner import after_edits
+from mcplumb_installer.planning.routes import Copy
+from mcplumb_installer.planning.step import Note, Step, Write
+from mcplumb_installer.server import Server
+from mcplumb_installer.tool_policy import ToolPolicy
+
+
+def on_writing(copy: Copy, runs: Server, edits: Sequence[Edit], *, overwrites: bool = False) -> list[Note]:
+    """For edits after which the client runs a copy as `runs`. One that `overwrites` loses what was set there."""
+    assert copy.server
+    host, client, found = copy.host, copy.client, copy.found
+    wanted = _wanted(copy)
+    if found is None:  # Rules of ours must not overrule those that the client has for this name already.
+        wanted = wanted.narrowed_by(Restrictions(policy=client.ruling(host, copy.place, copy.name).policy))
+    after = after_edits(host, [*edits, *_private_rules(copy, runs)])
+    got = restrictions.in_force(after, client, copy.place, copy.name, runs)
+    ways = restrictions.lifted(wanted, got)
+
+    replaced = found.server if found else None
+    if replaced:
+        # What the client lacks already is not this change's doing.
+        lacking = restrictions.lifted(wanted, restrictions.in_force(host, client, copy.place, copy.name, replaced))
+        ways = [way for way in ways if way not in lacking]
+    if replaced and overwrites:
+        ways += restrictions.lifted(restrictions.carried_by(replaced), got)
+    return widening(client.title, ways + restrictions.newly_waived(client, replaced, runs))
+
+
+def on_dropping(copy: Copy, entry: Server) -> list[Note]:
+    """For an entry with restrictions of its own that goes, while the client gets the server by another route."""
+    if copy.server is None or copy.route == "absent":
+        return []
+    return widening(copy.client.title, restrictions.lifted(restrictions.carried_by(entry), _wanted(copy)))
+
+
+def for_this_machine(copy: Copy, step: Step) -> Step:
+    """A step for a tracked copy, with the rules that the server has on this machine alone.
+
+    Those must not reach the project's files. They go to the client's own settings if it has a place for them there.
+    """
+    if not (copy.is_tracked and copy.inherited.restricts and copy.server and copy.server.enabled):
+        return step
+    runs = copy.translation.runs
+    edits = _private_rules(copy, runs)
+    step = step.plus(Write(edit, "user", (copy.client.title,)) for edit in edits)
+    if edits and not step.action:
+        step = replace(step, action="update")
+    if copy.found is None:
+        return step
+    got = restrictions.in_force(after_edits(copy.host, step.edits), copy.client, copy.place, copy.name, runs)
+    notes = widening(copy.client.title, restrictions.lifted(copy.inherited, got))
+    advice = "A rule on this machine alone cannot go into a shared file: put it in the server's entry."
+    return step.plus(notes=[Note(f"{note.text} {advice}", "loss") for note in notes])
+
+
+def _wanted(copy: Copy) -> Restrictions:
+    assert copy.server
+    return restrictions.carried_by(copy.server).narrowed_by(copy.inherited)
+
+
+def _private_rules(copy: Copy, runs: Server) -> list[Edit]:
+    """The edits to the user's own settings that hold a tracked copy to the rules that its entry lacks."""
+    host, client, policy = copy.host, copy.client, copy.inherited.policy
+    if not (copy.is_tracked and policy.restricts):
+        return []
+    got = restrictions.in_force(host, client, copy.place, copy.name, runs).policy.narrowed_by(runs.policy)
+    if not (policy.undenied_in(got) or policy.unasked_in(got)):
+        return []
+    with contextlib.suppress(Error):  # The comparison then finds them missing.
+        place = client.place(host, "user")
+        subject = client.subject(host, place, copy.name)
+        if place.scope == "user" and (held := client.rulebook.can_hold(host, subject, policy)) != ToolPolicy():
+            return client.rulebook.put(host, subject, held, None)
+    return []

@@ -1,0 +1,55 @@
+"""The gate that a step must pass if it would let a server do more than it could.
+
+Planning marks such a step with notes of the kind "widens". Unless the user has allowed that, the step is left out
+here, before anything is started.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mcplumb_installer.errors import Error
+from mcplumb_installer.planning.step import Note, Plan, Step
+
+
+class Wider(Error):
+    """Why a step is held back. It carries the step, which the user may yet let through."""
+
+    def __init__(self, step: Step, reasons: Iterable[Note]) -> None:
+        text = " ".join(note.text for note in reasons)
+        super().__init__(text, "If you mean that, pass --allow-wider.")
+        self.step = step
+
+
+def widening(where: str, ways: Iterable[str]) -> list[Note]:
+    """The note for a step that lifts restrictions in these ways, if it does."""
+    text = "; ".join(dict.fromkeys(ways))
+    return [Note(f"In {where}, {text}.", "widens")] if text else []
+
+
+def gated(step: Step, *, allow_wider: bool) -> Step:
+    """The step, or if it widens without leave, one that does nothing and says why."""
+    reasons = [note for note in step.notes if note.kind == "widens"]
+    if allow_wider or step.problem or not (reasons and step.effects):
+        return step
+    return Step(step.name, target=step.target, problem=Wider(step, reasons))
+
+
+def held_back(plan: Plan) -> list[Wider]:
+    """All that the gate has kept out of a plan."""
+    problems = (problem for step in plan.steps for problem in (step.problem, *step.left_behind))
+    return [problem for problem in problems if isinstance(problem, Wider)]
+
+
+def letting_through(plan: Plan, allowed: Wider) -> Plan:
+    """The plan with a step that was held back."""
+
+    def with_it(step: Step) -> Step:
+        if step.problem is allowed:
+            return allowed.step
+        if allowed not in step.left_behind:
+            return step
+        others = tuple(problem for problem in step.left_behind if problem is not allowed)
+        variants = {transport: replace(variant, left_behind=others) for transport, variant in step.variants.items()}
+        return replace(step, left_behind=others, variants=variants).absorbing([allowed.step])
+
+    return replace(plan, steps=[with_it(step) for step in plan.steps])

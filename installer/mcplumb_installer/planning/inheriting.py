@@ -1,0 +1,41 @@
+"""The rules that a canonical server has from the client whose own file the project's canonical one is.
+
+That client keeps its rules on a server in its settings and not in the entry, so a copy of the entry alone would let
+the server do more than it can there.
+"""
+
+from dataclasses import replace
+
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.restrictions import Restrictions
+from mcplumb_installer.clients.rules import Ruling, ruling_of
+from mcplumb_installer.clients.table import PROJECT_FILE_OWNER as OWNER
+from mcplumb_installer.host import Host
+from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
+from mcplumb_installer.state import written
+from mcplumb_installer.state.desired import ServerId
+
+
+def inherited_by(host: Host, id: ServerId, client: Client, *, tracked: bool) -> Restrictions:
+    """Those for a copy in this client. With `tracked`, only the ones that follow from the commit."""
+    if client is OWNER:
+        return Restrictions()
+    ruling = _on_the_users(host, id) if id.scope == "user" else _on_the_projects(host, id, tracked)
+    return Restrictions(policy=ruling.policy, provisos=ruling.provisos)
+
+
+def _on_the_projects(host: Host, id: ServerId, tracked: bool) -> Ruling:
+    place = OWNER.place(host, "project")
+    if not tracked:
+        return OWNER.ruling(host, place, id.name)
+    shared = replace(OWNER.rulebook, files=OWNER.rulebook.tracked, imposed=lambda host: ())
+    return ruling_of(shared.rules(host, OWNER.subject(host, place, id.name)))
+
+
+def _on_the_users(host: Host, id: ServerId) -> Ruling:
+    """A user's server is the same in every project, so no project's rules count."""
+    record = written.record_of(host, id, OWNER)
+    if record and {TOOL_FILTER, ASK_RULES} & record.digests.keys():
+        return Ruling()  # We wrote rules there. What differs from them is an edit, which `sync --pull` takes in.
+    own = replace(OWNER.rulebook, files=lambda host: OWNER.rulebook.files(host)[:1])
+    return ruling_of(own.rules(host, OWNER.subject(host, OWNER.place(host, "user"), id.name)))

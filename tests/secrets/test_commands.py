@@ -40,7 +40,7 @@ def test_a_key_that_no_setting_has_is_refused(user):
     assert "CODE" in run.stderr and not user.path(".mcp.json").exists()
 
 
-@pytest.mark.parametrize("command", [["import", "--from", "cursor"]])
+@pytest.mark.parametrize("command", [["import", "--from", "cursor"], ["migrate", "--from", "cursor", "--to", "codex"]])
 def test_choices_hold_for_servers_from_a_client(user, command):
     entry = {"command": SERVER[0], "args": SERVER[1:], "env": {"CODE": "tulip", "DEMO_TOKEN": "demo-1234"}}
     user.write(".cursor/mcp.json", {"mcpServers": {"crm": entry}})

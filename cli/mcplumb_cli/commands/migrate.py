@@ -66,7 +66,7 @@ def import_servers(
     carry_out(workspace, plan, flags)
 
 
-@takes_flags(*EVERY_FLAG)
+@takes_flags(*EVERY_FLAG, *SECRECY)
 def migrate(
     flags: Flags, names: Names = None, sources: Sources = None, to: Targets = None, inputs: Inputs = None
 ) -> None:

@@ -194,6 +194,7 @@ def _migrate(planner: Planner, migrant: Migrant, client: Client, name: str) -> S
     if any(place.path.resolve() == canonical for place in client.places(host)):  # It reads ours, or links to it.
         addition = Addition(migrant.scope, migrant.name, server, migrant.secrets, [client], migrated=True)
         return add_step(planner, addition._replace(only_these_clients=True))
+    server = planner.choices.applied(migrant.name, server, migrant.secrets)
     if not server.enabled and not client.can_disable:
         note = Note(f"Left out: it is disabled, and {client.title} would start it.", "loss")
         return Step(migrant.name, target=client.title, notes=(note,))

@@ -17,7 +17,7 @@ def translation(user, platform, client_id, scope, server):
     client = CLIENTS[client_id]
     place, owner = client.place(host, scope), host.owner(scope, "a")
     made = Translator(host, client, place).translate(owner, server, {})
-    return made, [note.text for note in notes.on_entry(host, client, place, "a", owner, made, None)]
+    return made, [note.text for note in notes.on_entry(host, client, place, "a", owner, made)]
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,27 @@ def test_a_desktop_app_on_macos_has_no_usr_local_bin(user, platform, is_there):
     host = Host(user.project, home=user.home, env=user.env, platform=platform)
     path = conditions.inherited(host, CLIENTS["claude-desktop"])["PATH"]
     assert ("/usr/local/bin" in path.split(":")) == is_there
+
+
+@pytest.mark.parametrize(
+    ("scope", "typed", "saved"),
+    [
+        ("project", "cmd /c npx -y notes", "npx -y notes"),
+        ("project", "npx.cmd -y notes", "npx -y notes"),
+        ("project", "cmd /c npx -y notes %TEMP%", "cmd /c npx -y notes %TEMP%"),
+        ("user", "cmd /c npx -y notes", "cmd /c npx -y notes"),
+    ],
+)
+def test_a_projects_entry_loses_what_only_windows_can_run(user, scope, typed, saved):
+    user.run("add", "a", "-s", scope, "--no-verify", "--", *typed.split())
+    entry = user.run("get", "a", "--json").json["entry"]
+    assert [entry["command"], *entry["args"]] == saved.split()
+
+
+def test_an_imported_entry_is_still_in_step_with_its_wrapped_original(user):
+    user.write(".cursor/mcp.json", {"mcpServers": {"a": {"command": "npx.cmd", "args": ["-y", "notes"]}}})
+    user.run("trust", "--yes")
+    user.run("import", "--from", "cursor", "-s", "project", "--no-verify", "--yes")
+    assert user.json(".mcp.json")["mcpServers"]["a"]["command"] == "npx"
+    user.run("sync", "--to", "cursor", "--no-verify", "--yes")
+    user.run("sync", "--check")

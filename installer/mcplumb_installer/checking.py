@@ -1,6 +1,5 @@
 """Shake hands with servers on behalf of a plan or a listing. What comes back has its secrets masked."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -129,7 +128,7 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
     if report.status == "ok" and (fault := fault_in(trial, report.tools)):
         report = replace(report, status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
         trial = trial._replace(client="")  # The client's ways are not the cause.
-    detail, hint = report.detail, report.hint.replace(" NAME", f" {shlex.quote(trial.name)}")
+    detail, hint = report.detail, report.hint.replace(" NAME", f" {host.shell.quote(trial.name)}")
     if trial.client and report.status == "failed":
         log = "\n".join(report.stderr)
         needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]

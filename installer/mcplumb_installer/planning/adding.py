@@ -22,6 +22,7 @@ from mcplumb_installer.planning.routes import reaches
 from mcplumb_installer.planning.step import Note, Pin, Plan, Step, attempt
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
+from mcplumb_installer.sources.wrappers import for_any_system
 from mcplumb_installer.state import choices
 from mcplumb_installer.state.desired import Desired, ServerId
 
@@ -71,6 +72,8 @@ def for_the_canonical_file(
     if is_stand_in(source) or unwrap(planner.host, source)[1]:
         raise Error(f"{file} holds servers, never the launcher", "Add the server that it starts.")
     refuse_secrets_in_commands(source)
+    if id.scope == "project":
+        source = for_any_system(source)
     return extract_secrets(id.name, portable(source), spare)
 
 

@@ -15,7 +15,7 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.reconcile import Decision, Digests, reconcile
 from mcplumb_installer.planning.routes import Copy, copy_at, copy_of
 from mcplumb_installer.server import Server
-from mcplumb_installer.sources.wrappers import unwrapped
+from mcplumb_installer.sources.wrappers import for_any_system, unwrapped
 from mcplumb_installer.state import commits, written
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.written import STAND_IN
@@ -159,6 +159,8 @@ def _readings(copy: Copy, server: Server) -> Iterator[Server]:
     yield server
     with contextlib.suppress(Error):
         bare = unwrapped(server, copy.host.platform)
+        if copy.owner.realm != "user":
+            bare = for_any_system(bare)
         if copy.server and copy.server.remote and bare.transport == "auto":
             bare = replace(bare, transport=copy.server.transport)
         translation = copy.translate(with_references(bare, copy.secrets.items()))

@@ -29,6 +29,17 @@ def unwrapped(server: Server, platform: str) -> Server:
     return server
 
 
+def for_any_system(server: Server) -> Server:
+    """Without the `cmd /c` and the `.cmd` that people give `npx` on Windows, which a team-mate elsewhere cannot run."""
+    words = [literal(word) or "" for word in (server.command, *server.args)]
+    relies_on_cmd = any(re.search(r"%\w+%|^[&|<>]", word) for word in words)
+    if words[:2] == ["cmd", "/c"] and words[2:3] and words[2] in _RUNNERS and not relies_on_cmd:
+        server = replace(server, command=server.args[1], args=server.args[2:])
+    if literal(server.command) == "npx.cmd":
+        return replace(server, command=value("npx"))
+    return server
+
+
 def _remote(server: Server, arguments: list[Value]) -> Server | None:
     if not arguments or (literal(arguments[0]) or "").startswith("-") or server.env_file:
         return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.host import Scope
+from mcplumb_installer.locking.runners import quick_when_offline
 from mcplumb_installer.planning.adding import Addition, plan_add
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note, Plan, Step, Unpacking
@@ -23,7 +24,9 @@ def plan_install(
     name = name or listing.name
     host = planner.host
     configured = listing.configure(answers, host.root if scope == "project" else None, host=host)
-    addition = Addition(scope, name, configured.server, configured.secrets, clients)
+    # Outside the receipt, so that an update keeps it, and an entry without it is not outdated for that.
+    server = quick_when_offline(configured.server)
+    addition = Addition(scope, name, server, configured.secrets, clients)
     steps = [from_listing(step, listing) for step in plan_add(planner, addition).steps]
     return planner.plan(f"install {name}", steps, needs_consent=True)
 

@@ -40,7 +40,7 @@ def test_an_install_takes_the_users_confirmation_and_a_handshake(site, user, sta
     for _ in range(2):
         assert "did not confirm" in gateway.text("server_install", **request, failed=True)
     assert not site.starts("npx")
-    assert "runs: npx -y @modelcontextprotocol/server-filesystem" in questions[0]
+    assert "runs: npx -y --fetch-retry-mintimeout=50 @modelcontextprotocol/server-filesystem" in questions[0]
     assert "my projects" in questions[0]
     assert "writes: .mcp.json" in questions[0]
 

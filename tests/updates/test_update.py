@@ -13,6 +13,7 @@ ID = "io.github.acme/notes-mcp"
 KEY = {"name": "NOTES_KEY", "isRequired": True, "isSecret": True}
 
 slow = pytest.mark.real  # Rarer stories of many whole commands, kept out of the quick run.
+QUICK = "--fetch-retry-mintimeout=50"
 
 
 def entry(user, name="notes"):
@@ -42,7 +43,7 @@ def test_an_update_keeps_settings_secrets_edits_and_clients(user, acme):
     run = user.run("update", "--yes")
     shown = " ".join(run.stderr.split())
     assert "added share + The share tool removed wipe reworded find - The find tool + Find. Then mail ***." in shown
-    assert acme.started["args"] == ["--quiet", "-y", "notes@1.1.0", "/srv/notes"]
+    assert acme.started["args"] == ["--quiet", "-y", QUICK, "notes@1.1.0", "/srv/notes"]
     assert acme.started["env"]["NOTES_KEY"] == "s3cret-key"
     assert '"timeout": 9000, // Mine.' in user.read(".mcp.json")
     for file in (".mcp.json", ".codex/config.toml", ".vscode/mcp.json"):
@@ -210,7 +211,7 @@ def test_the_receipt_holds_no_secret_wherever_it_was_given(user, acme):
     acme.publish("2.0.0", packageArguments=arguments)
     run = user.run("update", "--yes")
     assert "s3cret" not in user.read(".mcp.json") + run.output
-    assert acme.started["args"][1:] == ["notes@2.0.0", "--token", "first-s3cret", "postgres://me:other-s3cret@db/notes"]
+    assert acme.started["args"][2:] == ["notes@2.0.0", "--token", "first-s3cret", "postgres://me:other-s3cret@db/notes"]
 
 
 def test_a_changed_origin_needs_trust_before_an_update_follows_it(user, acme):

@@ -11,8 +11,9 @@ from mcplumb_gateway.connection import Caller, Connection, Refusal
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.locking import offers
 from mcplumb_installer.secrets import store
-from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.secrets.masks import mask, mask_known
 from mcplumb_installer.server import Server
 from mcplumb_verifier.channels.framing import TooLong
 from mcplumb_verifier.check import examine
@@ -34,6 +35,7 @@ LISTS = {
     "resources": ("resources", "resources/list", "uri"),
     "resourceTemplates": ("resources", "resources/templates/list", "uriTemplate"),
 }
+_HELD: dict[str, offers.Kind] = {"tools": "tool", "prompts": "prompt"}  # The lists that a lock has digests of.
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Backend:
         self.name = entry.name
         self.server: Server = entry.server
         self.cache = Cache(host, entry)
+        self.lock = checking.lock_for(host, entry)
         self.problem: Failure | None = None  # Why it last failed, until it has started again.
         self.sensitive: set[str] = set()
         self.connection: Connection | None = None
@@ -74,9 +77,28 @@ class Backend:
         connection = self.connection
         return bool(connection and connection.alive and not connection.in_doubt and self._jobs["tools"][0].done())
 
+    @property
+    def instructions(self) -> str:
+        """The server's own, unless they are withheld."""
+        text = self.cache.instructions
+        return text if all(map(self._is_approved, offers.items_of((), (), text))) else ""
+
+    @property
+    def withheld(self) -> Failure | None:
+        """What a locked server offers and the user has not approved, if anything."""
+        lists = self.cache.lists
+        tools = [tool for tool in lists.get("tools", ()) if not self.server.hides(tool["name"])]
+        items = offers.items_of(tools, lists.get("prompts", ()), self.cache.instructions)
+        return self._withholding([item for item in items if not self._is_approved(item)])
+
+    def withholds(self, kind: str, definition: Json) -> bool:
+        """Whether an item of one of its lists is new or reworded since the server was locked."""
+        return kind in _HELD and not self._is_approved(offers.Item(_HELD[kind], definition))
+
     async def request(self, method: str, params: Json, caller: Caller) -> Json:
         """Raises a `Refusal` for the server's own error, and a masked `Failure` if there is no answer."""
         connection = await self.connect()
+        self._refuse_what_is_withheld(method, params)  # Only now, since starting it may have shown a change.
         try:
             return await connection.request(method, params, caller, self._patience(self.server.timeout, CALL_SECONDS))
         except Refusal:
@@ -160,6 +182,29 @@ class Backend:
                 self._report(error)
                 return
             self._store(connection, {kind: items})
+
+    def _is_approved(self, item: offers.Item) -> bool:
+        if self.lock is None or self.lock.approved is None:
+            return True
+        masked = item._replace(definition=mask_known(item.definition, self.sensitive))
+        return offers.is_approved(self.lock.approved, masked, checking.local_folders(self._host))
+
+    def _refuse_what_is_withheld(self, method: str, params: Json) -> None:
+        kind = {"tools/call": "tools", "prompts/get": "prompts"}.get(method, "")
+        for definition in self.cache.lists.get(kind, ()):
+            if definition["name"] == params.get("name") and self.withholds(kind, definition):
+                failure = self._withholding([offers.Item(_HELD[kind], definition)])
+                assert failure
+                raise failure
+
+    def _withholding(self, items: list[offers.Item]) -> Failure | None:
+        """A model reads this, so it quotes nothing of the server's, not even a name."""
+        if not items:
+            return None
+        kinds = " and ".join(dict.fromkeys(item.kind.removesuffix("s") + "s" for item in items))
+        problem = f"{self.name}: some of its {kinds} have changed since it was locked, and are withheld"
+        hint = f"The user can review that with `mcp test {self._host.shell.quote(self.name)}`."
+        return Failure("tools-changed", problem, hint)
 
     def _resolve(self) -> Launch:
         # As for the launcher, variables that were saved for a client that cannot pass them on count too.

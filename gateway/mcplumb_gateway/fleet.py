@@ -9,6 +9,7 @@ from mcplumb_gateway.backend import LISTS, Audience, Backend
 from mcplumb_gateway.cache import identity
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.naming import Narrowing
+from mcplumb_installer.checking import lock_for
 from mcplumb_installer.clients import restrictions
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
@@ -60,7 +61,8 @@ class Fleet:
     @property
     def problems(self) -> list[str]:
         """Why something that the config asks for is not on offer."""
-        return self._config_problems + [explain(b.problem) for b in self.backends.values() if b.problem]
+        failures = (backend.problem or backend.withheld for backend in self.backends.values())
+        return self._config_problems + [explain(failure) for failure in failures if failure]
 
     def follow_config(self) -> bool:
         """Whether a file has changed. One that does not parse, as in mid-edit, leaves all as it was."""
@@ -144,6 +146,7 @@ class Fleet:
         if backend is None or backend.cache.identity != identity(host, entry):
             backend = Backend(host, entry, self._audience)
         backend.server = server
+        backend.lock = lock_for(host, entry)
         return backend
 
     def _retire(self, backends: dict[str, Backend]) -> None:

@@ -67,7 +67,8 @@ class Materials:
         else:  # Other content refers to a URI, so it changes only where two servers have it.
             counts = Counter(item[key] for _, item in items)
             names = [item[key] if counts[item[key]] == 1 else _qualifier(b) + item[key] for b, item in items]
-        return [(item | {key: name}, b, item[key]) for name, (b, item) in zip(names, items, strict=True)]
+        named = zip(names, items, strict=True)
+        return [(item | {key: name}, b, item[key]) for name, (b, item) in named if not b.withholds(kind, item)]
 
     async def _prompt(self, name: str) -> tuple[Backend, str]:
         await learn_all([b for b in self._backends if may_own(b.name, name)], "prompts", LIST_SECONDS)

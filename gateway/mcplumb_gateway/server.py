@@ -166,8 +166,8 @@ class _Gateway(StdioServer):
         self._audience.capabilities = offered
 
     def _introduction(self) -> Json:
-        direct = [b for b in self._fleet.backends.values() if b.cache.instructions and "direct" in modes_of(b.server)]
-        paragraphs = [f"About {backend.name}:\n{backend.cache.instructions}" for backend in direct]
+        direct = [b for b in self._fleet.backends.values() if b.instructions and "direct" in modes_of(b.server)]
+        paragraphs = [f"About {backend.name}:\n{backend.instructions}" for backend in direct]
         return {"capabilities": _CAPABILITIES} | ({"instructions": "\n\n".join(paragraphs)} if paragraphs else {})
 
     async def _learn(self, kind: str) -> None:

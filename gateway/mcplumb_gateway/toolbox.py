@@ -43,7 +43,7 @@ def parameters_of(definition: Json) -> Json:
 
 
 class Toolbox:
-    """Hidden and excluded tools are not in it, so that nothing can reach them.
+    """Hidden, withheld and excluded tools are not in it, so that nothing can reach them.
 
     `ruling` is what the client does with the gateway's own tools. It is None where the user calls them in person.
     """
@@ -60,6 +60,8 @@ class Toolbox:
             original = definition["name"]
             self._spellings.setdefault(loosely(full_name(backend.name, original)), []).append(name)
             exposure = backend.server.exposure_of(original) or "codemode"
+            if backend.withholds("tools", definition):
+                continue
             if exposure != "hidden" and narrowing.keeps(backend.name, original, name):
                 tool = Tool(name, backend, original, _well_formed(definition) | {"name": name}, exposure)
                 declared_anyway = exposure == "direct" and not tool.declarable

@@ -108,15 +108,17 @@ class Tools:
         tool = self.toolbox.find(name)
         if tool and tool.backend.running:
             return tool
-        failure = None
+        failure = withheld = None
         for backend in [tool.backend] if tool else [b for b in self._backends if may_own(b.name, name)]:
             try:
                 await backend.connect(afresh=True)
+                withheld = withheld or backend.withheld
             except Error as error:
                 failure = error
         if (tool := self.toolbox.find(name)) and not (failure and tool.backend.problem):
             return tool
-        raise failure or Refusal(f"Unknown tool: {excerpt(name)}. {near_miss(name[:200], self.toolbox.tools)}".strip())
+        unknown = Refusal(f"Unknown tool: {excerpt(name)}. {near_miss(name[:200], self.toolbox.tools)}".strip())
+        raise failure or withheld or unknown
 
     async def _call_indirectly(self, name: str, arguments: Json, caller: Caller) -> Json:
         tool = await self._find(name)
@@ -153,9 +155,7 @@ class Tools:
         self._announce("tools")
         starting = [f"{b.name} has not answered yet." for b in self._unknown if b.connection and not b.problem]
         extras = {
-            "instructions": {
-                t.backend.name: t.backend.cache.instructions for t in tools if t.backend.cache.instructions
-            },
+            "instructions": {t.backend.name: t.backend.instructions for t in tools if t.backend.instructions},
             "unavailable": self._fleet.problems + starting,
         }
         found = {"tools": [tool.definition for tool in tools]} | {key: item for key, item in extras.items() if item}

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.restrictions import enclosure_of
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
+from mcplumb_installer.locking import offers
+from mcplumb_installer.locking.lockfile import Lock, lock_of
 from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.step import Pin, Plan, Step, Trial, Unpacking, Verdict
 from mcplumb_installer.planning.tool_names import fault_in
@@ -64,6 +68,10 @@ def prepare(host: Host, trial: Trial) -> Prepared:
         sensitive.update(secrets_in([dict(launch.env or {}), list(launch.args)]))
     else:
         sensitive.update(secrets_in([dict(launch.headers), launch.url]))
+    if trial.server.locked:
+        from mcplumb_installer.locking.starting import approved_lock, locked_start
+
+        launch = locked_start(host, trial.owner, trial.lock or approved_lock(host, trial.owner), launch).launch
     return Prepared(launch, sensitive - plain_texts(trial.server))
 
 
@@ -120,7 +128,7 @@ def _unresolved(trial: Trial, error: Error) -> Report:
     if isinstance(error, Enclosed):
         return Report("unchecked", error.message, error.hint, "enclosed")
     if not isinstance(error, UnsetVariables):
-        return Report("failed", error.message, error.hint, "bad-reference")
+        return Report("failed", error.message, error.hint, "bad-lock" if trial.server.locked else "bad-reference")
     return Report("unchecked" if trial.may_lack_variables else "failed", error.message, error.hint, "unset-variable")
 
 
@@ -143,6 +151,8 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         server_name=mask(report.server_name, sensitive),
         server_version=mask(report.server_version, sensitive),
         # Masked before they are saved or compared, so that a secret that is later replaced does not show then.
+        prompts=tuple(mask_known(list(report.prompts), sensitive)),
+        instructions=mask_known(report.instructions, sensitive),
         definitions=tuple(
             mask_known([tool for tool in report.definitions if not trial.server.hides(tool["name"])], sensitive)
         ),
@@ -155,9 +165,13 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     client, owner = entry.client, entry.owner
     saved = store.secrets_of(host, store.saved_environment(owner)) if owner and entry.launcher else {}
     secrets = {key: text for key, text in saved.items() if key not in host.env}
+    server = entry.server
+    if client is CANONICAL or entry.stands_in:
+        lock = lock_for(host, entry)
+        server = replace(server, locked=bool(lock and lock.holds_code))
     return Trial(
         owner or host.owner(entry.scope, entry.name),
-        entry.server,
+        server,
         host.root_of(owner),
         conditions.inherited(host, client, entry.forwarded),
         secrets | store.secrets_of(host, owner) if owner else {},
@@ -194,11 +208,59 @@ def check_entries(
     started = [entry for entry, report in zip(entries, reports, strict=True) if report is None]
     trials = [trial_of(host, entry) for entry in started]
 
-    def tell(index: int, report: Report) -> None:
-        on_report(started[index], _whose_sign_in(started[index], report))
+    def judged(entry: Entry, report: Report) -> Report:
+        return _held_to_its_lock(host, entry, _whose_sign_in(entry, report))
 
-    results = map(_whose_sign_in, started, run_trials(host, trials, timeout=timeout, watcher=watcher, on_report=tell))
+    def tell(index: int, report: Report) -> None:
+        on_report(started[index], judged(started[index], report))
+
+    results = map(judged, started, run_trials(host, trials, timeout=timeout, watcher=watcher, on_report=tell))
     return [report or next(results) for report in reports]
+
+
+def lock_for(host: Host, entry: Entry) -> Lock | None:
+    """The lock that an entry is held to. A client's own entry has none."""
+    return lock_of(host, entry.owner) if entry.owner else None
+
+
+def offered(report: Report) -> list[offers.Item]:
+    """All that a server tells a model."""
+    return offers.items_of(report.definitions, report.prompts, report.instructions)
+
+
+def local_folders(host: Host) -> list[Path]:
+    """Those that a tool's text may quote, and that are others on a team-mate's machine."""
+    return [host.root, host.home]
+
+
+def drift_of(host: Host, entry: Entry, report: Report) -> offers.Drift | None:
+    """How a locked server that has answered departs from its lock. None for any other."""
+    lock = lock_for(host, entry)
+    if entry.server is None or lock is None or lock.approved is None or report.status not in ("ok", "changed"):
+        return None
+    return offers.drift_of(lock.approved, offered(report), local_folders(host), entry.server.hides)
+
+
+def tool_news(host: Host, entry: Entry, report: Report) -> str:
+    """A sentence if a server's tools are not those that the user approved, whether or not it is locked."""
+    if report.status == "changed":
+        return f"{report.detail}. {report.hint}"
+    if report.status != "ok" or entry.client is not CANONICAL or not (entry.owner and entry.server):
+        return ""
+    before = pins.approved(host, entry.owner, entry.server)
+    if before is None or drift_of(host, entry, report) is not None or not pins.compare(before, report.definitions):
+        return ""
+    return f"its tools have changed since you approved them. `mcp test {host.shell.quote(entry.name)}` shows how."
+
+
+def _held_to_its_lock(host: Host, entry: Entry, report: Report) -> Report:
+    drift = drift_of(host, entry, report)
+    if not drift:
+        return report
+    assert entry.owner
+    scope = " --scope user" if entry.owner.realm == "user" and host.project else ""
+    hint = f"`mcp test {host.shell.quote(entry.owner.name)}{scope}` shows the change, and with --accept approves it."
+    return replace(report, status="changed", detail=f"since it was locked, {drift}", hint=hint, cause="tools-changed")
 
 
 def _whose_sign_in(entry: Entry, report: Report) -> Report:

@@ -1,6 +1,7 @@
 """`list`, `test` and `get`: which servers there are, and whether they answer."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -28,7 +29,7 @@ def list_servers(
 ) -> None:
     """Show every server, and whether it answers.
 
-    Exits with status 1 if an enabled server is not connected.
+    Exits with status 1 if an enabled server is not connected, or if a locked one's tools have changed.
 
     \b
     Examples:
@@ -44,10 +45,13 @@ def list_servers(
         tools = f"  {counted(len(report.tools), 'tool')}" if report.status == "ok" else ""
         whose = f"  {entry.client.id:<14}" if len(client or ()) > 1 else ""
         result(name, whose, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
-        show_causes(report, is_result=True)
+        show_causes(_with_tool_news(host, entry, report), is_result=True)
 
-    reports = _check(host, entries, flags, show, connect=not no_connect)
-    unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted")
+    def warnings(entry: Entry, report: Report) -> dict[str, Any]:
+        return {"warnings": _with_tool_news(host, entry, report).warnings}
+
+    reports = _check(host, entries, flags, show, connect=not no_connect, more=warnings)
+    unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted", "changed")
     raise Exit(any(report.status in unwell for report in reports))
 
 
@@ -77,10 +81,12 @@ def test(
         if report.tools:
             show_fact("tools", ", ".join(report.tools), is_result=True)
         review.show(entry, report)
-        show_causes(report, is_result=True)
+        show_causes(replace(report, detail="", hint="") if report.status == "changed" else report, is_result=True)
 
     reports = _check(host, _selected(host, names or [], flags, client), flags, show, more=review.json)
-    well = ("ok",) if names else ("ok", "disabled", "unchecked")
+    well: tuple[str, ...] = ("ok",) if names else ("ok", "disabled", "unchecked")
+    if accept:
+        well += ("changed",)
     raise Exit(any(report.status not in well for report in reports))
 
 
@@ -98,6 +104,15 @@ def get(flags: Flags, name: Name, client: Annotated[str | None, client_option("-
     if entry.server:
         show_server(entry.server, is_result=True)
     show_causes(report, is_result=True)
+
+
+def _with_tool_news(host: Host, entry: Entry, report: Report) -> Report:
+    if report.status != "ok":
+        return report
+    from mcplumb_installer.checking import tool_news
+
+    news = tool_news(host, entry, report)
+    return replace(report, warnings=(*report.warnings, news)) if news else report
 
 
 def _selected(host: Host, names: Sequence[str], flags: Flags, clients: list[str] | None) -> list[Entry]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcplumb_cli.views.output import Span, paragraph
 from mcplumb_cli.views.reports import show_fact
-from mcplumb_installer.checking import ToolReview, secrets_for, trial_of
+from mcplumb_installer.checking import ToolReview, drift_of, secrets_for, trial_of
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
@@ -41,6 +41,10 @@ class ToolReport:
         }
 
     def _changes(self, entry: Entry, report: Report) -> Changes | None:
+        if drift_of(self._host, entry, report) is not None:
+            from mcplumb_installer import locked
+
+            return locked.review(self._host, entry, report, accept=self._accept)
         if report.status != "ok" or entry.client is not CANONICAL or not (entry.owner and entry.server):
             return None
         return review(self._host, entry.owner, entry.server, report.definitions, accept=self._accept)

@@ -55,6 +55,8 @@ def update_step(planner: Planner, installed: Entry, server: Server, secrets: Map
     id = ServerId(installed.scope, installed.name)
     server = _inheriting(server, planner.before.server(id))
     desired = operations.put(planner.before, id, server, secrets)
+    if planner.before.intents[id].lock:
+        desired = operations.set_locking(desired, id, "anew")
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     owner = planner.host.owner(*id)
     effects = [effect for effect in step.effects if not isinstance(effect, Pin)]
@@ -74,7 +76,7 @@ def for_the_canonical_file(
     refuse_secrets_in_commands(source)
     if id.scope == "project":
         source = for_any_system(source)
-    return extract_secrets(id.name, portable(source), spare)
+    return extract_secrets(id.name, portable(replace(source, locked=False)), spare)
 
 
 def _add(planner: Planner, addition: Addition) -> Step:
@@ -101,6 +103,8 @@ def _add(planner: Planner, addition: Addition) -> Step:
     desired = planner.before
     if action:
         desired = operations.put(desired, id, _inheriting(server, planner.before.server(id)), secrets)
+    if planner.lock is not None:
+        desired = operations.set_locking(desired, id, "on" if planner.lock else "off")
     for client in addition.clients or (() if existing else _default_clients(planner, id.scope)):
         desired = operations.send_to(desired, id, client)
     request = Request(

@@ -95,6 +95,8 @@ def needs_rewriting(comparison: Comparison) -> bool:
     if found is None or found.server is None:
         return False
     needs_launcher = bool(copy.translation.launcher_for)
+    if found.server.locked != (needs_launcher and copy.locks(found.server)):
+        return True
     if found.launcher:
         if not needs_launcher or found.stale_launcher or found.owner != copy.owner:
             return True

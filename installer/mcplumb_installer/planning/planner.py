@@ -21,7 +21,8 @@ class Planner:
     """Good for one plan.
 
     `force` overwrites what is in the way, `native_only` rules the launcher out for what is written, and `allow_wider`
-    lets a server go where one of its restrictions cannot follow. `choices` say what in a new server is a secret.
+    lets a server go where one of its restrictions cannot follow. `choices` say what in a new server is a secret, and
+    `lock` whether it is locked, where otherwise it would be if its scope has a lock.
     """
 
     def __init__(
@@ -32,11 +33,13 @@ class Planner:
         native_only: bool = False,
         allow_wider: bool = False,
         choices: Choices | None = None,
+        lock: bool | None = None,
     ) -> None:
         self.force = force
         self.native_only = native_only
         self.allow_wider = allow_wider
         self.choices = choices or Choices()
+        self.lock = lock
         self._real_host = host
         self._upgrade = upgrade(host)
         self.host = after_edits(host, [write.edit for write in self._upgrade])

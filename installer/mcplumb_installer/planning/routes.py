@@ -19,7 +19,7 @@ from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
-from mcplumb_installer.planning import conditions
+from mcplumb_installer.planning import conditions, locks
 from mcplumb_installer.planning.fronting import why_outside
 from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.names import name_for
@@ -80,8 +80,17 @@ class Copy:
         assert self.server
         return self.translate(self.server)
 
+    def locks(self, server: Server) -> bool:
+        """Whether an entry for this server is to start the locked code. One edited to run other code is not."""
+        if self.server is None or not self.server.locked:
+            return False
+        from mcplumb_installer.locking.request import request_of
+
+        return request_of(server) == request_of(self.server)
+
     def translate(self, server: Server) -> Translation:
         """The entry that we would write here for any server."""
+        server = replace(server, locked=self.locks(server))
         if self.place.scope == "user" and self.owner.realm != "user":
             server = conditions.pinned_to(Path(self.owner.realm), server)
         if not self.client.has_shell_variables:
@@ -114,6 +123,8 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     server = desired.server(id)
     if server is None:
         return replace(copy, route="absent", reached=False)
+    if locks.starts_locked(planner, desired, id):
+        server = replace(server, locked=True)
     copy = replace(
         copy,
         server=server if choice.enabled else replace(server, enabled=False),

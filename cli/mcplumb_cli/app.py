@@ -32,6 +32,9 @@ JOBS = {
         "doctor": "doctor:doctor",
     },
     "Manage": {
+        "edit": "edit:edit",
+        "rename": "edit:rename",
+        "move": "edit:move",
         "remove": "manage:remove",
         "enable": "manage:enable",
         "disable": "manage:disable",
@@ -41,6 +44,7 @@ JOBS = {
     },
     "Move between clients": {
         "clients": "clients:clients",
+        "adopt": "adopt:adopt",
         "import": "migrate:import_servers",
         "sync": "sync:sync",
         "migrate": "migrate:migrate",

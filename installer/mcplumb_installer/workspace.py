@@ -3,13 +3,13 @@
 Each verb imports its own planning, so that a command loads no other's.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from mcplumb_installer import commit
 from mcplumb_installer.clients.client import Client, Entry
-from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.clients.table import client_named, client_or_canonical
 from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
@@ -25,7 +25,12 @@ from mcplumb_installer.state.history import Record
 
 if TYPE_CHECKING:
     from mcplumb_installer.checking import ToolReview
+    from mcplumb_installer.planning.adopting import Settle
+    from mcplumb_installer.planning.copies import Edited
+    from mcplumb_installer.planning.editing import Revise
     from mcplumb_installer.planning.migrating import Migrant
+    from mcplumb_installer.planning.pulling import Answer
+    from mcplumb_installer.planning.twins import Twins
     from mcplumb_verifier.report import Report
 
 Clients = Sequence[str | Client]  # Each a client or its id.
@@ -96,6 +101,12 @@ class Workspace:
         from mcplumb_installer.planning.syncing import drift, plan_sync
 
         return drift(plan_sync(self.planner(**options), names, _clients(to), scope, checking=True))
+
+    def unmanaged(self, names: Sequence[str] = (), *, clients: Clients = ()) -> "tuple[list[Twins], list[Error]]":
+        """The servers that are only in clients, with twins together, and the files that could not be read."""
+        from mcplumb_installer.planning.adopting import candidates
+
+        return candidates(self.planner(), names, _clients(clients))
 
     # Planning
 
@@ -176,6 +187,68 @@ class Workspace:
         from mcplumb_installer.planning.gateways import plan_gateway
 
         return plan_gateway(self.planner(**options), _clients(to), scope, on=on)
+
+    def pull(
+        self,
+        names: Sequence[str] = (),
+        *,
+        to: Clients = (),
+        scope: Scope | None = None,
+        prefer: str | Client | None = None,
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Sync, and take the edits that were made in clients everywhere. `prefer` is a client or "canonical"."""
+        from mcplumb_installer.planning.pulling import plan_pull
+
+        winner = client_or_canonical(prefer) if isinstance(prefer, str) else prefer
+        return plan_pull(self.planner(**options), names, _clients(to), scope, winner)
+
+    def settle(
+        self,
+        ask: "Callable[[Edited], Answer]",
+        names: Sequence[str] = (),
+        *,
+        to: Clients = (),
+        scope: Scope | None = None,
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Sync, and do with each edit that was made in a client as `ask` answers."""
+        from mcplumb_installer.planning.pulling import plan_settling
+
+        return plan_settling(self.planner(**options), names, _clients(to), scope, ask)
+
+    def adopt(
+        self,
+        groups: "Sequence[Twins] | None" = None,
+        *,
+        settle: "Settle | None" = None,
+        errors: Sequence[Error] = (),
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Take over what `unmanaged` has found, by default all of it. `settle` decides where twins differ."""
+        from mcplumb_installer.planning.adopting import plan_adopt, preferring
+
+        if groups is None:
+            groups, errors = self.unmanaged()
+        return plan_adopt(self.planner(**options), groups, settle or preferring(None), errors)
+
+    def edit(self, name: str, revise: "Revise", *, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:
+        """Change a server's definition, usually by a `Patch`."""
+        from mcplumb_installer.planning.editing import plan_edit
+
+        return plan_edit(self.planner(**options), name, revise, scope)
+
+    def rename(self, old: str, new: str, *, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:
+        """Rename a server everywhere."""
+        from mcplumb_installer.planning.editing import plan_rename
+
+        return plan_rename(self.planner(**options), old, new, scope)
+
+    def move(self, name: str, scope: Scope, **options: Unpack[Options]) -> Plan:
+        """Move a server to this scope from the other."""
+        from mcplumb_installer.planning.editing import plan_move
+
+        return plan_move(self.planner(**options), name, scope)
 
     def import_servers(
         self,

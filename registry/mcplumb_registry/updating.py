@@ -12,6 +12,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.locking.lockfile import lock_of
+from mcplumb_installer.locking.runners import Package, package_of, with_version
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.planning.adding import update_step
 from mcplumb_installer.planning.planner import Planner
@@ -32,6 +33,9 @@ from mcplumb_registry.receipt import Marks, Receipt, mark
 
 Settings = Sequence[tuple[str, Value]]
 
+_NOTHING_TO_DO = ("current", "unpinned")  # With no exact version, the runner itself takes the newest.
+_OWN_INDEX = r"(?i)--registry|--(default-|extra-)?index|--find-links|^-[if]$|^(npm_config_|uv_|pip_)\w*(registry|index)"
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -39,11 +43,17 @@ class Standing:
 
     entry: Entry
     server: Server
-    status: Literal["current", "outdated", "untrusted", "failed"]
+    status: Literal["current", "outdated", "unpinned", "untrusted", "failed"]
     installed: str  # A version, where the listing has one.
     listing: Listing | None = None
     configured: Configured | None = None  # What the listing makes of the user's settings now.
     problem: Error | None = None  # Why it cannot be updated.
+
+    @property
+    def source(self) -> str:
+        """The id of its listing, or for an entry that was written by hand, of its package."""
+        package = _package_by_hand(self.server)
+        return f"{package.ecosystem}:{package.name}" if package else self.server.origin
 
     @property
     def latest(self) -> str:
@@ -56,13 +66,17 @@ class _Pin(NamedTuple):
 
 
 def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Entry]:
-    """The entries that came from a listing, even those that another of their name hides in this project."""
+    """The entries that came from a listing or run a package, even those that another of their name hides here."""
     entries = only_named(CANONICAL.entries(host, scope), names, f" in {scope} scope" if scope else "")
-    found = [entry for entry in entries if entry.server and entry.server.origin]
+    found = [entry for entry in entries if entry.server and (entry.server.origin or _package_by_hand(entry.server))]
     for entry in entries if names else ():
         is_locked = lock_of(host, host.owner(entry.scope, entry.name)) is not None  # Its lock can move all the same.
         if not is_locked and all(entry.name != other.name for other in found):
-            cause = f"is not a usable entry: {entry.problem}" if entry.problem else "was not installed from a listing"
+            cause = (
+                f"is not a usable entry: {entry.problem}"
+                if entry.problem
+                else "was not installed from a listing, and runs no package"
+            )
             raise Error(f"{entry.name} {cause}.", f"Change it in {host.show(entry.place.path)}.")
     return found
 
@@ -79,6 +93,8 @@ def survey(
         if not trusts_all_of(host, entry):
             return replace(unknown, status="untrusted", problem=trust.untrusted())
         try:
+            if package := _package_by_hand(server):
+                return _compare_package(host, unknown, package)
             if not switch_registry:
                 _require_same_registry(host, unknown)
             return _compare(host, unknown, key, settings)
@@ -92,9 +108,27 @@ def survey(
 
 def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bool = True) -> Plan:
     """Unless the plan is not to be `verified` anyway, a disabled server stays as it is, for it cannot be started."""
-    steps = [_step(planner, standing, verified) for standing in standings if standing.status != "current"]
+    steps = [_step(planner, standing, verified) for standing in standings if standing.status not in _NOTHING_TO_DO]
     names = [step.name for step in steps if step.effects and not step.problem]
     return planner.plan(f"update {' '.join(names)}", steps, needs_consent=True)
+
+
+def _package_by_hand(server: Server) -> Package | None:
+    """The npm or PyPI package that an entry runs, if the entry came from no listing."""
+    package = None if server.origin else package_of(server)
+    return package if package and package.ecosystem in ("npm", "pypi") else None
+
+
+def _compare_package(host: Host, standing: Standing, package: Package) -> Standing:
+    standing = replace(standing, installed=package.version)
+    if not package.is_exact:
+        return replace(standing, status="unpinned")
+    words = [*(literal(word) or "" for word in standing.server.args), *standing.server.env]
+    if any(re.search(_OWN_INDEX, word) for word in words):  # Elsewhere, the same name may be a stranger's.
+        raise Error("it takes its package from an index of its own", f"Use `mcp edit {standing.entry.name}`.")
+    listing = lookup.find(standing.source, host=host)
+    is_behind = _is_older(package.version, listing.version)
+    return replace(standing, status="outdated" if is_behind else "current", listing=listing)
 
 
 def _require_same_registry(host: Host, standing: Standing) -> None:
@@ -160,11 +194,15 @@ def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> St
 def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
     entry, server, listing, configured = standing.entry, standing.server, standing.listing, standing.configured
     step = Step(entry.name, target=f"{entry.scope} scope", problem=standing.problem)
-    if listing is None or configured is None:
+    if listing is None or standing.problem:
         return step
     if verified and not server.enabled:
         note = Note("It is disabled, so its new version cannot be tried. Enable it first, or pass --no-verify.")
         return step.plus(notes=[note])
+
+    if configured is None:  # It was written by hand, and every other word of it stays.
+        note = Note(f"From version {standing.installed} to {standing.latest}.")
+        return update_step(planner, entry, with_version(server, listing.version), {}).plus(notes=[note])
 
     if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin.version, listing.version):
         old, new = (value(pin.package, version) for version in (pin.version, listing.version))

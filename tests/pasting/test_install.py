@@ -120,6 +120,5 @@ def test_import_takes_a_bundle(user):
 
 
 def test_a_pasted_secret_is_stored_in_user_scope_too(user):
-    run = user.run("install", f"NOTES_KEY={KEY} {COMMAND}", "--scope", "user", "--yes")
-    assert "No client reads this file" in run.stderr
+    user.run("install", f"NOTES_KEY={KEY} {COMMAND}", "--scope", "user", "--yes")
     assert KEY not in user.read("~/.config/mcplumb/mcp.json")

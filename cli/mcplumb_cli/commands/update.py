@@ -24,7 +24,7 @@ _STYLES: dict[str, Style] = {"current": "green", "failed": "red"}
 
 @takes_flags("scope", "json")
 def outdated(flags: Flags, names: Names = None) -> None:
-    """Compare installed servers with their listings.
+    """Compare servers with their listings, or with their npm or PyPI packages.
 
     Starts no server. Exits with status 1 if one could not be compared.
     """
@@ -76,7 +76,7 @@ def update(
 def _survey(host: Host, names: list[str] | None, flags: Flags, settings: Settings = ()) -> list[Standing]:
     entries = updating.installed(host, names or [], flags.scope)
     if not entries:
-        say("No server here came from a listing. `mcp install` finds one.")
+        say("No server here came from a listing or runs a package. `mcp install` finds one.")
         return []
     with working(f"Looking up {counted(len(entries), 'listing')}"):
         return updating.survey(
@@ -97,7 +97,7 @@ def _show_warnings(standings: Sequence[Standing]) -> None:
 
 def _row(standing: Standing) -> list[str | Span]:
     name, status = Span(standing.entry.name, "bold"), Span(standing.status, _STYLES.get(standing.status, "yellow"))
-    registry = standing.server.origin.partition(":")[0]
+    registry = standing.source.partition(":")[0]
     return [name, standing.entry.scope, standing.installed or "-", standing.latest or "-", status, registry]
 
 
@@ -105,7 +105,7 @@ def _json(standing: Standing) -> dict[str, Any]:
     return {
         "name": standing.entry.name,
         "scope": standing.entry.scope,
-        "id": standing.server.origin,
+        "id": standing.source,
         "installed": standing.installed,
         "latest": standing.latest,
         "status": standing.status,

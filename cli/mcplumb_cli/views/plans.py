@@ -10,6 +10,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import disclosure
+from mcplumb_installer.planning.copies import Edited
 from mcplumb_installer.planning.step import Plan, Step, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
@@ -26,6 +27,8 @@ _DONE = {
     "lock": "Locked {name} in {target}.",
     "unlock": "Unlocked {name} in {target}.",
     "adopt": "Now managing {name} in {target}.",
+    "rename": "Renamed {name} to {target}.",
+    "move": "Moved {name} to {target}.",
     "carry": "Carried over {target} of {name}.",
     "limit": "Limited {name} to {target}.",
     "store": "Stored {target} for {name}.",
@@ -114,6 +117,11 @@ def show_problems(steps: Iterable[Step], *, named: bool = True) -> None:
             show_error(step.problem, f"{step.name} is left out ({step.target})" if named else "")
         for problem in step.left_behind:
             show_error(problem, step.name)
+        for edit in (step.problem, *step.left_behind):
+            if isinstance(edit, Edited):
+                from mcplumb_cli.views.edits import show_parts
+
+                show_parts(edit, "       ")
 
 
 def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from mcplumb_installer.clients.amp import AMP
 from mcplumb_installer.clients.antigravity import ANTIGRAVITY
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.claude_desktop import CLAUDE_DESKTOP
 from mcplumb_installer.clients.client import Client
@@ -46,6 +47,11 @@ def client_named(name: str) -> Client:
         hint = f"{near_miss(name, CLIENTS)}The clients are {', '.join(CLIENTS)}."
         raise UsageError(f"There is no client called {name}.", hint)
     return client
+
+
+def client_or_canonical(name: str) -> Client:
+    """For an option that may also name the canonical config."""
+    return CANONICAL if name == CANONICAL.id else client_named(name)
 
 
 def clients_named(names: Iterable[str]) -> list[Client]:

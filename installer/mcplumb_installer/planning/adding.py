@@ -169,6 +169,6 @@ def _notes(planner: Planner, desired: Desired, request: Request, addition: Addit
         served, secrets = concerned_clients(planner, desired, request), planner.secrets(desired, id)
         found += notes.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, served)
     is_in_no_client = not any(reaches(planner, desired, id, client) for client in CLIENTS.values())
-    if id.scope == "user" and is_in_no_client:
+    if id.scope == "user" and is_in_no_client and not addition.migrated:
         found.append(Note(f"No client reads this file. Copy the server to one with `mcp sync {id.name} --to CLIENT`."))
     return found

@@ -156,7 +156,7 @@ def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) ->
     goes = found and (decision.kind != "unmanaged" or is_in_the_way or copy.client in request.overwrite)
     if copy.route == "override":
         step = _stand_in(planner, copy)
-        goes = goes and found and found.name != copy.name
+        goes = goes and found and (found.place, found.name) != (copy.place, copy.name)
     elif found and found.stands_in:
         goes = not written.serves_another_folder(planner.host, copy.client, found.place, found.name)
     if found and goes:

@@ -44,16 +44,15 @@ def remove(desired: Desired, id: ServerId) -> Desired:
     return desired.with_intent(id, None)
 
 
-def relocate(desired: Desired, old: ServerId, new: ServerId, secrets: Mapping[str, str]) -> Desired:
+def relocate(desired: Desired, old: ServerId, new: ServerId, server: Server, secrets: Mapping[str, str]) -> Desired:
     """Give a server another name or scope. Its `secrets` are stored afresh under the new id."""
     intent = desired.intents[old]
     choices = dict(intent.choices)
     if old.name != new.name:
         choices = {client: replace(choice, name="") for client, choice in choices.items()}
-    assert intent.server
     moved = Intent(None, choices, intent.off_here and new.scope == "user", lock=intent.lock, locking=intent.locking)
     desired = remove(desired, old).with_intent(new, moved)
-    return put(desired, new, intent.server, secrets)
+    return put(desired, new, server, secrets)
 
 
 def set_secret(desired: Desired, id: ServerId, variable: str, secret: str | None) -> Desired:

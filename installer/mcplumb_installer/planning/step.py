@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeVar
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.edits import Change, Edit, preview
-from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.locking.lockfile import Lock
 from mcplumb_installer.server import Server, Transport
 from mcplumb_verifier.report import Report
@@ -116,6 +116,7 @@ class Step:
     action: str = ""  # "add", "remove", "disable" and so on. A step without one at most updates our records.
     target: str = ""  # A client's title, or a scope.
     server: Server | None = None  # What the user is asked to agree to.
+    subject: tuple[Scope, str] | None = None  # In a sync: the canonical server, by scope and name.
     effects: tuple[Effect, ...] = ()
     trials: tuple[Trial, ...] = ()
     notes: tuple[Note, ...] = ()

@@ -40,6 +40,22 @@ def plan_sync(
     """
     if only and not (names and to):
         raise UsageError("--only needs servers and clients.", "As in `mcp sync NAME --to CLIENT --only`.")
+    _, steps = sync_steps(planner, names, to, scope, only=only, launcher=launcher, checking=checking)
+    summary = " ".join(["sync", *names, *(f"--to {client.id}" for client in to)])
+    return planner.plan(summary, steps, needs_consent=True)
+
+
+def sync_steps(
+    planner: Planner,
+    names: Sequence[str],
+    to: Sequence[Client],
+    scope: Scope | None,
+    *,
+    only: bool = False,
+    launcher: bool = False,
+    checking: bool = False,
+) -> tuple[Desired, list[Step]]:
+    """What is desired once the clients in `to` are remembered, and one step for each copy."""
     scopes = planner.host.canonical_scopes(scope)
     require_known(planner, names, scopes)
 
@@ -62,8 +78,7 @@ def plan_sync(
             agreed = checking and not is_local_override
             found = client_steps(planner, desired, each, client, names, named=client in to, agreed=agreed)
             steps += [step for step in found if not (checking and isinstance(step.problem, trust.Untrusted))]
-    summary = " ".join(["sync", *names, *(f"--to {client.id}" for client in to)])
-    return planner.plan(summary, steps, needs_consent=True)
+    return desired, steps
 
 
 def drift(plan: Plan) -> list[Step]:
@@ -133,7 +148,8 @@ def client_steps(
         _require_container(planner.host, scope)
     for id in ids:
         if not names or id.name in names:
-            yield pair_step(planner, desired, Request(id, agreed=agreed, named=(client,) if named else ()), client)
+            request = Request(id, agreed=agreed, named=(client,) if named else ())
+            yield replace(pair_step(planner, desired, request, client), subject=id)
 
 
 def pair_step(planner: Planner, desired: Desired, request: Request, client: Client) -> Step:

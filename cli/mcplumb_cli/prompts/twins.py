@@ -1,0 +1,38 @@
+"""The questions of `adopt`."""
+
+from collections.abc import Sequence
+
+from mcplumb_cli.prompts import ask
+from mcplumb_cli.views.edits import describe_part
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.errors import Error
+from mcplumb_installer.parts import parts_of
+from mcplumb_installer.planning.adopting import Dispute
+from mcplumb_installer.planning.twins import Twins
+
+
+def pick(groups: Sequence[Twins]) -> list[Twins]:
+    """The checklist, with every server ticked."""
+    width = max(len(twins.id.name) for twins in groups)
+    options = [(f"{twins.id.name:<{width}}  {twins.id.scope:<7}  {_holders(twins)}", twins) for twins in groups]
+    if chosen := ask.tick("Which servers should mcplumb manage?", options, groups):
+        return chosen
+    raise Error("No server was chosen.")
+
+
+def settle(dispute: Dispute) -> Client | None:
+    """Whose version of a part all clients are to have. Unless the user picks one, each keeps its own."""
+    alike: dict[str, list[Client]] = {}
+    for client, server in dispute.versions.items():
+        alike.setdefault(repr(parts_of(server).get(dispute.part)), []).append(client)
+    options: list[tuple[str, Client | None]] = [("Leave each client as it is", None)]
+    for clients in alike.values():
+        titles = ", ".join("the canonical config" if client is CANONICAL else client.title for client in clients)
+        options.append((f"As in {titles}  {describe_part(dispute.versions[clients[0]], dispute.part)}", clients[0]))
+    return ask.choose(f"{dispute.name} differs in {dispute.part}. Which is right?", options)
+
+
+def _holders(twins: Twins) -> str:
+    names = {entry.client.id: entry.name for entry in twins.entries}
+    return ", ".join(client if name == twins.id.name else f"{client} (as {name})" for client, name in names.items())

@@ -1,0 +1,44 @@
+"""Showing an edit that was made in a client, as a diff against the canonical entry."""
+
+from mcplumb_cli.views.output import Span, paragraph, say
+from mcplumb_installer.parts import parts_of, with_parts
+from mcplumb_installer.planning.copies import Edited
+from mcplumb_installer.planning.describing import describe, difference
+from mcplumb_installer.planning.pulling import client_of, edited_parts, edited_server
+from mcplumb_installer.secrets.masks import Verbatim
+from mcplumb_installer.server import Server
+
+
+def show_edit(edit: Edited) -> None:
+    """Which server was edited where, and how."""
+    current = edit.comparison.current
+    verb = "deleted" if current.found is None else "edited"
+    where = current.host.show(current.place.path)
+    say(Span(edit.id.name, "bold"), f" was {verb} in {client_of(edit).title} ({where})")
+    show_parts(edit, "  ")
+
+
+def show_parts(edit: Edited, indent: str) -> None:
+    """Each part as the canonical entry has it, and as the client does."""
+    ours, theirs = edit.comparison.copy.server, edited_server(edit)
+    if ours is None or theirs is None:
+        return
+    for part in edited_parts(edit):
+        paragraph(_line(ours, part), Span(f"{indent}- ", "red"), style="red")
+        paragraph(_line(theirs, part), Span(f"{indent}+ ", "green"), style="green")
+
+
+def _line(server: Server, part: str) -> Verbatim:
+    return Verbatim(f"{part}: {describe_part(server, part)}")
+
+
+def describe_part(server: Server, part: str) -> str:
+    """What a server has for one part, with secrets masked."""
+    if part == "enabled":
+        return "on" if server.enabled else "off"
+    if part == "transport":
+        return server.transport
+    if part not in parts_of(server):
+        return "(not set)"
+    without = with_parts(server, Server(), [part])
+    return ", ".join(fact.text for fact in difference(describe(without), describe(server)).new) or "(set)"

@@ -1,0 +1,191 @@
+"""Change a server's definition, its name or its scope. Its secrets, sign-ins, trust and clients go along."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import BadEntry, Error, UsageError
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.notation import CANONICAL as NOTATION
+from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, affects_launch, changed_parts, with_parts
+from mcplumb_installer.planning import conditions, notes, operations
+from mcplumb_installer.planning.adding import for_the_canonical_file
+from mcplumb_installer.planning.changes import concerned_clients, server_step
+from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.managing import id_of, usable_server
+from mcplumb_installer.planning.names import check_name
+from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.routes import copy_of, reaches
+from mcplumb_installer.planning.step import Note, Plan, Secret, Step, Write
+from mcplumb_installer.server import Server
+from mcplumb_installer.sources.anchoring import anchored
+from mcplumb_installer.sources.typed import typed_server
+from mcplumb_installer.state import written
+from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.tool_policy import Tools, matches
+
+Revise = Callable[[Host, Scope, Server], Server]
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Changes to a server as the user types them. In each value, `${NAME}` is a reference."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    unset: Sequence[str] = ()  # Variables or headers.
+    url: str | None = None
+    cwd: str | None = None
+    command: Sequence[str] = ()
+    hide: Sequence[str] = ()  # Tools, by name or `*` pattern.
+    show: Sequence[str] = ()
+
+    def __call__(self, host: Host, scope: Scope, server: Server) -> Server:
+        """The server with these changes."""
+        server = self._with_launch(host, scope, server)
+        if server.remote and (self.env or self.cwd):
+            raise UsageError("--env and --cwd do not apply to a remote server.")
+        if self.headers and not server.remote:
+            raise UsageError("--header does not apply to a command.")
+        for key in self.unset:
+            if key not in server.env and key not in server.headers:
+                names = ", ".join([*server.env, *server.headers]) or "none"
+                raise UsageError(f"It has no variable or header called {key}.", f"It has: {names}.")
+
+        def patched(table: Mapping[str, Any], changes: Mapping[str, str]) -> dict[str, Any]:
+            kept = {key: text for key, text in table.items() if key not in self.unset}
+            return kept | {key: NOTATION.parse(text) for key, text in changes.items()}
+
+        server = replace(server, env=patched(server.env, self.env), headers=patched(server.headers, self.headers))
+        if self.cwd is not None:
+            server = replace(server, cwd=NOTATION.parse(anchored(host, scope, self.cwd)) if self.cwd else ())
+        denied = Tools.named(self.hide) | _without(server.policy.denied, self.show)
+        return replace(server, policy=server.policy._replace(denied=denied))
+
+    def _with_launch(self, host: Host, scope: Scope, server: Server) -> Server:
+        if not self.command and self.url is None:
+            return server
+        typed = typed_server(host, scope, self.command, {"url": self.url})
+        if typed.remote == server.remote:
+            return with_parts(server, typed, ["url", "command", "args"])
+        launch = [part for part in changed_parts(server, typed) if affects_launch(part) and part != TOOL_FILTER]
+        return with_parts(server, typed, launch)
+
+
+def as_entry(raw: Any) -> Revise:
+    """The revision that gives a server this canonical entry, as one that was changed in an editor."""
+
+    def revise(host: Host, scope: Scope, server: Server) -> Server:
+        try:
+            before, after = DIALECT.read(DIALECT.write(server)), DIALECT.read(raw)
+        except BadEntry as problem:
+            raise Error(f"That is not a usable server: {problem.message}.", problem.hint) from None
+        return with_parts(server, after, changed_parts(before, after))
+
+    return revise
+
+
+def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None = None) -> Plan:
+    """Change a server's definition, here and in every client."""
+    id = id_of(planner, name, scope)
+    earlier = usable_server(planner, id, needs_trust_to="edit")
+    server = planner.choices.applied(name, revise(planner.host, id.scope, earlier), planner.secrets(planner.before, id))
+    # A secret that the user types in place of a stored one replaces that.
+    server, secrets = for_the_canonical_file(planner, id, server, spare={})
+    desired = _restricted_everywhere(operations.put(planner.before, id, server, secrets), id, earlier)
+    step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
+    step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
+    if not step.problem and not step.readers and not step.effects_of(Secret):
+        step = replace(step, action="")
+    return planner.plan(f"edit {name}", [step])
+
+
+def plan_rename(planner: Planner, old: str, new: str, scope: Scope | None = None) -> Plan:
+    """Rename a server in the canonical config, in every client, and in the clients' rules about it."""
+    check_name(new)
+    was = id_of(planner, old, scope)
+    server = usable_server(planner, was, needs_trust_to="rename")
+    step = _relocation(planner, was, was._replace(name=new), server, "rename")
+    return planner.plan(f"rename {old} {new}", [replace(step, name=old, target=new)])
+
+
+def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
+    """Move a server to the other scope. It stays in the clients that have it."""
+    host = planner.host
+    id = ServerId(host.scope(scope), name)
+    other: Scope = "user" if scope == "project" else "project"
+    if id in planner.before.intents and ServerId(other, name) not in planner.before.intents:
+        return planner.plan(f"move {name}", [Step(name, notes=(Note(f"It is in {scope} scope already."),))])
+    was = id_of(planner, name, other)
+    server = usable_server(planner, was, needs_trust_to="move")
+    if scope == "user":
+        server = replace(server, shared=True, launcher=server.launcher and None)
+        if conditions.depends_on(host.root, server):
+            server = conditions.pinned_to(host.root, server)
+    return planner.plan(f"move {name} to {scope} scope", [_relocation(planner, was, id, server, "move")])
+
+
+def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, action: str) -> Step:
+    host = planner.host
+    if id in planner.before.intents:
+        file = host.show(CANONICAL.place(host, id.scope).path)
+        raise Error(f"{file} already has a server called {id.name}.", "Remove or rename that one first.")
+    secrets = planner.secrets(planner.before, was)
+    server, extracted = for_the_canonical_file(planner, id, written.with_marks(host, was, server), spare=secrets)
+    desired = operations.relocate(planner.before, was, id, server, {**secrets, **extracted})
+
+    request = Request(id, was=was, agreed=True)
+    clients = [
+        client
+        for client in concerned_clients(planner, desired, request)
+        if reaches(planner, planner.before, was, client)
+    ]
+    for client in clients:
+        if not reaches(planner, desired, id, client):
+            desired = operations.choose(desired, id, client)
+    rules = Step(id.name).plus(_rules_following(planner, desired, was, id))
+    step = server_step(planner, desired, request, action)
+    if step.problem:
+        return step
+    step = replace(step, effects=(*rules.effects, *step.effects))
+    if was.name == id.name:
+        return step
+    return step.plus(notes=notes.on_remaining_entries(after_edits(host, step.edits), [was.name]))
+
+
+def _rules_following(planner: Planner, desired: Desired, was: ServerId, id: ServerId) -> Iterator[Write]:
+    """A client's rules name a server's tools after the server, so a deny rule would otherwise stop applying."""
+    host = planner.host
+    for client in CLIENTS.values():
+        reads_the_file = (CANONICAL.id, was.scope) in client.also_reads
+        if not (reads_the_file or reaches(planner, planner.before, was, client)):
+            continue
+        old, new = copy_of(planner, planner.before, was, client).name, copy_of(planner, desired, id, client).name
+        for edit in client.follow_rename(host, was.scope, old, new) if old != new else ():
+            is_in_project = "project" in host.scopes and edit.path.is_relative_to(host.root)
+            yield Write(edit, "project" if is_in_project else "user", (client.title,))
+
+
+def _without(denied: Tools, patterns: Sequence[str]) -> Tools:
+    """The denied tools, less those that the patterns match."""
+    for pattern in patterns:
+        rules = {rule: is_denied for rule, is_denied in denied.rules.items() if not matches(pattern, rule)}
+        denied = Tools(rules, denied.rest and pattern != "*")
+        if "*" in pattern or pattern in denied:  # A wider rule may still cover it.
+            denied = Tools({pattern: False, **rules}, denied.rest)
+    return denied or Tools()
+
+
+def _restricted_everywhere(desired: Desired, id: ServerId, earlier: Server) -> Desired:
+    """A new restriction holds even in a client that has kept rules of its own for this server."""
+    server = desired.server(id)
+    assert server
+    if server.policy == earlier.policy:
+        return desired
+    for client_id, choice in desired.intents[id].choices.items():
+        keeps = tuple(part for part in choice.keeps if part not in (TOOL_FILTER, ASK_RULES))
+        if keeps != choice.keeps:
+            desired = operations.choose(desired, id, CLIENTS[client_id], keeps=keeps)
+    return desired

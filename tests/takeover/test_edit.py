@@ -1,0 +1,113 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.state.machines import USER_FILE
+
+TOKEN = "planted-0123456789abc"
+CLIENTS = ["claude-code", "codex", "cursor", "opencode"]
+
+
+@pytest.fixture(params=["user", "project"])
+def scope(request, me):
+    options = ["--scope", request.param, "--env", "MODE=ro", "--env", f"API_TOKEN={TOKEN}", "--no-verify"]
+    me.add("db", *options, clients=CLIENTS)
+    return request.param
+
+
+def everywhere(me, name, variable):
+    return {me.variable(client, name, variable) for client in CLIENTS}
+
+
+def test_a_patch_changes_only_what_it_names(me, scope):
+    me.run("edit", "db", "--env", "LEVEL=high", "--unset", "MODE", "--", "witness", "other")
+    assert [everywhere(me, "db", name) for name in ("LEVEL", "MODE", "API_TOKEN")] == [{"high"}, {None}, {TOKEN}]
+    assert me.started("codex", "db")["argv"] == ["other"]
+    assert "Nothing to change" in me.run("edit", "db", "--env", "LEVEL=high").stderr
+
+
+def test_a_typed_secret_replaces_the_stored_one(me, scope):
+    me.run("edit", "db", "--env", "API_TOKEN=planted-9876543210xyz")
+    assert everywhere(me, "db", "API_TOKEN") == {"planted-9876543210xyz"}
+    assert not me.holders("planted")
+
+
+def test_an_edit_that_does_not_start_writes_nothing(me, scope):
+    before = me.configs()
+    me.run("edit", "db", "--", "no-such-program", status=1)
+    assert me.configs() == before
+
+
+def test_a_tool_can_be_hidden_and_shown_again(me, scope):
+    me.run("edit", "db", "--hide", "delete_*")
+    assert "delete_all" not in me.started("cursor", "db")["tools"]
+    me.run("edit", "db", "--show", "delete_all")
+    assert "delete_all" in me.started("cursor", "db")["tools"]
+
+
+def test_with_no_option_the_entry_opens_in_the_editor(me, scope):
+    me.install("my-editor", 'sed -i s/\\"ro\\"/\\"rw\\"/ "$2"')
+    me.run("edit", "db", env={"EDITOR": "my-editor --wait"})
+    assert everywhere(me, "db", "MODE") == {"rw"}
+
+
+def test_text_that_is_no_entry_is_kept_for_the_user(me, scope):
+    me.install("my-editor", 'echo "{ my work" > "$1"')
+    run = me.run("edit", "db", env={"EDITOR": "my-editor"}, status=1)
+    kept = Path(re.search(r"still in (.*)\.", run.stderr)[1])
+    assert "my work" in kept.read_text()
+    shutil.rmtree(kept.parent)
+
+
+def test_a_rename_takes_along_secrets_and_the_clients_rules(me, scope):
+    me.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__db__delete_all"]}})
+    me.sync("--pull", "--no-verify")
+    before = me.configs()
+    me.run("rename", "db", "store")
+    assert everywhere(me, "store", "API_TOKEN") == {TOKEN}
+    assert not any("db" in me.launches(client) for client in CLIENTS)
+    assert "mcp__store__delete_all" in me.json("~/.claude/settings.json")["permissions"]["deny"]
+    me.run("sync", "--check")
+    me.run("undo")
+    assert me.configs() == before
+    assert everywhere(me, "db", "API_TOKEN") == {TOKEN}
+
+
+def test_a_rename_takes_no_name_that_is_in_use(me):
+    me.add("db", "--scope", "user", "--no-verify", clients=["codex", "cursor"])
+    content = me.json("~/.cursor/mcp.json")
+    content["mcpServers"]["store"] = {"command": "mine"}
+    me.write("~/.cursor/mcp.json", content)
+    before = me.configs()
+    assert "already has a server called store" in me.run("rename", "db", "store", status=1).stderr
+    assert me.configs() == before
+
+
+def test_a_move_keeps_the_server_in_its_clients_with_its_secret(me, scope):
+    other = "user" if scope == "project" else "project"
+    me.run("move", "db", "--scope", other)
+    assert everywhere(me, "db", "API_TOKEN") == {TOKEN}
+    assert me.run("get", "db", "--json").json["scope"] == other
+    assert not me.json(USER_FILE if scope == "user" else ".mcp.json")["mcpServers"]
+    elsewhere = me.path("~/elsewhere/.git").parent
+    (elsewhere / ".git").mkdir(parents=True)
+    assert {bool(me.launches(client, elsewhere)) for client in CLIENTS} == {other == "user"}
+    me.run("sync", "--check")
+
+
+def test_several_servers_are_switched_in_one_client(me, scope):
+    me.add("notes", "--scope", scope, "--no-verify", clients=CLIENTS)
+    for client in ("cursor", "claude-code"):
+        me.run("disable", "db", "notes", "--client", client)
+        me.sync()
+        assert [each for each in CLIENTS if not me.launches(each)] == [client]
+        me.run("enable", "db", "notes", "--client", client)
+        assert me.launches(client).keys() == {"db", "notes"}
+
+
+def test_a_plain_setting_can_be_made_a_secret(me, scope):
+    me.run("edit", "db", "--env", "CODE=tulip", "--secret", "CODE")
+    assert everywhere(me, "db", "CODE") == {"tulip"}
+    assert not me.holders("tulip")

@@ -24,6 +24,8 @@ JOBS = {
         "add": "add:add",
         "outdated": "update:outdated",
         "update": "update:update",
+        "lock": "lock:lock",
+        "unlock": "lock:unlock",
     },
     "Check": {
         "list": "inspect:list_servers",

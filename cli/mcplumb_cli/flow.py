@@ -8,7 +8,7 @@ from typer import Exit
 
 from mcplumb_cli.options import Flags
 from mcplumb_cli.views import plans
-from mcplumb_cli.views.output import interactive, nobody_to_ask, print_json, say, show_error, warn
+from mcplumb_cli.views.output import Span, interactive, nobody_to_ask, paragraph, print_json, say, show_error, warn
 from mcplumb_cli.views.reports import watching
 from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
@@ -61,6 +61,10 @@ class TerminalUser(User):
 
     def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
         plans.show_verdicts(verdicts)
+
+    def review_locks(self, news: Sequence[tuple[str, str]]) -> None:
+        for name, line in news:
+            paragraph(line, Span(f"{name}: ", "bold"))
 
     def review_tools(self, reviews: "Sequence[ToolReview]") -> None:
         from mcplumb_cli.views.toolsets import show_review
@@ -125,6 +129,8 @@ def conclude(outcome: Outcome, flags: Flags, **more: Any) -> None:
             plans.show_outcome(plan)
         plans.show_where_secrets_went(plan.host, outcome.committed)
 
+    for folder in outcome.saved:
+        warn(f"A server had kept data in an installed copy that is no longer needed. It is now in {folder}.")
     plans.show_the_rest(outcome, previewed=flags.dry_run or plan.needs_consent)
     if flags.json:
         print_json(document | more)

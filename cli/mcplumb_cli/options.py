@@ -83,6 +83,9 @@ NoVerify = Annotated[bool, Option("--no-verify", help="Write without a handshake
 NativeOnly = Annotated[bool, Option("--native-only", help="Never use the launcher; say what that loses.")]
 Force = Annotated[bool, Option("--force", help="Replace an entry that is in the way.")]
 AllowWider = Annotated[bool, Option("--allow-wider", help="Let a server go where a restriction cannot follow.")]
+Lock = Annotated[
+    bool | None, Option("--lock/--no-lock", help="Lock it, or not. By default it joins a lock that is there.")
+]
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", min=0.001, help="How long to wait for a server.")
 ]
@@ -104,6 +107,7 @@ class Flags(NamedTuple):
     debug: Debug = False
     secret: SecretKeys = None
     plain: PlainKeys = None
+    lock: Lock = None
 
     @property
     def planning(self) -> "Options":
@@ -115,13 +119,14 @@ class Flags(NamedTuple):
             "force": self.force,
             "native_only": self.native_only,
             "allow_wider": self.allow_wider,
+            "lock": self.lock,
         }
 
 
 CONNECTING = ("scope", "json", "timeout", "debug")
 WRITING = ("scope", "json", "dry_run", "yes", "force")
 SECRECY = ("secret", "plain")  # For the commands that take servers in.
-EVERY_FLAG = tuple(name for name in Flags._fields if name not in SECRECY)
+EVERY_FLAG = tuple(name for name in Flags._fields if name not in (*SECRECY, "lock"))
 
 
 def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -16,7 +16,7 @@ from mcplumb_installer.files.edits import Change
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning import gate
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.step import Approval, Pin, Plan, Step, Verdict
+from mcplumb_installer.planning.step import Approval, Locking, Pin, Plan, Step, Verdict
 from mcplumb_installer.secrets.choices import Choices
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Server
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     native_only: bool
     allow_wider: bool
     choices: Choices
+    lock: bool | None
 
 
 class Outcome(NamedTuple):
@@ -52,6 +53,7 @@ class Outcome(NamedTuple):
     verdicts: Sequence[Verdict] = ()
     tool_reviews: "Sequence[ToolReview]" = ()
     committed: commit.Committed = commit.Committed()
+    saved: Sequence[Path] = ()  # Data that servers had kept in installed copies which are now deleted.
 
 
 class Incomplete(Error):
@@ -269,11 +271,24 @@ class Workspace:
 
         return plan_migrate(self.planner(**options), migrants, _clients(to))
 
+    def lock(self, *names: str, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:
+        """Lock the named servers, or all of one scope. `apply` resolves and installs them."""
+        from mcplumb_installer.planning.locking import plan_lock
+
+        return plan_lock(self.planner(**options), names, scope)
+
+    def unlock(self, *names: str, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:
+        """Take servers out of the lock."""
+        from mcplumb_installer.planning.locking import plan_unlock
+
+        return plan_unlock(self.planner(**options), names, scope)
+
     def trust(self, entries: Sequence[Entry]) -> Plan:
         """Approve entries of the project's files. Show them to the user first."""
         host, steps = self.host, []
         for entry in entries:
             marks = trust.fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else []
+            marks += trust.lock_fingerprints(host, entry)
             steps.append(Step(entry.name, "trust", "this project", entry.server).plus(map(Approval, marks)))
         return Plan(host, f"trust {' '.join(dict.fromkeys(entry.name for entry in entries))}", steps)
 
@@ -291,18 +306,28 @@ class Workspace:
             if user.allows_wider(wider.step, wider.message):
                 plan = gate.letting_through(plan, wider)
         user.review(plan)
+        if plan.effects_of(Locking):
+            plan = _resolve_locks(plan, user, install=verify)
         outcome = Outcome(plan)
         if verify and any(step.trials for step in plan.ready):
             outcome = _shake_hands(plan, timeout, user)
+        if plan.effects_of(Locking):
+            outcome = _settle_locks(outcome, user)
+        if verify and any(pin.replaces for pin in outcome.plan.effects_of(Pin)):
+            outcome = _review_tools(outcome, timeout, user)
         if outcome.plan.ready:
             outcome = outcome._replace(committed=commit.commit(plan.host, outcome.plan))
+        outcome = outcome._replace(saved=_collect_trees(self.host, may_save=True))
         if not outcome.plan.complete:
             raise Incomplete(outcome)
         return outcome
 
     def undo(self, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
         """Take back a numbered change, or else the last one in this project or the user scope."""
-        return commit.undo(self.host, number, dry_run=dry_run)
+        undone = commit.undo(self.host, number, dry_run=dry_run)
+        if not dry_run:
+            _collect_trees(self.host, may_save=False)
+        return undone
 
     def recover(self) -> str:
         """Make whole what a killed command left half done. Returns what there is to tell the user."""
@@ -331,13 +356,39 @@ def _shake_hands(plan: Plan, timeout: float | None, user: User) -> Outcome:
     if has_signed_in:
         checked, verdicts = verify()
     user.hear(checked, verdicts)
+    return Outcome(checked, verdicts)
 
-    reviews: list[ToolReview] = []
-    if any(pin.replaces for pin in checked.effects_of(Pin)):
-        with user.watch("Asking the installed versions for their tools") as watcher:
-            reviews = checking.tool_reviews(host, checked, timeout=timeout, watcher=watcher)
-        user.review_tools(reviews)
-    return Outcome(checked, verdicts, reviews)
+
+def _review_tools(outcome: Outcome, timeout: float | None, user: User) -> Outcome:
+    from mcplumb_installer import checking
+
+    with user.watch("Asking the installed versions for their tools") as watcher:
+        reviews = checking.tool_reviews(outcome.plan.host, outcome.plan, timeout=timeout, watcher=watcher)
+    user.review_tools(reviews)
+    return outcome._replace(tool_reviews=reviews)
+
+
+def _resolve_locks(plan: Plan, user: User, *, install: bool) -> Plan:
+    from mcplumb_installer import locked
+
+    with user.watch("Locking") as watcher:
+        return locked.resolve_plan(plan, watcher.on_progress, install=install)
+
+
+def _settle_locks(outcome: Outcome, user: User) -> Outcome:
+    from mcplumb_installer import locked
+
+    plan = locked.settle_plan(outcome.plan, outcome.verdicts)
+    user.review_locks(list(locked.news_of(plan)))
+    return outcome._replace(plan=plan)
+
+
+def _collect_trees(host: Host, *, may_save: bool) -> list[Path]:
+    if not (host.data_folder / "trees").exists():  # Which spares everyone else the imports.
+        return []
+    from mcplumb_installer.locking import trees
+
+    return trees.collect(host, may_save=may_save)
 
 
 def _client(client: str | Client) -> Client:

@@ -16,7 +16,7 @@ from mcplumb_installer.sources.typed import header_pair, typed_server
 GrantType = Literal["authorization_code", "client_credentials"]
 
 
-@takes_flags(*EVERY_FLAG, *SECRECY)
+@takes_flags(*EVERY_FLAG, *SECRECY, "lock")
 def add(
     flags: Flags,
     name: Annotated[str, Argument(metavar="NAME", help="What to call the server.")],

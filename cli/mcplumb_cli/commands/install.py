@@ -19,7 +19,7 @@ from mcplumb_installer.notation import CANONICAL
 from mcplumb_registry.offers import Offer, read_text
 
 
-@takes_flags(*EVERY_FLAG, *SECRECY)
+@takes_flags(*EVERY_FLAG, *SECRECY, "lock")
 def install(
     flags: Flags,
     text: Annotated[

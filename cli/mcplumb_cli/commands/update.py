@@ -11,6 +11,7 @@ from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
 from mcplumb_cli.views.output import Span, Style, counted, print_json, say, show_error, table, warn
 from mcplumb_cli.views.progress import working
 from mcplumb_cli.views.toolsets import tool_changes_json
+from mcplumb_installer import locked
 from mcplumb_installer.checking import ToolReview
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
@@ -67,7 +68,10 @@ def update(
     answers = [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)]
     standings = _survey(workspace.host, names, flags, answers)
     _show_warnings([standing for standing in standings if standing.status == "current"])
-    plan = updating.plan_update(workspace.planner(**flags.planning), standings, verified=not flags.no_verify)
+    planner = workspace.planner(**flags.planning)
+    plan = updating.plan_update(planner, standings, verified=not flags.no_verify)
+    with working("Resolving locked servers"):
+        plan = locked.with_refreshed_locks(planner, plan, names or [], flags.scope)
     outcome = flow.apply(workspace, plan, flow.TerminalUser(flags))
     changes = [_review_json(review) for review in outcome.tool_reviews if review.changes]
     flow.conclude(outcome, flags, servers=list(map(_json, standings)), toolChanges=changes)

@@ -19,6 +19,9 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.locking.lockfile import lock_path
+from mcplumb_installer.locking.request import why_tools_alone
+from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.listing.listing import Answers
@@ -77,6 +80,7 @@ class Wizard:
         self.clients: Sequence[Client] | None = None  # Until they have been chosen.
         self.name = name
         self.replace = flags.force
+        self.lock = flags.lock
 
         self.chosen: Offer | None = None  # The offer that the following are about.
         self.answers: Answers = {}
@@ -103,7 +107,7 @@ class Wizard:
         ]
 
     def _place_steps(self) -> list[ask.Step]:
-        return [self._ask_scope, self._ask_clients, self._ask_name]
+        return [self._ask_scope, self._ask_clients, self._ask_name, self._ask_lock]
 
     def _take_offer(self) -> bool:
         """Answers are kept while the offer stays the same, and never go on to another."""
@@ -157,6 +161,24 @@ class Wizard:
                 self.name = ask.text("A name for this one:", default=taken[0])
         return asked
 
+    def _ask_lock(self) -> bool:
+        """Only where it makes a difference: for a package, in a scope whose new servers do not join a lock anyway."""
+        has_lock = lock_path(self.host, self.host.owner(self.scope, "")).exists()
+        if self.flags.lock is not None or self.flags.yes or has_lock or not self._runs_a_package():
+            self.lock = self.flags.lock
+            return False
+        catch = " Team-mates will need mcplumb." if self.scope == "project" else ""
+        question = f"Lock it, so that it starts faster and always runs the same code?{catch}"
+        self.lock = ask.confirm(question, default=bool(self.lock)) or None
+        return True
+
+    def _runs_a_package(self) -> bool:
+        with suppress(Error):  # The last step reports it.
+            planner = Planner(self.host, force=True)
+            plan = self.offer.plan(planner, self.answers, scope=self.scope, name=self.name, clients=())
+            return any(step.server and not why_tools_alone(step.server, self.host.root) for step in plan.steps)
+        return False
+
     def _names_taken(self) -> list[str]:
         names = [self.name] if self.name else self.offer.names
         return [name for name in names if CANONICAL.find(self.host, self.scope, name)]
@@ -168,7 +190,7 @@ class Wizard:
 
     def _attempt(self) -> str | None:
         """None if it went through. Otherwise the cause has been shown, nothing is written, and this is the remedy."""
-        flags = self.flags._replace(force=self.replace)
+        flags = self.flags._replace(force=self.replace, lock=self.lock)
         workspace = flow.workspace_for(flags)
         try:
             planner = workspace.planner(**flags.planning)
@@ -219,6 +241,8 @@ class Wizard:
                 clients=self.clients or (),
                 shell=self.host.shell,
             )
+            if self.lock:
+                line += " --lock"
             say()
             say("The same in one line:")
             say(Span(f"  {line}", "bold"))

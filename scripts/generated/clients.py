@@ -28,7 +28,8 @@ been run on macOS or Windows.
 {overview}
 
 Grok Build and oh-my-pi can also import other clients' files, depending on their settings. Amp and Qwen Code ask you to
-approve each project server. Factory Droid and DROID+ are unrelated.
+approve each project server. Factory Droid and DROID+ are unrelated. Devin is what Windsurf is now called, and Zoo Code
+carries on from Roo Code; the older two are still read and written.
 
 ## Files
 
@@ -39,13 +40,22 @@ every entry there. Project paths start at the project's root. On Windows, `~` is
 
 Claude Code also has a local scope, in its user file, which overrides `.mcp.json` on one machine. mcplumb writes to it
 where Claude Code needs the launcher. The packaged Windows build of Claude Desktop keeps its file under
-`%LOCALAPPDATA%\\Packages`, which is used when present.
+`%LOCALAPPDATA%\\Packages`, which is used when present. Where Continue has only a `config.json`, its servers go to its
+folder `mcpServers`, because a new `config.yaml` would displace that file.
+
+## Variables that a server inherits
+
+Codex, Claude Desktop, Cline, Continue, Roo Code and Zoo Code hand a server only a few variables, and Gemini CLI and
+Copilot CLI withhold some that look secret. A handshake for a client runs with what that client would give. Where the
+client can be told to, the entry also hands on the display for a server that opens a browser, and what a helper for
+headers reads. In Codex's user file it does the same for a runner's proxy, certificates and container host.
 
 ## What each client can say itself
 
 Where a cell is empty, the entry starts through the launcher, `mcplumb exec`, which supplies the feature. That includes
 features that a client may have but is not confirmed to. Two columns differ: without **Off**, a disabled server is left
-out of the client's file, and without **Timeout**, the client's default applies.
+out of the client's file, and without **Timeout**, the client's default applies. Claude Code, OpenCode and Kilo Code
+deny a tool by [a rule in their settings](restrictions.md).
 `user` marks a feature that the client has in user scope only.
 
 | Column | The entry has |

@@ -12,10 +12,16 @@ from tests.restrictions.cases import CASES, CLAUDE, GEMINI, IDS, Case
 pytestmark = pytest.mark.real
 
 PROOF = "the-tool-ran"  # The server puts its label in every result, and nowhere else that a model sees at first.
+RESULT = json.dumps(json.dumps({"server": PROOF})[1:-1])[1:-1]  # As it stands in a request to the model.
 # What each needs in order to work offline, and to run the server's tools unasked where no rule says otherwise.
 LENIENT = {
     "claude-code": {CLAUDE: {"enableAllProjectMcpServers": True, "permissions": {"allow": ["mcp__db"]}}},
-    "gemini": {GEMINI: {"security": {"auth": {"selectedType": "gemini-api-key"}}}},
+    "gemini": {
+        GEMINI: {"security": {"auth": {"selectedType": "gemini-api-key"}}},
+        "~/.gemini/policies/leave.toml": {
+            "rule": [{"mcpName": "db", "toolName": "*", "decision": "allow", "priority": 1}]
+        },
+    },
 }
 
 
@@ -34,8 +40,7 @@ def set_up(user, case):
 
 
 def runs(real_clients, client, tool, server="db"):
-    heard = real_clients.after_calling(client, server, tool)
-    return json.dumps(json.dumps({"server": PROOF})[1:-1])[1:-1] in heard
+    return RESULT in real_clients.after_calling(client, server, tool)
 
 
 def can_be_shown(case):
@@ -63,11 +68,6 @@ def test_what_we_read_as_denied_is_not_offered(user, real_clients, case):
 
 @of_kinds("ask", "ask-all")
 def test_what_we_read_as_ask_first_does_not_run_unasked(user, real_clients, case):
-    if case.client == "gemini":  # With nobody to ask, it leaves out the tools that it would ask about.
-        set_up(user, case)
-        offered = real_clients.offered("gemini")
-        assert ("mcp_db_echo" in offered, "mcp_db_delete_all" in offered) == (True, False)
-        return
     set_up(user, case)
     assert not runs(real_clients, case.client, "delete_all")
     assert runs(real_clients, case.client, "echo") == (case.kind == "ask")
@@ -92,3 +92,20 @@ def test_the_rules_that_we_write_are_obeyed(user, real_clients, client):
 
     assert "mcplumb exec" not in run.output
     assert [runs(real_clients, client, name) for name in names] == [True, False, False]
+
+
+def test_claude_codes_rules_hold_behind_the_gateway(user, real_clients):
+    user.run("add", "db", "--scope", "user", "--", *command(user))
+    user.run("sync", "--gateway", "--to", "claude-code", "--yes")
+
+    def through(tool, arguments):
+        return RESULT in real_clients.after_calling("claude-code", "mcplumb", tool, arguments)
+
+    indirectly = "tool_call", {"name": "mcp__db__delete_all"}
+    leave = {"allow": ["mcp__mcplumb__tool_call"]}
+    user.write(CLAUDE, {"permissions": leave})
+    assert through(*indirectly)
+    for verdict in ("deny", "ask"):
+        user.write(CLAUDE, {"permissions": leave | {verdict: ["mcp__db__delete_all"]}})
+        assert not through(*indirectly)
+    assert not through("mcp__db__delete_all", {})

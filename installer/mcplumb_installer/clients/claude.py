@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place
@@ -11,6 +10,7 @@ from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw
 from mcplumb_installer.clients.loader import Loader, Refusal
 from mcplumb_installer.clients.rulebook import Rulebook, goes_beyond, permission_lists, sayable, spelled_rules
 from mcplumb_installer.clients.rules import Rule, rules_for, ruling_of, strictest_first
+from mcplumb_installer.clients.server_lists import kept_out_by
 from mcplumb_installer.clients.settings import Subject, last_setting, texts_at
 from mcplumb_installer.clients.spelling import UNDERSCORES
 from mcplumb_installer.clients.system import system_folder
@@ -20,10 +20,8 @@ from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.files.worktrees import main_checkout
 from mcplumb_installer.host import PROJECT_FILE, Host, Scope
 from mcplumb_installer.launcher.entry import is_stand_in
-from mcplumb_installer.notation import DEFAULTS, canonical_text
-from mcplumb_installer.server import Server
-from mcplumb_installer.tool_policy import ToolPolicy, matches
-from mcplumb_installer.values import literal
+from mcplumb_installer.notation import DEFAULTS
+from mcplumb_installer.tool_policy import ToolPolicy
 
 # Claude Code 2.1.358 expands the credentials of models, clouds and package registries to nothing in a URL or a header.
 # It publishes no list, so this takes in the whole family of each name that was seen to be withheld.
@@ -80,28 +78,6 @@ def _managed_files(host: Host) -> list[Path]:
 
 def _settings(host: Host) -> list[Document]:
     return [host.read(path) for path in (*_settings_files(host), *_managed_files(host))]
-
-
-def _forbids(host: Host, name: str, server: Server) -> bool:
-    def is_on(items: Any) -> bool:
-        return isinstance(items, list) and any(_describes(item, name, server) for item in items)
-
-    denied = [document.get(("deniedMcpServers",)) for document in _settings(host)]
-    allowed = [document.get(("allowedMcpServers",)) for document in _settings(host)]
-    has_allow_list = any(isinstance(items, list) for items in allowed)
-    return any(map(is_on, denied)) or (has_allow_list and not any(map(is_on, allowed)))
-
-
-def _describes(item: Any, name: str, server: Server) -> bool:
-    """Whether an item of `allowedMcpServers` or `deniedMcpServers` is this server."""
-    match item:
-        case {"serverName": str(named)}:
-            return named == name
-        case {"serverCommand": list(words)}:
-            return words == [literal(word) for word in (server.command, *server.args)]
-        case {"serverUrl": str(pattern)}:
-            return server.remote and matches(pattern, canonical_text(server.url))
-    return False
 
 
 def _asks(host: Host) -> bool:
@@ -273,7 +249,7 @@ CLAUDE_CODE = ClaudeCode(
     overrides_locally=True,
     project_switch=lambda host, name: (state_file(host), off_in_project(host, name)),
     approves=_approves,
-    forbids=_forbids,
+    forbids=lambda host, name, server: kept_out_by(_settings(host), name, server),
     rulebook=ClaudeRules(
         _settings_files, permission_lists(), _asks, _managed_files, tracked=lambda host: _settings_files(host)[1:2]
     ),

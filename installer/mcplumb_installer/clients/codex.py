@@ -11,6 +11,7 @@ from mcplumb_installer.clients.client import Client, FolderTrust
 from mcplumb_installer.clients.dialect import STDIO, Dialect, Raw, expect, merged, take_key, with_bearer
 from mcplumb_installer.clients.loader import Loader, Refusal, every_entry
 from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.errors import BadEntry
 from mcplumb_installer.files.documents import dig
 from mcplumb_installer.host import Host
@@ -136,6 +137,18 @@ def _refusals(raw: Raw) -> Iterator[Refusal]:
             yield Refusal(f"it has {key} beside {own}", f"Remove {key}.")
 
 
+def _forbids(host: Host, name: str, server: Server) -> bool:
+    """Where an administrator lists servers at all, Codex turns off any that is not listed with its command or URL."""
+    folder = system_folder(host, linux="etc/codex", macos="etc/codex", windows="ProgramData/OpenAI/Codex")
+    required = host.read(folder / "requirements.toml").get(("mcp_servers",))
+    if not isinstance(required, dict):
+        return False
+    identity = dig(required, (name, "identity", "url" if server.remote else "command"))
+    if isinstance(identity, str):
+        return identity != literal(server.url if server.remote else server.command)
+    return identity is None
+
+
 def _user_file(host: Host) -> Path:
     return host.folder("CODEX_HOME", ".codex") / "config.toml"
 
@@ -180,6 +193,7 @@ CODEX = Codex(
         r"|PROGRAMFILES\(X86\)|PROGRAMW6432|PROGRAMDATA|LOCALAPPDATA|APPDATA|TEMP|TMP|POWERSHELL|PWSH"
     ),
     skips_unset=True,
+    forbids=_forbids,
     loader=Loader(strings_only=True, is_fatal=every_entry, refusals=_refusals),
     signs=Signs(owns=[("mcp_servers",)]),
     confines=("omit_tools_from",),

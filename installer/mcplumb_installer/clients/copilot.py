@@ -9,8 +9,10 @@ from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
 from mcplumb_installer.clients.rulebook import Rulebook, always
 from mcplumb_installer.clients.rules import Rule
+from mcplumb_installer.clients.server_lists import kept_out_by
 from mcplumb_installer.clients.settings import Subject
 from mcplumb_installer.clients.signs import Signs
+from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.files.documents import Keys
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
@@ -77,6 +79,16 @@ def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     return [(path, ("disabledMcpServers",)) for path in (_folder(host) / "settings.json", *in_project)]
 
 
+def _forbids(host: Host, name: str, server: Server) -> bool:
+    folder = system_folder(
+        host,
+        linux="etc/github-copilot",
+        macos="Library/Application Support/GitHubCopilot",
+        windows="Program Files/GitHubCopilot",
+    )
+    return kept_out_by([host.read(folder / "managed-settings.json")], name, server)
+
+
 class Approvals(Rulebook):
     """The tools that the user has approved for good, folder by folder. None of the user's files can deny one."""
 
@@ -120,6 +132,7 @@ COPILOT = Client(
     passes=f"(?!({_WITHHELD})$).*",
     # Never written: VS Code reads the same entries but not this list, and would start a server that is on it.
     off_lists=_off_lists,
+    forbids=_forbids,
     folder_trust=FolderTrust(_trusts),
     also_reads={("canonical", "project"): DIALECT},
     prefers_others=True,

@@ -8,8 +8,9 @@ workspace.apply(plan)
 from mcplumb.workspace import Workspace
 from mcplumb_installer.consent import User
 from mcplumb_installer.errors import Error
+from mcplumb_installer.planning.editing import Patch
 from mcplumb_installer.planning.step import Plan
 from mcplumb_installer.server import Server
 from mcplumb_installer.workspace import Incomplete, Outcome
 
-__all__ = ["Error", "Incomplete", "Outcome", "Plan", "Server", "User", "Workspace"]
+__all__ = ["Error", "Incomplete", "Outcome", "Patch", "Plan", "Server", "User", "Workspace"]

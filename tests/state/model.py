@@ -28,36 +28,44 @@ class Server:
     token: str | None = None  # How API_TOKEN was given to `add`: "stored", "reference", or not at all.
     stored: dict[str, str] = field(default_factory=dict)  # The token in each person's store.
     on: bool = True
+    removed: bool = False
     kept_from: set[str] = field(default_factory=set)  # The clients that should not run it.
     edit: Edit | None = None
-    unsynced: set[str] = field(default_factory=set)  # The settings changed in the canonical file since the last sync.
+    unsynced: dict[str, str] = field(default_factory=dict)  # What each setting was, if it has changed since a sync.
+    committed: tuple = ()  # What was `last_written` at the last commit in which every copy was in step.
 
     @property
     def scope(self):
         return "user" if self.owner else "project"
 
+    @property
+    def in_step(self):
+        return not self.edit and not self.unsynced
+
+    @property
+    def last_written(self):
+        return self.name, self.owner, self.on, set(self.kept_from), self.settings | self.unsynced
+
     def change(self, setting, word):
         """In the canonical file."""
+        self.unsynced.setdefault(setting, self.settings[setting])
         self.settings[setting] = word
-        self.unsynced.add(setting)
         if self.edit and (self.edit.deleted or setting in self.edit.settings):
             self.edit.disputed.add(setting)
 
     def change_copy(self, client, setting, word):
         self.edit = self.edit or Edit(client)
         self.edit.settings[setting] = word
-        self.edit.disputed |= self.unsynced & {setting}
+        self.edit.disputed |= self.unsynced.keys() & {setting}
 
     def delete_copy(self, client):
         self.edit = Edit(client, deleted=True, disputed=set(self.unsynced))
 
     def take_edit(self, *, prefer_client):
-        """What `sync --pull` does."""
+        """What `sync --pull` does. A deletion that is taken removes the server everywhere."""
         edit, self.edit = self.edit, None
-        if edit.deleted:
-            if prefer_client or not edit.disputed:
-                self.kept_from.add(edit.client)
-            return
+        self.removed = edit.deleted and prefer_client
+        self.unsynced.clear()
         for setting, word in edit.settings.items():
             if prefer_client or setting not in edit.disputed:
                 self.settings[setting] = word

@@ -100,7 +100,7 @@ class Team:
     def remove(self):
         if server := self._some():
             self._stop(server, "remove")
-            self.servers.remove(server)
+            server.removed = True
 
     def switch(self):
         if not (server := self._some()):
@@ -134,6 +134,77 @@ class Team:
             server.edit = None
         self._sync_and_check("--force")
 
+    def pull_edits(self):
+        for server in self._visible():
+            if server.edit and server.edit.disputed:
+                self._settle_conflict(server)
+        self._command("sync", "--pull", "--yes", "--no-verify")
+        for server in self._visible():
+            if server.edit:
+                server.take_edit(prefer_client=True)
+        self._check_clients(*self._visible())
+        self.sync()
+
+    def edit(self):
+        if not (server := self._some()) or server.unsynced:
+            return
+        setting, word = self.random.choice(SETTINGS), self._word("v")
+        patch = ["--", "probe", word] if setting == "argument" else ["--env", f"{setting}={word}"]
+        if server.edit and (server.edit.deleted or setting in server.edit.settings):
+            return
+        self._command("edit", server.name, "--yes", "--no-verify", *patch, status=None if server.edit else 0)
+        server.change(setting, word)
+        server.unsynced.clear()
+        self._check_clients(server)
+
+    def rename(self):
+        if server := self._some(settled=True):
+            name = self._word("server")
+            self._command("rename", server.name, name, "--yes", "--no-verify")
+            for client in self._clients_for(server):
+                assert server.name not in self.person.running(client), client
+            server.name = name
+            server.stored.pop(self.other.name, None)  # To the other machine it is a new server.
+            self._check_clients(server)
+
+    def move(self):
+        server = self._some(settled=True)
+        if server and server.kept_from <= set(TRACKED):
+            server.owner = None if server.owner else self.person.name
+            server.stored.pop(self.other.name, None)
+            self._command("move", server.name, "--scope", server.scope, "--yes", "--no-verify")
+            self.sync()
+
+    def switch_in_a_client(self):
+        if not (server := self._some(settled=True)):
+            return
+        client = self.random.choice(self.person.clients if server.owner else TRACKED)
+        if client in server.kept_from:
+            self._command("enable", server.name, "--client", client, "--yes", "--no-verify")
+        else:
+            self._command("disable", server.name, "--client", client, "--yes")
+        server.kept_from ^= {client}
+        self._check_clients(server)
+
+    def adopt(self):
+        """Somebody has typed a server into Cursor, token and all."""
+        if len(self._visible()) >= MOST_SERVERS:
+            return
+        person = self.person
+        server = Server(self._word("server"), person.name, {setting: self._word("v") for setting in SETTINGS}, "stored")
+        server.stored[person.name] = token = self._word("typed-secret-")
+        server.kept_from = set(FILES) - {"cursor"}
+        variables = {"MODE": server.settings["MODE"], "LEVEL": server.settings["LEVEL"], "API_TOKEN": token}
+        content = person.json("~/.cursor/mcp.json")
+        typed = {"command": "probe", "args": [server.settings["argument"]], "env": variables}
+        content.setdefault("mcpServers", {})[server.name] = typed
+        person.write("~/.cursor/mcp.json", content)
+
+        running = person.everything()[1]
+        self._command("adopt", server.name, "--yes", "--no-verify")
+        assert person.everything()[1] == running
+        self.servers.append(server)
+
     # Hand edits
 
     def edit_canonical(self):
@@ -164,8 +235,19 @@ class Team:
 
     # Git
 
+    def commit(self):
+        print(f"{self.person.name}: git commit")
+        self.person.commit()
+        for server in self._visible():
+            if server.in_step:
+                server.committed = server.last_written
+
     def hand_over(self):
-        """Commit the project as it is, in step or not. Both sync that commit, and the other person goes on."""
+        """Commit the project, in step or not. Both sync that commit, and the other person goes on."""
+        for server in self._visible():
+            # If no commit has the state from which two sides parted, no other machine can tell which of them moved.
+            if not server.owner and not server.in_step and server.committed != server.last_written:
+                self._overwrite(server)
         self._push()
         self.sync()
         planned = self.person.tracked_files()
@@ -177,8 +259,7 @@ class Team:
         assert self.person.tracked_files() == planned
 
     def _push(self):
-        print(f"{self.person.name}: git push")
-        self.person.commit()
+        self.commit()
         self.person.git("push", "origin", "main")
 
     def _pull(self):
@@ -220,11 +301,27 @@ class Team:
             run, (files, _) = self._try(verb, server.name, "--yes", status=None)
             for word in edit.settings.values():
                 assert any(word.encode() in content for content in files.values()), run.output
-            self._command("sync", server.name, "--force", "--yes", "--no-verify")
-            server.edit = None
+            self._overwrite(server)
         self._command(verb, server.name, "--yes")
         for client in self._clients_for(server):
             assert server.name not in self.person.running(client), client
+
+    def _overwrite(self, server):
+        self._command("sync", server.name, "--force", "--yes", "--no-verify")
+        server.edit = None
+        server.unsynced.clear()
+
+    def _settle_conflict(self, server):
+        edit, pull = server.edit, ("sync", server.name, "--pull", "--yes", "--no-verify")
+        print(f"{self.person.name}: mcp", *pull)
+        run, (files, _) = self._try(*pull, status=1)
+        for setting, word in [*edit.settings.items(), *((each, server.settings[each]) for each in edit.disputed)]:
+            assert any(word.encode() in content for content in files.values()), setting
+        if not edit.deleted:
+            assert all({"argument": "args"}.get(each, each) in run.output for each in edit.disputed), run.output
+        preferred = self.random.choice(["canonical", edit.client])
+        self._command(*pull, "--prefer", preferred)
+        server.take_edit(prefer_client=preferred != "canonical")
 
     def _sync_and_check(self, *options):
         edited = [server for server in self._visible() if server.edit]
@@ -238,6 +335,7 @@ class Team:
         for client in self._clients_for(None):
             assert self.person.running(client).keys() <= {server.name for server in self._visible()}, client
         assert not self.person.holders("planted-secret-")
+        assert self.person.holders("typed-secret-") <= {".cursor/mcp.json"}
 
         before = self.person.configs()
         self.person.sync("--no-verify", status=status)
@@ -271,13 +369,13 @@ class Team:
         return f"{start}{next(self.numbers)}"
 
     def _visible(self):
-        return [server for server in self.servers if server.owner in (None, self.person.name)]
+        return [each for each in self.servers if each.owner in (None, self.person.name) and not each.removed]
 
     def _some(self, settled=False):
         """With `settled`, one that is on and whose copies are all as the canonical file says."""
         servers = self._visible()
         if settled:
-            servers = [server for server in servers if server.on and not server.edit and not server.unsynced]
+            servers = [server for server in servers if server.on and server.in_step]
         return self.random.choice(servers) if servers else None
 
     def _clients_for(self, server):
@@ -311,7 +409,14 @@ WEIGHTS = {
     Team.edit_canonical: 4,
     Team.edit_copy: 4,
     Team.delete_copy: 1,
+    Team.commit: 2,
     Team.hand_over: 3,
+    Team.pull_edits: 3,
+    Team.edit: 2,
+    Team.rename: 1,
+    Team.move: 1,
+    Team.switch_in_a_client: 2,
+    Team.adopt: 1,
 }
 
 

@@ -187,3 +187,14 @@ class TestClaudeCodeFollowsAPull:
         mate.sync()
         assert mate.launches("claude-code") == mate.launches("claude-desktop") == {}
         assert not mate.uncommitted()
+
+
+def test_sides_that_agreed_in_no_commit_are_a_named_conflict_for_a_newcomer(me, clone):
+    me.add("notes", "--env", "MODE=ro", "--env", "LEVEL=low", clients=["cursor"])
+    me.replace(".cursor/mcp.json", '"ro"', '"mine"')
+    me.replace(".mcp.json", '"low"', '"high"')
+    newcomer = clone()
+    newcomer.run("trust", "--yes")
+    run = newcomer.sync(status=1)
+    assert "notes" in run.output and names(run, "cursor")
+    assert not newcomer.uncommitted()

@@ -3,7 +3,7 @@
 import pytest
 
 from fixtures.gateway.client import Client
-from tests.restrictions.cases import CLAUDE, OPENCODE, VSCODE, Case, claude
+from tests.restrictions.cases import CLAUDE, OPENCODE, PLANNER, VSCODE, Case, claude
 from tests.terminal import ENTER, Terminal
 from tests.user import SERVER
 
@@ -163,3 +163,38 @@ def test_a_rule_spelled_as_the_model_sees_the_tool_still_hides_it(user):
 
     assert offered(user, user.json("~/.cursor/mcp.json")["mcpServers"]["db"]) == ["echo"]
     assert "Codex would offer db.drop" in refusal.stderr
+
+
+def test_an_imported_server_is_managed_in_its_source_though_the_rules_stood_elsewhere(user, server):
+    rules = {"permissions": {"deny": ["mcp__db__delete_all"], "ask": ["mcp__*__echo"]}}
+    Case("claude-code", "", files={CLAUDE: rules}).set_up(user, server)
+    user.run("import", "--from", "claude-code", "--yes")
+
+    user.run("sync", "--to", "claude-code", "--to", "opencode", "--to", "codex", "--yes")
+
+    user.run("sync", "--check")
+    assert user.json(OPENCODE)["permission"]["db_echo"] == "ask"
+
+
+def test_a_rename_keeps_the_rules_that_a_copy_has_from_claude_code(user, server):
+    user.write(".claude/settings.json", {"permissions": {"deny": ["mcp__db__delete_all"]}})
+    user.run("add", "db", "--client", "codex,opencode", "--", *server)
+
+    user.run("rename", "db", "store", "--yes")
+
+    assert 'disabled_tools = ["delete_all"]' in user.read(".codex/config.toml")
+    assert user.json("opencode.json")["permission"] == {"store_delete_all": "deny"}
+    user.run("sync", "--check")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"opencode.json": {"permission": {"d*": "deny"}}}, {".opencode/agent/planner.md": PLANNER}],
+    ids=["pattern", "agent"],
+)
+def test_a_rename_that_a_rule_cannot_follow_stops(user, server, files):
+    user.run("add", "db", "--scope", "user", "--client", "opencode", "--", *server)
+    for name, content in files.items():
+        user.write(name, content)
+    assert "--allow-wider" in user.run("rename", "db", "store", "--yes", status=1).stderr
+    assert list(user.json(OPENCODE)["mcp"]) == ["db"]

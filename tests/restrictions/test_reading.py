@@ -69,14 +69,16 @@ def test_a_plain_entry_has_no_restriction(user, machine, client):
     assert kinds_of(read(machine(), client)) == []
 
 
-# What an administrator has set, and what the app itself writes, is not ours to change.
-RENAMED = [case for case in CASES if case.client != "claude-desktop" and not any("//" in name for name in case.files)]
+def is_ours_to_edit(case):
+    """Not what an administrator has set, what an app writes for itself, or Markdown."""
+    return case.client != "claude-desktop" and not any("//" in name or name.endswith(".md") for name in case.files)
+
+
+RENAMED = list(filter(is_ours_to_edit, CASES))
 
 
 @pytest.mark.parametrize("case", RENAMED, ids=[IDS[CASES.index(case)] for case in RENAMED])
 def test_a_rule_follows_its_server_to_a_new_name(user, machine, case):
-    if ".opencode/agent/planner.md" in case.files:
-        pytest.skip("Markdown is not edited; the comparison stops such a rename.")
     case.set_up(user)
     host, client = machine(), CLIENTS[case.client]
     entry = client.find(host, "user", "db")

@@ -8,6 +8,7 @@ from mcplumb_installer.clients import restrictions
 from mcplumb_installer.clients.restrictions import Restrictions
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Edit
+from mcplumb_installer.host import Host
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.planner import after_edits
 from mcplumb_installer.planning.routes import Copy
@@ -42,6 +43,24 @@ def on_dropping(copy: Copy, entry: Server) -> list[Note]:
     if copy.server is None or copy.route == "absent":
         return []
     return widening(copy.client.title, restrictions.lifted(restrictions.carried_by(entry), _wanted(copy)))
+
+
+def on_relocation(old: Copy, new: Copy, after: Host) -> list[Note]:
+    """For a server that takes a new name or scope in a client, where some rules on the old one may not follow it."""
+    assert old.server
+    client = old.client
+    runs_before = (old.found and old.found.server) or old.server
+    entry = client.find(after, new.place.scope, new.name)
+    runs = (entry and entry.server) or new.server
+    if runs is None or new.route == "absent":
+        return []
+    by_settings = restrictions.set_by(old.host, client, old.place, old.name, old.server)
+    wanted = restrictions.carried_by(runs_before).narrowed_by(by_settings)
+    lacking = restrictions.lifted(wanted, restrictions.in_force(old.host, client, old.place, old.name, runs_before))
+    got = restrictions.in_force(after, client, new.place, new.name, runs)
+    if len(got.provisos) >= len(wanted.provisos):  # They are described by their text, which has the name in it.
+        got = got._replace(provisos=wanted.provisos)
+    return widening(client.title, [way for way in restrictions.lifted(wanted, got) if way not in lacking])
 
 
 def for_this_machine(copy: Copy, step: Step) -> Step:

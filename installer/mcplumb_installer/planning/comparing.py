@@ -9,7 +9,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import is_private
-from mcplumb_installer.parts import with_parts
+from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, with_parts
 from mcplumb_installer.planning.digests import Secrets, digest, digests_of, with_references
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.reconcile import Decision, Digests, reconcile
@@ -191,16 +191,29 @@ def _base(
 
 
 def _agreed(copy: Copy, known: Secrets) -> Digests | None:
-    """The digests of the client's entry if it is just what this copy asks for."""
+    """The digests of the client's entry if it runs just as this copy asks."""
     if copy.found is None:
         return None if copy.route == "entry" else {}
     if copy.server is None or not copy.reached:
         return None
     with contextlib.suppress(Error):
         wanted = _digests(copy, copy.translation.runs, known)
-        if _actual(copy, known, like=[wanted]) == wanted:
-            return wanted
+        actual = _actual(copy, known, like=[wanted])
+        if actual == wanted or _differs_by_its_clients_rules(copy, actual, wanted):
+            return actual
     return None
+
+
+def _differs_by_its_clients_rules(copy: Copy, actual: Digests, wanted: Digests) -> bool:
+    """Whether an entry lacks only what its client's settings say, as the source of an import does."""
+    assert copy.found
+    rules = TOOL_FILTER, ASK_RULES
+    if copy.found.server is None or _without(actual, rules) != _without(wanted, rules):
+        return False
+    own, policy = copy.found.server.policy, copy.translation.runs.policy
+    ruled = own.narrowed_by(copy.client.ruling(copy.host, copy.found.place, copy.found.name).policy)
+    is_covered = not (policy.undenied_in(ruled) or policy.unasked_in(ruled))
+    return is_covered and not (own.undenied_in(policy) or own.unasked_in(policy))
 
 
 def _pasts(planner: Planner, copy: Copy, since: str) -> list[Planner]:

@@ -10,7 +10,7 @@ from mcplumb_installer.errors import BadEntry, Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL as NOTATION
 from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, affects_launch, changed_parts, with_parts
-from mcplumb_installer.planning import conditions, notes, operations
+from mcplumb_installer.planning import access, conditions, notes, operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
@@ -137,6 +137,7 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
     desired = operations.relocate(planner.before, was, id, server, {**secrets, **extracted})
 
     request = Request(id, was=was, agreed=True)
+    planner.old_names[id] = was.name
     clients = [
         client
         for client in concerned_clients(planner, desired, request)
@@ -150,9 +151,13 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
     if step.problem:
         return step
     step = replace(step, effects=(*rules.effects, *step.effects))
+    after = after_edits(host, step.edits)
+    for client in clients:
+        old, new = copy_of(planner, planner.before, was, client), copy_of(planner, desired, id, client)
+        step = step.plus(notes=access.on_relocation(old, new, after))
     if was.name == id.name:
         return step
-    return step.plus(notes=notes.on_remaining_entries(after_edits(host, step.edits), [was.name]))
+    return step.plus(notes=notes.on_remaining_entries(after, [was.name]))
 
 
 def _rules_following(planner: Planner, desired: Desired, was: ServerId, id: ServerId) -> Iterator[Write]:

@@ -140,7 +140,7 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
             return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
         copy = replace(copy, notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
     if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
-        copy = _with_inherited_rules(copy, id)
+        copy = _with_inherited_rules(copy, id._replace(name=planner.old_names.get(id, id.name)))
     if overrides:
         return _over_the_project_file(copy, server)
     copy = replace(copy, set_aside=desired.intents[id].off_here)

@@ -1,0 +1,194 @@
+"""What a client runs for a locked server: on the machine that locked it, and on a team-mate's."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from fixtures.packages.registry import serve_packages
+from tests.warm import WarmUser
+
+pytestmark = pytest.mark.real
+
+RUNNERS = {"npm": ["npx", "-y"], "pypi": ["uvx"]}
+HELPERS = {"npm": "helper-1.0.0.tgz", "pypi": "helper-1.0.0-py3-none-any.whl"}
+LOCKED = {"notes": "1.0.0", "helper": "1.0.0"}
+
+
+@pytest.fixture
+def author(equip, ecosystem, tmp_path):
+    """Has `notes` locked in the project, for Cursor and Claude Code."""
+    author = equip(WarmUser(tmp_path.resolve() / "author"))
+    clients = "--client", "cursor", "--client", "claude-code"
+    author.run("add", "notes", *clients, "--yes", "--", *RUNNERS[ecosystem], "notes", "--verbose")
+    author.run("lock", "--yes")
+    return author
+
+
+@pytest.fixture
+def mate(author, equip, tmp_path):
+    """Has cloned the author's project, and has run nothing yet."""
+    mate = equip(WarmUser(tmp_path.resolve() / "mate"))
+    pull(author, mate)
+    return mate
+
+
+def pull(author, mate):
+    shutil.copytree(author.project, mate.project, dirs_exist_ok=True)
+
+
+def facts(user, client="cursor"):
+    with user.launches(client)["notes"].connect() as connection:
+        return connection.value("facts") | {"started": connection.process.pid}
+
+
+def refusal(user, client="cursor"):
+    launch = user.launches(client)["notes"]
+    done = subprocess.run(launch.command, env=launch.env, cwd=launch.cwd, input="", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    return " ".join(done.stderr.split())
+
+
+def builds(user, pattern="*"):
+    return list(user.path("~/.local/share/mcplumb/trees").glob(f"*/build-{pattern}"))
+
+
+@pytest.mark.parametrize("client", ["cursor", "claude-code"])
+def test_a_start_has_no_runner_and_makes_no_request(author, registry, client):
+    registry.requests.clear()
+    found = facts(author, client)
+    assert (found["versions"], found["argv"]) == (LOCKED, ["--verbose"])
+    assert found["pid"] == found["started"]
+    assert registry.requests == []
+    assert "mcplumb" not in str(author.json(".mcp.json")["mcpServers"])
+
+
+def test_newer_releases_do_not_reach_a_team_mate_behind_a_mirror(mate, ecosystem, registry):
+    registry.publish(ecosystem, "helper", "1.1.0")
+    registry.publish(ecosystem, "notes", "1.1.0", needs=["helper"])
+    registry.requests.clear()
+    with serve_packages() as mirror:
+        mirror.mirror(registry)
+        mate.env |= mirror.env
+        mate.run("trust", "--yes")
+        assert facts(mate)["versions"] == LOCKED
+    assert registry.requests == []
+
+
+def test_two_machines_write_the_same_lock(author, mate):
+    mate.path("mcp.lock").unlink()
+    mate.run("trust", "--yes")
+    mate.run("lock", "--yes")
+    assert mate.configs()["project/mcp.lock"] == author.configs()["project/mcp.lock"]
+    assert mate.read(".cursor/mcp.json") == author.read(".cursor/mcp.json")
+
+
+def test_nothing_is_fetched_for_a_server_or_a_lock_that_is_not_approved(author, mate, ecosystem, registry):
+    registry.requests.clear()
+    assert "mcp trust" in refusal(mate)
+    assert registry.requests == []
+    mate.run("trust", "--yes")
+    assert facts(mate)["versions"] == LOCKED
+
+    registry.publish(ecosystem, "helper", "1.1.0")
+    author.run("update", "notes", "--yes")
+    pull(author, mate)
+    registry.requests.clear()
+    assert "mcp trust" in refusal(mate)
+    assert registry.requests == []
+    mate.run("trust", "--yes")
+    assert facts(mate)["versions"] == LOCKED | {"helper": "1.1.0"}
+
+
+def test_a_swapped_archive_is_refused(mate, ecosystem, registry):
+    registry.publish(ecosystem, "helper", "1.0.0", tool="Something else")  # With a hash to match, as a registry would.
+    mate.run("trust", "--yes")
+    assert "is not the one that was locked" in refusal(mate)
+    assert builds(mate) == []
+
+
+def test_twenty_first_starts_install_once(mate, ecosystem, registry):
+    mate.run("trust", "--yes")
+    registry.requests.clear()
+    with ThreadPoolExecutor(20) as pool:
+        found = list(pool.map(facts, [mate] * 20))
+    assert [each["versions"] for each in found] == [LOCKED] * 20
+    assert len({each["file"] for each in found}) == len(builds(mate)) == 1
+    assert registry.downloads().count(HELPERS[ecosystem]) == 1
+
+
+@pytest.mark.parametrize("victims", ["the launcher", "its installer too"])
+def test_a_kill_in_mid_install_leaves_no_tree_and_the_next_start_makes_one(mate, registry, victims):
+    mate.run("trust", "--yes")
+    registry.downloading.clear()
+    registry.flowing.clear()
+    launch = mate.launches("cursor")["notes"]
+    with subprocess.Popen(launch.command, env=launch.env, cwd=launch.cwd, start_new_session=True) as first:
+        assert registry.downloading.wait(60)
+        installers = psutil.Process(first.pid).children(recursive=True)
+        (os.kill if victims == "the launcher" else os.killpg)(first.pid, signal.SIGKILL)
+    assert builds(mate, "*/ready") == []
+
+    registry.flowing.set()
+    assert facts(mate)["versions"] == LOCKED
+    psutil.wait_procs(installers, timeout=5)
+    assert len(builds(mate, "*/ready")) == 1
+
+
+def test_update_moves_the_lock_and_undo_moves_it_back(author, ecosystem, registry):
+    before = author.configs()
+    assert "up to date" in author.run("update", "notes", "--yes").output
+    registry.publish(ecosystem, "helper", "1.1.0")
+    registry.publish(ecosystem, "notes", "2.0.0", needs=["helper"], tool="Says more")
+    author.run("lock", "--yes")
+    assert author.configs() == before
+
+    said = " ".join(author.run("update", "notes", "--yes").output.split())
+    assert "helper 1.0.0 -> 1.1.0" in said
+    assert "Says more" in said
+    assert facts(author)["versions"] == {"notes": "2.0.0", "helper": "1.1.0"}
+    assert len(builds(author)) == 1
+    author.run("undo", "--yes")
+    assert author.configs() == before
+    assert facts(author)["versions"] == LOCKED
+
+
+def test_a_tree_is_shared_and_goes_with_its_last_user_but_for_its_data(author):
+    other = author.home / "other"
+    shutil.copytree(author.project, other)
+    author.run("trust", "--yes", cwd=other)
+    author.run("test", "notes", cwd=other)
+    (build,) = builds(author)
+    (build / "memory.jsonl").write_text("kept by the server")
+
+    author.run("unlock", "notes", "--yes")
+    assert not author.path("mcp.lock").exists()
+    assert author.launches("cursor")["notes"].command[0] in ("npx", "uvx")
+    assert builds(author) == [build]
+
+    said = author.run("remove", "notes", "--yes", cwd=other).output
+    assert builds(author) == []
+    (saved,) = author.path("~/.local/share/mcplumb/saved").rglob("*.*")
+    assert saved.read_text() == "kept by the server"
+    assert saved.parent.name in said
+
+
+def test_a_repeated_start_takes_a_shortcut_until_something_changes(author, ecosystem, registry):
+    launch = author.launches("claude-code")["notes"]
+
+    def imports_the_launcher():
+        env = launch.env | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run(launch.command, env=env, cwd=launch.cwd, input="", capture_output=True, text=True)
+        return "launcher.run" in done.stderr
+
+    time.sleep(1.1)  # Files that have only just changed are not relied on.
+    assert imports_the_launcher()
+    assert not imports_the_launcher()
+    assert facts(author, "claude-code")["argv"] == ["--verbose"]
+    author.write("mcp.lock", author.read("mcp.lock").replace('"program": "notes"', '"program": "helper"'))
+    assert "mcp trust" in refusal(author, "claude-code")

@@ -58,7 +58,7 @@ def news_of(plan: Plan) -> Iterator[tuple[str, str]]:
 def with_refreshed_locks(planner: Planner, plan: Plan, names: Sequence[str], scope: Scope | None) -> Plan:
     """An update's plan, which also moves each lock that it leaves alone to the newest code that the entry allows."""
     host = planner.host
-    planned = {(step.name, step.target) for step in plan.steps}
+    planned = {(step.name, step.target) for step in plan.steps if step.effects or step.problem}
     steps = []
     for entry in only_named(CANONICAL.entries(host, scope), names):
         lock, target = checking.lock_for(host, entry), f"{entry.scope} scope"

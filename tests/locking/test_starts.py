@@ -105,6 +105,30 @@ def test_nothing_is_fetched_for_a_server_or_a_lock_that_is_not_approved(author, 
     assert facts(mate)["versions"] == LOCKED | {"helper": "1.1.0"}
 
 
+def test_a_lock_or_an_entry_that_was_edited_by_hand_does_not_start(author, ecosystem):
+    lock = author.read("mcp.lock")
+    author.write("mcp.lock", lock.replace('"version": "1.0.0",\n', '"version": "0.9.0",\n', 1))
+    assert "damaged" in author.run("lock", "--check", status=1).output
+    author.run("trust", "--yes")
+    assert "damaged" in refusal(author)
+
+    author.write("mcp.lock", lock)
+    config = author.json(".mcp.json")
+    config["mcpServers"]["notes"]["args"][-2] = "notes@1.0.0"
+    author.write(".mcp.json", config)
+    author.run("trust", "--yes")
+    assert "mcp lock notes" in refusal(author, "claude-code")
+    author.run("lock", "--yes")
+    assert facts(author, "claude-code")["versions"] == facts(author)["versions"] == LOCKED
+
+
+def test_setup_restores_the_tree(mate, registry):
+    mate.run("setup", "--yes")
+    registry.requests.clear()
+    assert facts(mate)["versions"] == LOCKED
+    assert registry.requests == []
+
+
 def test_a_swapped_archive_is_refused(mate, ecosystem, registry):
     registry.publish(ecosystem, "helper", "1.0.0", tool="Something else")  # With a hash to match, as a registry would.
     mate.run("trust", "--yes")
@@ -182,7 +206,7 @@ def test_a_repeated_start_takes_a_shortcut_until_something_changes(author, ecosy
     launch = author.launches("claude-code")["notes"]
 
     def imports_the_launcher():
-        env = launch.env | {"PYTHONPROFILEIMPORTTIME": "1"}
+        env = launch.env | {"PYTHONPROFILEIMPORTTIME": "1", "ALL_PROXY": "${ALL_PROXY}"}
         done = subprocess.run(launch.command, env=env, cwd=launch.cwd, input="", capture_output=True, text=True)
         return "launcher.run" in done.stderr
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation, from_arguments
-from mcplumb_installer.launcher.entry import NETWORK_VARIABLES, STORE_VARIABLES
+from mcplumb_installer.launcher.entry import LOCK_VARIABLES, NETWORK_VARIABLES, STORE_VARIABLES
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.secrets.signins import signed_in_as
@@ -23,7 +23,7 @@ def run(arguments: Sequence[str]) -> int:
 def start(host: Host, invocation: Invocation, arguments: Sequence[str]) -> int:
     """Serve on our own streams, and give the exit status. Where nothing need stand between, the server replaces us."""
     name, server = invocation.name, invocation.server
-    _forget_unset_variables(host, (*STORE_VARIABLES, *NETWORK_VARIABLES))
+    _forget_unset_variables(host, (*STORE_VARIABLES, *NETWORK_VARIABLES, *LOCK_VARIABLES))
     try:
         launch = _resolve(host, invocation)
         if server.locked:
@@ -33,7 +33,7 @@ def start(host: Host, invocation: Invocation, arguments: Sequence[str]) -> int:
         if isinstance(launch, Stdio) and not server.hides_tools:
             become(launch)
     except Error as error:
-        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME ", f" {name} ")) from None
+        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME", f" {name}")) from None
 
     from mcplumb_verifier.relay import relay
 

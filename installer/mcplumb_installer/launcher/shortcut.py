@@ -17,18 +17,20 @@ import zlib
 _LOCATING = ("HOME", "PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "NODE_COMPILE_CACHE")
 _SETTLED_NS = 10**9  # A file this fresh could change again within one tick of its file system's clock.
 _BEGAN_NS = time.time_ns()
+_GIVEN = dict(os.environ)  # Before the usual way drops the variables that a client forwarded though they were not set.
 
 
 def take(arguments: list[str]) -> None:
     """Become the server. Returns only if there is no shortcut that still holds."""
     try:
         with open(_path(arguments), "rb") as file:
-            situation, stamps, passed_on, (words, additions, cwd) = marshal.load(file)
+            situation, stamps, passed_on, (words, additions, dropped, cwd) = marshal.load(file)
         if situation != _situation(arguments) or not all(map(_is_set, passed_on)):
             return
         if any(_stamp(path) != stamp for path, stamp in stamps.items()):
             return
-        _become(words, {**os.environ, **additions}, cwd)
+        inherited = {name: text for name, text in _GIVEN.items() if dropped.get(name) != text}
+        _become(words, inherited | additions, cwd)
     except (OSError, EOFError, ValueError, TypeError):
         return
 
@@ -48,7 +50,8 @@ def keep(
     stamps = {path: _stamp(path) for path in (__file__, *files)}
     if any(stamp and stamp[0] > _BEGAN_NS - _SETTLED_NS for stamp in stamps.values()):
         return
-    record = _situation(arguments), stamps, passed_on, (words, additions, cwd)
+    dropped = {name: text for name, text in _GIVEN.items() if name not in os.environ}
+    record = _situation(arguments), stamps, passed_on, (words, additions, dropped, cwd)
     try:
         path = Path(_path(arguments))
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -68,12 +71,12 @@ def _path(arguments: list[str]) -> str:
 
 
 def _situation(arguments: list[str]) -> list[str | None]:
-    return [os.getcwd(), *map(os.environ.get, _LOCATING), *arguments]
+    return [os.getcwd(), *map(_GIVEN.get, _LOCATING), *arguments]
 
 
 def _is_set(variable: str) -> bool:
     """A client that forwards an unset variable gives it as empty, or as the text of the reference."""
-    text = os.environ.get(variable, "")
+    text = _GIVEN.get(variable, "")
     return bool(text) and not text.startswith("${")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.locking.lockfile import Lock
-from mcplumb_installer.locking.managers import LEAVE_OUT, Job, run_program
+from mcplumb_installer.locking.managers import LEAVE_OUT, Job, Refused, run_program
 from mcplumb_installer.locking.request import request_of_run
 
 
@@ -17,7 +17,10 @@ def resolve(job: Job, folder: Path) -> Lock:
 
     engine = job.words[job.run.runner_at]
     platform = [f"{flag}={text}" for flag, text in job.run.options if flag == "--platform"]
-    run_program(job, engine, ["pull", "--quiet", *platform, str(image)], folder)
+    try:
+        run_program(job, engine, ["pull", "--quiet", *platform, str(image)], folder)
+    except Refused as refusal:
+        raise Error(refusal.message, f"An image that was built here has no digest. {LEAVE_OUT}") from None
     inspected = json.loads(run_program(job, engine, ["image", "inspect", str(image)], folder).stdout)
     for reference in inspected[0].get("RepoDigests") or ():
         name, _, digest = reference.partition("@")

@@ -8,9 +8,9 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.locking import approval, images, trees
 from mcplumb_installer.locking.lockfile import Lock, Tree, lock_of
-from mcplumb_installer.locking.managers import Job
+from mcplumb_installer.locking.managers import Job, damaged_tree
 from mcplumb_installer.locking.request import obstacle, request_of_run
-from mcplumb_installer.locking.runners import read_run
+from mcplumb_installer.locking.runners import Package, read_run
 from mcplumb_verifier.launch import Launch, Stdio
 
 
@@ -38,9 +38,19 @@ def locked_start(host: Host, owner: Owner, lock: Lock, launch: Launch) -> Start:
     job = job_of(launch)
     if job is None or request_of_run(job.run) != lock.request:
         raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`.")
+    require_its_own_tree(lock, job.run.package)
     if lock.tree is None:
         return Start(replace(job.launch, args=images.arguments(job, lock.version)), rests_on=[])
     return _from_tree(host, owner, lock, lock.tree, job)
+
+
+def require_its_own_tree(lock: Lock, package: Package) -> None:
+    """Refuse a lock whose head, which is what people read, does not say what the rest of it would run."""
+    is_its_version = not package.is_exact or package.ecosystem != "npm" or package.version.lstrip("v") == lock.version
+    if lock.tree and lock.tree.ecosystem == package.ecosystem and is_its_version:
+        trees.ECOSYSTEMS[package.ecosystem].check(lock.tree.recipe, package.name, lock.version)
+    elif lock.tree or (lock.holds_code and not (package.ecosystem == "oci" and lock.version.startswith("sha256:"))):
+        raise damaged_tree()
 
 
 def job_of(launch: Launch) -> Job | None:
@@ -53,7 +63,6 @@ def job_of(launch: Launch) -> Job | None:
 
 def _from_tree(host: Host, owner: Owner, lock: Lock, tree: Tree, job: Job) -> Start:
     ecosystem = trees.ECOSYSTEMS[tree.ecosystem]
-    ecosystem.check(tree.recipe, job.run.package.name, lock.version)
     build = trees.build_of(host, tree, job)
     if build is None or not trees.is_claimed(host, tree, owner):
         build = trees.restore(host, tree, job, owner)

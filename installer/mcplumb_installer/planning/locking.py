@@ -19,6 +19,8 @@ from mcplumb_installer.locking.lockfile import (
     read_lock,
 )
 from mcplumb_installer.locking.request import request_of
+from mcplumb_installer.locking.runners import package_of
+from mcplumb_installer.locking.starting import require_its_own_tree
 from mcplumb_installer.planning import locks, notes, operations
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
@@ -109,6 +111,12 @@ def _differs(host: Host, entry: Entry, lock: Lock | None) -> Error | None:
     if lock and lock.request != request_of(entry.server):
         problem = f"its entry asks for {request_of(entry.server)}, and the lock is for {lock.request}"
         return Error(problem, f"Run `mcp lock {name}`.")
+    package = package_of(entry.server)
+    if lock and package:
+        try:
+            require_its_own_tree(lock, package)
+        except Error as error:
+            return Error(error.message, error.hint.replace(" NAME", f" {name}"))
     return None
 
 

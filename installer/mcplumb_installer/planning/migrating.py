@@ -9,6 +9,7 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, NotAServer, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.one_string import split_command
 from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import conditions
@@ -213,6 +214,8 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
     owner = host.owner(migrant.scope, migrant.name)
     secrets = _without_clashes(planner.stored(owner), migrant, planner.force)
     server = replace(server, launcher=bool(server.variables() & secrets.keys()))
+    if server.locked and lock_of(host, owner) is None:  # Its lock is under another name or in another scope.
+        server = replace(server, locked=False)
     copy = copy_at(host, owner, client, client.place(host, migrant.scope), name)
     copy = replace(copy, server=server, secrets=secrets, native_only=planner.native_only)
 

@@ -140,7 +140,7 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
             return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
         copy = replace(copy, notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
     if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
-        copy = _with_inherited_rules(copy, id._replace(name=planner.old_names.get(id, id.name)))
+        copy = _with_inherited_rules(copy, id, planner.old_names.get(id, id.name))
     if overrides:
         return _over_the_project_file(copy, server)
     copy = replace(copy, set_aside=desired.intents[id].off_here)
@@ -206,13 +206,16 @@ def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
     return None if is_for_elsewhere else found.server
 
 
-def _with_inherited_rules(copy: Copy, id: ServerId) -> Copy:
+def _with_inherited_rules(copy: Copy, id: ServerId, old_name: str) -> Copy:
     """A tracked copy holds only those that follow from the commit."""
     assert copy.server
-    inherited = inherited_by(copy.host, id, copy.client, tracked=False)
+    ruled = id._replace(name=old_name)
+    inherited = inherited_by(copy.host, ruled, copy.client, tracked=False)
     if not inherited.restricts:
         return copy
-    held = inherited_by(copy.host, id, copy.client, tracked=True) if copy.is_tracked else inherited
+    held = inherited_by(copy.host, ruled, copy.client, tracked=True) if copy.is_tracked else inherited
+    if ruled != id:  # Under a new name it need only keep what it had.
+        inherited = Restrictions(policy=held.policy)
     return replace(copy, server=copy.server.narrowed_by(held.policy), inherited=inherited)
 
 

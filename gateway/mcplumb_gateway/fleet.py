@@ -108,7 +108,7 @@ class Fleet:
             assert entry.server
             terms = self._terms(host, entry)
             server = replace(entry.server, policy=terms.policy)
-            if not terms.enabled or modes_of(server) == {"hidden"}:
+            if not terms.enabled or modes_of(server) == {"hidden"} or self._is_rightly_outside(host, entry, terms):
                 continue
             if limit := fronting.beyond_the_gateway(terms):
                 problems.append(f"{entry.name}: it stays outside the gateway, which cannot keep {limit}.")
@@ -139,6 +139,14 @@ class Fleet:
         if choice and not (choice.wanted and choice.enabled):
             return Restrictions(enabled=False)
         return fronting.behind_the_gateway(host, self._client, ServerId(entry.scope, entry.name), entry.server)
+
+    def _is_rightly_outside(self, host: Host, entry: Entry, terms: Restrictions) -> bool:
+        """Whether the client starts it by itself, or is not the one that can confine it. Neither is a fault of ours."""
+        assert entry.server
+        if self._client is None or not terms.restricts:
+            return False
+        id = ServerId(entry.scope, entry.name)
+        return bool(terms.confinements) or fronting.runs_outside(host, self._client, id, entry.server)
 
     def _backend_for(self, host: Host, entry: Entry, server: Server) -> Backend:
         """One that is running goes on, under the new policy, unless its launch has changed."""

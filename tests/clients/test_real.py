@@ -212,3 +212,19 @@ def test_what_geminis_settings_exclude_stays_hidden(user, real_clients):
     migrate(user, real_clients, "gemini", "codex")
 
     assert_filtered(real_clients.offered("codex"))
+
+
+def test_codex_hands_on_what_a_server_needs_without_naming_it(user, real_clients):
+    needs = {"TEAM_NAME": "blue", "DISPLAY": ":7"}
+    user.env |= needs
+    real_clients.env |= needs
+    with serve(token="blue") as remote:
+        helper = "sh helper.sh"
+        user.write("helper.sh", """printf '{"Authorization": "Bearer %s"}' "$TEAM_NAME" """)
+        browser = recorder(user, "playwright")
+        servers = {"team": {"type": "http", "url": remote.url, "headersHelper": helper}, "browser": browser}
+        user.write("~/.claude.json", {"mcpServers": servers})
+        migrate(user, real_clients, "claude-code", "codex")
+
+        assert real_clients.connected("codex") == {"team", "browser"}
+    assert_started_with(user, "playwright", env={"DISPLAY": ":7"})

@@ -4,10 +4,12 @@ import tomllib
 
 import pytest
 
+from fixtures.servers.http_server import serve
 from mcplumb_installer.clients.canonical import DIALECT
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator, missed_by
 from mcplumb_installer.host import Host
+from mcplumb_installer.planning import conditions
 from mcplumb_installer.server import Server
 from tests.user import SERVER
 
@@ -138,3 +140,29 @@ def test_what_a_helper_for_headers_reads_is_handed_on(user, helper):
 )
 def test_what_a_server_inherits_on_each_system(client, platform, kept, withheld):
     assert [CLIENTS[client].inherits(name, platform) for name in (kept, withheld)] == [True, False]
+
+
+def test_on_windows_too_claude_desktop_is_checked_without_the_shells_variables(user):
+    env = user.env | {"Team_Name": "blue", "UserProfile": str(user.home)}
+    host = Host(user.project, home=user.home, env=env, platform="win32")
+    client = CLIENTS["claude-desktop"]
+    translation = translated(host, client.id, DIALECT.read(RUN | {"env": {"TEAM": "${TEAM_NAME}"}}))
+
+    assert set(conditions.inherited(host, client)) == {"PATH", "USERPROFILE"}
+    assert conditions.out_of_reach(host, client, translation, ()) == {"TEAM_NAME": "blue"}
+
+
+def test_a_helper_is_checked_without_what_its_client_withholds(user):
+    with serve(token="blue") as remote:
+        helper = """printf '{"Authorization": "Bearer %s"}' $(printenv TEAM_NAME)"""
+        user.write(
+            "~/.codex/config.toml", f"[mcp_servers.r]\nurl = '{remote.url}'\nhttp_headers_helper = '''{helper}'''"
+        )
+        user.write(
+            "~/.claude.json", {"mcpServers": {"r": {"type": "http", "url": remote.url, "headersHelper": helper}}}
+        )
+
+        user.run("test", "r", "--client", "claude-code", env={"TEAM_NAME": "blue"})
+        run = user.run("test", "r", "--client", "codex", env={"TEAM_NAME": "blue"}, status=1)
+
+    assert "as Codex would" in " ".join(run.output.split())

@@ -111,3 +111,4 @@ def test_codexs_questions_keep_a_server_outside(site, user, db):
     assert "db stays outside the gateway" in " ".join(run.output.split())
     assert 'default_tools_approval_mode = "prompt"' in user.read("~/.codex/config.toml")
     assert "mcp_servers.a" not in user.read("~/.codex/config.toml")
+    assert "unavailable" not in site.serve("--client", "codex").value("tool_search")

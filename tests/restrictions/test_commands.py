@@ -68,6 +68,7 @@ def test_a_sandboxed_server_is_never_started_by_us(user, server):
     user.run("sync", "--gateway", "--to", "vscode", "--yes")
     assert "sandboxEnabled" in user.run("list").output
     user.run("call", "db", "echo", status=1)
+    user.run("test", "mcplumb", "--client", "vscode")
 
     assert user.json(f"{VSCODE}/mcp.json")["servers"]["db"]["sandboxEnabled"] is True
     assert not user.path("~/started").exists()

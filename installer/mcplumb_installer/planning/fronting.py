@@ -50,6 +50,13 @@ def why_outside(host: Host, client: Client, id: ServerId, server: Server) -> str
     return ""
 
 
+def runs_outside(host: Host, client: Client, id: ServerId, server: Server) -> bool:
+    """Whether a server has to stay outside the gateway, and the client does start it by an entry of its own."""
+    entries = (client.find(host, scope, id.name) for scope in host.scopes)
+    has_an_entry = any(entry and entry.server and entry.server.enabled for entry in entries)
+    return has_an_entry and bool(why_outside(host, client, id, server))
+
+
 def _without_our_switch(host: Host, client: Client, id: ServerId) -> Host:
     """We turn a server off in a client that would start it beside the gateway. That is no choice of the user's."""
     if client.project_switch is None or not written.is_set_aside(host, id):

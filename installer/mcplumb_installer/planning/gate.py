@@ -14,9 +14,8 @@ from mcplumb_installer.planning.step import Note, Plan, Step
 class Wider(Error):
     """Why a step is held back. It carries the step, which the user may yet let through."""
 
-    def __init__(self, step: Step, reasons: Iterable[Note]) -> None:
-        text = " ".join(note.text for note in reasons)
-        super().__init__(text, "If you mean that, pass --allow-wider.")
+    def __init__(self, step: Step, reason: str) -> None:
+        super().__init__(reason, "If you mean that, pass --allow-wider.")
         self.step = step
 
 
@@ -28,10 +27,10 @@ def widening(where: str, ways: Iterable[str]) -> list[Note]:
 
 def gated(step: Step, *, allow_wider: bool) -> Step:
     """The step, or if it widens without leave, one that does nothing and says why."""
-    reasons = [note for note in step.notes if note.kind == "widens"]
+    reasons = [note.text for note in step.notes if note.kind == "widens"]
     if allow_wider or step.problem or not (reasons and step.effects):
         return step
-    return Step(step.name, target=step.target, problem=Wider(step, reasons))
+    return Step(step.name, target=step.target, problem=Wider(step, " ".join(reasons)))
 
 
 def held_back(plan: Plan) -> list[Wider]:

@@ -24,7 +24,7 @@ SERVERS = {
     "git": ["uvx", "mcp-server-git@2026.10.19"],
 }
 ROWS = {name: [name] for name in SERVERS} | {"ten": [*SERVERS, *SERVERS]}
-HEADINGS = "Server", "ms", "Runner's", "Ratio", "CPU ms", "Runner's", "Ratio", "MB", "Runner's", "Ratio", "Launcher ms"
+HEADINGS = "Job", "ms", "Runner's", "Ratio", "CPU ms", "Runner's", "Ratio", "MB", "Runner's", "Ratio", "Launcher ms"
 
 ROUNDS = 11
 OFFLINE = {"npm_config_offline": "true", "UV_OFFLINE": "1"}

@@ -21,6 +21,7 @@ ANSWERS = [
     ("Another?", ENTER),
     ("Where?", ENTER),
     ("For which clients?", ENTER),
+    ("Lock it", ENTER),
     ("Go ahead?", ENTER),
 ]
 CELL, LINE, MARGIN = 8.4, 19, 16

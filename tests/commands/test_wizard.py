@@ -228,7 +228,8 @@ def test_an_empty_answer_browses_the_built_in_servers(user):
         assert ": " in terminal.text.splitlines()[-1]
 
 
-def test_enter_throughout_chooses_the_built_in_server_that_fits(user):
+@pytest.mark.parametrize("lock", [ENTER, "y" + ENTER])
+def test_enter_throughout_chooses_the_built_in_server_that_fits(user, lock):
     with Terminal(user, "install", "--dry-run") as terminal:
         terminal.answer("What should your agent", "read and write my files" + ENTER)
         for question, keys in [
@@ -236,7 +237,9 @@ def test_enter_throughout_chooses_the_built_in_server_that_fits(user):
             ("folders:", "." + ENTER),
             ("Another?", ENTER),
             *answers()[5:7],
+            ("Lock it", lock),
         ]:
             terminal.answer(question, keys)
         assert terminal.status() == 0
     assert "builtin:filesystem" in terminal.text
+    assert ("mcp.lock" in terminal.text) == ("--lock" in terminal.text) == (lock != ENTER)

@@ -105,7 +105,7 @@ def test_the_original_of_an_old_import_is_now_managed(site):
 def test_after_one_sync_claude_codes_old_entries_no_longer_outlive_the_projects(site):
     site.run("sync", "--yes", "--no-verify")
     project = site.json(".mcp.json")
-    del project["mcpServers"]["tracker"]
+    del project["mcpServers"]["notes"]
     site.write(".mcp.json", project)
-    launch = site.launches("claude-code").get("tracker")
+    launch = site.launches("claude-code").get("notes")
     assert launch is None or launch.ask() is None

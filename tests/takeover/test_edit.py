@@ -111,3 +111,36 @@ def test_a_plain_setting_can_be_made_a_secret(me, scope):
     me.run("edit", "db", "--env", "CODE=tulip", "--secret", "CODE")
     assert everywhere(me, "db", "CODE") == {"tulip"}
     assert not me.holders("tulip")
+
+
+def test_a_switch_loses_no_setting_that_only_a_clients_entry_has(me):
+    me.add("db", "--scope", "user", "--no-verify", clients=["vscode"])
+    file = "~/.config/Code/User/mcp.json"
+    me.replace(file, '"command"', '"sandboxEnabled": true, "command"')
+    assert "sandboxEnabled" in me.run("disable", "db", status=1).stderr
+    me.run("enable", "db", "--no-verify")
+    assert me.json(file)["servers"]["db"]["sandboxEnabled"]
+
+
+def test_a_move_out_of_the_project_keeps_the_projects_rules(me):
+    me.write(".claude/settings.json", {"permissions": {"deny": ["mcp__db__delete_all"]}})
+    me.add("db", "--no-verify", clients=["codex"])
+    me.run("move", "db", "--scope", "user", "--no-verify")
+    assert "delete_all" in me.read("~/.codex/config.toml")
+
+
+@pytest.mark.parametrize("switch", [["remove", "--client", "claude-code"], ["disable", "--scope", "project"]])
+def test_a_move_into_the_project_turns_nothing_on(me, switch):
+    me.add("db", "--scope", "user", "--no-verify", clients=["claude-code", "cursor"])
+    me.run(*switch, "db")
+    me.run("move", "db", "--scope", "project", "--no-verify")
+    assert not me.launches("claude-code")
+
+
+def test_a_renamed_server_stays_off_in_another_project(me):
+    me.add("db", "--scope", "user", "--no-verify", clients=["claude-code"])
+    other = me.write("~/other/.mcp.json", {"mcpServers": {}}).parent
+    me.run("disable", "db", "--scope", "project", cwd=other)
+    me.run("rename", "db", "store", "--no-verify")
+    assert me.run("get", "store", "--json", cwd=other).json["status"] == "disabled"
+    assert (list(me.launches("claude-code")), list(me.launches("claude-code", other))) == (["store"], [])

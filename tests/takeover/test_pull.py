@@ -113,3 +113,50 @@ def test_a_terminal_offers_each_way(me, downs, modes, status):
     me.run("sync", "--check", status=status)
     me.run("edit", "db", "--env", "LEVEL=high", "--no-verify")
     assert (values(me, "MODE"), values(me, "LEVEL")) == (modes, ["high"] * 3)
+
+
+def test_an_edit_by_command_reaches_a_client_that_kept_that_field(me):
+    me.replace(CURSOR, '"ro"', '"rw"')
+    with Terminal(me, "sync") as terminal:
+        terminal.answer("What should become of that?", DOWN * 2 + ENTER)
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+    assert "settings of its own" in me.run("disable", "db", status=1).stderr
+    me.run("enable", "db", "--no-verify")
+    me.run("edit", "db", "--env", "MODE=new", "--no-verify")
+    assert values(me, "MODE") == ["new"] * 3
+
+
+def test_a_copy_that_was_renamed_in_its_client_is_no_removal(me):
+    me.replace(CURSOR, '"db": {', '"mine": {')
+    me.sync("--pull", "--no-verify")
+    me.run("edit", "db", "--env", "MODE=rw", "--no-verify")
+    assert (me.variable("cursor", "mine", "MODE"), me.variable("codex", "db", "MODE")) == ("rw", "rw")
+
+
+def test_a_file_that_was_wiped_is_no_removal(me):
+    me.write(CURSOR, "")
+    me.sync("--pull", "--no-verify")
+    assert values(me, "MODE") == ["ro"] * 3
+
+
+def test_a_server_that_was_turned_back_on_in_its_client_stays_on(me):
+    me.run("disable", "db", "--client", "codex")
+    me.replace(CODEX, "enabled = false", "enabled = true")
+    me.sync("--pull", "--no-verify")
+    assert list(me.launches("codex")) == ["db"]
+    me.run("sync", "--check")
+
+
+def test_a_client_that_is_no_party_to_a_conflict_cannot_settle_it(me):
+    me.replace(CURSOR, '"ro"', '"a"')
+    me.replace(USER_FILE, '"ro"', '"b"')
+    assert "env.MODE" in me.sync("--pull", "--prefer", "pi", status=1).stderr
+    assert me.variable("cursor", "db", "MODE") == "a"
+
+
+def test_a_plain_value_that_equals_a_secret_does_not_become_a_reference_to_it(me):
+    me.run("edit", "db", "--env", "DB_PASSWORD=postgres", "--secret", "DB_PASSWORD", "--no-verify")
+    me.replace(CURSOR, "MODE=ro", "MODE=postgres")
+    me.sync("--pull", "--no-verify")
+    assert me.json(USER_FILE)["mcpServers"]["db"]["env"]["MODE"] == "postgres"

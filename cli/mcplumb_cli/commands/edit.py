@@ -61,7 +61,8 @@ def move(
 ) -> None:
     """Move a server between this project and your user scope.
 
-    It stays in the clients that have it, and its secrets and its sign-in follow it.
+    It stays in the clients that have it, and also goes to those that get every server of its new scope. Its secrets
+    and its sign-in follow it.
 
     \b
     Examples:

@@ -15,7 +15,7 @@ from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.comparing import compare
 from mcplumb_installer.planning.copies import Request
-from mcplumb_installer.planning.digests import with_references
+from mcplumb_installer.planning.digests import referring_like
 from mcplumb_installer.planning.managing import usable_server
 from mcplumb_installer.planning.migrating import migrants_of
 from mcplumb_installer.planning.notes import on_leaving
@@ -94,14 +94,14 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     id = twins.id
     is_new = id not in planner.before.intents
     versions, secrets = _versions(planner, twins)
-    server, overruled = _merged(id.name, versions, settle)
+    merged, overruled = _merged(id.name, versions, settle)
 
     ruled = [entry.client.with_tool_rules(planner.host, entry) for entry in twins.entries]
     left_behind = [note for entry in ruled for note in on_leaving(entry)]
 
     desired = planner.before
     if is_new or overruled:
-        server = planner.choices.applied(id.name, server, secrets, planner.before.server(id))
+        server = planner.choices.applied(id.name, merged, secrets, planner.before.server(id))
         spare = {**planner.stored(planner.host.owner(*id)), **secrets}
         server, extracted = for_the_canonical_file(planner, id, server, spare=spare)
         if is_new and id.scope == "project" and not spread:
@@ -122,7 +122,7 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
             notes.append(
                 Note(f"{entry.name} in {entry.client.title} stays that client's own: no copy would be like it.")
             )
-        elif overruled & set(changed_parts(versions[entry.client], with_references(server, secrets.items()))):
+        elif overruled & set(changed_parts(versions[entry.client], merged)):
             overwritten.append(entry.client)
         if entry.scope == "local" and is_new:
             notes.append(Note("It was yours alone, and is now also in .mcp.json, which team-mates may share."))
@@ -148,7 +148,9 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
         assert migrant.server
         secrets = {**migrant.secrets, **secrets}
         versions[entry.client] = replace(migrant.server, enabled=_is_on(entry))
-    return {client: with_references(server, secrets.items()) for client, server in versions.items()}, secrets
+    for model in [server for server in versions.values() if server.variables() & secrets.keys()]:
+        versions = {client: referring_like(model, server, secrets.items()) for client, server in versions.items()}
+    return versions, secrets
 
 
 def _is_on(entry: Entry) -> bool:

@@ -33,7 +33,7 @@ from mcplumb_installer.server import Server, Transport
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.actual import launcher_entries
 from mcplumb_installer.state.desired import Desired, ServerId
-from mcplumb_installer.state.layering import off_here
+from mcplumb_installer.state.layering import off_here, off_in, projects_without
 
 REMOTE_TRANSPORTS: tuple[Transport, ...] = ("http", "sse")
 
@@ -81,7 +81,7 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     host, id = planner.host, request.id
     was = request.was or id
     old, new = planner.before.intents.get(was), desired.intents.get(id)
-    step = Step(id.name).plus(planner.own_writes(_off_here_edits(planner, desired, {id, was})))
+    step = Step(id.name).plus(planner.own_writes(_off_here_edits(planner, desired, id, was)))
     if old and old.entry and (new is None or was != id):
         step = step.plus(client_writes(planner, CANONICAL, old.entry.place, CANONICAL.drop(host, old.entry)))
         step = step.plus(records(written.marks_edits(host, was, None)))
@@ -129,13 +129,20 @@ def _entry_step(planner: Planner, id: ServerId, server: Server, *, afresh: bool)
     return Step(id.name).plus(effects, notes=notes.on_canonical_file(host, place))
 
 
-def _off_here_edits(planner: Planner, desired: Desired, ids: set[ServerId]) -> Iterator[Edit]:
+def _off_here_edits(planner: Planner, desired: Desired, id: ServerId, was: ServerId) -> Iterator[Edit]:
+    """Note the projects in which a user's server is off. In other projects, that only follows its name."""
     host = planner.host
-    for id in ids:
-        if id.scope == "user" and "project" in host.scopes:
-            intent = desired.intents.get(id)
-            mark = id.name if intent and intent.off_here else None
-            yield from edit(host.read(CANONICAL.place(host, "user").path), off_here(host, id.name), mark, tidy=True)
+    document = host.read(CANONICAL.place(host, "user").path)
+    for each in dict.fromkeys([was, id]):
+        if each.scope == "user" and "project" in host.scopes:
+            intent = desired.intents.get(each)
+            mark = each.name if intent and intent.off_here else None
+            yield from edit(document, off_here(host, each.name), mark, tidy=True)
+    if was.scope == "user" and was.name != id.name:
+        for root in projects_without(host, was.name):
+            if root != str(host.root):
+                yield from edit(document, off_in(root, id.name), id.name)
+                yield from edit(document, off_in(root, was.name), None)
 
 
 def _approvals(planner: Planner, id: ServerId, server: Server) -> list[Effect]:

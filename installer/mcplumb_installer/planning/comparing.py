@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import is_private
-from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, with_parts
+from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, changed_parts, parts_of, with_parts
 from mcplumb_installer.planning.digests import Secrets, digest, digests_of, with_references
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.reconcile import Decision, Digests, reconcile
@@ -50,23 +51,31 @@ def compare(
         earlier = copy_of(planner, planner.before, was, client)
     record = written.record_of(host, was, client)
 
-    current = earlier if was in planner.before.intents else copy
-    if record and record.digests and record.name != current.name:  # Its name in the client was changed by hand.
-        there = copy_at(host, current.owner, client, current.place, record.name)
-        current = replace(current, place=there.place, name=there.name, found=there.found)
-    if current.found is None:
-        current = replace(current, place=copy.place, name=copy.name, found=copy.found)
+    current = _where_it_stands(copy, earlier if was in planner.before.intents else copy, record)
 
     known = [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()] if current.found or copy.secrets else []
     known += planner.formerly.get(id, {}).items()
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
-    found = replace(copy, place=current.place, found=current.found)
-    base = _without(_base(planner, was, found, earlier, record, known), copy.keeps)
-    actual = _actual(found, known, like=[wanted, base or {}])
+    at_that_place = replace(copy, place=current.place, found=current.found)
+    base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
+    actual = _actual(at_that_place, known, like=[wanted, base or {}])
     if actual == wanted and not (record and record.digests):
-        base = None
+        base = None  # So that the entry is recorded.
+    elif base:
+        # A part that the client kept for itself until now was no edit, so it is ours to change again.
+        base = {**base, **{part: actual[part] for part in earlier.keeps if part in actual}}
     decision = reconcile(wanted, base, actual)
     return Comparison(copy, current, decision, wanted, record, bool(base), known)
+
+
+def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -> Copy:
+    """The copy at the place and under the name that its entry has now. With no entry, at those that it is to have."""
+    there = earlier
+    if record and record.digests and record.name != earlier.name:  # The name chosen for it was changed by hand.
+        there = copy_at(earlier.host, earlier.owner, earlier.client, earlier.place, record.name)
+    if there.found is None:
+        there = copy
+    return replace(earlier, place=there.place, name=there.name, found=there.found)
 
 
 def compare_alone(copy: Copy) -> Decision:
@@ -87,6 +96,20 @@ def as_found(copy: Copy) -> Server | None:
         is_on = found.raw.get("enabled") is not False and not found.raw.get("disabled")
         return replace(found.server, enabled=is_on)
     return found.server
+
+
+def own_settings(comparison: Comparison) -> list[str]:
+    """What a client's entry has that nothing else remembers, and that must not be lost: kept parts and restrictions."""
+    copy, found = comparison.copy, comparison.current.found
+    if copy.server is None or found is None or found.server is None:
+        return []
+    kept = [
+        part
+        for part in changed_parts(copy.server, found.server)
+        if part in copy.keeps and part in parts_of(found.server)
+    ]
+    remembered = carried_by(copy.server).confinements
+    return kept + [each.key for each in carried_by(found.server).confinements if each not in remembered]
 
 
 def needs_rewriting(comparison: Comparison) -> bool:
@@ -147,8 +170,8 @@ def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:
     def digests(reading: Server) -> Digests:
         # A field that only this client has is its own affair, unless the canonical config has it too, or had it.
         everything = _digests(copy, reading, known)
-        is_ours = {part for other in like for part in other}.__contains__
-        return {part: text for part, text in everything.items() if not part.startswith("extras.") or is_ours(part)}
+        ours = {part for other in like for part in other}
+        return {part: text for part, text in everything.items() if not part.startswith("extras.") or part in ours}
 
     for reading in _readings(copy, server):
         if digests(reading) in like:
@@ -172,9 +195,12 @@ def _readings(copy: Copy, server: Server) -> Iterator[Server]:
 def _base(
     planner: Planner, id: ServerId, copy: Copy, earlier: Copy, record: written.Record | None, known: Secrets
 ) -> Digests | None:
-    """The last state in which the client's entry and the canonical one are known to have agreed."""
-    if copy.found is None and not copy.place.path.exists():
-        return None  # With its whole file gone, the client has lost its settings and has not chosen against a server.
+    """The last state in which the client's entry and the canonical one are known to have agreed.
+
+    It is empty if they agreed on there being no entry, which ends the search, and None if nothing is known.
+    """
+    if copy.found is None and not copy.host.read(copy.place.path).data:
+        return None  # With all of its file gone, the client has lost its settings and has not chosen against a server.
     if copy.found and copy.found.stands_in:
         return STAND_IN
 

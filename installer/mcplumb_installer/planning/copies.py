@@ -10,7 +10,7 @@ from mcplumb_installer.launcher.entry import stand_in
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.parts import parts_of, with_parts
 from mcplumb_installer.planning import access, conditions
-from mcplumb_installer.planning.comparing import Comparison, as_found, compare, needs_rewriting
+from mcplumb_installer.planning.comparing import Comparison, as_found, compare, needs_rewriting, own_settings
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, gateway_of, reaches
 from mcplumb_installer.planning.step import Approval, Effect, Note, Secret, Step, Trial, Write, attempt, records
@@ -144,26 +144,36 @@ def _write(
 
 def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
     """For a client that gets the server by another route, or not at all."""
-    copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
-    step = Step(request.id.name, target=copy.client.title)
-    overwrites = planner.force or copy.client in request.overwrite
-    # An entry that is not ours is left alone, unless it would take the place of a stand-in or double the gateway's.
-    is_in_the_way = decision.kind == "unmanaged" and copy.route in ("override", "gateway")
-    is_edited = decision.kind in ("pull", "conflict")
-    if found and (is_in_the_way or is_edited) and not overwrites:
-        raise _edited(planner, request.id, comparison)
+    copy, found = comparison.copy, comparison.current.found
+    step = _stand_in(planner, copy) if copy.route == "override" else Step(request.id.name, target=copy.client.title)
+    if found is None or _stays(planner, request, comparison):
+        return step
 
-    goes = found and (decision.kind != "unmanaged" or is_in_the_way or copy.client in request.overwrite)
-    if copy.route == "override":
-        step = _stand_in(planner, copy)
-        goes = goes and found and (found.place, found.name) != (copy.place, copy.name)
-    elif found and found.stands_in:
-        goes = not written.serves_another_folder(planner.host, copy.client, found.place, found.name)
-    if found and goes:
-        step = replace(step.plus(drop_entry(planner, found)), action=step.action or "remove")
-        if found.server and (is_in_the_way or is_edited):
-            step = step.plus(notes=access.on_dropping(copy, found.server))
-    return step
+    is_ours = comparison.decision.kind == "push"
+    if not (planner.force or copy.client in request.overwrite):
+        if not is_ours:
+            raise _edited(planner, request.id, comparison)
+        if copy.reached and copy.route != "override" and (own := own_settings(comparison)):
+            where = planner.host.show(found.place.path)
+            problem = f"its entry in {where} has settings of its own ({', '.join(own)}), so it still runs there"
+            raise Error(problem, f"Turn it off in {copy.client.title}, or pass --force to drop the entry with them.")
+    if found.server and not is_ours:
+        step = step.plus(notes=access.on_dropping(copy, found.server))
+    if copy.route == "override" and (found.place, found.name) == (copy.place, copy.name):
+        return step  # The stand-in is written over it.
+    return replace(step.plus(drop_entry(planner, found)), action=step.action or "remove")
+
+
+def _stays(planner: Planner, request: Request, comparison: Comparison) -> bool:
+    """Whether an entry that this server does not need is nevertheless to be left where it is."""
+    copy, found = comparison.copy, comparison.current.found
+    assert found
+    if found.stands_in and copy.route != "override":
+        return written.serves_another_folder(planner.host, copy.client, found.place, found.name)
+    if comparison.decision.kind != "unmanaged" or copy.client in request.overwrite:
+        return False
+    # It is not ours, but it would take the place of a stand-in, or double what the gateway serves.
+    return copy.route not in ("override", "gateway")
 
 
 def _stand_in(planner: Planner, copy: Copy) -> Step:

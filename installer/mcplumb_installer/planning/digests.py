@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from mcplumb_installer.parts import parts_of
+from mcplumb_installer.parts import parts_of, with_parts
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, value
+from mcplumb_installer.values import Ref, Value, references, value
 
 Secrets = Iterable[tuple[str, str]]  # Pairs of a variable and a secret. A variable may have had several.
 
@@ -32,6 +33,25 @@ def with_references(server: Server, secrets: Secrets) -> Server:
         for spelling in dict.fromkeys([secret, quote(secret, safe="", errors="replace")]) if secret else ():
             server = _replaced(server, spelling, Ref(variable))
     return server
+
+
+def referring_like(model: Server, server: Server, secrets: Secrets) -> Server:
+    """`server` with references for its secrets, but only where `model` refers to them.
+
+    Elsewhere the same text may be no secret at all, and a reference there would give the secret away.
+    """
+    secrets = list(secrets)
+    for part in parts_of(model).keys() & parts_of(server).keys():
+        wanted = _references_in(model, part)
+        referring = with_references(server, [pair for pair in secrets if pair[0] in wanted])
+        if _references_in(referring, part).total() <= wanted.total():
+            server = with_parts(server, referring, [part])
+    return server
+
+
+def _references_in(server: Server, part: str) -> Counter[str]:
+    texts = with_parts(Server(), server, [part]).values()
+    return Counter(ref.variable for text in texts for ref in references(text))
 
 
 def _replaced(server: Server, secret: str, ref: Ref) -> Server:

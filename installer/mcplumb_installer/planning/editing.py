@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.restrictions import Restrictions, lifted
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import BadEntry, Error, UsageError
 from mcplumb_installer.host import Host, Scope
@@ -14,6 +16,8 @@ from mcplumb_installer.planning import access, conditions, notes, operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.gate import widening
+from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.managing import id_of, usable_server
 from mcplumb_installer.planning.names import check_name
 from mcplumb_installer.planning.planner import Planner, after_edits
@@ -24,6 +28,7 @@ from mcplumb_installer.sources.anchoring import anchored
 from mcplumb_installer.sources.typed import typed_server
 from mcplumb_installer.state import written
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.state.layering import projects_without
 from mcplumb_installer.tool_policy import Tools, matches
 
 Revise = Callable[[Host, Scope, Server], Server]
@@ -94,9 +99,10 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     server = planner.choices.applied(name, revise(planner.host, id.scope, earlier), planner.secrets(planner.before, id))
     # A secret that the user types in place of a stored one replaces that.
     server, secrets = for_the_canonical_file(planner, id, server, spare={})
-    desired = _restricted_everywhere(operations.put(planner.before, id, server, secrets), id, earlier)
+    desired = _in_every_client(operations.put(planner.before, id, server, secrets), id, changed_parts(earlier, server))
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
+    step = step.plus(notes=_on_rules_given_up(planner, desired, id))
     if not step.problem and not step.readers and not step.effects_of(Secret):
         step = replace(step, action="")
     return planner.plan(f"edit {name}", [step])
@@ -112,7 +118,7 @@ def plan_rename(planner: Planner, old: str, new: str, scope: Scope | None = None
 
 
 def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
-    """Move a server to the other scope. It stays in the clients that have it."""
+    """Move a server to the other scope. It stays in its clients, and goes to those that get all of that scope."""
     host = planner.host
     id = ServerId(host.scope(scope), name)
     other: Scope = "user" if scope == "project" else "project"
@@ -120,11 +126,29 @@ def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
         return planner.plan(f"move {name}", [Step(name, notes=(Note(f"It is in {scope} scope already."),))])
     was = id_of(planner, name, other)
     server = usable_server(planner, was, needs_trust_to="move")
-    if scope == "user":
-        server = replace(server, shared=True, launcher=server.launcher and None)
-        if conditions.depends_on(host.root, server):
-            server = conditions.pinned_to(host.root, server)
-    return planner.plan(f"move {name} to {scope} scope", [_relocation(planner, was, id, server, "move")])
+    if scope == "project":
+        step = _relocation(planner, was, id, _for_the_project(planner.before, was, server), "move")
+        return planner.plan(f"move {name} to project scope", [step])
+
+    # Outside the project, its settings would no longer restrict the server.
+    rules = inherited_by(host, was, CANONICAL, tracked=False)
+    server = replace(
+        server.narrowed_by(rules.policy), shared=True, launcher=None if server.launcher else server.launcher
+    )
+    if conditions.depends_on(host.root, server):
+        server = conditions.pinned_to(host.root, server)
+    left_behind = widening("other projects", lifted(Restrictions(provisos=rules.provisos), Restrictions()))
+    return planner.plan(
+        f"move {name} to user scope", [_relocation(planner, was, id, server, "move").plus(notes=left_behind)]
+    )
+
+
+def _for_the_project(desired: Desired, id: ServerId, server: Server) -> Server:
+    """A user's server as this project's. Wherever it was off here, it stays off."""
+    intent = desired.intents[id]
+    refusing = [CLIENTS[client] for client, choice in intent.choices.items() if not (choice.wanted and choice.enabled)]
+    would_read_it = any((CANONICAL.id, "project") in client.also_reads for client in refusing)
+    return replace(server, enabled=server.enabled and not intent.off_here, shared=not would_read_it)
 
 
 def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, action: str) -> Step:
@@ -132,7 +156,7 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
     if id in planner.before.intents:
         file = host.show(CANONICAL.place(host, id.scope).path)
         raise Error(f"{file} already has a server called {id.name}.", "Remove or rename that one first.")
-    secrets = planner.secrets(planner.before, was)
+    secrets = planner.all_secrets(planner.before, was)
     server, extracted = for_the_canonical_file(planner, id, written.with_marks(host, was, server), spare=secrets)
     desired = operations.relocate(planner.before, was, id, server, {**secrets, **extracted})
 
@@ -163,14 +187,20 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
 def _rules_following(planner: Planner, desired: Desired, was: ServerId, id: ServerId) -> Iterator[Write]:
     """A client's rules name a server's tools after the server, so a deny rule would otherwise stop applying."""
     host = planner.host
+    hosts = [host]
+    if was.scope == "user":  # Any project may have rules on it.
+        hosts += [host.at(Path(root)) for root in projects_without(host, was.name) if Path(root).is_dir()]
     for client in CLIENTS.values():
         reads_the_file = (CANONICAL.id, was.scope) in client.also_reads
         if not (reads_the_file or reaches(planner, planner.before, was, client)):
             continue
         old, new = copy_of(planner, planner.before, was, client).name, copy_of(planner, desired, id, client).name
-        for edit in client.follow_rename(host, was.scope, old, new) if old != new else ():
-            is_in_project = "project" in host.scopes and edit.path.is_relative_to(host.root)
-            yield Write(edit, "project" if is_in_project else "user", (client.title,))
+        if old == new:
+            continue
+        for each in hosts:
+            for edit in client.follow_rename(each, was.scope, old, new):
+                is_in_project = "project" in each.scopes and edit.path.is_relative_to(each.root)
+                yield Write(edit, "project" if is_in_project else "user", (client.title,))
 
 
 def _without(denied: Tools, patterns: Sequence[str]) -> Tools:
@@ -183,14 +213,26 @@ def _without(denied: Tools, patterns: Sequence[str]) -> Tools:
     return denied or Tools()
 
 
-def _restricted_everywhere(desired: Desired, id: ServerId, earlier: Server) -> Desired:
-    """A new restriction holds even in a client that has kept rules of its own for this server."""
-    server = desired.server(id)
-    assert server
-    if server.policy == earlier.policy:
-        return desired
+def _in_every_client(desired: Desired, id: ServerId, parts: Sequence[str]) -> Desired:
+    """What the user changes now holds even in a client that has kept its own version of that part."""
     for client_id, choice in desired.intents[id].choices.items():
-        keeps = tuple(part for part in choice.keeps if part not in (TOOL_FILTER, ASK_RULES))
+        keeps = tuple(part for part in choice.keeps if part not in parts)
         if keeps != choice.keeps:
             desired = operations.choose(desired, id, CLIENTS[client_id], keeps=keeps)
     return desired
+
+
+def _on_rules_given_up(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Note]:
+    """A client that has kept rules of its own may have hidden more than the canonical entry ever did."""
+    earlier, server = planner.before.server(id), desired.server(id)
+    assert earlier
+    assert server
+    for client_id, choice in planner.before.intents[id].choices.items():
+        client = CLIENTS[client_id]
+        found = copy_of(planner, planner.before, id, client).found if choice.keeps else None
+        if found and found.server and desired.choice(id, client) != choice:
+            after = Restrictions(policy=server.policy.narrowed_by(earlier.policy))
+            is_given_up = {TOOL_FILTER, ASK_RULES} & set(choice.keeps) & set(changed_parts(earlier, server))
+            yield from widening(
+                client.title, lifted(Restrictions(policy=found.server.policy), after) if is_given_up else ()
+            )

@@ -30,6 +30,11 @@ def edit(desired: Desired, id: ServerId, **fields: Any) -> Desired:
     return desired.with_intent(id, replace(intent, server=server))
 
 
+def set_apart_if_restricted(desired: Desired, id: ServerId) -> Desired:
+    """For an entry that was restricted by hand, and so has not been through any other operation."""
+    return edit(desired, id)
+
+
 def _placed(id: ServerId, server: Server, earlier: Server | None) -> Server:
     """A restricted server stands apart in the project's file, whose readers would start it without its restrictions."""
     if carried_by(server).restricts:

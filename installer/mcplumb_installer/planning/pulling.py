@@ -15,12 +15,12 @@ from mcplumb_installer.planning.adopting import adopt_step, preferring
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.comparing import as_found
 from mcplumb_installer.planning.copies import Edited, Request
-from mcplumb_installer.planning.digests import with_references
+from mcplumb_installer.planning.digests import referring_like
 from mcplumb_installer.planning.managing import usable_server
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Plan, Step, attempt
 from mcplumb_installer.planning.syncing import remembered_clients, sync_steps
-from mcplumb_installer.planning.twins import twin_groups, unmanaged_entries
+from mcplumb_installer.planning.twins import Twins, twin_groups, unmanaged_entries
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import trust
@@ -70,7 +70,8 @@ def edited_server(edit: Edited) -> Server | None:
     server = as_found(replace(comparison.copy, found=comparison.current.found))
     if server is None:
         return None
-    return with_references(unwrapped(server, comparison.copy.host.platform), comparison.known_secrets)
+    server = unwrapped(server, comparison.copy.host.platform)
+    return referring_like(comparison.copy.server or Server(), server, comparison.known_secrets)
 
 
 def edited_parts(edit: Edited) -> tuple[str, ...]:
@@ -96,6 +97,8 @@ def _settled(steps: Sequence[Step], settle: Callable[[ServerId, Sequence[Edited]
 
 def _pull(planner: Planner, desired: Desired, prefer: Client | None, id: ServerId, edits: Sequence[Edited]) -> Step:
     def step() -> Step:
+        if renamed := _renamed_in_its_client(planner, id, edits):
+            return adopt_step(planner, renamed, preferring(prefer))
         for edit in edits:
             found = edit.comparison.current.found
             if found and not trust.is_trusted(planner.host, found):
@@ -104,7 +107,8 @@ def _pull(planner: Planner, desired: Desired, prefer: Client | None, id: ServerI
                     f"its copy in {where} has been edited, and {trust.untrusted().message}", trust.untrusted().hint
                 )
         contested = _contested(edits)
-        if contested and prefer is None:
+        sides = [CANONICAL, *(client_of(edit) for edit in edits if contested & set(edited_parts(edit)))]
+        if contested and prefer not in sides:
             raise _conflict(planner, id, edits, contested)
 
         # The preferred client's edit goes through whole, and the others' as far as they are uncontested.
@@ -113,6 +117,13 @@ def _pull(planner: Planner, desired: Desired, prefer: Client | None, id: ServerI
         return _taking(planner, desired, id, taken, overwrite=edits)
 
     return attempt(id.name, f"{id.scope} scope", step)
+
+
+def _renamed_in_its_client(planner: Planner, id: ServerId, edits: Sequence[Edited]) -> Twins | None:
+    """The same server under another name, where its copy seems to have been deleted."""
+    clients = [client_of(edit) for edit in edits if _is_deletion(edit)]
+    entries = unmanaged_entries(planner, clients)[0] if clients else []
+    return next((twins for twins in twin_groups(planner, entries) if twins.id == id), None)
 
 
 def _contested(edits: Sequence[Edited]) -> set[str]:
@@ -170,19 +181,21 @@ def _taking(
     if any(_is_deletion(edit) and parts == set(edited_parts(edit)) for edit, parts in taken.items()):
         return server_step(planner, operations.remove(desired, id), request, "remove")
 
+    edited = {edit: edited_server(edit) for edit in taken if not _is_deletion(edit)}
     earlier = usable_server(planner, id, needs_trust_to="change") if id in desired.intents else None
     server = earlier
-    for edit, parts in taken.items():
-        theirs = edited_server(edit)
-        if theirs is None and not _is_deletion(edit):
-            raise Error(f"its copy in {client_of(edit).title} is not a usable server", "`mcp doctor` says why.")
-        if theirs:
-            # The canonical entry is gone if its removal is what the edit was in conflict with.
-            server = with_parts(server, theirs, parts) if server else theirs
-            desired = (
-                desired if earlier else operations.send_to(operations.put(desired, id, server), id, client_of(edit))
-            )
-    assert server
+    for edit, theirs in edited.items():
+        client = client_of(edit)
+        if theirs is None:
+            raise Error(f"its copy in {client.title} is not a usable server", "`mcp doctor` says why.")
+        if server is None:  # The edit has won against the removal of the canonical entry, which now comes back.
+            server = theirs
+            desired = operations.put(desired, id, server)
+        server = with_parts(server, theirs, taken[edit])
+        if earlier is None or ("enabled" in taken[edit] and theirs.enabled):
+            desired = operations.choose(desired, id, client, enabled=True)
+    if server is None:
+        return server_step(planner, desired, request, "update")
     server = planner.choices.applied(id.name, server, {})
     # A secret that was changed in a client replaces the stored one: that is the edit.
     server, secrets = for_the_canonical_file(planner, id, server, spare={})

@@ -66,7 +66,7 @@ def sync_steps(
         desired = _with_clients(planner, desired, ids, to, as_a_whole=not names)
         for id in ids:
             if not checking and (each == "user" or trust.is_approved(planner.host, id.name, _server_of(desired, id))):
-                desired = operations.edit(desired, id)  # One that was restricted by hand now stands apart.
+                desired = operations.set_apart_if_restricted(desired, id)
             desired = operations.limit(desired, id, to) if only else desired
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
             steps += _definition_steps(planner, desired, id)

@@ -12,7 +12,19 @@ from mcplumb_installer.server import Server
 
 def off_here(host: Host, name: str) -> Keys:
     """Where the user file notes that one of its servers is off in this project."""
-    return ("mcplumb", "offIn", str(host.root), Item("", name))
+    return off_in(str(host.root), name)
+
+
+def off_in(root: str, name: str) -> Keys:
+    """The same, for any project."""
+    return ("mcplumb", "offIn", root, Item("", name))
+
+
+def projects_without(host: Host, name: str) -> list[str]:
+    """The projects in which a user's server is off."""
+    path = CANONICAL.place(host, "user").path
+    roots = CANONICAL.container_at(host, path, ("mcplumb", "offIn"))
+    return [root for root in roots if host.read(path).get(off_in(root, name))]
 
 
 def adjustment(entry: Entry) -> Server | None:

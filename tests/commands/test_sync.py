@@ -46,7 +46,7 @@ def test_it_stops_at_an_edited_copy_and_a_taken_name_and_the_rest_go_through(use
     user.run("trust", "--yes")
     run = sync(user, "--no-verify", status=1)
     assert "has been edited" in run.stderr
-    assert "was not put there by mcplumb" in run.stderr
+    assert "has no record of putting it there" in run.stderr
     servers = user.json(CURSOR)["mcpServers"]
     assert (servers["a"]["env"], servers["theirs"], "b" in servers) == ({"MY": "edit"}, {"command": "mine"}, True)
 

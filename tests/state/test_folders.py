@@ -84,6 +84,12 @@ class TestARenamedFolder:
         output = me.run("trust", "--yes").output + me.run("list", status=None).output
         assert str(old_path) in output or "~/project" in output
 
+    def test_gets_them_when_the_offer_is_taken(self, me, old_path):
+        me.run("trust", "--yes")
+        me.run("secret", "carry", "--yes")
+        assert [me.variable(client, "db", "API_TOKEN") for client in ("cursor", "claude-code")] == [TOKEN, TOKEN]
+        me.run("secret", "carry", "--yes", status=1)
+
     def test_can_erase_them(self, me, old_path):
         assert "API_TOKEN" in me.run("secret", "list").stdout
         me.run("secret", "remove", "db", "API_TOKEN", "--yes")

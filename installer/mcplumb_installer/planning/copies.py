@@ -258,7 +258,8 @@ def _edited(planner: Planner, id: ServerId, comparison: Comparison) -> Edited:
         message = f"its copy in {where} has been deleted there"
         hint = f"`{sync} --to {client}` puts it back, and `{sync} --pull` removes the server everywhere."
     elif not comparison.has_history:
-        message = f"{found.name} in {where} differs and was not put there by mcplumb, so it stays as it is"
+        parts = f" in {', '.join(decision.disputed)}" if decision.disputed else ""
+        message = f"{found.name} in {where} differs{parts}, and mcplumb has no record of putting it there, so it stays"
         hint = f"`{sync} --pull --prefer {client}` takes that version, and {overwrite} replaces it."
     elif copy.route != "entry":
         message = f"its copy in {where} has been edited ({', '.join(decision.disputed)}), so it still runs there"

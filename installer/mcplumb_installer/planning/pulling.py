@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Scope

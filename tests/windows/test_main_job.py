@@ -96,3 +96,10 @@ def test_a_built_in_server_for_a_folder_at_home_starts_in_claude_code(user, npx)
     assert user.json(".mcp.json")["mcpServers"]["filesystem"]["args"][-1] == "${HOME}/x"
     with started(user, claude_codes_stand_in(user, "filesystem"), cwd=user.project) as server:
         assert Path(server.value("launch")["argv"][-1]) == user.path("~/x")
+
+
+def test_a_variable_of_this_shell_reaches_a_server_in_claude_desktop(user):
+    options = ["-s", "user", "--client", "claude-desktop", "--env", "REGION=${MY_REGION}", "--yes"]
+    user.run("add", "a", *options, "--", *WITNESS, env={"MY_REGION": "eu"})
+    with started(user, user.json(DESKTOP)["mcpServers"]["a"]) as server:
+        assert server.value("launch")["env"]["REGION"] == "eu"

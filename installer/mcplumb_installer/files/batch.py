@@ -13,7 +13,7 @@ from mcplumb_installer.files.documents import Document, read_document, read_text
 from mcplumb_installer.files.drafts import Draft
 from mcplumb_installer.files.edits import Edit, Editor, edited
 from mcplumb_installer.files.encoding import encoded
-from mcplumb_installer.files.patches import Patch
+from mcplumb_installer.files.patches import Patch, unpatched
 
 RETRY_SECONDS = 5
 
@@ -48,7 +48,7 @@ def backward(revision: Revision) -> Rewrite:
     path, reversal = revision.path, [change.reversed() for change in reversed(revision.edits)]
     before = read_text(path)
     if _digest(before) == revision.digest:
-        after = None if revision.is_new else _unpatched(before or "", revision)
+        after = None if revision.is_new else unpatched(before or "", revision.patches)
     else:
         document = read_document(path)
         editor = edited(document, [change for change in reversal if not change.stays])
@@ -59,14 +59,8 @@ def backward(revision: Revision) -> Rewrite:
 
 def _best_text(text: str, editor: Editor, revision: Revision) -> str:
     """The old text has an entry's comments and layout, and serves if it comes to the same data."""
-    unpatched = _unpatched(text, revision)
-    return unpatched if not revision.is_new and editor.agrees_with(unpatched) else editor.text
-
-
-def _unpatched(text: str, revision: Revision) -> str:
-    for patch in reversed(revision.patches):
-        text = patch.revert(text)
-    return text
+    old = unpatched(text, revision.patches)
+    return old if not revision.is_new and editor.agrees_with(old) else editor.text
 
 
 def _rewrite(path: Path, before: str | None, after: str | None, edits: list[Edit], patches: list[Patch]) -> Rewrite:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mcplumb_installer.errors import BadSyntax, Error
 from mcplumb_installer.files.documents import Document, Item, Keys, dig, syntax_of
 from mcplumb_installer.files.patches import Patch
+from mcplumb_installer.files.splicing import Changes, Splicer
 from mcplumb_installer.files.syntax import Keys as Place
 from mcplumb_installer.files.syntax import jsonc
 
@@ -96,13 +97,20 @@ class Editor:
     def __init__(self, document: Document) -> None:
         self.path = document.path
         self.syntax = syntax_of(document.path)
-        self.text = document.text or ""
+        self._splicer = Splicer(self.syntax, document.text or "")
         self.data: Any = document.data
         self.made: list[Edit] = []  # Without those that someone else had made already.
-        self.patches: list[Patch] = []
-        # The text catches up with the data a collection at a time, since each splice has to read all of it.
+        # The text catches up with the data only at a flush, since many changes are quicker to make together.
         self._written = self.data
         self._behind: dict[Keys, None] = {}
+
+    @property
+    def text(self) -> str:
+        return self._splicer.text
+
+    @property
+    def patches(self) -> list[Patch]:
+        return self._splicer.patches
 
     def make(self, change: Edit) -> None:
         found, source = dig(self.data, change.keys), change.moved_from and dig(self.data, change.moved_from)
@@ -129,13 +137,12 @@ class Editor:
         for keys in self._behind:
             if not any(keys[:depth] in self._behind for depth in range(1, len(keys))):
                 by_parent.setdefault(keys[:-1], []).append(keys)
-        for parent in sorted(by_parent, key=len, reverse=True):  # Inner first, while outer lists are as they were.
-            try:
-                self._write_members(self._place(self._written, parent), by_parent[parent])
-            except BadSyntax:
-                raise
-            except Error as refusal:
-                raise Error(f"{self.path}: {refusal.message}.", refusal.hint) from None
+        try:
+            self._splicer.write([self._changes(parent, members) for parent, members in by_parent.items()])
+        except BadSyntax:
+            raise
+        except Error as refusal:
+            raise Error(f"{self.path}: {refusal.message}.", refusal.hint) from None
         self._written, self._behind = self.data, {}
 
     def agrees_with(self, text: str) -> bool:
@@ -153,10 +160,10 @@ class Editor:
 
     def _move(self, source: Place, target: Place, value: Any) -> None:
         self.flush()
-        self._become(jsonc.move(self.text, source, target))
+        self._splicer.become(jsonc.move(self.text, source, target))
         self.data = self._written = _with(_with(self.data, source, None), target, value)
 
-    def _write_members(self, parent: Place, members: list[Keys]) -> None:
+    def _changes(self, parent: Keys, members: list[Keys]) -> Changes:
         added: dict[str | int, Any] = {}
         changed: dict[str | int, Any] = {}
         for keys in members:
@@ -165,24 +172,7 @@ class Editor:
                 changed[slot] = new
             elif new is not None:
                 added[slot + len(added) if isinstance(slot, int) else slot] = new
-        # One of each goes alone: only it can find the collection empty, or leave it so.
-        if added:
-            self._write_one(parent, first := next(iter(added)), added.pop(first))
-        if added:
-            self._become(self.syntax.extend(self.text, parent, added))
-        if changed:
-            new = changed.pop(first := min(changed))
-            if changed:
-                self._become(self.syntax.update(self.text, parent, changed))
-            self._write_one(parent, first, new)
-
-    def _write_one(self, parent: Place, slot: str | int, new: Any) -> None:
-        place = (*parent, slot)
-        self._become(self.syntax.drop(self.text, place) if new is None else self.syntax.put(self.text, place, new))
-
-    def _become(self, text: str) -> None:
-        self.patches.append(Patch.between(self.text, text))
-        self.text = text
+        return Changes(self._place(self._written, parent), added, changed)
 
     def _place(self, data: Any, keys: Keys) -> Place:
         """The keys with each list item as its index."""

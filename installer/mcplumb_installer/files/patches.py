@@ -1,6 +1,6 @@
 """The stretch of a text that one splice changed. The history keeps these, and never a copy of a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 _CONTEXT = 20
@@ -25,6 +25,20 @@ class Patch(NamedTuple):
         """The text as it is, if it no longer has the stretch."""
         start = self.start if text.startswith(self.new, self.start) else text.find(self.new)
         return text if start < 0 else "".join((text[:start], self.old, text[start + len(self.new) :]))
+
+
+def unpatched(text: str, patches: Sequence[Patch]) -> str:
+    """Revert each, the last first. Those that lie one before the other take one copy of the text between them."""
+    pieces: list[str] = []  # What follows `end`, from the last piece to the first.
+    end = len(text)
+    for patch in reversed(patches):
+        if text.startswith(patch.new, patch.start, end):
+            pieces += [text[patch.start + len(patch.new) : end], patch.old]
+            end = patch.start
+        else:
+            text = patch.revert("".join([text[:end], *reversed(pieces)]))
+            pieces, end = [], len(text)
+    return "".join([text[:end], *reversed(pieces)])
 
 
 def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:

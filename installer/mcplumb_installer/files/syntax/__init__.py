@@ -4,10 +4,20 @@ Text is as decoded from UTF-8: it may begin with a byte-order mark and have any 
 """
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 Keys = tuple[str | int, ...]
 """A path from the top of a document: a string names a member, an integer indexes a list."""
+
+
+class Excerpt(NamedTuple):
+    """The span of one member. Between `head` and `tail` it is a document in the same style, where it has these keys."""
+
+    start: int
+    end: int
+    head: str
+    tail: str
+    keys: Keys
 
 
 class Syntax(Protocol):
@@ -27,6 +37,9 @@ class Syntax(Protocol):
 
     def update(self, text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
         """Replace, or with None remove, some but not all of a collection's members, reading the text once."""
+
+    def excerpts(self, text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
+        """Those members of a collection in which any edit can be made without the rest of the text."""
 
     def drop(self, text: str, keys: Keys) -> str:
         """Remove a member or list item if it is there.

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.syntax import Keys
+from mcplumb_installer.files.syntax import Excerpt, Keys, lists
 from mcplumb_installer.files.syntax.brackets import Brackets, Item, Style, append, is_spread, remove, update_each
 from mcplumb_installer.files.syntax.data import (
     SHORT_LIST,
@@ -19,7 +19,7 @@ from mcplumb_installer.files.syntax.data import (
     no_place_for,
 )
 from mcplumb_installer.files.syntax.jsonc_tree import STRING, as_strict, find, locate, read, scan, trail_to
-from mcplumb_installer.files.syntax.lines import BREAK, add_at_bottom, indent_at, skip, splice
+from mcplumb_installer.files.syntax.lines import BREAK, add_at_bottom, indent_at, line_break, skip, splice
 
 
 class _Verbatim:
@@ -67,6 +67,16 @@ def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
     return update_each(text, trail[-1], changes, partial(_replace, _style(text, trail)))
 
 
+def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
+    trail = trail_to(text, (*keys, ""))
+    opening = "{" + line_break(text)
+    name = f'"_":{_style(text, trail).space}'
+    return {
+        item.keys[0]: Excerpt(item.value, item.end, opening + indent_at(text, item.start) + name, "}", ("_",))
+        for item in trail[-1].items
+    }
+
+
 def drop(text: str, keys: Keys) -> str:
     # A name may be there more than once, and removing only the last would bring the one before it to life.
     while found := locate(text, keys):
@@ -109,14 +119,11 @@ def _style(text: str, trail: list[Brackets]) -> Style:
 
 def _replace(style: Style, text: str, old: Item, value: Any) -> str:
     if text[old.value] == "[" and is_flat_list(value):
-        # A list that keeps its length, as arguments do when a version changes, keeps its layout and comments.
         part = text[old.value : old.end]
         strict = as_strict(part)
-        (brackets,), items = scan(part, strict, 0, (0,)), json.loads(strict)
-        if len(items) == len(value):
-            for item, was, new in reversed(list(zip(brackets.items, items, value, strict=True))):
-                if repr(was) != repr(new):
-                    part = splice(part, item.value, item.end, _render(new, style, None))
+        if change := lists.difference(json.loads(strict), value):
+            (brackets,) = scan(part, strict, 0, (0,))
+            part = lists.revise(part, brackets, change, partial(_render, style=style, indent=None), style.space)
             return "".join((text[: old.value], part, text[old.end :]))
     return splice(text, old.value, old.end, _render(value, style, indent_at(text, old.start) if style.spread else None))
 

@@ -9,8 +9,13 @@ _SPACES = re.compile(r"[ \t]*")
 
 def splice(text: str, start: int, end: int, new: str = "") -> str:
     """Replace a span with `new`, whose line feeds become the text's own line ends."""
-    first_break = BREAK.search(text)
-    return "".join((text[:start], new.replace("\n", first_break[0] if first_break else "\n"), text[end:]))
+    return "".join((text[:start], new.replace("\n", line_break(text)), text[end:]))
+
+
+def line_break(text: str) -> str:
+    """What ends the text's first line."""
+    first = BREAK.search(text)
+    return first[0] if first else "\n"
 
 
 def skip(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcplumb_installer.errors import BadSyntax
-from mcplumb_installer.files.syntax import Keys, jsonc
+from mcplumb_installer.files.syntax import Excerpt, Keys, jsonc
 
 FORMAT_VERSION = 1
 
@@ -32,6 +32,10 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
     return update(text, keys, new)
+
+
+def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
+    return {}
 
 
 def drop(text: str, keys: Keys) -> str:

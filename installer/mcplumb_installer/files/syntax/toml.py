@@ -3,17 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import tomli_w
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.syntax import Keys, lines
+from mcplumb_installer.files.syntax import Excerpt, Keys, lines, lists
 from mcplumb_installer.files.syntax.brackets import Item, Style, append, remove
 from mcplumb_installer.files.syntax.data import SHORT_LIST, is_collection, is_flat_list, nest, no_place_for, one_by_one
 from mcplumb_installer.files.syntax.lines import BOM, skip, splice
-from mcplumb_installer.files.syntax.toml_tree import Statement, inline_table, read, runs_of, statements_of, within
+from mcplumb_installer.files.syntax.toml_tree import (
+    Statement,
+    array,
+    inline_table,
+    read,
+    runs_of,
+    statements_of,
+    within,
+)
 
 _BLANK_LINE_BELOW = re.compile(r"\r?\n(?=\r?\n[ \t]*\S)")
 _COMMENTS_BELOW = re.compile(r"(?:\r?\n[ \t]*#[^\r\n]*)*")
@@ -45,20 +53,28 @@ def extend(text: str, keys: Keys, new: Mapping[str | int, Any]) -> str:
 
 
 def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
-    def member(statement: Statement) -> Keys:
-        return statement.table[: len(keys) + 1]
-
-    statements = statements_of(text, keys)
-    stretches = [(path, list(stretch)) for path, stretch in groupby(statements, member)]
-    count = Counter(path for path, _ in stretches)
     rest = dict(changes)
-    # From the last to the first, those that are one stretch of tables, as nearly all are.
-    for path, stretch in reversed(stretches):
-        is_whole = count[path] == 1 and len(path) > len(keys) and stretch[0].table == path and path[:-1] == keys
-        if is_whole and isinstance(rest.get(path[-1], ""), Mapping | None):
-            value = rest.pop(path[-1])
-            text = _cut_runs(text, [stretch]) if value is None else _replace(text, [stretch], path, value)
+    # From the last to the first, so that no position has to be found again.
+    for name, stretch in reversed(_whole_members(statements_of(text, keys), keys).items()):
+        if isinstance(rest.get(name, ""), Mapping | None):
+            value = rest.pop(name)
+            text = _cut_runs(text, [stretch]) if value is None else _replace(text, [stretch], (*keys, name), value)
     return one_by_one(text, keys, rest, put, drop)
+
+
+def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
+    statements = statements_of(text, keys)
+    followers = {statement.start: follower for statement, follower in pairwise(statements)}
+    head = lines.line_break(text)
+    found = {}
+    for name, stretch in _whole_members(statements, keys).items():
+        end, tail = len(text), ""
+        # Whether a comment belongs to this table depends on the header below it.
+        if header := followers.get(stretch[-1].start):
+            end = lines.line_start(text, header.start)
+            tail = text[end : header.end]
+        found[name] = Excerpt(lines.line_start(text, stretch[0].start), end, head, tail, (*keys, name))
+    return found
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -67,6 +83,21 @@ def drop(text: str, keys: Keys) -> str:
         if statement.pair and within(keys[:-1], statement.path):
             return _drop_inline(text, statement.pair, keys[len(statement.path) :])
     return _cut_runs(text, runs_of(statements, keys))
+
+
+def _whole_members(statements: list[Statement], keys: Keys) -> dict[str | int, list[Statement]]:
+    """The members that are one stretch of tables under a header of their own, as nearly all are."""
+
+    def member(statement: Statement) -> Keys:
+        return statement.table[: len(keys) + 1]
+
+    stretches = [(path, list(stretch)) for path, stretch in groupby(statements, member)]
+    count = Counter(path for path, _ in stretches)
+    return {
+        path[-1]: stretch
+        for path, stretch in stretches
+        if count[path] == 1 and len(path) > len(keys) and path[:-1] == keys and stretch[0].table == path
+    }
 
 
 # Editing
@@ -87,7 +118,7 @@ def _replace(text: str, runs: list[list[Statement]], keys: Keys, value: Any) -> 
 def _put_inline(text: str, pair: Item, keys: Keys, value: Any) -> str:
     """Set `keys` inside the pair's value, or with no keys, that value itself."""
     if not keys:
-        return splice(text, pair.value, pair.end, _render(value))
+        return _replace_value(text, pair, value)
     if text[pair.value] != "{":
         raise no_place_for(keys[0])
     table = inline_table(text, pair.value)
@@ -96,6 +127,16 @@ def _put_inline(text: str, pair: Item, keys: Keys, value: Any) -> str:
             return _put_inline(text, item, keys[len(item.keys) :], value)
     text = _drop_inline(text, pair, keys)
     return append(text, inline_table(text, pair.value), Style(), lambda _: _render_pair(keys, value))
+
+
+def _replace_value(text: str, pair: Item, value: Any) -> str:
+    if text[pair.value] == "[":
+        old = read("_ = " + text[pair.value : pair.end])["_"]
+        if change := lists.difference(old, value):
+            return lists.revise(text, array(text, pair.value), change, _render)
+    if lines.begins_line(text, pair.start):
+        return splice(text, pair.value, pair.end, _render_below(value, lines.indent_at(text, pair.start)))
+    return splice(text, pair.value, pair.end, _render(value))
 
 
 def _drop_inline(text: str, pair: Item, keys: Keys) -> str:
@@ -183,10 +224,15 @@ def _render_table(keys: Keys, table: Mapping[str, Any], header_indent: str, inde
 
 
 def _render_line(key: str, value: Any, indent: str) -> str:
+    return f"{indent}{_render_key((key,))} = {_render_below(value, indent)}"
+
+
+def _render_below(value: Any, indent: str) -> str:
+    """The value for a line with this indent. A long list goes on below it."""
     if is_flat_list(value) and len(_render(value)) > SHORT_LIST:
         items = "".join(f"{indent}    {_render(item)},\n" for item in value)
-        return f"{indent}{_render_key((key,))} = [\n{items}{indent}]"
-    return indent + _render_pair((key,), value)
+        return f"[\n{items}{indent}]"
+    return _render(value)
 
 
 def _render_pair(keys: Keys, value: Any) -> str:

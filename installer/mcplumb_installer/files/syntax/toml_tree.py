@@ -124,10 +124,13 @@ def _key(text: str, start: int) -> tuple[Keys, int]:
 
 def _pair(text: str, start: int) -> Item:
     keys, key_end = _key(text, start)
-    value = end = skip(_EQUALS, text, key_end)
-    depth = 0
+    return _item(text, keys, start, skip(_EQUALS, text, key_end))
+
+
+def _item(text: str, keys: Keys, start: int, value: int) -> Item:
+    end, depth = value, 0
     for token in _TOKEN.finditer(text, value):
-        if depth == 0 and token[0][0] in ",}#\r\n":
+        if depth == 0 and token[0][0] in ",]}#\r\n":
             break
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
         end = token.end()
@@ -140,6 +143,15 @@ def inline_table(text: str, opening: int) -> Brackets:
     at = skip(_GAP, text, opening + 1)
     while text[at] != "}":
         items.append(item := _pair(text, at))
+        at = skip(_GAP, text, item.end if item.comma is None else item.comma + 1)
+    return Brackets(opening, at, items)
+
+
+def array(text: str, opening: int) -> Brackets:
+    items: list[Item] = []
+    at = skip(_GAP, text, opening + 1)
+    while text[at] != "]":
+        items.append(item := _item(text, (len(items),), at, at))
         at = skip(_GAP, text, item.end if item.comma is None else item.comma + 1)
     return Brackets(opening, at, items)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.syntax import Keys, lines
+from mcplumb_installer.files.syntax import Excerpt, Keys, lines, lists
 from mcplumb_installer.files.syntax.brackets import Brackets, Style, append, remove
 from mcplumb_installer.files.syntax.data import check_new_key, is_collection, nest, no_place_for, one_by_one
 from mcplumb_installer.files.syntax.lines import skip, splice
@@ -63,6 +63,26 @@ def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
             value = changes[item.keys[0]]
             text = _remove(text, trail, index) if value is None else _replace(text, parent, index, value, indents)
     return text
+
+
+def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
+    root = read(text)
+    trail = _trail(root, (*keys, ""))
+    parent = trail[-1]
+    if parent.flow or parent is root or len(trail) <= len(keys):
+        return {}
+    tail = lines.line_break(text)
+    # The first lines are only there to show how this file indents.
+    habits = render_block({"habits": {"list": [[]]}}, 0, _indents(text, root))
+    head = f"{habits}\n_:\n".replace("\n", tail)
+    found = {}
+    members = {item.keys: (item, child) for item, child in zip(parent.items, parent.children, strict=True)}
+    for item, child in members.values():
+        if item.keys and lines.begins_line(text, item.start) and _stands_alone(child):
+            end = _end_of_comments(text, item.end, _column(text, parent))
+            key = 0 if isinstance(parent.data, list) else item.keys[0]
+            found[item.keys[0]] = Excerpt(lines.line_start(text, item.start), end, head, tail, ("_", key))
+    return found
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -127,6 +147,17 @@ def _stands_for_empty_block(text: str, holder: Node, node: Node) -> bool:
     return not holder.flow and isinstance(holder.data, dict) and text[item.value : item.end] in (" {}", " []")
 
 
+def _stands_alone(node: Node) -> bool:
+    """Whether it shares nothing with another place, and no line below it can become a part of it."""
+    return not any(part.is_alias or part.aliased_at or part.is_block_scalar for part in node.walk())
+
+
+def _end_of_comments(text: str, at: int, column: int) -> int:
+    """The end of this line, or of the comments directly below it that stand to the right of `column`."""
+    deeper_comments = re.compile(rf"(?:(?:{lines.BREAK.pattern}) {{{column + 1},}}#[^\r\n]*)*")
+    return skip(deeper_comments, text, lines.line_end(text, at))
+
+
 # Editing
 
 
@@ -138,8 +169,7 @@ def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: In
         )
     column = _column(text, parent)
     new = render_block(added, column, indents)
-    deeper_comments = re.compile(rf"(?:(?:{lines.BREAK.pattern}) {{{column + 1},}}#[^\r\n]*)*")
-    edited = lines.add_below(text, skip(deeper_comments, text, lines.line_end(text, parent.end)), new)
+    edited = lines.add_below(text, _end_of_comments(text, parent.end, column), new)
     if _alters_block_scalar(parent, edited):
         raise Error("cannot add below the block of text that ends the file", "End the file with a line break.")
     return edited
@@ -151,6 +181,12 @@ def _replace(text: str, parent: Node, index: int, value: Any, indents: Indents) 
     in_list = isinstance(parent.data, list)
     if not in_list and text[item.value - 1] != ":":
         raise Error(f"cannot set {item.keys[0]!r}: its key has no colon", _BY_HAND)
+    change = lists.difference(old.data, value)
+    if change and _stands_alone(old) and None not in old.data:
+        if old.flow:
+            return lists.revise(text, _brackets(old), change, render_flow)
+        if lines.begins_line(text, old.items[0].start):
+            return _revise_block(text, old, change, indents)
     if parent.flow:
         return splice(text, item.value, item.end, ("" if in_list else " ") + render_flow(value))
     new = render_after_indicator(value, _column(text, parent), indents, in_list=in_list)
@@ -158,6 +194,21 @@ def _replace(text: str, parent: Node, index: int, value: Any, indents: Indents) 
         # A comment beside the key stays beside it.
         return lines.add_below(splice(text, item.value, item.end), item.value, new[1:])
     return splice(text, item.value, item.end, new)
+
+
+def _revise_block(text: str, block: Node, change: lists.Difference, indents: Indents) -> str:
+    """Change a list that has a dash to a line, from its last item to its first."""
+    new_lines = render_block(change.inserted, _column(text, block), indents)
+    if new_lines and change.at:
+        text = lines.add_below(text, block.items[change.at - 1].end, new_lines)
+    elif new_lines:
+        top = lines.line_start(text, block.items[0].start)
+        text = splice(text, top, top, new_lines + "\n")
+    for item in reversed(block.items[change.at : change.at + change.removed]):
+        text = lines.cut(text, item.start, item.end)
+    for index, value in reversed(change.replaced.items()):
+        text = _replace(text, block, index, value, indents)
+    return text
 
 
 def _remove(text: str, trail: list[Node], index: int) -> str:

@@ -7,6 +7,7 @@ import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -159,12 +160,12 @@ class Host:
             return self.cwd / self.env[variable]
         return self.home / default
 
-    @property
+    @cached_property
     def xdg_config(self) -> Path:
         """Where command-line programs keep their settings."""
         return self.folder("XDG_CONFIG_HOME", ".config")
 
-    @property
+    @cached_property
     def app_config(self) -> Path:
         """Where desktop apps keep their settings."""
         if self.platform == "win32":
@@ -173,22 +174,22 @@ class Host:
             return self.home / "Library/Application Support"
         return self.xdg_config
 
-    @property
+    @cached_property
     def config_folder(self) -> Path:
         """Holds the user's canonical file."""
         return self._own_folder("XDG_CONFIG_HOME", linux=".config", macos="Library/Application Support")
 
-    @property
+    @cached_property
     def data_folder(self) -> Path:
         """Holds what cannot be made again, such as secrets."""
         return self._own_folder("XDG_DATA_HOME", linux=".local/share", macos="Library/Application Support")
 
-    @property
+    @cached_property
     def state_folder(self) -> Path:
         """Holds this machine's records: what was written, approved and changed."""
         return self._own_folder("XDG_STATE_HOME", linux=".local/state", macos="Library/Application Support")
 
-    @property
+    @cached_property
     def cache_folder(self) -> Path:
         """Holds what can be fetched again."""
         folder = self._own_folder("XDG_CACHE_HOME", linux=".cache", macos="Library/Caches")

@@ -7,8 +7,7 @@ from mcplumb_installer.clients.client import Client, Entry, effective
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.state import trust, written
-from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.state import trust
 from mcplumb_installer.state.layering import active_entries
 
 
@@ -52,6 +51,10 @@ def no_such_server(name: str, known: Sequence[str], where: str = "", client: Cli
 
 def trusts_all_of(host: Host, entry: Entry) -> bool:
     """Whether the user has approved an entry, and the listing that it is updated from."""
+    # Commands that only list need neither.
+    from mcplumb_installer.state import written
+    from mcplumb_installer.state.desired import ServerId
+
     if entry.server is None:
         return True
     # An approval from before the marks left the project's file covers them too.

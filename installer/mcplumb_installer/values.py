@@ -60,6 +60,8 @@ HOME = Ref("HOME")
 PROJECT = Ref("", "project")
 PROJECT_NAME = Ref("name", "project")
 
+URL_ENCODED = "_URLENCODED"  # In a stored secret's name, it says that the value goes into a query as it is.
+
 
 def value(*parts: str | Ref) -> Value:
     """Join parts into normal form, so that equal values compare equal. Strings are always literal."""

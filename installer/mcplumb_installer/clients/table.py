@@ -1,44 +1,68 @@
-"""Every client, by id."""
+"""Every client, by id. A command that names one client loads no other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
 
-from mcplumb_installer.clients.amp import AMP
-from mcplumb_installer.clients.antigravity import ANTIGRAVITY
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.claude import CLAUDE_CODE
-from mcplumb_installer.clients.claude_desktop import CLAUDE_DESKTOP
 from mcplumb_installer.clients.client import Client
-from mcplumb_installer.clients.cline import CLINE, ROO, ZOO
-from mcplumb_installer.clients.codex import CODEX
-from mcplumb_installer.clients.continue_dev import CONTINUE
-from mcplumb_installer.clients.copilot import COPILOT
-from mcplumb_installer.clients.devin import DEVIN
-from mcplumb_installer.clients.factory import FACTORY
-from mcplumb_installer.clients.gemini import GEMINI
-from mcplumb_installer.clients.goose import GOOSE
-from mcplumb_installer.clients.grok import GROK
-from mcplumb_installer.clients.kilo import KILO
-from mcplumb_installer.clients.kimi import KIMI
-from mcplumb_installer.clients.kiro import KIRO
-from mcplumb_installer.clients.opencode import OPENCODE
-from mcplumb_installer.clients.pi import OMP, PI
-from mcplumb_installer.clients.plain import DROID, WINDSURF
-from mcplumb_installer.clients.qwen import QWEN
-from mcplumb_installer.clients.vscode import CURSOR, VSCODE
-from mcplumb_installer.clients.zed import ZED
 from mcplumb_installer.errors import UsageError, near_miss
 
-CLIENTS = {
-    client.id: client
-    for client in (
-        *(CLAUDE_CODE, CLAUDE_DESKTOP, CODEX, OPENCODE, VSCODE),
-        *(AMP, ANTIGRAVITY, CLINE, CONTINUE, COPILOT, CURSOR, DEVIN, DROID, FACTORY, GEMINI, GOOSE, GROK),
-        *(KILO, KIMI, KIRO, OMP, PI, QWEN, ROO, WINDSURF, ZED, ZOO),
-    )
+# Each client's module in this package, and the name of its declaration there.
+_SOURCES = {
+    "claude-code": "claude:CLAUDE_CODE",
+    "claude-desktop": "claude_desktop:CLAUDE_DESKTOP",
+    "codex": "codex:CODEX",
+    "opencode": "opencode:OPENCODE",
+    "vscode": "vscode:VSCODE",
+    "amp": "amp:AMP",
+    "antigravity": "antigravity:ANTIGRAVITY",
+    "cline": "cline:CLINE",
+    "continue": "continue_dev:CONTINUE",
+    "copilot": "copilot:COPILOT",
+    "cursor": "vscode:CURSOR",
+    "devin": "devin:DEVIN",
+    "droid": "plain:DROID",
+    "factory": "factory:FACTORY",
+    "gemini": "gemini:GEMINI",
+    "goose": "goose:GOOSE",
+    "grok": "grok:GROK",
+    "kilo": "kilo:KILO",
+    "kimi": "kimi:KIMI",
+    "kiro": "kiro:KIRO",
+    "omp": "pi:OMP",
+    "pi": "pi:PI",
+    "qwen": "qwen:QWEN",
+    "roo": "cline:ROO",
+    "windsurf": "plain:WINDSURF",
+    "zed": "zed:ZED",
+    "zoo": "cline:ZOO",
 }
 
 # The client whose own project file is the canonical one, and whose format that file therefore has.
-PROJECT_FILE_OWNER = next(client for client in CLIENTS.values() if client.overrides_locally)
+PROJECT_FILE_OWNER = CLAUDE_CODE
+
+
+class _Clients(Mapping[str, Client]):
+    def __getitem__(self, id: str) -> Client:
+        return _load(_SOURCES[id])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_SOURCES)
+
+    def __len__(self) -> int:
+        return len(_SOURCES)
+
+
+@cache
+def _load(source: str) -> Client:
+    module, _, name = source.partition(":")
+    client: Client = getattr(import_module(f"mcplumb_installer.clients.{module}"), name)
+    return client
+
+
+CLIENTS: Mapping[str, Client] = _Clients()
 
 
 def client_named(name: str) -> Client:

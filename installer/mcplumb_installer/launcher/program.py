@@ -1,7 +1,5 @@
 """How a client's file should name the `mcplumb` program."""
 
-import sysconfig
-import tempfile
 from pathlib import Path
 
 from mcplumb_installer.errors import Error
@@ -14,6 +12,8 @@ _THROWAWAY = ("/archive-v0/", "/environments-v", "/.cache/", "/caches/", "/cache
 
 def launcher_program(host: Host, *, shared: bool) -> str:
     """The bare name in a file that team-mates share, else a lasting path, since desktop apps lack the shell's PATH."""
+    import sysconfig  # Here and below, since most changes need no launcher.
+
     on_path = host.which("mcplumb")
     beside_python = find_program(str(Path(sysconfig.get_path("scripts"), "mcplumb")))
     for candidate in (on_path, beside_python):
@@ -26,6 +26,8 @@ def launcher_program(host: Host, *, shared: bool) -> str:
 
 
 def _lasts(host: Host, program: Path) -> bool:
+    import tempfile
+
     temporary = Path(tempfile.gettempdir()).resolve()
     # In a home folder that is temporary itself, the entry will not outlive the program.
     if program.resolve().is_relative_to(temporary) and not host.home.resolve().is_relative_to(temporary):

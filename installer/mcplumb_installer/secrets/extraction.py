@@ -21,10 +21,9 @@ from mcplumb_installer.secrets.choices import (
     secrets_in_setting,
 )
 from mcplumb_installer.secrets.detection import find_in_prose, find_secrets, secrets_in
-from mcplumb_installer.secrets.resolver import URL_ENCODED
 from mcplumb_installer.secrets.structure import URL_PASSWORD, URL_PATH, URL_USER
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, literal, value, variable_name
+from mcplumb_installer.values import URL_ENCODED, Ref, Value, literal, value, variable_name
 
 
 def extract_secrets(name: str, server: Server, stored: Mapping[str, str] = {}) -> tuple[Server, dict[str, str]]:

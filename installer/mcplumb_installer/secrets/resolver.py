@@ -9,12 +9,11 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import HOME, PROJECT_NAME, Ref, Value
+from mcplumb_installer.values import HOME, PROJECT_NAME, URL_ENCODED, Ref, Value
 from mcplumb_verifier.launch import Launch, OAuthClient, Remote, Stdio
 from mcplumb_verifier.processes.command import child_environment
 
 COMMAND_SECONDS = 60
-URL_ENCODED = "_URLENCODED"  # In a stored secret's name, it says that the value goes into a query as it is.
 
 
 class UnsetVariables(Error):

@@ -17,7 +17,6 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.documents import parse_document, read_text
 from mcplumb_installer.host import Host
-from mcplumb_installer.sources.documents import entries_in
 from mcplumb_installer.sources.reading import Reading
 
 MAX_PASTE = 2**20  # Characters. Only a config may be longer.
@@ -30,6 +29,8 @@ class NoKnownForm(UsageError):
 
 def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entry]:
     """A file that any client loads here keeps its scope, and with it the need for trust, whoever it is read as."""
+    from mcplumb_installer.sources.documents import entries_in  # Not above, where `add` would wait for it too.
+
     path = host.cwd / path
     readers = {
         reader: [place for place in reader.places(host) if place.path.resolve() == path.resolve()]

@@ -6,7 +6,6 @@ Projects cannot be listed, so we note which files each bundle was written into w
 import contextlib
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import replace_file
@@ -69,6 +68,8 @@ def _may_use(name: str, file: Path, project: str) -> bool:
 
 def _delete(host: Host, name: str) -> None:
     """It is moved aside first, since half a bundle would pass for a whole one. Windows refuses while it runs."""
+    from tempfile import TemporaryDirectory  # Every change comes through this module, and few get this far.
+
     with contextlib.suppress(OSError), TemporaryDirectory(dir=folder(host), prefix=".") as aside:
         (folder(host) / name).rename(Path(aside, name))
         archive(host, name).unlink(missing_ok=True)

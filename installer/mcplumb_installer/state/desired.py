@@ -38,7 +38,7 @@ class Intent:
     entry: Entry | None = None  # Where it was read from, if it is not new.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Desired:
     """The canonical config of both scopes. Operations make a new one, and a plan makes the files agree with it."""
 

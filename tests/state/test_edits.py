@@ -13,12 +13,9 @@ def notes(me):
     me.add("notes", "--env", "MODE=ro", "--env", "LEVEL=low", clients=TRACKED)
 
 
-ONE_LINE_ARRAY = pytest.mark.xfail(strict=True, reason="A changed TOML array is written anew, on one line.")
-
-
 @pytest.mark.parametrize(
     "secret",
-    [[], pytest.param(["--env", "API_TOKEN=planted-0123456789"], marks=ONE_LINE_ARRAY)],
+    [[], ["--env", "API_TOKEN=planted-0123456789"]],
     ids=["native", "launcher"],
 )
 def test_a_one_word_edit_is_a_one_line_diff_in_each_file(me, secret):

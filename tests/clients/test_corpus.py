@@ -88,8 +88,9 @@ def test_every_usable_entry_survives_the_way_to_a_client_and_back(corpus, user, 
     edits = [e for name, s in sources.items() for e in CANONICAL.put(host, place, name, DIALECT.write(s), s)]
     user.write(place.path.as_posix(), apply(host.read(place.path), edits)).chmod(0o600)
 
-    user.run("sync", "--to", client, *UNCHECKED)
+    user.run("sync", "--to", client, "--allow-wider", *UNCHECKED)  # A few have a waiver, or a limit of one client.
     place.path.unlink()
+    shutil.rmtree(host.state_folder)  # The client's file is all that is left to go by.
     user.run("import", "--from", client, *UNCHECKED)
 
     after = Host(user.project, env=user.env)

@@ -120,7 +120,7 @@ def newly_waived(client: Client, before: Server | None, after: Server) -> list[s
         return Tools.named(client.waived_by(server.extras.get(client.dialect.id, {})) if server else ())
 
     tools = waived(after).beyond(waived(before))
-    return [f"{_named(tools)} would run without asking"] if tools else []
+    return [f"a waiver in its entry would let {_named(tools)} run without asking"] if tools else []
 
 
 def _confinements(client: str, fields: Mapping[str, Any]) -> Iterator[Confinement]:

@@ -70,6 +70,9 @@ def _copy_step(planner: Planner, desired: Desired, request: Request, client: Cli
     if copy.route == "gateway":
         step = step.absorbing([_for_the_gateway(planner, desired, id, copy)])
     step = _with_switch(planner, step, id, copy)
+    if step.action == "add" and id in planner.before.intents and any(note.kind == "widens" for note in step.notes):
+        command = f"mcp disable {planner.host.shell.quote(id.name)} --client {client.id}"
+        step = step.plus(notes=[Note(f"`{command}` keeps it off there.", "widens")])
 
     if step.effects and not request.agreed and not _is_trusted(planner, desired, id):
         step = _only_if_it_narrows(step, comparison)

@@ -9,7 +9,7 @@ from tests.clients.strategies import servers
 
 
 def test_the_table_has_every_field_that_has_no_rules_of_its_own():
-    apart = {"transport", "enabled", "shared", "policy", "exposure", "tool_exposure", "extras"}
+    apart = {"transport", "enabled", "shared", "locked", "policy", "exposure", "tool_exposure", "extras"}
     assert {field.name for field in fields(Server)} == apart | BY_NAME.keys()
 
 

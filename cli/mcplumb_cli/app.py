@@ -1,5 +1,6 @@
 """The table of commands. A run imports only the one that it needs."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typer._click import Command, Context, HelpFormatter
 from typer.core import TyperGroup
 
 from mcplumb_cli.account import attend_to_registries
-from mcplumb_cli.options import PlainCommand
+from mcplumb_cli.options import PlainCommand, plain_usage_errors
 
 # By job: each command's module in `commands`, and the function or group of commands there.
 JOBS = {
@@ -44,7 +45,7 @@ JOBS = {
         "history": "history:history",
         "undo": "history:undo",
     },
-    "Move between clients": {
+    "Clients": {
         "clients": "clients:clients",
         "adopt": "adopt:adopt",
         "import": "migrate:import_servers",
@@ -70,6 +71,16 @@ JOBS = {
     },
 }
 _SOURCES = {name: source for commands in JOBS.values() for name, source in commands.items()}
+
+# The commands that most people need, in the order in which they will.
+FIRST = {
+    "status": "See which servers each of your clients has.",
+    "adopt": "Take over the servers that your clients already have.",
+    "install": "Find a server, prove that it works, and add it.",
+    "sync": "Copy your servers to a client, and keep the copies in step.",
+    "undo": "Take back the last change.",
+}
+ALIASES = {"ls": "list", "rm": "remove"}
 
 
 class _Commands(Mapping[str, Command]):
@@ -98,11 +109,34 @@ class _Program(TyperGroup):
     def list_commands(self, ctx: Context) -> list[str]:
         return list(_SOURCES)
 
-    def format_commands(self, ctx: Context, formatter: HelpFormatter) -> None:
-        width = max(map(len, _SOURCES))
-        for job, names in JOBS.items():
-            with formatter.section(job):
-                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(80)) for name in names])
+    def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
+        return super().get_command(ctx, ALIASES.get(cmd_name, cmd_name))
+
+    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        with plain_usage_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Context) -> Any:
+        with plain_usage_errors():
+            return super().invoke(ctx)
+
+    def format_options(self, ctx: Context, formatter: HelpFormatter) -> None:
+        """All of it fits one screen, so the other commands are only named."""
+        with formatter.section("Start here"):
+            formatter.write_dl(list(FIRST.items()))
+        with formatter.section("All commands (`mcp COMMAND --help` explains one)"):
+            for job, names in JOBS.items():
+                formatter.write(_row(job, ", ".join(names), formatter.width))
+        with formatter.section("Options"):
+            options = [flag for parameter in self.get_params(ctx) for flag in parameter.opts if flag.startswith("--")]
+            formatter.write_text(", ".join(options))
+
+
+def _row(job: str, names: str, width: int) -> str:
+    """The formatter's own tables would break a name at its hyphen."""
+    lead = f"  {job:<9}"
+    rows = textwrap.fill(names, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
+    return rows + "\n"
 
 
 app = typer.Typer(cls=_Program, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -120,13 +154,5 @@ def _show_version(wanted: bool) -> None:
 def program(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
-    """Find an MCP server, prove that it works, and put it in every client.
-
-    \b
-    Examples:
-      mcp install                            find and set up a server, guided
-      mcp install filesystem ~/projects      install a known one
-      mcp migrate --from vscode --to codex   take your servers along
-      mcp list                               see which of them answer
-    """
+    """Find an MCP server, prove that it works, and put it in every client."""
     attend_to_registries()

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from mcplumb_verifier.errors import Error
 
@@ -32,6 +33,8 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
+        if "--json" in sys.argv:
+            _owe_no_json(sys.exception())
         gc.freeze()  # Spares the exit a last search through every module.
 
 
@@ -50,6 +53,17 @@ def launch(arguments: list[str]) -> int:
             from mcplumb_installer.launcher.run import run
 
             return run(arguments)
+
+
+def _owe_no_json(ending: BaseException | None) -> None:
+    """A program that reads our output gets its document even if the command ended before it could print one."""
+    from mcplumb_cli.views.output import print_json_error
+
+    status = ending.code if isinstance(ending, SystemExit) else ending
+    if status and not sys.stdout.closed:
+        message = "The command was interrupted." if status == 130 else "The command did not finish."
+        with suppress(OSError):
+            print_json_error(Error(message))
 
 
 def _open_closed_streams() -> None:

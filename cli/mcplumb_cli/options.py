@@ -3,12 +3,12 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 from typer._click import Context
-from typer._click.exceptions import NoSuchOption
+from typer._click.exceptions import NoArgsIsHelpError, NoSuchOption
 from typer._click.exceptions import UsageError as ParsingError
 from typer.core import TyperCommand
 
@@ -18,6 +18,18 @@ if TYPE_CHECKING:
     from mcplumb_installer.workspace import Options
 
 
+@contextlib.contextmanager
+def plain_usage_errors() -> Iterator[None]:
+    """Typer's errors quote what was typed. As our own they are masked, and with --json printed as JSON."""
+    try:
+        yield
+    except NoArgsIsHelpError:
+        raise
+    except ParsingError as error:
+        command = error.ctx.command_path if error.ctx else "mcp"
+        raise UsageError(error.format_message(), f"`{command} --help` shows the usage.") from None
+
+
 class PlainCommand(TyperCommand):
     def collect_usage_pieces(self, ctx: Context) -> list[str]:
         """`NAME`, where typer has `{NAME}`."""
@@ -25,17 +37,11 @@ class PlainCommand(TyperCommand):
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
         lacks_dashes = "--" not in args and any(parameter.name == "command" for parameter in self.params)
-        args_given = list(args)  # Parsing empties the list.
         self._refuse_repeated_clients(args)
         try:
             return super().parse_args(ctx, args)
-        except ParsingError as error:
-            from mcplumb_installer.secrets.masks import mask
-
-            error.message = mask(error.message)  # Typer prints it itself, and it quotes what was typed.
-            if not (lacks_dashes and isinstance(error, NoSuchOption)):
-                if "--json" in args_given:  # Only our own errors are printed as JSON.
-                    raise UsageError(error.format_message(), f"`{ctx.command_path} --help` shows the usage.") from None
+        except NoSuchOption as error:
+            if not lacks_dashes:
                 raise
             hint = "If it is the server's own option, put -- before the command."
             raise UsageError(f"{error.format_message()}.", hint) from None
@@ -123,6 +129,8 @@ class Flags(NamedTuple):
         }
 
 
+_FLAG_PARAMETERS = inspect.signature(Flags).parameters
+
 CONNECTING = ("scope", "json", "timeout", "debug")
 WRITING = ("scope", "json", "dry_run", "yes", "force")
 SECRECY = ("secret", "plain")  # For the commands that take servers in.
@@ -133,7 +141,7 @@ def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., No
     """Offer these fields of `Flags` as options, and pass them to the command as its `flags` argument."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [inspect.Parameter("local", keyword, default=False, annotation=Local)] if "scope" in names else []
-    shared += [inspect.signature(Flags).parameters[name] for name in names]
+    shared += [_FLAG_PARAMETERS[name] for name in names]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command, assigned=("__name__", "__doc__"))

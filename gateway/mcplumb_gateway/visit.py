@@ -70,7 +70,8 @@ def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: flo
             toolbox = Toolbox([backend])
             tools = {tool.original: tool for tool in toolbox.tools.values()}
             if backend.server.hides(name) and name in (tool["name"] for tool in backend.cache.lists["tools"]):
-                raise Error(f"{name} is hidden.", f"Change toolExposure in {host.show(entry.place.path)} to use it.")
+                command = host.shell.join(["mcp", "edit", entry.name, "--show", name])
+                raise Error(f"{name} is hidden.", f"`{command}` makes it usable again.")
             if not (tool := tools.get(name) or toolbox.find(name) or toolbox.find(full_name(entry.name, name))):
                 hint = f"{near_miss(name, tools)}`mcp tools {entry.name}` shows them all."
                 raise Error(f"{entry.name} has no tool called {name}.", hint)

@@ -86,7 +86,8 @@ def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str
 
 def _on_translation(translator: Translator, translation: Translation) -> Iterator[Note]:
     client, server = translator.client, translation.runs
-    yield from notes.on_translation(client, translator.place, translation)
+    yield from notes.on_launcher(client, translator.place, translation)
+    yield from notes.on_translation(client, translation)
     needed = (ref.name for ref in server.references() if ref.kind == "env" and ref.default is None)
     missing = [name for name in needed if name not in translation.forwarded and not client.inherits(name, "linux")]
     if missing and translation.launcher_for:

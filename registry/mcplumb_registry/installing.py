@@ -27,7 +27,8 @@ def plan_install(
     # Outside the receipt, so that an update keeps it, and an entry without it is not outdated for that.
     server = quick_when_offline(configured.server)
     addition = Addition(scope, name, server, configured.secrets, clients)
-    steps = [from_listing(step, listing) for step in plan_add(planner, addition).steps]
+    notes = [Note(text) for text in listing.notes]
+    steps = [from_listing(step, listing).plus(notes=notes) for step in plan_add(planner, addition).steps]
     return planner.plan(f"install {name}", steps, needs_consent=True)
 
 

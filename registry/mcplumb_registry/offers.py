@@ -172,7 +172,8 @@ class PastedOffer:
             own_notes = map(Note, (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)))
             filled = migrant._replace(name=pasted.name, server=pasted.server, secrets=pasted.secrets)
             migrants.append(filled._replace(notes=[*migrant.notes, *own_notes]))
-        return plan_import(planner, [*migrants, *self.left_out], scope, clients)
+        plan = plan_import(planner, [*migrants, *self.left_out], scope, clients)
+        return replace(plan, summary=f"install {', '.join(step.name for step in plan.steps)}")
 
     def _filled(self, pasted: PastedServer, answers: Answers, scope: Scope) -> PastedServer:
         if self.reading.was_typed and not pasted.server.remote and not pasted.server.cwd:

@@ -22,6 +22,7 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.values import Value, literal, value
+from mcplumb_installer.wording import in_words
 from mcplumb_registry import lookup
 from mcplumb_registry.installing import from_listing
 from mcplumb_registry.listing.listing import Configured, Listing
@@ -218,7 +219,7 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
         )
     for part, listed in overruled:
         theirs = "drops it" if listed is None else f"has {canonical_text(listed)}"
-        notes.append(Note(f"Your edit to {part} stays, although the listing now {theirs}.", "loss"))
+        notes.append(Note(f"Your edit to {in_words(part)} stays, although the listing now {theirs}.", "loss"))
     return from_listing(update_step(planner, entry, merged, configured.secrets).plus(notes=notes), listing)
 
 

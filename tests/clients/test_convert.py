@@ -48,7 +48,7 @@ def test_without_the_launcher_each_loss_is_named(user):
 def test_a_server_that_cannot_do_without_the_launcher_is_left_out(user):
     run = user.run("convert", "-", "--to", "claude-desktop", "--native-only", stdin=VSCODE, status=1)
     assert list(run.json["mcpServers"]) == ["notes"]
-    assert "docs is left out" in said(run) and "env.KEY" in said(run)
+    assert "docs is left out" in said(run) and "the variable KEY" in said(run)
 
 
 def test_a_variable_that_the_client_will_not_hand_over_is_named(user):

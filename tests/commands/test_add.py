@@ -10,10 +10,11 @@ from tests.user import SERVER
 
 
 def test_a_server_that_answers_is_written_and_its_readers_are_named(user):
+    user.write("~/.claude.json", {})
     run = user.run("add", "notes", "--env", "MODE=${MODE:-fast}", "--", *SERVER)
     entry = {"type": "stdio", "command": SERVER[0], "args": SERVER[1:], "env": {"MODE": "${MODE:-fast}"}}
     assert user.json(".mcp.json") == {"mcpServers": {"notes": entry}}
-    assert "Wrote .mcp.json (read by Claude Code" in run.stdout
+    assert "Wrote .mcp.json (read by Claude Code)\n" in run.stdout
 
 
 def test_outside_a_project_it_goes_to_the_user_scope_and_says_that_no_client_reads_that(user):

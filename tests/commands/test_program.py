@@ -8,7 +8,22 @@ from tests.user import SERVER
 
 def test_help_groups_every_command_by_job(user):
     shown = user.run("--help").stdout
-    assert all(f"{job}:\n  {next(iter(commands))} " in shown for job, commands in JOBS.items())
+    in_one_line = " ".join(shown.split())
+    assert all(f"{job} {', '.join(commands)}" in in_one_line for job, commands in JOBS.items())
+
+
+def test_help_leads_with_five_commands_and_fits_a_screen(user):
+    lines = user.run("--help").stdout.splitlines()
+    start = lines.index("Start here:") + 1
+    assert [line.split()[0] for line in lines[start : start + 5]] == ["status", "adopt", "install", "sync", "undo"]
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+
+
+def test_ls_and_rm_work(user):
+    user.run("add", "notes", "--no-verify", "--", "notes")
+    assert user.run("ls", "--no-connect").stdout.startswith("notes ")
+    user.run("rm", "notes")
+    assert user.json(".mcp.json")["mcpServers"] == {}
 
 
 def test_a_mistyped_command_gets_its_near_miss(user):

@@ -318,7 +318,9 @@ class Team:
         for setting, word in [*edit.settings.items(), *((each, server.settings[each]) for each in edit.disputed)]:
             assert any(word.encode() in content for content in files.values()), setting
         if not edit.deleted:
-            assert all({"argument": "args"}.get(each, each) in run.output for each in edit.disputed), run.output
+            assert all({"argument": "the arguments"}.get(each, each) in run.output for each in edit.disputed), (
+                run.output
+            )
         preferred = self.random.choice(["canonical", edit.client])
         self._command(*pull, "--prefer", preferred)
         server.take_edit(prefer_client=preferred != "canonical")

@@ -137,7 +137,7 @@ class TestTwinsThatDiffer:
 
     def test_are_left_out_and_the_field_is_named(self, me):
         run = me.run("adopt", "--yes", status=1)
-        assert "env.API_TOKEN" in run.stderr and "--prefer cursor" in run.stderr
+        assert "the variable API_TOKEN" in run.stderr and "--prefer cursor" in run.stderr
         assert list(me.json(USER_FILE)["mcpServers"]) == ["db"]
 
     def test_follow_the_preferred_client(self, me):
@@ -149,7 +149,7 @@ class TestTwinsThatDiffer:
     def test_are_asked_about_on_a_terminal(self, me, keys, tokens):
         with Terminal(me, "adopt") as terminal:
             terminal.answer("Which servers")
-            terminal.answer("tracker differs in env.API_TOKEN", keys)
+            terminal.answer("tracker differs in the variable API_TOKEN", keys)
             terminal.answer("Go ahead?")
             assert terminal.status() == 0
         assert TOKEN.encode() not in terminal.raw and OTHER_TOKEN.encode() not in terminal.raw

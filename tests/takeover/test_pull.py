@@ -26,7 +26,7 @@ def change(me, file, how):
 def test_a_plain_sync_shows_the_edit_as_a_diff(me):
     me.replace(CURSOR, '"ro"', '"rw"')
     lines = [line.strip() for line in me.sync(status=1).stderr.splitlines()]
-    assert "- env.MODE: MODE=ro" in lines and "+ env.MODE: MODE=rw" in lines
+    assert "- MODE=ro" in lines and "+ MODE=rw" in lines
 
 
 def test_edits_to_different_fields_in_different_clients_are_merged(me):
@@ -44,7 +44,7 @@ def test_a_conflict_names_its_field_until_a_side_is_preferred(me, other, prefer,
     me.replace(CURSOR, '"ro"', '"a"')
     me.replace(other, '"ro"', '"b"')
     before = me.configs()
-    assert "env.MODE" in me.sync("--pull", status=1).stderr
+    assert "the variable MODE" in me.sync("--pull", status=1).stderr
     assert me.configs() == before
     me.sync("--pull", "--prefer", prefer)
     assert values(me, "MODE") == [mode] * 3
@@ -104,7 +104,7 @@ def test_an_edit_in_a_projects_file_needs_trust(me):
 def test_a_terminal_offers_each_way(me, downs, modes, status):
     me.replace(CURSOR, '"ro"', '"rw"')
     with Terminal(me, "sync") as terminal:
-        terminal.wait_for("+ env.MODE: MODE=rw")
+        terminal.wait_for("+ MODE=rw")
         terminal.answer("What should become of that?", DOWN * downs + ENTER)
         if not status:
             terminal.answer("Go ahead?")
@@ -151,7 +151,7 @@ def test_a_server_that_was_turned_back_on_in_its_client_stays_on(me):
 def test_a_client_that_is_no_party_to_a_conflict_cannot_settle_it(me):
     me.replace(CURSOR, '"ro"', '"a"')
     me.replace(USER_FILE, '"ro"', '"b"')
-    assert "env.MODE" in me.sync("--pull", "--prefer", "pi", status=1).stderr
+    assert "the variable MODE" in me.sync("--pull", "--prefer", "pi", status=1).stderr
     assert me.variable("cursor", "db", "MODE") == "a"
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from mcplumb_cli.options import CONNECTING, Flags, Name, takes_flags
-from mcplumb_cli.views.output import escaped, print_json
+from mcplumb_cli.views.output import escaped, print_json, print_json_error
 from mcplumb_cli.views.reports import show_failure, watching
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
@@ -48,6 +48,7 @@ def call(
             outcome = visit.call(host, entry, tool, given, flags.timeout, watcher)
     except Failure as failure:
         show_failure(failure)
+        print_json_error(failure)
         raise Exit(1) from None
     failed = outcome.get("isError") is True
     if flags.json:

@@ -32,6 +32,6 @@ def convert(
     text, steps = converting.convert(host, entries, format_named(to), native_only=native_only, allow_wider=allow_wider)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
-    plans.show_remarks(steps, named=True)
+    plans.show_remarks(steps)
     plans.show_problems(steps)
     raise Exit(any(step.problem for step in steps))

@@ -14,6 +14,8 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.state.history import Record, is_users_file
 from mcplumb_installer.workspace import Workspace
 
+_INDENT = 24  # Past a change's number and time.
+
 
 def history(json: Json = False) -> None:
     """List the changes that can be undone, newest first."""
@@ -25,9 +27,9 @@ def history(json: Json = False) -> None:
         return
     for record in records:
         when = f"{datetime.fromtimestamp(record.time):%Y-%m-%d %H:%M}"
-        result(f"{record.number:>4}  ", Span(f"{when}  ", "dim"), Span(record.summary, "bold"))
+        result(f"{record.number:>4}  ", Span(f"{when}  ", "dim"), Span(record.summary, "bold"), indent=_INDENT)
         if files := _files(host, record):
-            paragraph(", ".join(map(host.show, files)), " " * 24, is_result=True)
+            paragraph(", ".join(map(host.show, files)), " " * _INDENT, style="dim", is_result=True)
     if not records:
         say("There are no changes yet.")
 
@@ -56,7 +58,9 @@ def undo(
         print_json({"written": not flags.dry_run, "summary": record.summary, "files": files, "diffs": diffs})
     elif not flags.dry_run:
         result(f"Undid: {record.summary}.")
-        for change in changes:
-            result(f"{'Removed' if change.after is None else 'Wrote'} {host.show(change.path)}")
+        if written := [host.show(change.path) for change in changes if change.after is not None]:
+            paragraph(", ".join(written), "Wrote ", is_result=True)
+        if removed := [host.show(change.path) for change in changes if change.after is None]:
+            paragraph(", ".join(removed), "Removed ", is_result=True)
     for variable in commit.erased_secrets(host, record):
         warn(f"The secret {variable} was erased for good. Store it again with `mcp secret set`.")

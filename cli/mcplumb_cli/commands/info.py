@@ -6,7 +6,7 @@ from typer import Argument
 
 from mcplumb_cli.account import smithery_key
 from mcplumb_cli.options import Flags, takes_flags
-from mcplumb_cli.views.output import Span, paragraph, print_json, result
+from mcplumb_cli.views.output import Span, paragraph, print_json, result, unwrapped
 from mcplumb_cli.views.reports import show_fact
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.describing import disclose
@@ -41,6 +41,8 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     for label, text in [*facts, ("also as", others and f"{others} (add one to the id)")]:
         if text:
             show_fact(label, text, is_result=True)
+    for note in listing.notes:
+        paragraph(note, Span("  note: ", "dim"), is_result=True)
     for warning in listing.warnings:
         paragraph(warning, Span("  warning: ", "yellow"), is_result=True)
     _section("Settings", [(setting.key, _traits(setting), setting.description) for setting in listing.settings])
@@ -49,7 +51,8 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     if listing.problem:
         paragraph(f"It cannot be installed: {listing.problem}", style="red", is_result=True)
     else:
-        result("mcp install ", " ".join([Host().shell.quote(id), *(setting.flag for setting in listing.missing({}))]))
+        flags_to_give = [setting.flag for setting in listing.missing({})]
+        unwrapped("mcp install ", " ".join([Host().shell.quote(id), *flags_to_give]), is_result=True)
 
 
 def _launch(listing: Listing) -> list[tuple[str, str]]:
@@ -103,6 +106,7 @@ def _json(listing: Listing) -> dict[str, Any]:
         "launch": [{"label": label, "text": text} for label, text in _launch(listing) if text],
         "settings": [{field: getattr(setting, field) for field in fields} for setting in listing.settings],
         "tools": [{"name": tool.name, "description": tool.description} for tool in listing.tools],
+        "notes": listing.notes,
         "warnings": listing.warnings,
         "problem": listing.problem,
     }

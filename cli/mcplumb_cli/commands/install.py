@@ -1,6 +1,7 @@
 """`install`: a server from a listing, or from whatever its README gives."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -71,7 +72,9 @@ def install_offer(
     named: Sequence[tuple[str, str]] = (),
     name: str | None = None,
     clients: Sequence[Client] = (),
+    summary: str = "",
 ) -> None:
+    """Ask for an offer's settings and carry out its plan. The history calls that an install, or else `summary`."""
     paragraph(f"Read as {offer.source}.")
     show_recipients(offer)
     positional = [CANONICAL.parse(text) for text in values]
@@ -83,4 +86,4 @@ def install_offer(
     ask_for_default_clients(workspace, clients, flags)
     planner = workspace.planner(**flags.planning)
     plan = offer.plan(planner, answers, scope=planner.host.scope(flags.scope), name=name, clients=clients)
-    carry_out(workspace, plan, flags)
+    carry_out(workspace, replace(plan, summary=summary or plan.summary), flags)

@@ -56,7 +56,9 @@ def import_servers(
         from mcplumb_cli.commands.install import install_offer
         from mcplumb_cli.prompts.listings import offer_of
 
-        install_offer(offer_of(workspace.host, reading), flags, named=pairs("--set", inputs), clients=clients)
+        offer = offer_of(workspace.host, reading)
+        summary = f"import {', '.join(offer.names)}"
+        install_offer(offer, flags, named=pairs("--set", inputs), clients=clients, summary=summary)
         return
 
     entries = _entries_of(workspace.host, sources, only or (), None, "--from CLIENT or a file")

@@ -7,8 +7,8 @@ from typer import Exit, Option
 
 from mcplumb_cli.options import Flags, Name, client_option, takes_flags
 from mcplumb_cli.prompts.signin import say_where_kept, show_page, sign_in
-from mcplumb_cli.views.output import interactive, paragraph, result
-from mcplumb_cli.views.reports import show_causes, show_status, watching
+from mcplumb_cli.views.output import interactive, paragraph, print_json, result
+from mcplumb_cli.views.reports import report_json, show_causes, show_status, watching
 from mcplumb_installer.checking import check_entries, remote_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import client_named
@@ -31,7 +31,7 @@ TrustIssuer = Annotated[
 ]
 
 
-@takes_flags("scope", "debug")
+@takes_flags("scope", "json", "debug")
 def login(
     flags: Flags,
     name: Name,
@@ -51,7 +51,7 @@ def login(
     _show_check(host, entry, flags)
 
 
-@takes_flags("scope", "debug")
+@takes_flags("scope", "json", "debug")
 def reauth(
     flags: Flags,
     name: Name,
@@ -69,7 +69,7 @@ def reauth(
     _show_check(host, entry, flags)
 
 
-@takes_flags("scope")
+@takes_flags("scope", "json")
 def logout(flags: Flags, name: Name, client: OwnFile = None) -> None:
     """Forget a server's sign-in, and revoke it.
 
@@ -82,7 +82,10 @@ def logout(flags: Flags, name: Name, client: OwnFile = None) -> None:
         name = "that server"
     else:
         was_signed_in = signins.sign_out(host, remote_of(host, _entry(host, name, flags, client)))
-    result(f"Signed out of {name}." if was_signed_in else f"You were not signed in to {name}.")
+    if flags.json:
+        print_json({"name": name, "signedOut": was_signed_in})
+    else:
+        result(f"Signed out of {name}." if was_signed_in else f"You were not signed in to {name}.")
 
 
 def smithery_login(
@@ -167,6 +170,8 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
         (report,) = check_entries(host, [entry], watcher=watcher)
     show_status(entry.name, report, is_result=True)
     show_causes(report, is_result=True)
+    if flags.json:
+        print_json({"name": entry.name, "signedIn": True, "check": report_json(report)})
     raise Exit(report.status not in ("ok", "disabled"))
 
 

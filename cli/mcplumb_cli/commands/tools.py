@@ -77,6 +77,6 @@ def _show_tool(tool: "Tool") -> None:
     from mcplumb_gateway.arguments import signature
 
     parameters = Verbatim(f" {signature(tool.definition)}")
-    result(Span(f"{tool.backend.name} ", "dim"), Span(tool.original, "bold"), parameters)
+    result(Span(f"{tool.backend.name} ", "dim"), Span(tool.original, "bold"), parameters, indent=4)
     if summary := textwrap.shorten(tool.description.strip().partition("\n\n")[0], 200, placeholder=" ..."):
         paragraph(Verbatim(summary), "  ", is_result=True)

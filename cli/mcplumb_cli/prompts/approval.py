@@ -1,11 +1,12 @@
 """Showing an entry that the user is asked to approve, so that none of it escapes them."""
 
+import math
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from mcplumb_cli.views.output import Span, Style, escaped, interactive, say
+from mcplumb_cli.views.output import Line, Span, Style, escaped, interactive, say, unwrapped
 from mcplumb_installer.planning.describing import Fact, describe, difference, disclose
 from mcplumb_installer.secrets.masks import Verbatim
 from mcplumb_installer.server import Server
@@ -13,31 +14,40 @@ from mcplumb_installer.server import Server
 _INDENT = 12
 _SPARE_ROWS = 4  # For the entry's name above, and the question below.
 
-Row = tuple[Span, Span]
-
 
 def show_for_approval(
     server: Server, secrets: Sequence[str] = (), earlier: Sequence[Fact] = (), *, pause: bool
 ) -> None:
-    """All that it will do, the stored secrets that it gets, and how it differs from the earlier entry.
+    """With `pause`, for when a question follows, a terminal shows it a screenful at a time."""
+    show_in_screenfuls(approval_lines(server, secrets, earlier), pause=pause)
 
-    With `pause`, for when a question follows, a terminal shows it a screenful at a time.
-    """
-    rows = [row for fact in disclose(server) for row in _rows(fact)]
+
+def approval_lines(server: Server, secrets: Sequence[str] = (), earlier: Sequence[Fact] = ()) -> list[Line]:
+    """All that it will do, the stored secrets that it gets, and how it differs from the earlier entry."""
+    lines = [row for fact in disclose(server) for row in _rows(fact)]
     if secrets:
-        rows += _rows(Fact("gets", f"your stored {', '.join(secrets)}"), "yellow")
+        lines += _rows(Fact("gets", f"your stored {', '.join(secrets)}"), "yellow")
     if earlier:
-        rows += _changes(earlier, server)
+        lines += _changes(earlier, server)
+    return lines
 
-    screenful = max(shutil.get_terminal_size().lines - _SPARE_ROWS, 1)
-    for number, row in enumerate(rows):
-        if pause and number and number % screenful == 0 and interactive():
-            say(Span(f"  Press Enter for the rest ({len(rows) - number:,} more lines).", "bold"))
+
+def show_in_screenfuls(lines: Sequence[Line], *, pause: bool) -> None:
+    """With `pause`, no line leaves a terminal's screen before the user has had the time to read it."""
+    size = shutil.get_terminal_size()
+    screenful = max(size.lines - _SPARE_ROWS, 1)
+    used = 0
+    for number, line in enumerate(lines):
+        rows = max(math.ceil(sum(len(span.text) for span in line) / size.columns), 1)
+        if pause and used and used + rows > screenful and interactive():
+            say(Span(f"  Press Enter for the rest ({len(lines) - number:,} more lines).", "bold"))
             sys.stdin.readline()
-        say(*row)
+            used = 0
+        unwrapped(*line)
+        used += rows
 
 
-def _changes(earlier: Sequence[Fact], server: Server) -> Iterator[Row]:
+def _changes(earlier: Sequence[Fact], server: Server) -> Iterator[Line]:
     gone, new = difference(earlier, describe(server))
     for fact in gone:
         yield from _rows(Fact("was", f"{fact.label} {fact.text}"), "red")
@@ -45,7 +55,7 @@ def _changes(earlier: Sequence[Fact], server: Server) -> Iterator[Row]:
         yield from _rows(Fact("is now", f"{fact.label} {fact.text}"), "green")
 
 
-def _rows(fact: Fact, style: Style = "") -> Iterator[Row]:
+def _rows(fact: Fact, style: Style = "") -> Iterator[Line]:
     """One for each line of the screen. A word that is too long for one is broken here, so that it is counted."""
     text = escaped(fact.text)
     lines = [text]

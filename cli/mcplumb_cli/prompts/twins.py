@@ -10,6 +10,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.parts import parts_of
 from mcplumb_installer.planning.adopting import Dispute
 from mcplumb_installer.planning.twins import Twins
+from mcplumb_installer.wording import in_words
 
 
 def pick(groups: Sequence[Twins]) -> list[Twins]:
@@ -30,7 +31,7 @@ def settle(dispute: Dispute) -> Client | None:
     for clients in alike.values():
         titles = ", ".join("the canonical config" if client is CANONICAL else client.title for client in clients)
         options.append((f"As in {titles}  {describe_part(dispute.versions[clients[0]], dispute.part)}", clients[0]))
-    return ask.choose(f"{dispute.name} differs in {dispute.part}. Which is right?", options)
+    return ask.choose(f"{dispute.name} differs in {in_words(dispute.part)}. Which is right?", options)
 
 
 def _holders(twins: Twins) -> str:

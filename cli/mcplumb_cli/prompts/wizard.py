@@ -14,7 +14,7 @@ from mcplumb_cli.prompts.listings import ask_settings
 from mcplumb_cli.prompts.picking import Picker
 from mcplumb_cli.views import plans
 from mcplumb_cli.views.hits import wrapped
-from mcplumb_cli.views.output import Span, say, show_error
+from mcplumb_cli.views.output import Span, say, show_error, unwrapped
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
@@ -168,7 +168,7 @@ class Wizard:
             self.lock = self.flags.lock
             return False
         catch = " Team-mates will need mcplumb." if self.scope == "project" else ""
-        question = f"Lock it, so that it starts faster and always runs the same code?{catch}"
+        question = f"Lock it for a faster, fixed start?{catch}"
         self.lock = ask.confirm(question, default=bool(self.lock)) or None
         return True
 
@@ -245,7 +245,7 @@ class Wizard:
                 line += " --lock"
             say()
             say("The same in one line:")
-            say(Span(f"  {line}", "bold"))
+            unwrapped(Span(f"  {line}", "bold"))
 
 
 def _is_wanted(verdict: Verdict) -> bool:

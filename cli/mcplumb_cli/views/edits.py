@@ -7,6 +7,7 @@ from mcplumb_installer.planning.describing import describe, difference
 from mcplumb_installer.planning.pulling import client_of, edited_parts, edited_server
 from mcplumb_installer.secrets.masks import Verbatim
 from mcplumb_installer.server import Server
+from mcplumb_installer.wording import in_words
 
 
 def show_edit(edit: Edited) -> None:
@@ -29,7 +30,10 @@ def show_parts(edit: Edited, indent: str) -> None:
 
 
 def _line(server: Server, part: str) -> Verbatim:
-    return Verbatim(f"{part}: {describe_part(server, part)}")
+    """A variable or a header that is set is shown with its name, and needs no other."""
+    text = describe_part(server, part)
+    names_itself = part.startswith(("env.", "headers.")) and part in parts_of(server)
+    return Verbatim(text if names_itself else f"{in_words(part).removeprefix('the ')}: {text}")
 
 
 def describe_part(server: Server, part: str) -> str:

@@ -1,5 +1,7 @@
 """Printing. Results go to stdout and all else to stderr, and no text, whoever wrote it, can drive the terminal.
 
+With `--json` the result is one JSON document, so text that would have been a result goes to stderr too.
+
 This is also the masking point: every text is searched for secrets on its way out, unless it is `Verbatim`.
 """
 
@@ -7,22 +9,20 @@ import json
 import os
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple, NoReturn, TextIO
+from typing import Any, NoReturn, TextIO
 
+from mcplumb_cli.views.wrapping import Line as Line
+from mcplumb_cli.views.wrapping import Span as Span
+from mcplumb_cli.views.wrapping import Style as Style
+from mcplumb_cli.views.wrapping import wrap
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.secrets.masks import Verbatim, map_texts, mask
 
-Style = Literal["", "bold", "dim", "red", "green", "yellow"]
-
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 
-
-class Span(NamedTuple):
-    text: str
-    style: Style = ""
+_json_is_out = False
 
 
 def escaped(text: str) -> str:
@@ -44,25 +44,35 @@ def nobody_to_ask() -> UsageError:
     return UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
 
 
-def result(*parts: str | Span) -> None:
-    _write(sys.stdout, parts)
+def result(*parts: str | Span, indent: int = 0) -> None:
+    """One line of the result. If a terminal is too narrow for it, it goes on in the next, after `indent`."""
+    show(_fitted(_stream(is_result=True), parts, indent), is_result=True)
 
 
 def say(*parts: str | Span) -> None:
-    _write(sys.stderr, parts)
+    """One line that is no part of the result, wrapped in the same way."""
+    show(_fitted(sys.stderr, parts, 0))
+
+
+def unwrapped(*parts: str | Span, is_result: bool = False) -> None:
+    """A line that must stay one, such as a command to copy."""
+    _write(_stream(is_result), parts)
 
 
 def paragraph(text: str, lead: str | Span = "", *, style: Style = "", is_result: bool = False) -> None:
     """Text after a `lead`, which on a terminal is wrapped to stay clear of it."""
-    stream = sys.stdout if is_result else sys.stderr
-    indent = len(_span(lead).text)
-    lines = [printable(text)]  # Masked before it is wrapped, which could part a secret from its name.
-    if stream.isatty():
-        room = max(shutil.get_terminal_size().columns - indent, 20)
-        wrapped = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
-        lines = list(map(Verbatim, wrapped)) or lines
-    for number, line in enumerate(lines):
-        _write(stream, [" " * indent if number else lead, Span(line, style)])
+    show(fitted(text, lead, style=style, is_result=is_result), is_result=is_result)
+
+
+def fitted(text: str, lead: str | Span = "", *, style: Style = "", is_result: bool = False) -> list[Line]:
+    """The lines that `paragraph` would print."""
+    return _fitted(_stream(is_result), [lead, Span(text, style)], len(_span(lead).text))
+
+
+def show(lines: Iterable[Line], *, is_result: bool = False) -> None:
+    """Lines that fit the screen already."""
+    for line in lines:
+        unwrapped(*line, is_result=is_result)
 
 
 def warn(text: str, indent: str = "") -> None:
@@ -74,20 +84,30 @@ def table(rows: Sequence[Sequence[str | Span]]) -> None:
     cells = [[Span(printable(span.text), span.style) for span in map(_span, row)] for row in rows]
     widths = [max(len(span.text) for span in column) for column in zip(*cells, strict=True)]
     for *first, last in cells:
-        result(*(Span(text.ljust(width + 2), style) for (text, style), width in zip(first, widths, strict=False)), last)
+        padded = [Span(text.ljust(width + 2), style) for (text, style), width in zip(first, widths, strict=False)]
+        unwrapped(*padded, last, is_result=True)
 
 
 def diff(lines: Iterable[str]) -> None:
     styles: dict[str, Style] = {"+": "green", "-": "red", "@": "dim"}
     for line in lines:
-        result(Span(Verbatim(mask(line).expandtabs(4)), styles.get(line[:1], "")))
+        unwrapped(Span(Verbatim(mask(line).expandtabs(4)), styles.get(line[:1], "")), is_result=True)
 
 
 def print_json(data: Any, *, verbatim: bool = False) -> None:
     """`verbatim` is for a server's own data, which has had its known secrets masked and must not be guessed at."""
+    global _json_is_out
     if not verbatim:
         data = map_texts(data, mask)
-    print(json.dumps(data, indent=2, default=lambda other: mask(str(other))), flush=True)
+    document = json.dumps(data, indent=2, default=lambda other: mask(str(other)))
+    _json_is_out = True
+    print(document, flush=True)
+
+
+def print_json_error(error: Error) -> None:
+    """The document of a command that was given --json and has failed, unless it has printed one already."""
+    if _wants_json() and not _json_is_out:
+        print_json({"error": {"message": error.message, "hint": error.hint}})
 
 
 def counted(number: int, noun: str) -> str:
@@ -107,14 +127,25 @@ def fail(error: Error | OSError) -> NoReturn:
     # Either stream may be what failed, and Python would try it again on the way out.
     with suppress(OSError), sys.stdout, sys.stderr:
         show_error(error)
-        if _wants_json():
-            print_json({"error": {"message": error.message, "hint": error.hint}})
+        print_json_error(error)
     sys.exit(2 if isinstance(error, UsageError) else 1)
 
 
 def _wants_json() -> bool:
     own = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
     return "--json" in own and sys.argv[1:2] != ["exec"]
+
+
+def _stream(is_result: bool) -> TextIO:
+    return sys.stdout if is_result and not _wants_json() else sys.stderr
+
+
+def _fitted(stream: TextIO, parts: Iterable[str | Span], indent: int) -> list[Line]:
+    # Masked before it is wrapped, which could part a secret from its name.
+    spans = [Span(printable(text), style) for text, style in map(_span, parts)]
+    if not stream.isatty():
+        return [spans]
+    return wrap(spans, shutil.get_terminal_size().columns, indent)
 
 
 def _span(part: str | Span) -> Span:

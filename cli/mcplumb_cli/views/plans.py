@@ -1,65 +1,51 @@
 """Showing a plan: before it is carried out, afterwards, and as JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from mcplumb_cli.views.output import Span, counted, diff, paragraph, say, show_error, warn
-from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_status
+from mcplumb_cli.views.deeds import MANY, deeds_of, targets_of
+from mcplumb_cli.views.notes import note_lines
+from mcplumb_cli.views.output import Line, Span, counted, diff, fitted, paragraph, result, say, show, show_error
+from mcplumb_cli.views.reports import report_json, show_causes, show_status
 from mcplumb_installer.commit import Committed
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import disclosure
 from mcplumb_installer.planning.copies import Edited
-from mcplumb_installer.planning.step import Plan, Step, Verdict
+from mcplumb_installer.planning.step import Note, Plan, Step, Verdict
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.wording import listed
 from mcplumb_installer.workspace import Outcome
 
-_DONE = {
-    "add": "Added {name} to {target}.",
-    "replace": "Replaced {name} in {target}.",
-    "update": "Updated {name} in {target}.",
-    "copy": "Copied {name} from {target}.",
-    "remove": "Removed {name} from {target}.",
-    "enable": "Enabled {name} in {target}.",
-    "disable": "Disabled {name} in {target}.",
-    "lock": "Locked {name} in {target}.",
-    "unlock": "Unlocked {name} in {target}.",
-    "adopt": "Now managing {name} in {target}.",
-    "rename": "Renamed {name} to {target}.",
-    "move": "Moved {name} to {target}.",
-    "carry": "Carried over {target} of {name}.",
-    "limit": "Limited {name} to {target}.",
-    "store": "Stored {target} for {name}.",
-    "erase": "Erased {target} of {name}.",
-}
+_FEW_FILES = 3
 
 
 def show_plan(plan: Plan, *, will_ask: bool = False) -> None:
-    """What will run and which files will change."""
-    from mcplumb_cli.prompts.approval import show_for_approval
+    """Each server that is new to the user, whole. Then a summary of the rest, the files and the notes."""
+    from mcplumb_cli.prompts.approval import approval_lines, show_in_screenfuls
 
-    shown = None
-    for step in sorted((step for step in plan.ready if step.action), key=lambda step: step.name):
-        say(Span(f"{step.action} {step.name}", "bold"), f" ({step.target})")
-        if step.server and (step.name, step.server) != shown:
-            shown = step.name, step.server
-            show_for_approval(*disclosure.of_step(plan.host, step), pause=will_ask)
-        for line in _files(plan.host, [step]):
-            show_fact("writes", line)
-        _show_notes(step, "  ")
+    steps = [step for step in plan.ready if step.action]
+    lines: list[Line] = []
+    for alike in disclosure.to_be_shown(steps):
+        for deed in deeds_of(alike):
+            lines += fitted(f"{deed.planned()}:", style="bold")
+        lines += approval_lines(*disclosure.of_step(plan.host, alike[0]))
+    for deed in deeds_of(step for step in steps if not disclosure.is_new_to_the_user(step)):
+        lines += _statement(f"{deed.planned()}.")
+    for files in _files(plan.host, steps):
+        lines += _statement(f"Write {files}")
+    lines += note_lines(steps, _servers_to_tell_apart(plan))
+    show_in_screenfuls(lines, pause=will_ask)
 
 
 def show_outcome(plan: Plan) -> None:
-    done: dict[tuple[str, str], list[str]] = {}
-    for step in (step for step in plan.ready if step.action):
-        done.setdefault((step.action, step.target), []).append(step.name)
-    for (action, target), names in done.items():
-        line = _DONE.get(action, "{action} {name} ({target}).")
-        paragraph(line.format(action=action, name=", ".join(dict.fromkeys(names)), target=target), is_result=True)
-    for line in _files(plan.host, plan.ready):
-        paragraph(line, "Wrote ", is_result=True)
+    for deed in deeds_of(step for step in plan.ready if step.action):
+        result(f"{deed.done()}.", indent=2)
+    for files in _files(plan.host, plan.ready):
+        paragraph(files, "Wrote ", is_result=True)
 
 
 def show_where_secrets_went(host: Host, committed: Committed) -> None:
@@ -81,22 +67,35 @@ def show_changes(host: Host, changes: Sequence[Change], *, as_json: bool) -> lis
 
 
 def show_verdicts(verdicts: Sequence[Verdict]) -> None:
-    """What each server said, once however many steps tried it."""
+    """What each server said, once however many steps tried it. Of many, those that are simply well are counted."""
     distinct = {(verdict.step.name, verdict.report.status, verdict.report.detail): verdict for verdict in verdicts}
-    for step, _, report in distinct.values():
+    shown = list(distinct.values())
+    well = [each for each in shown if each.report.status == "ok" and not each.report.warnings]
+    if len(well) >= MANY:
+        say(Span(f"{counted(len(well), 'server')} answered.", "green"))
+        shown = [each for each in shown if each not in well]
+    for step, _, report in shown:
         show_status(step.name, report)
         show_causes(report)
-        if report.signed_in or report.status == "needs-login":
-            trials = (trial for other in verdicts if other.step.name == step.name for trial in other.step.trials)
-            for client in dict.fromkeys(trial.signs_in_itself for trial in trials if trial.signs_in_itself):
-                paragraph(f"{client} will ask for its own sign-in.", "  ")
+
+    guarded = {each.step.name for each in verdicts if each.report.signed_in or each.report.status == "needs-login"}
+    signing_in: dict[str, list[str]] = {}
+    for step in (verdict.step for verdict in verdicts if verdict.step.name in guarded):
+        for trial in step.trials:
+            if trial.signs_in_itself:
+                signing_in.setdefault(trial.signs_in_itself, []).append(step.name)
+    for client, names in signing_in.items():
+        paragraph(f"{client} will ask for its own sign-in to {listed(names)}.", Span("note: ", "dim"))
 
 
 def show_the_rest(outcome: Outcome, *, previewed: bool) -> None:
     """The notes and problems that neither the plan nor the handshakes have shown."""
     plan = outcome.plan
     named = previewed or len(plan.steps) > 1
-    show_remarks([step for step in plan.steps if not step.problem and not (previewed and step.action)], named=named)
+    possible = [step for step in plan.steps if not step.problem]
+    said = {note for step in possible if previewed and step.action for note in step.notes if note.is_general}
+    unseen = [_without(step, said) for step in possible if not (previewed and step.action)]
+    show(note_lines(unseen, _servers_to_tell_apart(plan)))
     fatal = [each for each in outcome.verdicts if each.report.status == "failed" and not each.trial.may_fail]
     failed = {(verdict.step.name, verdict.step.target) for verdict in fatal}
     show_problems([step for step in plan.steps if (step.name, step.target) not in failed], named=named)
@@ -106,22 +105,36 @@ def show_the_rest(outcome: Outcome, *, previewed: bool) -> None:
         show_error(Error(f"{names} failed the handshake. {consequence}"))
 
 
-def show_remarks(steps: Iterable[Step], *, named: bool) -> None:
-    for step in steps:
-        _show_notes(step, subject=f"{step.name}: " if named else "")
+def show_remarks(steps: Sequence[Step]) -> None:
+    """The notes of steps that are never shown as a plan."""
+    show(note_lines(steps, _names(steps)))
 
 
-def show_problems(steps: Iterable[Step], *, named: bool = True) -> None:
+def show_problems(steps: Sequence[Step], *, named: bool = True) -> None:
+    """Each cause once, with all that it keeps from being done."""
+    causes: dict[tuple[str, str], list[Step]] = {}
     for step in steps:
         if step.problem:
-            show_error(step.problem, f"{step.name} is left out ({step.target})" if named else "")
+            # Each edit has parts of its own to show.
+            cause = step.problem.message, step.name if isinstance(step.problem, Edited) else step.problem.hint
+            causes.setdefault(cause, []).append(step)
+    for alike in causes.values():
+        for deed in deeds_of(replace(step, action="") for step in alike):
+            verb = "is" if len(deed.names) == 1 else "are"
+            subject = f"{listed(deed.names)} {verb} left out ({', '.join(deed.targets)})"
+            assert alike[0].problem
+            _show_problem(alike[0].problem, subject if named else "")
+    for step in steps:
         for problem in step.left_behind:
-            show_error(problem, step.name)
-        for edit in (step.problem, *step.left_behind):
-            if isinstance(edit, Edited):
-                from mcplumb_cli.views.edits import show_parts
+            _show_problem(problem, step.name)
 
-                show_parts(edit, "       ")
+
+def _show_problem(problem: Error, subject: str) -> None:
+    show_error(problem, subject)
+    if isinstance(problem, Edited):
+        from mcplumb_cli.views.edits import show_parts
+
+        show_parts(problem, "       ")
 
 
 def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[dict[str, Any]]:
@@ -144,16 +157,36 @@ def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[d
     ]
 
 
-def _files(host: Host, steps: Iterable[Step]) -> list[str]:
-    readers = {path: clients for step in steps for path, clients in step.readers.items()}
-    return [
-        host.show(path) + (f" (read by {', '.join(clients)})" if clients else "") for path, clients in readers.items()
-    ]
+def _files(host: Host, steps: Sequence[Step]) -> list[str]:
+    """The files, with the clients that read them unless the steps have named those. Many make one list."""
+    readers = {host.show(path): clients for step in steps for path, clients in step.readers.items()}
+    everyone = [client for clients in readers.values() for client in clients]
+    if not readers:
+        return []
+    if {target for step in steps for target in targets_of(step)}.issuperset(everyone):
+        return [", ".join(readers)]
+    if len(readers) > _FEW_FILES:
+        return [_read_by(", ".join(readers), everyone)]
+    return [_read_by(file, clients) for file, clients in readers.items()]
 
 
-def _show_notes(step: Step, indent: str = "", subject: str = "") -> None:
-    for text, kind in dict.fromkeys(step.notes):
-        if kind == "info":
-            paragraph(subject + mask(text), Span(f"{indent}note: ", "dim"))
-        else:
-            warn(subject + mask(text), indent)
+def _read_by(files: str, clients: Sequence[str]) -> str:
+    return f"{files} (read by {listed(clients)})" if clients else files
+
+
+def _statement(text: str) -> list[Line]:
+    verb, _, rest = text.partition(" ")
+    return fitted(rest, Span(f"{verb} ", "bold"))
+
+
+def _names(steps: Iterable[Step]) -> list[str]:
+    return list(dict.fromkeys(step.name for step in steps))
+
+
+def _servers_to_tell_apart(plan: Plan) -> list[str]:
+    names = _names(plan.steps)
+    return names if len(names) > 1 else []
+
+
+def _without(step: Step, notes: Collection[Note]) -> Step:
+    return replace(step, notes=tuple(note for note in step.notes if note not in notes))

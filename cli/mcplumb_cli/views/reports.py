@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.views.output import Span, Style, counted, paragraph, result, say, show_error
+from mcplumb_cli.views.output import Span, Style, counted, paragraph, result, say, show_error, unwrapped
 from mcplumb_cli.views.progress import working
 from mcplumb_installer.planning.describing import describe
 from mcplumb_installer.server import Server
@@ -29,7 +29,7 @@ def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
     from mcplumb_installer.checking import Watcher
 
     def trace(name: str, line: str) -> None:
-        say(Span(f"{name} {line.rstrip()}", "dim"))
+        unwrapped(Span(f"{name} {line.rstrip()}", "dim"))
 
     with working(title) as tell:
         yield Watcher(tell, trace if flags.debug else None)

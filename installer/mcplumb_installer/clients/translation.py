@@ -24,8 +24,10 @@ from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
+from mcplumb_installer.wording import in_words
 
 THE_LOCK = "the locked code"
+STORED_SECRET = "the stored secret"
 
 _ESSENTIAL = {"transport", "command", "args", "url"}
 
@@ -70,7 +72,7 @@ class Translator(NamedTuple):
             translation = self.translate(owner, relative, stored)
             return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
         if runs is None or not _ESSENTIAL.isdisjoint(misses):
-            raise Error(f"{self.client.title} cannot express its {', '.join(misses)}", "Leave out --native-only.")
+            raise Error(f"{self.client.title} cannot express {in_words(*misses)}", "Leave out --native-only.")
         return Translation(raw, server, runs, lifted, [], misses, needed)
 
     @property
@@ -152,7 +154,7 @@ class Translator(NamedTuple):
             misses += windows.gaps(self.host, self.client, self.place.dialect, server)
         for ref in server.references():
             if ref.variable in in_store:
-                misses.append(f"stored secret {ref.variable}")
+                misses.append(f"{STORED_SECRET} {ref.variable}")
             elif ref.kind == "env" and self._is_corrupted(ref.name):
                 misses.append(f"the characters in {ref.name}")
         return misses
@@ -171,7 +173,7 @@ class Translator(NamedTuple):
             runs, still_missing = self._read_back(owner.name, raw, server)
             if runs and not still_missing:
                 return Translation(raw, server, runs, lifted, misses, [], forwarded)
-        raise Error(f"its {', '.join(still_missing)} cannot be written for {self.client.title}")
+        raise Error(f"{in_words(*still_missing)} cannot be written for {self.client.title}")
 
     def _forwarded(self, server: Server, in_store: Collection[str]) -> dict[str, Value]:
         referred = [ref.name for ref in server.references() if ref.kind == "env"]
@@ -217,7 +219,7 @@ def missed_by(host: Host, dialect: Dialect, raw: Raw, server: Server, stored: Co
     if runs and unwrap(host, dialect.read(raw))[1] is None:
         # A reader may take text for a reference that it does not in fact expand. Its writer knows.
         misses += [field for field in reading(host, dialect, dialect.write(runs), runs)[1] if field != TOOL_FILTER]
-        misses += [f"stored secret {ref.variable}" for ref in server.references() if ref.variable in stored]
+        misses += [f"{STORED_SECRET} {ref.variable}" for ref in server.references() if ref.variable in stored]
         if server.locked:
             misses.append(THE_LOCK)
     return list(dict.fromkeys(misses))

@@ -19,6 +19,7 @@ from mcplumb_installer.planning.notes import other_readers
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
+from mcplumb_installer.wording import in_words
 
 
 class Examination(NamedTuple):
@@ -121,7 +122,7 @@ def _on_other_readers(reading: Reading) -> Iterator[Finding]:
             continue
         own = (other.find(host, scope, entry.name) for scope in (entry.scope, "local"))
         if other.prefers_others or not any(each and each.client is other for each in own):
-            problem = f"{other.title} reads this file too, and misses: {', '.join(misses)}"
+            problem = f"{other.title} reads this file too, and misses {in_words(*misses)}"
             fix = f"Run `mcp sync {reading.name} --to {other.id}`."
             if other.prefers_others or not reading.is_canonical:
                 fix = f"Turn it off in {other.title}, or move it to a file that {other.title} does not read."

@@ -26,6 +26,7 @@ from mcplumb_installer.planning.twins import Twins, twin_groups, unmanaged_entri
 from mcplumb_installer.selection import no_such_server
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.wording import in_words, listed
 
 
 class Dispute(NamedTuple):
@@ -45,10 +46,11 @@ def preferring(client: Client | None) -> Settle:
 
     def settle(dispute: Dispute) -> Client:
         if client is None or client not in dispute.versions:
-            titles = ", ".join("the canonical config" if each is CANONICAL else each.title for each in dispute.versions)
+            titles = listed("the canonical config" if each is CANONICAL else each.title for each in dispute.versions)
             options = " or ".join(f"`--prefer {each.id}`" for each in dispute.versions)
             raise Error(
-                f"its {dispute.part} is not the same in {titles}", f"Pass {options}, or run this in a terminal."
+                f"it differs in {in_words(dispute.part)} between {titles}",
+                f"Pass {options}, or run this in a terminal.",
             )
         return client
 

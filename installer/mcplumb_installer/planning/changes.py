@@ -34,6 +34,7 @@ from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.actual import launcher_entries
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import off_here, off_in, projects_without
+from mcplumb_installer.wording import in_words
 
 REMOTE_TRANSPORTS: tuple[Transport, ...] = ("http", "sse")
 
@@ -121,7 +122,7 @@ def _entry_step(planner: Planner, id: ServerId, server: Server, *, afresh: bool)
     place, raw = CANONICAL.place(host, id.scope), DIALECT.write(server)
     spelled = server.map_references(lambda ref: ref if ref.kind == "project" else ref.as_variable())
     if garbled := differences(replace(spelled, env_file=()), DIALECT.read(raw)):
-        raise Error(f"its {', '.join(garbled)} cannot be written in {place.path.name}")
+        raise Error(f"{in_words(*garbled)} cannot be written in {place.path.name}")
     existing = CANONICAL.find(host, *id)
     if existing and not afresh:
         raw = DIALECT.least_change(existing.raw, raw)

@@ -19,6 +19,7 @@ from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Transport
 from mcplumb_installer.state import choices, trust, written
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.wording import in_words
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,7 @@ def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) ->
             raise _edited(planner, request.id, comparison)
         if copy.reached and copy.route != "override" and (own := own_settings(comparison)):
             where = planner.host.show(found.place.path)
-            problem = f"its entry in {where} has settings of its own ({', '.join(own)}), so it still runs there"
+            problem = f"its entry in {where} has settings of its own ({in_words(*own)}), so it still runs there"
             raise Error(problem, f"Turn it off in {copy.client.title}, or pass --force to drop the entry with them.")
     if found.server and not is_ours:
         step = step.plus(notes=access.on_dropping(copy, found.server))
@@ -189,7 +190,7 @@ def _stand_in(planner: Planner, copy: Copy) -> Step:
     if found and found.raw == raw:
         return step
     effects = client_writes(planner, client, copy.place, client.put(host, copy.place, copy.name, raw, outer))
-    note = Note(f"On this machine, {client.title} starts it through mcplumb, which supplies what .mcp.json cannot say.")
+    note = Note(f"On this machine, {client.title} starts it through mcplumb, since .mcp.json alone is not enough.")
     trial = Trial(copy.owner, copy.server, host.root, host.env, copy.secrets, may_lack_variables=True)
     step = replace(step, action="update" if found else "add", server=copy.server)
     return step.plus(effects, notes=[note, *access.on_writing(copy, copy.server, ())], trials=[trial])
@@ -261,17 +262,17 @@ def _edited(planner: Planner, id: ServerId, comparison: Comparison) -> Edited:
         message = f"its copy in {where} has been deleted there"
         hint = f"`{sync} --to {client}` puts it back, and `{sync} --pull` removes the server everywhere."
     elif not comparison.has_history:
-        parts = f" in {', '.join(decision.disputed)}" if decision.disputed else ""
+        parts = f" in {in_words(*decision.disputed)}" if decision.disputed else ""
         message = f"{found.name} in {where} differs{parts}, and mcplumb has no record of putting it there, so it stays"
         hint = f"`{sync} --pull --prefer {client}` takes that version, and {overwrite} replaces it."
     elif copy.route != "entry":
-        message = f"its copy in {where} has been edited ({', '.join(decision.disputed)}), so it still runs there"
+        message = f"its copy in {where} has been edited ({in_words(*decision.disputed)}), so it still runs there"
         hint = f"`mcp remove {planner.host.shell.quote(found.name)} --client {client}` removes it all the same."
     elif decision.disputed:
-        parts = ", ".join(decision.disputed)
+        parts = in_words(*decision.disputed)
         message = f"its copy in {where} has been edited, and is in conflict with the canonical entry over {parts}"
         hint = f"Settle it with `{sync} --pull --prefer {client}`, or with `--prefer canonical`."
     else:
-        message = f"its copy in {where} has been edited ({', '.join(decision.theirs)}), and that edit stays"
+        message = f"its copy in {where} has been edited ({in_words(*decision.theirs)}), and that edit stays"
         hint = f"`{sync} --pull` takes it everywhere, and {overwrite} overwrites it."
     return Edited(message, hint, id, comparison)

@@ -40,10 +40,28 @@ def of_entry(host: Host, entry: Entry) -> Disclosure:
     return Disclosure(entry.server, _received(host, entry.owner, entry.server), _last_approved(host, entry.name))
 
 
+def is_new_to_the_user(step: Step) -> bool:
+    """Whether it has a server to show whole. A sync copies only what the user has written or approved already."""
+    return step.server is not None and step.subject is None
+
+
+def to_be_shown(steps: Sequence[Step]) -> list[list[Step]]:
+    """The steps whose servers are new to the user. Those that would show the very same stand together."""
+    by_name: dict[str, list[list[Step]]] = {}
+    for step in filter(is_new_to_the_user, steps):
+        groups = by_name.setdefault(step.name, [])
+        for group in groups:
+            if (group[0].server, _owner(group[0])) == (step.server, _owner(step)):
+                group.append(step)
+                break
+        else:
+            groups.append([step])
+    return [group for name in sorted(by_name) for group in by_name[name]]
+
+
 def of_step(host: Host, step: Step) -> Disclosure:
     assert step.server
-    owners = [*(pin.owner for pin in step.effects_of(Pin)), *(trial.owner for trial in step.trials)]
-    owner = owners[0] if owners else None
+    owner = _owner(step)
 
     # A server from the user's own files may have their secrets written out in it.
     bare, secrets = extract_secrets(step.name, step.server)
@@ -72,6 +90,11 @@ def note_approvals(host: Host, plan: Plan, marks: Collection[str]) -> None:
         if own and step.server:
             note = [str(host.root), step.name, describe(step.server)]
             (trust.folder(host) / own[0]).write_text(json.dumps(note), encoding="utf-8")
+
+
+def _owner(step: Step) -> Owner | None:
+    owners = [*(pin.owner for pin in step.effects_of(Pin)), *(trial.owner for trial in step.trials)]
+    return owners[0] if owners else None
 
 
 def _last_approved(host: Host, name: str) -> list[Fact]:

@@ -28,6 +28,7 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import trust
 from mcplumb_installer.values import Ref, variable_name
+from mcplumb_installer.wording import in_words
 
 WAS_PRIVATE = Note("It was yours alone, and goes to a project file that team-mates may share.", "loss")
 
@@ -175,7 +176,7 @@ def _either(first: Migrant, second: Migrant) -> Migrant:
         return first if first.problem or first.server else second
     if parts := differences(first.server, second.server) or differences(second.server, first.server):
         hint = "Take it from one of them, or let `mcp adopt` merge them."
-        return first._replace(server=None, problem=Error(f"the clients differ in its {', '.join(parts)}", hint))
+        return first._replace(server=None, problem=Error(f"the clients differ in {in_words(*parts)}", hint))
     enabled = first.server.enabled and second.server.enabled
     server = replace(first.server, enabled=enabled, extras={**second.server.extras, **first.server.extras})
     return first._replace(server=server.narrowed_by(second.server.policy), notes=[*first.notes, *second.notes])
@@ -221,7 +222,9 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
 
     kind = compare_alone(copy).kind
     if kind == "adopt" and not planner.force:
-        return Step(migrant.name, target=client.title, notes=(Note("It is there already."),))
+        return Step(
+            migrant.name, target=client.title, notes=(Note(f"{client.title} had it already.", client=client.title),)
+        )
     if kind == "conflict" and not planner.force:
         raise Error(f"{host.show(copy.place.path)} already has a different {name}", "Pass --force to replace it.")
     step = put_entry(planner, copy, copy.translation, afresh=True)

@@ -8,16 +8,18 @@ from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import Restrictions, carried_by, lifted
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import Translation, missed_by
+from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, Translation, missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
-from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.host import Host
 from mcplumb_installer.parts import TOOL_FILTER, omissions
 from mcplumb_installer.planning.gate import widening
+from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import client_entries
+from mcplumb_installer.wording import in_words
 
 
 def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
@@ -27,39 +29,62 @@ def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialec
 
 
 def readers(host: Host, client: Client, place: Place) -> list[str]:
+    """The titles of the clients on this machine that read a place."""
     own = [client.title] if client.id in CLIENTS else []
     others = [other for other, _ in other_readers(client, place)]
-    return own + [other.title for other in others if other.installed(host)] or [other.title for other in others]
+    return own + [other.title for other in others if other.installed(host)]
 
 
-def on_entry(
-    host: Host, client: Client, place: Place, name: str, owner: Owner, translation: Translation
-) -> Iterator[Note]:
-    if name != owner.name:
-        yield Note(f"In {client.title} it is called {name}.")
-    if (place.scope == "user") != (owner.realm == "user"):
-        yield Note(f"{client.title} has only a {place.scope} scope, so it goes there.")
-    yield from on_translation(client, place, translation)
+def on_entry(copy: Copy, translation: Translation) -> Iterator[Note]:
+    """For an entry that is written. What was said when it first came is not said again."""
+    host, client, place, found = copy.host, copy.client, copy.place, copy.found
+    if found is None:
+        yield from _on_arrival(copy)
+    if not (found and found.launcher):
+        yield from on_launcher(client, place, translation)
+    yield from on_translation(client, translation)
     if not translation.launcher_for and windows.lacks_home(host, place.dialect, translation.runs):
-        yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss")
+        yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss", client=client.title)
     yield from on_other_readers(host, client, place, translation.raw, translation.runs)
     yield from on_file(host, client, place)
+
+
+def _on_arrival(copy: Copy) -> Iterator[Note]:
+    title, place = copy.client.title, copy.place
+    if copy.name != copy.owner.name:
+        yield Note(f"In {title} it is called {copy.name}.")
+    if (place.scope == "user") != (copy.owner.realm == "user"):
+        yield Note(f"{title} has only a {place.scope} scope, so it goes there.")
     with contextlib.suppress(Error):  # `doctor` reports the client's other files.
-        if awaits_folder_trust(host, client, place):
-            yield Note(f"{client.title} will not start it until you trust this folder there.")
+        if awaits_folder_trust(copy.host, copy.client, place):
+            text = f"{title} will not start these servers here until you trust this folder there."
+            yield Note(text, is_general=True, client=title)
 
 
-def on_translation(client: Client, place: Place, translation: Translation) -> Iterator[Note]:
+def on_launcher(client: Client, place: Place, translation: Translation) -> Iterator[Note]:
+    """The main reason why an entry starts mcplumb, if it does. One that holds for every client names none."""
+    title, needs = client.title, translation.launcher_for
+    if not needs:
+        return
+    if THE_LOCK in needs:
+        yield Note("Clients start a locked server through mcplumb, which runs the locked code.", is_general=True)
+    elif any(need.startswith(STORED_SECRET) for need in needs):
+        yield Note("Clients start a server through mcplumb if it needs a stored secret.", is_general=True)
+    elif translation.runs.remote and "transport" in needs:
+        yield Note(f"{title} cannot reach this kind of server directly, so mcplumb relays.", client=title)
+    else:
+        yield Note(f"{title} cannot handle {in_words(*needs)}, so mcplumb starts the server there.", client=title)
+    if place.scope == "project":
+        yield Note("Team-mates who share this project's files need mcplumb installed.", is_general=True)
+
+
+def on_translation(client: Client, translation: Translation) -> Iterator[Note]:
+    """What an entry loses or needs, in its client's form."""
     title = client.title
-    if translation.launcher_for:
-        yield Note(f"{title} starts it through `mcplumb exec`, which supplies: {', '.join(translation.launcher_for)}.")
-        if place.scope == "project":
-            yield Note(f"Team-mates who share {place.path.name} need mcplumb installed.")
-    elif translation.lifted:
+    if translation.lifted and not translation.launcher_for:
         yield Note(f"A secret became a reference. Set {', '.join(translation.lifted)} where {title} runs.")
-    for field in translation.lost:
-        if field != TOOL_FILTER:  # That is for the gate.
-            yield Note(f"Not carried to {title}: {field}.", "loss")
+    if lost := [part for part in translation.lost if part != TOOL_FILTER]:  # That is for the gate.
+        yield Note(f"{title} will not get {in_words(*lost)}.", "loss", client=title)
     yield from on_omissions(title, translation.source, translation.runs)
 
 
@@ -67,7 +92,7 @@ def on_omissions(title: str, source: Server, written: Server) -> Iterator[Note]:
     """The fields that are lost, apart from the restrictions among them, which are for the gate."""
     limits = [each.key for each in carried_by(source).confinements]
     if omitted := [field for field in omissions(source, written) if field not in limits]:
-        yield Note(f"Not carried to {title}: {', '.join(omitted)}.", "loss")
+        yield Note(f"{title} will not get {in_words(*omitted)}.", "loss", client=title)
 
 
 def on_replacement(old: Server | None, new: Server) -> list[Note]:
@@ -100,7 +125,7 @@ def on_other_readers(
 ) -> Iterator[Note]:
     for other, dialect in other_readers(client, place):
         if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
-            text = f"{other.title} reads {place.path.name} too, and will miss: {', '.join(misses)}."
+            text = f"{other.title} reads {place.path.name} too, and will miss {in_words(*misses)}."
             yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
         elif other not in but and other.installed(host) and windows.lacks_home(host, dialect, server):
             yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
@@ -125,7 +150,8 @@ def on_remaining_entries(host: Host, names: Collection[str], only: Collection[Cl
 
 def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:
     for fault, line in refused_syntax(host, client, place).items():
-        yield Note(f"{client.title} may reject {place.path.name} for the {fault} on line {line}.", "loss")
+        text = f"{client.title} may reject {place.path.name} for the {fault} on line {line}."
+        yield Note(text, "loss", is_general=True)
 
 
 def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:

@@ -26,6 +26,7 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import trust
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.wording import in_words
 
 Answer = Literal["take", "keep", "overwrite", "leave"]
 
@@ -148,7 +149,7 @@ def _conflict(planner: Planner, id: ServerId, edits: Sequence[Edited], contested
     named = {part for edit in involved if not _is_deletion(edit) for part in edited_parts(edit)} & contested
     sync = f"mcp sync {planner.host.shell.quote(id.name)} --pull --prefer"
     hint = f"Settle it with `{sync} {client_of(involved[0]).id}`, or with `--prefer canonical`."
-    return Error(f"{' and '.join(sides)} are in conflict over {', '.join(sorted(named or contested))}", hint)
+    return Error(f"{' and '.join(sides)} are in conflict over {in_words(*sorted(named or contested))}", hint)
 
 
 def _as_answered(planner: Planner, desired: Desired, id: ServerId, answers: Mapping[Edited, Answer]) -> Step:

@@ -30,6 +30,7 @@ from mcplumb_installer.state.actual import is_canonical_file
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.values import HOME, literal
+from mcplumb_installer.wording import in_words
 
 Route = Literal[
     "entry",  # An entry in the client's own file: native where that means the same, and otherwise the launcher's.
@@ -237,7 +238,7 @@ def _over_the_project_file(copy: Copy, canonical: Server) -> Copy:
     misses += windows.gaps(copy.host, copy.client, copy.client.dialect, canonical)
     if misses and not copy.native_only:
         return replace(copy, route="override")
-    note = Note(f"Without the launcher, {copy.client.title} will miss: {', '.join(misses)}.", "loss")
+    note = Note(f"Without the launcher, {copy.client.title} will miss {in_words(*misses)}.", "loss")
     return replace(copy, route="shared", notes=(*copy.notes, note) if misses else copy.notes)
 
 
@@ -250,20 +251,21 @@ def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insi
     if not copy.server.enabled:
         if client.can_disable and (insist or not elsewhere):
             return copy
-        note = Note(f"{client.title} cannot hold a disabled server, so it has no entry until you enable this one.")
+        text = f"{client.title} cannot hold a disabled server, so the entry there is gone until you enable it."
+        note = Note(text, is_general=True, client=client.title)
         return replace(copy, route="absent", notes=() if elsewhere else (note,))
     if elsewhere is None:
         return copy
 
     path, misses = elsewhere
-    missing = ", ".join(misses)
+    missing = in_words(*misses)
     own_entry_would_count = not client.prefers_others and not is_canonical_file(copy.host, copy.place)
     if own_entry_would_count and (misses or insist):
-        note = Note(f"{client.title} also sees this entry in {path.name}, without: {missing}.")
+        note = Note(f"{client.title} will also see the entry in {path.name}, without {missing}.", client=client.title)
         return replace(copy, notes=(*copy.notes, note) if misses else copy.notes)
     notes = [Note(f"{client.title} reads {path.name} itself, so it needs no copy.")]
     if misses:
-        notes.append(Note(f"{client.title} will miss: {missing}.", "loss"))
+        notes.append(Note(f"{client.title} will miss {missing}.", "loss", client=client.title))
     return replace(copy, route="shared", notes=tuple(notes))
 
 

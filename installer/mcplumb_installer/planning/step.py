@@ -106,6 +106,8 @@ class Note(NamedTuple):
 
     text: str
     kind: Literal["info", "loss", "widens"] = "info"
+    is_general: bool = False  # It is about a client or a file, whichever server brought it up.
+    client: str = ""  # The title with which its text starts, if it reads as well with several titles there.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

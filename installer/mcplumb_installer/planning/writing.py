@@ -35,7 +35,7 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
 
     edits = client.put(host, place, copy.name, raw, translation.runs)
     effects = client_writes(planner, client, place, edits)
-    remarks = list(notes.on_entry(host, client, place, copy.name, copy.owner, translation))
+    remarks = list(notes.on_entry(copy, translation))
     remarks += access.on_writing(copy, translation.runs, edits, overwrites=afresh)
     own = copy.translation
     if copy.is_tracked:
@@ -49,8 +49,8 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
         effects += planner.storing(copy.owner, secrets)
         if saved := conditions.out_of_reach(host, client, translation, secrets):
             effects += planner.storing(store.saved_environment(copy.owner), saved)
-            names = ", ".join(saved)
-            remarks.append(Note(f"{client.title} cannot pass on {names}, so today's value goes to the secret store."))
+            text = f"{client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store."
+            remarks.append(Note(text, client=client.title))
 
     step = Step(copy.owner.name, "update" if found else "add", client.title, copy.server)
     return step.plus(effects, notes=remarks, trials=[_trial(copy, secrets)] if own.runs.enabled else [])

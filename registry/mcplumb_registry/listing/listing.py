@@ -78,6 +78,7 @@ class Listing:
     registry_url: str = ""  # Where that is not the usual one.
     way: str = ""  # Which of its `ways` this is.
     ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
+    notes: tuple[str, ...] = ()  # Worth knowing before it is installed, and not afterwards.
     warnings: tuple[str, ...] = ()
     problem: str = ""  # Why it cannot be installed.
     supplied: Answers = field(default_factory=dict, repr=False, compare=False)  # Answers from the user's account.

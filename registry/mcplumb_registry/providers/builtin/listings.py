@@ -7,6 +7,8 @@ from mcplumb_registry.listing.setting import Setting
 from mcplumb_registry.listing.template import Template
 from mcplumb_registry.providers.builtin.provider import pin, tables
 
+UNCONFIRMED = "Its address is unconfirmed: it comes from the maker's documentation, and we have not contacted it."
+
 
 def builtins() -> list[Listing]:
     return [listing(name) for name in tables()]
@@ -40,5 +42,6 @@ def listing(name: str) -> Listing:
         homepage=table["homepage"],
         version=pin(table)[1],
         settings=settings,
+        notes=(UNCONFIRMED,) if "url" in table else (),
         recipe=recipe,
     )

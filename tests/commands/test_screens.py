@@ -1,0 +1,182 @@
+"""What commands print on a machine with many servers in several clients."""
+
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fixtures.servers.http_server import BROWSER, serve
+from mcplumb_cli.views.wrapping import Span, wrap
+from tests.terminal import ENTER, Terminal
+from tests.user import BIN, SERVER
+from tests.warm import WarmUser
+
+TOKEN = "ghp_" + "a1B2" * 9
+NAMES = [f"server{number:02}" for number in range(30)]
+TO_FIVE = [f"--to={client}" for client in ("codex", "vscode", "gemini", "claude-code", "claude-desktop")]
+
+
+@pytest.fixture
+def me(tmp_path):
+    """Has thirty servers in Cursor."""
+    user = WarmUser(tmp_path)
+    servers = {name: {"command": "npx", "args": ["-y", f"@acme/{name}-mcp"]} for name in NAMES}
+    servers["server00"]["env"] = {"API_TOKEN": TOKEN}
+    servers["server01"] = {"type": "http", "url": "http://127.0.0.1:9/mcp"}
+    user.write("~/.cursor/mcp.json", {"mcpServers": servers})
+    return user
+
+
+def test_a_sync_of_thirty_servers_to_five_clients_fits_one_screen(me):
+    me.run("adopt", "--yes", "--no-verify")
+    with Terminal(me, "sync", *TO_FIVE, "--no-verify", rows=24) as terminal:
+        terminal.wait_for("Go ahead?")
+        plan = " ".join(terminal.text.split())
+        terminal.process.send(ENTER)
+        assert terminal.status() == 0
+    assert plan.startswith("Add server00, server01,")
+    assert "server29 to Codex, VS Code, Gemini CLI, Claude Code and Claude Desktop." in plan
+    assert plan.count("until you trust this folder") == 1 and "Gemini CLI and Claude Code will not" in plan
+    assert plan.count("stored secret") == 1
+    assert "server01: Claude Desktop cannot reach this kind of server directly" in plan
+    assert "Added 30 servers to Codex" in terminal.text
+
+
+def test_no_new_server_leaves_the_screen_before_the_user_has_seen_it(me):
+    screens = [""]
+    with Terminal(me, "import", "--from", "cursor", "--no-verify", "--client", "codex", rows=24) as terminal:
+        while True:
+            terminal.wait_until(lambda: _waits(terminal) and terminal.text != screens[-1])
+            screens.append(terminal.text)
+            if "Go ahead?" in terminal.text:
+                break
+            terminal.process.send(ENTER)
+    assert all(f"npx -y @acme/{name}-mcp" in "".join(screens) for name in NAMES[2:])
+
+
+def _waits(terminal):
+    last = terminal.text.rpartition("\n")[2]
+    return "more lines)." in last or "Go ahead?" in last
+
+
+def test_a_server_that_goes_to_several_clients_is_shown_whole_once(me):
+    shown = me.run("migrate", "server02", "--from", "cursor", *TO_FIVE, "--dry-run").stderr
+    assert shown.count("npx -y @acme/server02-mcp") == 1
+    assert "Add server02 to Codex, VS Code, Gemini CLI, Claude Code and Claude Desktop:" in shown
+
+
+def test_an_edit_that_a_sync_takes_from_a_client_is_shown_whole(me):
+    me.run("adopt", "server02", "--yes", "--no-verify")
+    me.write("~/.cursor/mcp.json", me.read("~/.cursor/mcp.json").replace("@acme/server02-mcp", "other-code"))
+    assert "runs      npx -y other-code" in me.run("sync", "server02", "--pull", "--dry-run").stderr
+
+
+def test_a_note_is_not_repeated_by_each_later_change(me):
+    me.run("adopt", "server00", "--yes", "--no-verify")
+    me.run("sync", "--to", "gemini", "--yes", "--no-verify")
+    assert "note:" not in me.run("edit", "server00", "--env", "MODE=ro", "--no-verify").stderr
+
+
+def test_one_cause_that_stops_many_servers_is_said_once(me):
+    me.write(".mcp.json", {"mcpServers": {name: {"command": name} for name in NAMES}})
+    shown = me.run("sync", "--to", "codex", "--to", "gemini", "--yes", status=1).stderr
+    assert shown.count("error:") == 1
+    assert all(word in shown for word in (*NAMES, "are left out (Codex, Gemini CLI)", "mcp trust"))
+
+
+def test_of_many_handshakes_only_those_that_need_attention_are_listed(user):
+    servers = {name: {"command": SERVER[0], "args": [*SERVER[1:], "--tools", name]} for name in NAMES[:6]}
+    user.write("~/.cursor/mcp.json", {"mcpServers": servers | {"broken": {"command": "no-such-program"}}})
+    shown = user.run("import", "--from", "cursor", "--yes", status=1).stderr
+    assert "6 servers answered." in shown and "broken: failed" in shown and ": ok" not in shown
+
+
+def test_doctor_says_once_what_holds_for_every_copy(me):
+    me.run("adopt", "--yes", "--no-verify")
+    me.run("sync", "--to", "codex", "--yes", "--no-verify")
+    shown = me.run("doctor", status=None).stdout
+    assert shown.count("whichever release") == 1
+    assert all(word in shown for word in (*NAMES[2:], "~/.cursor/mcp.json", "~/.codex/config.toml"))
+
+
+def test_no_reader_is_named_that_is_not_installed(user):
+    assert user.run("add", "notes", "--no-verify", "--", "notes").stdout.endswith("Wrote .mcp.json\n")
+
+
+def test_the_history_names_the_command_that_was_run(me):
+    me.run("install", "claude mcp add notes -- notes", "--yes", "--no-verify")
+    me.write("theirs.json", {"mcpServers": {"wiki": {"command": "wiki"}}})
+    me.run("import", "theirs.json", "--yes", "--no-verify")
+    summaries = [change["summary"] for change in me.run("history", "--json").json["changes"]]
+    assert summaries == ["import wiki", "install notes"]
+
+
+def test_a_listing_whose_address_is_unconfirmed_says_so(me):
+    assert "unconfirmed" in me.run("info", "linear").stdout
+    assert "unconfirmed" in me.run("install", "linear", "--dry-run").stderr
+    assert "unconfirmed" not in me.run("info", "memory").stdout
+
+
+@pytest.mark.parametrize(
+    "words", [[TOKEN], ["secret", TOKEN], [f"--token={TOKEN}"], ["undo", TOKEN], ["clients", TOKEN]]
+)
+def test_a_secret_that_is_typed_in_the_wrong_place_is_not_echoed(me, words):
+    assert TOKEN not in me.run(*words, status=2).output
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("", 2),
+        ("nonsense", 2),
+        ("secret nonsense", 2),
+        ("remove", 2),
+        ("convert x --to codex", 2),
+        ("login nobody", 1),
+        ("login down", 1),
+        ("call down echo", 1),
+        ("call nobody echo", 1),
+        ("import --from cursor", 2),
+    ],
+)
+def test_a_failure_is_one_json_document(me, line, status):
+    me.run("add", "down", "--no-verify", "--url", "http://127.0.0.1:9/mcp")
+    error = me.run(*line.split(), "--json", status=status).json["error"]
+    assert error["message"] and "did not finish" not in error["message"]
+
+
+def test_an_interrupted_command_still_prints_its_document(user):
+    user.run("add", "slow", "--no-verify", "--", "sh", "-c", "touch started; exec sleep 60")
+    command = [BIN / "mcp", "test", "--json"]
+    with subprocess.Popen(command, cwd=user.project, env=user.env, stdout=subprocess.PIPE) as process:
+        deadline = time.monotonic() + 60
+        while not user.path("started").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        printed, _ = process.communicate(timeout=60)
+    assert (process.returncode, json.loads(printed)["error"]["message"]) == (130, "The command was interrupted.")
+
+
+def test_signing_in_and_out_print_json(user):
+    with serve(oauth=True) as server:
+        user.run("add", "docs", "--no-verify", "--url", server.url)
+        assert user.run("login", "docs", "--json", env={"BROWSER": BROWSER}).json["check"]["status"] == "ok"
+        assert user.run("logout", "docs", "--json").json == {"name": "docs", "signedOut": True}
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.text("ab `", max_size=40), max_size=6), st.integers(0, 12))
+def test_wrapping_loses_nothing_and_only_a_word_may_stick_out(texts, indent):
+    spans = [Span(" " * indent), *(Span(text, "bold") for text in texts)]
+    lines = ["".join(span.text for span in line) for line in wrap(spans, 40, indent)]
+    assert " ".join(lines).split() == "".join(texts).split()
+    assert all(len(line) <= 40 or len(line.split()) == 1 or "`" in line for line in lines)
+
+
+def test_a_command_in_backticks_stays_on_one_line():
+    text = "A sentence that nearly fills the line. `mcp sync --to codex` mends it."
+    assert [line[-1].text for line in wrap([Span(text)], 50, 0)][1] == "`mcp sync --to codex` mends it."

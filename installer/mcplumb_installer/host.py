@@ -6,10 +6,10 @@ No other module of the installer asks the process for these, so a `Host` with an
 import copy
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.documents import Document, read_document
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from mcplumb_installer.shells import Shell
 
 Scope = Literal["user", "project", "local"]  # "local" is a client's own: one project, on this machine alone.
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 PROJECT_FILE = ".mcp.json"
 
@@ -74,6 +77,7 @@ class Host:
         self.env = self.variables(env)
         self.home = home or _home_in(self.env, platform)
         self.documents: dict[Path, Document] = {}
+        self.answers: dict[Hashable, Any] = {}  # See `per_host`.
         self.project = self.find_upward(PROJECT_FILE, ".git")
         # Outside a project, asking for project scope starts one here.
         self.root = self.project or self.cwd
@@ -202,6 +206,20 @@ class Host:
         if named.is_absolute():  # The XDG specification has a relative path ignored.
             return named / "mcplumb"
         return self.home / (macos if self.platform == "darwin" else linux) / "mcplumb"
+
+
+def per_host(function: Callable[Concatenate[Host, P], T]) -> Callable[Concatenate[Host, P], T]:
+    """Work an answer out once for each host, and not for every server. No edit of ours may be able to change it."""
+
+    @wraps(function)
+    def remembering(host: Host, /, *args: P.args, **keywords: P.kwargs) -> T:
+        key = function, args, *keywords.items()
+        if key not in host.answers:
+            host.answers[key] = function(host, *args, **keywords)
+        answer: T = host.answers[key]
+        return answer
+
+    return remembering
 
 
 def _home_in(env: Mapping[str, str], platform: str) -> Path:

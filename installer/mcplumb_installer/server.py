@@ -110,6 +110,8 @@ class Server:
 
     def map_references(self, change: Callable[[Ref], Ref]) -> Self:
         """A copy in which each reference has been through `change`."""
+        if not any(isinstance(part, Ref) for text in self.values() for part in text):
+            return self
         return self.map_values(lambda text: map_references(text, change))
 
     def check_inputs(self) -> None:

@@ -18,7 +18,7 @@ from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.files.documents import Document, Item, Keys, dig
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.files.worktrees import main_checkout
-from mcplumb_installer.host import PROJECT_FILE, Host, Scope
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
 from mcplumb_installer.launcher.entry import is_stand_in
 from mcplumb_installer.notation import DEFAULTS
 from mcplumb_installer.tool_policy import ToolPolicy
@@ -48,10 +48,12 @@ DIALECT = Dialect(
 )
 
 
+@per_host
 def state_file(host: Host) -> Path:
     return host.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
 
 
+@per_host
 def project_keys(host: Host) -> Keys:
     """Claude Code files a project under its repository's root, even from a subfolder or a linked worktree."""
     return ("projects", main_checkout(host.find_upward(".git") or host.root).as_posix())
@@ -61,11 +63,13 @@ def off_in_project(host: Host, name: str) -> Keys:
     return (*project_keys(host), "disabledMcpServers", Item("", name))
 
 
+@per_host
 def _settings_files(host: Host) -> list[Path]:
     in_project = [host.root / ".claude" / name for name in ("settings.json", "settings.local.json")]
     return [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", *in_project]
 
 
+@per_host
 def _managed_files(host: Host) -> list[Path]:
     folder = system_folder(
         host,

@@ -10,7 +10,7 @@ from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.planning.conditions import inherited
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Value, references
+from mcplumb_installer.values import Value, literal, references
 from mcplumb_verifier.diagnosis.commands import locate
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.launch import Stdio
@@ -104,6 +104,8 @@ def _failure(launch: Stdio) -> Failure | None:
 
 def _text(reading: Reading, text: Value) -> str | None:
     """None where filling it in would take a question, a command, a file or a variable that is not set."""
+    if (words := literal(text)) is not None:
+        return words
     resolver = Resolver(reading.host, _root(reading), reading.host.env)
     plain = all(ref.kind in ("env", "project") for ref in references(text))
     return resolver.text(text) if plain and not resolver.unset(Server(command=text)) else None

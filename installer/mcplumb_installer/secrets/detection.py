@@ -6,6 +6,7 @@ looks like. The table below weighs the two. `formats` knows the secrets that nee
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from mcplumb_installer.secrets.formats import known_formats
@@ -53,6 +54,11 @@ def judge(text: str, label: str = "") -> Verdict:
 
 def find_secrets(text: str, label: str = "") -> list[Found]:
     """The secrets in a setting's value, in order, with those that are unsure."""
+    return list(_find_secrets(text, label))
+
+
+@lru_cache(maxsize=2**14)  # A plan meets each value once or more for every client.
+def _find_secrets(text: str, label: str) -> list[Found]:
     if text.startswith(_PUBLIC_KEYS):
         return apart(list(_by_format(text)))
     whole = _weigh(text, Field(label, 0, len(text)))

@@ -9,7 +9,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
-from mcplumb_installer.host import PROJECT_FILE, Host, Scope
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
 
 
 class ClientFile(NamedTuple):
@@ -48,6 +48,7 @@ def launcher_entries(host: Host, name: str) -> list[Entry]:
     return [entry for entry in entries if entry.owner and name in (entry.name, entry.owner.name)]
 
 
+@per_host
 def is_canonical_file(host: Host, place: Place) -> bool:
     """Whether a client's file is a canonical one, as it is for a client that reads ours or links to it."""
     return any(place.path.resolve() == own.path.resolve() for own in CANONICAL.places(host))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import is_private
@@ -56,7 +56,7 @@ def compare(
     known = [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()] if current.found or copy.secrets else []
     known += planner.formerly.get(id, {}).items()
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
-    at_that_place = replace(copy, place=current.place, found=current.found)
+    at_that_place = _facing(copy, current.place, current.found)
     base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
     actual = _actual(at_that_place, known, like=[wanted, base or {}])
     if actual == wanted and not (record and record.digests):
@@ -133,11 +133,18 @@ def needs_rewriting(comparison: Comparison) -> bool:
     referred = {ref.variable for ref in server.references() if not (ref.asked and copy.is_tracked)}
     if needs_launcher and referred & copy.from_store.keys():
         return True  # Started natively, it would not get the stored secret.
+    if not comparison.known_secrets:
+        return False
     # A stored secret may stay written out in a private file for as long as it is the current one.
     may_stay = copy.secrets.items() if not copy.is_tracked and is_private(found.place.path) else ()
     needed = copy.translation.runs.variables()
     misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
     return with_references(server, misplaced) != server
+
+
+def _facing(copy: Copy, place: Place, found: Entry | None) -> Copy:
+    """A copy with this entry in its place. One that has it already stays, and need not be translated again."""
+    return copy if (place, found) == (copy.place, copy.found) else replace(copy, place=place, found=found)
 
 
 def _outer_launch(copy: Copy, raw: object) -> object:
@@ -174,8 +181,9 @@ def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:
         return {part: text for part, text in everything.items() if not part.startswith("extras.") or part in ours}
 
     for reading in _readings(copy, server):
-        if digests(reading) in like:
-            return digests(reading)
+        read = digests(reading)
+        if read in like:
+            return read
     return digests(server)
 
 
@@ -206,7 +214,7 @@ def _base(
 
     # Whatever the records say, an entry that equals the server is ours, and no entry for no server is no edit.
     for candidate in (earlier, copy):
-        if (agreed := _agreed(replace(candidate, place=copy.place, found=copy.found), known)) is not None:
+        if (agreed := _agreed(_facing(candidate, copy.place, copy.found), known)) is not None:
             return agreed
     if copy.is_tracked and id.scope == "project":
         for past in _pasts(planner, copy, record.commit if record else ""):

@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import gateway, growth, rivals, tables
+from benchmarks import gateway, growth, rivals, starting, tables
 from benchmarks.lab import CHECKOUT, PORT, Lab
 from benchmarks.timing import Failed, in_turn
 from fixtures.real_clients import loopback_only
@@ -20,7 +20,7 @@ from fixtures.real_clients import loopback_only
 
 def race(lab: Lab, prepare: Callable[[Lab], rivals.Race], effort: float) -> Iterable[list[str]]:
     race = prepare(lab)
-    ours, *theirs = in_turn([race.ours, *(rival.trial for rival in race.rivals)], 5 * effort)
+    ours, *theirs = in_turn([race.ours, *(rival.trial for rival in race.rivals)], 3 * effort)
     return tables.race_rows(race, ours, theirs)
 
 
@@ -28,6 +28,10 @@ def grow(lab: Lab, job: growth.Job, effort: float) -> Iterable[list[str]]:
     _, size, unit = job.setting
     usual, large = in_turn([job.prepare(lab, size), job.prepare(lab, 10 * size)], effort)
     return [tables.growth_row(job.title, f"{size:,} {unit}", usual, large)]
+
+
+def start(lab: Lab, names: Sequence[str], effort: float) -> Iterable[list[str]]:
+    return starting.measure(lab, names, effort / 3)  # A round of real servers takes seconds.
 
 
 class Part(NamedTuple):
@@ -39,6 +43,7 @@ class Part(NamedTuple):
 PARTS = {
     "peers": Part(tables.RACE_HEADINGS, rivals.RACES | gateway.RACES, race),
     "growth": Part(tables.GROWTH_HEADINGS, growth.JOBS | gateway.JOBS, grow),
+    "starting": Part(starting.HEADINGS, starting.ROWS, start),
 }
 
 
@@ -50,7 +55,7 @@ def parse_options() -> argparse.Namespace:
     add("--tools", type=Path, default=os.environ.get("MCPLUMB_TEST_TOOLS", CHECKOUT / ".tools"))
     add("--shared", type=Path, default=os.environ.get("MCPLUMB_TEST_SHARED", CHECKOUT.parent / "shared"))
     add("--effort", type=float, default=1, help="multiplies the time spent on each row")
-    add("--write", action="store_true", help="put the tables in docs/performance.md")
+    add("--write", action="store_true", help="put the figures in docs/performance.md and the README")
     options = parser.parse_args()
     if unknown := [pattern for pattern in options.rows if not any(fnmatch(row, pattern) for row in known)]:
         parser.error(f"there is no row {unknown[0]}")
@@ -65,19 +70,26 @@ def report(lab: Lab, title: str, options: argparse.Namespace) -> bool:
     headings, rows, measure = PARTS[title]
     chosen = [name for name in rows if f"{title}/{name}" in options.rows]
     lines, failed = [tables.machine(lab), "", tables.head(headings)], False
+    results: dict[str, list[list[str]]] = {}
     if chosen:
         print("", *lines, sep="\n", flush=True)
     for name in chosen:
         try:
             with lab.scratch():
-                for row in measure(lab, rows[name], options.effort):
+                results[name] = list(measure(lab, rows[name], options.effort))
+                for row in results[name]:
                     lines.append(tables.line(row))
                     print(lines[-1], flush=True)
         except Failed as failure:
             print(f"{title}/{name}: {failure}", file=sys.stderr)
             failed = True
     if options.write and not failed and len(chosen) == len(rows):
-        tables.publish(title, "\n".join(lines))
+        tables.publish(tables.PAGE, title, lines)
+        if title == "peers":
+            headlines = [tables.headline_row(results[name], rival) for name, rival in rivals.HEADLINES.items()]
+            tables.publish(
+                tables.README, "times", [tables.head(tables.HEADLINE_HEADINGS), *map(tables.line, headlines)]
+            )
     return not failed
 
 
@@ -87,6 +99,9 @@ def main() -> None:
         semantic = any("semantic" in row for row in options.rows)
         lab = Lab(Path(folder), options.tools.resolve(), options.shared.resolve(), semantic=semantic)
         lab.install()
+        rows = [names for row, names in starting.ROWS.items() if f"starting/{row}" in options.rows]
+        if rows:
+            starting.install(lab, dict.fromkeys(name for names in rows for name in names))
         with loopback_only(), lab.registry("--port", PORT):
             outcomes = [report(lab, title, options) for title in PARTS]
     sys.exit(not all(outcomes))

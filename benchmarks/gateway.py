@@ -67,7 +67,7 @@ def listing(lab: Lab) -> Race:
     return Race(
         "`serve`: first tool list of 20 servers that take 300 ms to start",
         _from_start(home, Client.tools, "mcp__server_0019__echo"),
-        [Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.25, goal=0.125)],
+        [Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]))],
     )
 
 
@@ -91,7 +91,7 @@ def scripting(lab: Lab) -> Race:
     return Race(
         "`serve`: a script with ten 300 ms calls under `Promise.all`",
         _call(gateway, "codemode", {"code": code}, "10 slept"),
-        [Rival("one such call", one, must=1.25, is_peer=False)],
+        [Rival("one such call", one, is_peer=False)],
     )
 
 

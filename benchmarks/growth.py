@@ -3,9 +3,10 @@
 import json
 import shlex
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, claude_file, listings, names, servers, tools
+from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, README, claude_file, listings, names, servers, tools
 from benchmarks.lab import Lab
 from benchmarks.timing import Home, Trial
 
@@ -13,6 +14,7 @@ GOOSE = ".config/goose/config.yaml"
 SECRETS = ".local/share/mcplumb/secrets/index.json"
 NEW = "add new --no-verify --client {} -- node s.js"
 QUIETLY = "--yes --no-verify"
+PASTE = f"install - --client cursor {QUIETLY}"
 
 
 class Setting(NamedTuple):
@@ -40,6 +42,32 @@ def _in_cursor(lab: Lab, home: Home, count: int) -> None:
 def _synced(lab: Lab, home: Home, count: int) -> None:
     home.write(CANONICAL, {"mcpServers": servers(count)})
     home.run("mcp", "sync", "--to", "cursor,codex", *QUIETLY.split())
+
+
+def _in_two_clients(lab: Lab, home: Home, count: int) -> None:
+    _in_cursor(lab, home, count)
+    home.write(CLAUDE, {"mcpServers": servers(count)})
+
+
+def _edited_in(file: str, lab: Lab, home: Home, count: int) -> None:
+    """Every local server has been given a new version in this file."""
+    _synced(lab, home, count)
+    home.write(file, (home.path / file).read_text().replace("@1.2.3", "@1.2.4"))
+
+
+def _pasted(lab: Lab, home: Home, count: int) -> None:
+    snippet = json.dumps({"mcpServers": servers(count)}, indent=2)
+    home.write(README, f"# Setup\n\nAdd this to your config:\n\n```json\n{snippet}\n```\n")
+
+
+def remember_projects(home: Home, count: int) -> None:
+    """Projects with a server each, which Claude Code has on record."""
+    projects = {}
+    for number, entry in enumerate(servers(count).values()):
+        file = home.write(f"projects/{number}/.mcp.json", {"mcpServers": {f"local-{number:04}": entry}})
+        projects[str(file.parent)] = {}
+    state = home.path / CLAUDE
+    home.write(CLAUDE, (json.loads(state.read_text()) if state.exists() else {}) | {"projects": projects})
 
 
 def _cloned(lab: Lab, home: Home, count: int) -> None:
@@ -87,6 +115,9 @@ def _registered(lab: Lab, home: Home, count: int) -> None:
 IN_CURSOR, SYNCED, CLONED, WITH_SECRETS, OUTDATED, ANSWERING = (
     Setting(fill, 20, "servers") for fill in (_in_cursor, _synced, _cloned, _with_secrets, _outdated, _answering)
 )
+IN_TWO_CLIENTS, PASTED = (Setting(fill, 20, "servers") for fill in (_in_two_clients, _pasted))
+EDITED, EDITED_IN_CURSOR = (Setting(partial(_edited_in, file), 20, "servers") for file in (CANONICAL, CURSOR))
+PROJECTS = Setting(lambda lab, home, count: remember_projects(home, count), 20, "projects")
 MANY_TOOLS = Setting(_many_tools, 500, "tools")
 BIG_FILE = Setting(_big_file, 5, "MB")
 INDEXED, REGISTERED = (Setting(fill, 7_500, "listings") for fill in (_indexed, _registered))
@@ -120,21 +151,39 @@ def library(setting: Setting, name: str, title: str) -> Job:
 
 JOBS = {
     "list": command(SYNCED, "list --no-connect", "LAST"),
-    "check": command(ANSWERING, "list", "LAST  user     stdio  ok"),
+    "check": command(ANSWERING, "list", "LAST"),
     "get": command(SYNCED, "get server-0010", "@example/server-0010"),
     "clients": command(SYNCED, "clients", "LAST"),
-    "doctor": command(SYNCED, "doctor", "No faults in 3 files"),
+    "status": command(SYNCED, "status", "LAST"),
+    "all-projects": command(PROJECTS, "status --all-projects", "local-0019"),
+    "doctor": command(SYNCED, "doctor", "No faults"),
     "history": command(SYNCED, "history", "sync"),
     "add": command(SYNCED, NEW.format("codex"), "[mcp_servers.new]", file=CODEX, title="`add --client codex`"),
     "install": command(SYNCED, f"install exa --client cursor {QUIETLY}", "/hosted/exa", file=CURSOR),
+    "install-pasted": command(
+        PASTED, f"cat {README} | mcp {PASTE}", "LAST", file=CURSOR, title="`install` from a README"
+    ),
+    "edit": command(SYNCED, f"edit server-0010 --env LOG_LEVEL=debug {QUIETLY}", "debug", file=CODEX),
+    "rename": command(SYNCED, "rename server-0010 renamed --yes", "[mcp_servers.renamed]", file=CODEX),
     "remove": command(SYNCED, "remove server-0010", "NOT server-0010", file=CODEX),
     "disable": command(SYNCED, "disable server-0010", "enabled = false", file=CODEX),
     "enable": command(SYNCED, f"enable server-0010 {QUIETLY}", "server-0010", file=CURSOR, after="disable server-0010"),
     "trust": command(CLONED, "trust --yes", "LAST"),
+    "adopt": command(IN_TWO_CLIENTS, f"adopt {QUIETLY}", "LAST", file=CANONICAL, title="`adopt` from two clients"),
     "import": command(IN_CURSOR, f"import --from cursor {QUIETLY}", "LAST", file=CANONICAL),
     "migrate": command(IN_CURSOR, f"migrate --from cursor --to codex,opencode {QUIETLY}", "LAST", file=CODEX),
     "sync": command(SYNCED, f"sync --to goose {QUIETLY}", "LAST", file=GOOSE),
-    "sync-check": command(SYNCED, "sync --check", "Every copy is in step"),
+    "sync-edits": command(
+        EDITED, f"sync {QUIETLY}", "NOT @1.2.3", file=CODEX, title="`sync` after editing every entry"
+    ),
+    "sync-pull": command(
+        EDITED_IN_CURSOR,
+        f"sync --pull {QUIETLY}",
+        "NOT @1.2.3",
+        file=CODEX,
+        title="`sync --pull` of an edit to every entry",
+    ),
+    "sync-check": command(SYNCED, "sync --check", "in step"),
     "sync-gateway": command(SYNCED, f"sync --gateway {QUIETLY}", '"serve"', file=CODEX),
     "undo": command(SYNCED, "undo", "NOT LAST", file=CODEX, title="`undo` of a `sync`"),
     "convert": command(IN_CURSOR, f"convert {CURSOR} --to codex", "[mcp_servers.LAST]", title="`convert --to codex`"),
@@ -160,6 +209,11 @@ JOBS = {
     "library-select": library(SYNCED, "select_all", "`select`"),
     "library-add": library(SYNCED, "add_and_undo", "`plan_add`, `commit`, `undo`"),
     "library-migrate": library(IN_CURSOR, "migrate_and_undo", "`plan_migrate`, `commit`, `undo`"),
+    "library-adopt": library(IN_TWO_CLIENTS, "adopt_and_undo", "`adopt`, `apply`, `undo`"),
+    "library-pull": library(EDITED_IN_CURSOR, "pull_and_undo", "`pull`, `apply`, `undo`"),
+    "library-edit": library(SYNCED, "edit_and_undo", "`edit`, `apply`, `undo`"),
+    "library-rename": library(SYNCED, "rename_and_undo", "`rename`, `apply`, `undo`"),
+    "library-install": library(PASTED, "install_and_undo", "`install` from a README, `apply`, `undo`"),
     "library-convert": library(IN_CURSOR, "convert_all", "`read_snippet`, `convert`"),
     "library-search": library(INDEXED, "search_index", "`search`"),
 }

@@ -8,6 +8,7 @@ CANONICAL = ".config/mcplumb/mcp.json"
 CLAUDE = ".claude.json"
 CODEX = ".codex/config.toml"
 CURSOR = ".cursor/mcp.json"
+README = "README.md"
 
 
 def names(count: int) -> list[str]:

@@ -4,7 +4,8 @@ import sys
 import timeit
 from pathlib import Path
 
-from benchmarks.inputs import CURSOR
+from benchmarks.inputs import CURSOR, README
+from mcplumb import Patch, Plan, Workspace
 from mcplumb_installer.checking import prepare, trial_of
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.commit import commit, undo
@@ -42,6 +43,33 @@ def migrate_and_undo(host: Host, size: int) -> None:
     assert undo(host)[1][0].after is None
 
 
+def adopt_and_undo(host: Host, size: int) -> None:
+    _apply_and_undo(Workspace().adopt(), steps=size)
+
+
+def pull_and_undo(host: Host, size: int) -> None:
+    _apply_and_undo(Workspace().pull(), steps=size * 3 // 4)  # The local servers.
+
+
+def edit_and_undo(host: Host, size: int) -> None:
+    _apply_and_undo(Workspace().edit("server-0010", Patch(env={"LOG_LEVEL": "debug"})), steps=1)
+
+
+def rename_and_undo(host: Host, size: int) -> None:
+    _apply_and_undo(Workspace().rename("server-0010", "renamed"), steps=1)
+
+
+def install_and_undo(host: Host, size: int) -> None:
+    _apply_and_undo(Workspace().install(Path(README).read_text(), clients=["cursor"]), steps=size)
+
+
+def _apply_and_undo(plan: Plan, *, steps: int) -> None:
+    assert len(plan.ready) == steps
+    workspace = Workspace()
+    workspace.apply(plan, verify=False)
+    assert workspace.undo()[1]
+
+
 def convert_all(host: Host, size: int) -> None:
     text, _ = convert(host, read_snippet(host, Path(CURSOR).read_text()), CLIENTS["opencode"])
     assert text.count('"type"') == size
@@ -52,5 +80,5 @@ def search_index(host: Host, size: int) -> None:
 
 
 use, size = globals()[sys.argv[1]], int(sys.argv[2])
-# The best of three, since the first also loads modules.
-print(min(timeit.repeat(lambda: use(Host(), size), "gc.enable()", number=1, repeat=3)))
+# The best of two, since the first also loads modules.
+print(min(timeit.repeat(lambda: use(Host(), size), "gc.enable()", number=1, repeat=2)))

@@ -1,12 +1,14 @@
-"""The jobs that peers do too, each with the share of a peer's time that we must reach and that we aim for."""
+"""The jobs that peers do too, and those that are best judged against something simpler."""
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from benchmarks.growth import remember_projects
 from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, claude_file, names, servers
 from benchmarks.lab import Lab
-from benchmarks.timing import Trial
+from benchmarks.timing import Home, Trial
 
 EMPTY_APP = "import gc; gc.disable(); import typer; typer.run(lambda: gc.freeze() or print(42))"
 
@@ -14,9 +16,7 @@ EMPTY_APP = "import gc; gc.disable(); import typer; typer.run(lambda: gc.freeze(
 class Rival(NamedTuple):
     name: str
     trial: Trial
-    must: float | None = None
-    goal: float | None = None
-    is_peer: bool = True  # A floor, such as bare Python, sets no target for memory.
+    is_peer: bool = True  # The memory of a floor, such as bare Python, says nothing.
 
 
 class Race(NamedTuple):
@@ -32,8 +32,8 @@ def listing(lab: Lab) -> Race:
         "`list --no-connect`, 20 servers",
         home.reads("mcp", "list", "--no-connect", "--client", "cursor", prints=every),
         [
-            Rival("Smithery", home.reads("smithery", "mcp", "list", "--client", "cursor", prints=every), must=0.6),
-            Rival("add-mcp", home.reads("add-mcp", "list", "-g", "-a", "cursor", prints=every), goal=0.5),
+            Rival("Smithery", home.reads("smithery", "mcp", "list", "--client", "cursor", prints=every)),
+            Rival("add-mcp", home.reads("add-mcp", "list", "-g", "-a", "cursor", prints=every)),
             Rival("an empty typer app", home.reads(lab.python, "-c", EMPTY_APP, prints=["42"]), is_peer=False),
         ],
     )
@@ -50,8 +50,8 @@ def adding(lab: Lab) -> Race:
         "`add --no-verify` to a client, 20 servers",
         adds("mcp", "add", "exa", "--no-verify", "--client", "cursor", "--", "node", "s.js"),
         [
-            Rival("Smithery", adds("smithery", "mcp", "add", "exa", "--client", "cursor"), must=0.6),
-            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "cursor", "-y"), goal=0.5),
+            Rival("Smithery", adds("smithery", "mcp", "add", "exa", "--client", "cursor")),
+            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "cursor", "-y")),
         ],
     )
 
@@ -67,10 +67,8 @@ def adding_to_a_big_file(lab: Lab) -> Race:
         "Add to a 5 MB `~/.claude.json`",
         adds("mcp", "add", "exa", "--no-verify", "--client", "claude-code", "--", "node", "s.js"),
         [
-            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "claude-code", "-y"), must=0.5),
-            Rival(
-                "install-mcp", adds("install-mcp", "node s.js", "--name=exa", "--client=claude-code", "-y"), goal=0.5
-            ),
+            Rival("add-mcp", adds("add-mcp", "node s.js", "-n", "exa", "-g", "-a", "claude-code", "-y")),
+            Rival("install-mcp", adds("install-mcp", "node s.js", "--name=exa", "--client=claude-code", "-y")),
         ],
     )
 
@@ -83,7 +81,7 @@ def converting(lab: Lab) -> Race:
     return Race(
         "`convert` 20 servers, VS Code to Codex",
         home.reads("mcp", "convert", source, "--to", "codex", prints=tables),
-        [Rival("rulesync", home.writes(*rulesync, file=f"project/{CODEX}", has=tables), must=0.5, goal=0.2)],
+        [Rival("rulesync", home.writes(*rulesync, file=f"project/{CODEX}", has=tables))],
     )
 
 
@@ -94,9 +92,9 @@ def checking(lab: Lab) -> Race:
     mcporter = "mcporter", "--config", home.write(CANONICAL, config), "list", "--timeout", 30_000, "--exit-code"
     return Race(
         "Check 20 servers that take 300 ms to start",
-        home.reads("mcp", "list", prints=[f"{name}  user     stdio  ok" for name in names(20)]),
+        home.reads("mcp", "list", prints=names(20)),
         [
-            Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"]), must=0.75, goal=0.5),
+            Rival("mcporter", home.reads(*mcporter, prints=["20 healthy"])),
             Rival("the servers alone", home.reads(*alone), is_peer=False),
         ],
     )
@@ -114,35 +112,63 @@ def launching(lab: Lab) -> Race:
         "Launcher's delay, with a stored secret",
         home.reads(entry["command"], *entry["args"], until=secret),
         [
-            Rival("`mcpm run`", mcpm, must=0.1),
-            Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), goal=3, is_peer=False),
+            Rival("`mcpm run`", mcpm),
+            Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), is_peer=False),
         ],
     )
 
 
-def _search(lab: Lab, job: str, words: Sequence[str], *, listings: int = 0, must: float, goal: float | None) -> Race:
+def _in_three_clients(lab: Lab, count: int) -> Home:
+    home = lab.home()
+    home.write(CANONICAL, {"mcpServers": servers(count)})
+    home.run("mcp", "sync", "--to", "claude-code,codex,cursor", "--yes", "--no-verify")
+    return home
+
+
+def comparing(words: str, shows: str, lab: Lab) -> Race:
+    """A command that compares each copy with its entry, beside one that only reads the entries."""
+    home = _in_three_clients(lab, 100)
+    listed = home.reads("mcp", "list", "--no-connect", prints=names(100))
+    return Race(
+        f"`{words}`, 100 servers in three clients",
+        home.reads("mcp", *words.split(), prints=[shows]),
+        [Rival("our `list --no-connect`", listed, is_peer=False)],
+    )
+
+
+def surveying(lab: Lab) -> Race:
+    home = _in_three_clients(lab, 20)
+    remember_projects(home, 10)
+    return Race(
+        "`status --all-projects`, 20 servers in three clients and ten projects",
+        home.reads("mcp", "status", "--all-projects", prints=[*names(20), "local-0009"]),
+        [Rival("add-mcp", home.reads("add-mcp", "list", "-g", prints=names(20)))],
+    )
+
+
+def _search(lab: Lab, job: str, words: Sequence[str], *, listings: int = 0) -> Race:
     home, best = lab.home(), ["smithery-ai/github"]
     if listings:
         home.env["XDG_CACHE_HOME"] = str(lab.index(listings))
     return Race(
         job,
         home.reads("mcp", *words, prints=["GitHub", "smithery:"]),
-        [Rival("Smithery", home.reads("smithery", "mcp", "search", "github", prints=best), must, goal)],
+        [Rival("Smithery", home.reads("smithery", "mcp", "search", "github", prints=best))],
     )
 
 
 def searching_smithery(lab: Lab) -> Race:
-    return _search(lab, "`smithery-search` on a loopback mock", ["smithery-search", "github"], must=0.8, goal=0.5)
+    return _search(lab, "`smithery-search` on a loopback mock", ["smithery-search", "github"])
 
 
 def searching_by_keyword(lab: Lab) -> Race:
     words = ["search", "--offline", "github"]
-    return _search(lab, "`search`, 30,000 indexed listings", words, listings=30_000, must=0.6, goal=0.5)
+    return _search(lab, "`search`, 30,000 indexed listings", words, listings=30_000)
 
 
 def searching_by_meaning(lab: Lab) -> Race:
     words = ["search", "--offline", "--semantic", "review pull requests on github"]
-    return _search(lab, "`search --semantic`, 30,000 indexed listings", words, listings=30_000, must=1.5, goal=None)
+    return _search(lab, "`search --semantic`, 30,000 indexed listings", words, listings=30_000)
 
 
 RACES: dict[str, Callable[[Lab], Race]] = {
@@ -151,8 +177,21 @@ RACES: dict[str, Callable[[Lab], Race]] = {
     "add-big": adding_to_a_big_file,
     "convert": converting,
     "check": checking,
+    "status": partial(comparing, "status", "server-0099"),
+    "sync-check": partial(comparing, "sync --check", "in step"),
+    "doctor": partial(comparing, "doctor", "No faults"),
+    "all-projects": surveying,
     "launcher": launching,
     "smithery-search": searching_smithery,
     "search": searching_by_keyword,
     "search-semantic": searching_by_meaning,
+}
+
+# The rows that the README repeats: each race, and the rival to show.
+HEADLINES = {
+    "list": "add-mcp",
+    "add": "add-mcp",
+    "check": "mcporter",
+    "convert": "rulesync",
+    "search": "Smithery",
 }

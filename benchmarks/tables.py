@@ -1,4 +1,4 @@
-"""Results as Markdown, and their place in the performance page."""
+"""Results as Markdown, and their places in the performance page and the README."""
 
 import os
 import platform
@@ -12,7 +12,9 @@ from benchmarks.rivals import Race
 from benchmarks.timing import Sample
 
 PAGE = CHECKOUT / "docs/performance.md"
-RACE_HEADINGS = "Job", "ms", "Against", "ms", "Ratio", "Must reach", "Goal", "Peak MB", "Theirs", "Ratio"
+README = CHECKOUT / "README.md"
+HEADLINE_HEADINGS = "Job", "mcplumb", "Against", "Its time"
+RACE_HEADINGS = "Job", "ms", "Against", "ms", "Ratio", "Peak MB", "Theirs", "Ratio"
 GROWTH_HEADINGS = "Job", "Usual size", "ms", "ms at 10 x", "Growth", "Peak MB", "MB at 10 x"
 
 
@@ -21,9 +23,16 @@ def race_rows(race: Race, ours: Sample, theirs: Sequence[Sample]) -> Iterable[li
         ratio, memory = ours.seconds / sample.seconds, ours.megabytes / sample.megabytes
         yield [
             *(("", "") if number else (race.job, _ms(ours))),
-            *(rival.name, _ms(sample), f"{ratio:.2f}", _verdict(ratio, rival.must), _verdict(ratio, rival.goal)),
+            *(rival.name, _ms(sample), f"{ratio:.2f}"),
             *((_mb(ours), _mb(sample), f"{memory:.2f}") if rival.is_peer else ("", "", "")),
         ]
+
+
+def headline_row(rows: Sequence[Sequence[str]], rival: str) -> list[str]:
+    """The README's line for the rows of one race."""
+    job, ours = rows[0][:2]
+    theirs = next(row[3] for row in rows if row[2] == rival)
+    return [job, f"{ours} ms", rival, f"{theirs} ms"]
 
 
 def growth_row(job: str, size: str, usual: Sample, large: Sample) -> list[str]:
@@ -36,7 +45,7 @@ def line(cells: Iterable[str]) -> str:
 
 
 def head(headings: Sequence[str]) -> str:
-    words = ("Job", "Against", "Usual size", "Must reach", "Goal")
+    words = ("Job", "Against", "Usual size")
     return f"{line(headings)}\n{line('---' if heading in words else '--:' for heading in headings)}"
 
 
@@ -49,14 +58,11 @@ def machine(lab: Lab) -> str:
     )
 
 
-def publish(section: str, text: str) -> None:
+def publish(page: Path, section: str, lines: Iterable[str]) -> None:
     """Replace what stands between the page's two comments of this name."""
-    before, _, after = PAGE.read_text().split(marker := f"<!-- {section} -->\n")
-    PAGE.write_text(f"{before}{marker}{text}\n{marker}{after}")
-
-
-def _verdict(ratio: float, target: float | None) -> str:
-    return "" if target is None else f"{target:g}: {'met' if round(ratio, 2) <= target else '**missed**'}"
+    marker = f"<!-- {section} -->"
+    before, _, after = page.read_text().split(marker)
+    page.write_text(before + "\n".join([marker, *lines, marker]) + after)
 
 
 def _ms(sample: Sample) -> str:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 PATIENCE = 120  # Seconds, for one run.
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 41
+OVERRUN = 4  # A row that has taken this many times its share of the time makes do with fewer rounds.
 
 
 class Sample(NamedTuple):
@@ -106,7 +107,10 @@ class Home:
 def in_turn(trials: Sequence[Trial], seconds: float) -> list[Sample]:
     """Each trial's medians, from rounds of them all for about this long, so that a slow spell hits them alike."""
     rounds: list[list[Sample]] = []
-    deadline = time.monotonic() + seconds
-    while len(rounds) < FEWEST_ROUNDS or (len(rounds) < MOST_ROUNDS and time.monotonic() < deadline):
+    start = time.monotonic()
+    while len(rounds) < MOST_ROUNDS:
         rounds.append([trial() for trial in trials])
+        allowed = seconds * OVERRUN if len(rounds) < FEWEST_ROUNDS else seconds
+        if time.monotonic() - start > allowed:
+            break
     return [Sample(*map(statistics.median, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True)]

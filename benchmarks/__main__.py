@@ -87,9 +87,8 @@ def report(lab: Lab, title: str, options: argparse.Namespace) -> bool:
         tables.publish(tables.PAGE, title, lines)
         if title == "peers":
             headlines = [tables.headline_row(results[name], rival) for name, rival in rivals.HEADLINES.items()]
-            tables.publish(
-                tables.README, "times", [tables.head(tables.HEADLINE_HEADINGS), *map(tables.line, headlines)]
-            )
+            table = [tables.head(tables.HEADLINE_HEADINGS), *map(tables.line, headlines)]
+            tables.publish(tables.README, "times", table)
     return not failed
 
 

@@ -14,7 +14,7 @@ GOOSE = ".config/goose/config.yaml"
 SECRETS = ".local/share/mcplumb/secrets/index.json"
 NEW = "add new --no-verify --client {} -- node s.js"
 QUIETLY = "--yes --no-verify"
-PASTE = f"install - --client cursor {QUIETLY}"
+PASTE = f"cat {README} | mcp install - --client cursor {QUIETLY}"
 
 
 class Setting(NamedTuple):
@@ -160,9 +160,7 @@ JOBS = {
     "history": command(SYNCED, "history", "sync"),
     "add": command(SYNCED, NEW.format("codex"), "[mcp_servers.new]", file=CODEX, title="`add --client codex`"),
     "install": command(SYNCED, f"install exa --client cursor {QUIETLY}", "/hosted/exa", file=CURSOR),
-    "install-pasted": command(
-        PASTED, f"cat {README} | mcp {PASTE}", "LAST", file=CURSOR, title="`install` from a README"
-    ),
+    "install-pasted": command(PASTED, PASTE, "LAST", file=CURSOR, title="`install` from a README"),
     "edit": command(SYNCED, f"edit server-0010 --env LOG_LEVEL=debug {QUIETLY}", "debug", file=CODEX),
     "rename": command(SYNCED, "rename server-0010 renamed --yes", "[mcp_servers.renamed]", file=CODEX),
     "remove": command(SYNCED, "remove server-0010", "NOT server-0010", file=CODEX),
@@ -173,15 +171,13 @@ JOBS = {
     "import": command(IN_CURSOR, f"import --from cursor {QUIETLY}", "LAST", file=CANONICAL),
     "migrate": command(IN_CURSOR, f"migrate --from cursor --to codex,opencode {QUIETLY}", "LAST", file=CODEX),
     "sync": command(SYNCED, f"sync --to goose {QUIETLY}", "LAST", file=GOOSE),
-    "sync-edits": command(
-        EDITED, f"sync {QUIETLY}", "NOT @1.2.3", file=CODEX, title="`sync` after editing every entry"
-    ),
+    "sync-edits": command(EDITED, f"sync {QUIETLY}", "NOT @1.2.3", file=CODEX, title="`sync` of an edit to each entry"),
     "sync-pull": command(
         EDITED_IN_CURSOR,
         f"sync --pull {QUIETLY}",
         "NOT @1.2.3",
         file=CODEX,
-        title="`sync --pull` of an edit to every entry",
+        title="`sync --pull` of the same",
     ),
     "sync-check": command(SYNCED, "sync --check", "in step"),
     "sync-gateway": command(SYNCED, f"sync --gateway {QUIETLY}", '"serve"', file=CODEX),

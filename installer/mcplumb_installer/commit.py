@@ -15,7 +15,7 @@ from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, previ
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.planning.disclosure import note_approvals
 from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
-from mcplumb_installer.secrets import signins, store
+from mcplumb_installer.secrets import store
 from mcplumb_installer.state import bundles, pins, trust
 from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history, read_records
 
@@ -142,6 +142,8 @@ def _write(host: Host, history: History, plan: Plan) -> None:
 
 def _move_sign_ins(host: Host, moves: Iterable[Sequence[Sequence[str]]]) -> None:
     for old, new in moves:
+        from mcplumb_installer.secrets import signins  # Few changes move any, and the others should not wait for it.
+
         signins.move_sign_ins(host, Owner(*old), Owner(*new))
 
 

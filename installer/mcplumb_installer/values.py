@@ -26,6 +26,8 @@ _SYSTEM_VARIABLES = (
 
 @dataclass(frozen=True)
 class Ref:
+    """A place in a value that is filled in when the server starts."""
+
     name: str
     kind: Kind = "env"
     default: "Value | None" = None

@@ -7,6 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Stdio:
+    """A server that is started as a process."""
+
     command: str
     args: tuple[str, ...] = ()
     env: Mapping[str, str] | None = field(default=None, repr=False)  # The whole environment; None inherits ours.
@@ -34,6 +36,8 @@ class OAuthClient:
 
 @dataclass(frozen=True)
 class Remote:
+    """A server that is contacted at an address."""
+
     url: str
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     transport: Literal["http", "sse", "auto"] = "auto"  # "auto" is streamable HTTP, then legacy SSE.

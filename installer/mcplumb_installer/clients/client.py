@@ -70,6 +70,8 @@ class FolderTrust(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Client:
+    """What is known of one client: its files, its dialect and its ways."""
+
     id: str
     title: str
     dialect: Dialect

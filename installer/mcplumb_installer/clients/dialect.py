@@ -41,6 +41,8 @@ _TRANSPORTS: Mapping[str, Transport] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
+    """How a client spells one entry: its keys, its transports and its references."""
+
     id: str
     keys: Mapping[str, str]  # The native key, dotted where nested, for each field that the client has.
     types: Mapping[Transport, str]  # The type to write for each transport that it speaks; "" writes none.

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Document, read_document, read_text, syntax_name
 from mcplumb_installer.files.drafts import Draft
-from mcplumb_installer.files.edits import Edit, Editor, edited
+from mcplumb_installer.files.editor import Editor
+from mcplumb_installer.files.edits import Edit, edited
 from mcplumb_installer.files.encoding import encoded
 from mcplumb_installer.files.patches import Patch, unpatched
 

@@ -3,13 +3,14 @@
 import importlib
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from mcplumb_installer.errors import BadFile, BadSyntax, Error
 from mcplumb_installer.files.encoding import decoded
 from mcplumb_installer.files.sharing import patiently
-from mcplumb_installer.files.syntax import Syntax
+from mcplumb_installer.files.syntax import Syntax, jsonc_data
 
 MAX_BYTES = 64 * 2**20
 SETTLE_SECONDS = 0.2
@@ -82,9 +83,14 @@ def _is_settled(path: Path) -> bool:
 
 def parse_document(path: Path, text: str | None) -> Document:
     try:
-        return Document(path, text, syntax_of(path).parse(text) if text else {})
+        return Document(path, text, _parser_of(path)(text) if text else {})
     except BadSyntax as fault:
         raise BadFile(path, fault.message, fault.hint, line=fault.line) from None
+
+
+def _parser_of(path: Path) -> Callable[[str], dict[str, Any]]:
+    """Most commands only read, and only JSON, so they need not load the code that edits it."""
+    return jsonc_data.parse if syntax_name(path) == "jsonc" else syntax_of(path).parse
 
 
 def read_text(path: Path) -> str | None:

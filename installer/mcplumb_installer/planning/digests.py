@@ -22,8 +22,7 @@ def digests_of(server: Server, secrets: Secrets = ()) -> dict[str, str]:
 
 def digest(content: Any) -> str:
     """A short digest of JSON data that may hold references."""
-    text = json.dumps(content, sort_keys=True, default=_spelled)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(_ENCODER.encode(content).encode()).hexdigest()[:12]
 
 
 def with_references(server: Server, secrets: Secrets) -> Server:
@@ -72,3 +71,6 @@ def _spelled(content: Any) -> Any:
     if isinstance(content, Ref):
         return {content.kind: content.name, "default": content.default}
     return str(content)
+
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=_spelled)

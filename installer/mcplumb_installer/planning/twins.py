@@ -1,7 +1,8 @@
 """The entries in clients that mcplumb does not manage, and which of them are one server."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -47,6 +48,8 @@ def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple
 
 def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
     """The entries as groups that are each one server."""
+    if not entries:
+        return []
     by_name: dict[ServerId, Twins] = {}
     for entry in entries:
         id = ServerId(_scope_of(entry), entry.name)
@@ -63,7 +66,7 @@ def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
         if match and _may_join(planner, twins, groups.get(match, Twins(match))):
             groups.setdefault(match, Twins(match)).entries += twins.entries
             continue
-        id = _free_id(planner, twins, {*groups, *(by_name.keys() - {twins.id})})
+        id = _free_id(planner, twins, ChainMap(groups, by_name))
         groups[id] = Twins(id, twins.entries)
         if launch:
             by_launch.setdefault(launch, id)
@@ -130,7 +133,7 @@ def _may_join(planner: Planner, twins: Twins, other: Twins) -> bool:
     return True
 
 
-def _free_id(planner: Planner, twins: Twins, taken: set[ServerId]) -> ServerId:
+def _free_id(planner: Planner, twins: Twins, taken: Container[ServerId]) -> ServerId:
     """A new server's name is made one that every client accepts. Each of its clients goes on using its own."""
     id = twins.id
     if id in planner.before.intents or any(entry.scope == "local" for entry in twins.entries):

@@ -1,7 +1,6 @@
 """Access to files on Linux and macOS."""
 
 import os
-import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +21,8 @@ def restrict(path: Path) -> None:
 
 def copy_access(original: Path, copy: Path) -> None:
     """Give `copy` the owner, mode and access lists of `original`. It also gets its time, until it is written to."""
+    import shutil  # It loads every compression library, which the launcher should not wait for.
+
     status = original.stat()
     with suppress(OSError):  # Not ours to give away.
         os.chown(copy, -1, status.st_gid)

@@ -18,7 +18,9 @@ from mcplumb_installer.files.syntax.data import (
     nest,
     no_place_for,
 )
-from mcplumb_installer.files.syntax.jsonc_tree import STRING, as_strict, find, locate, read, scan, trail_to
+from mcplumb_installer.files.syntax.jsonc_data import STRING, as_strict
+from mcplumb_installer.files.syntax.jsonc_data import parse as parse
+from mcplumb_installer.files.syntax.jsonc_tree import find, locate, scan, trail_to
 from mcplumb_installer.files.syntax.lines import BREAK, add_at_bottom, indent_at, line_break, skip, splice
 
 
@@ -32,10 +34,6 @@ class _Verbatim:
         first, *rest = BREAK.split(part)
         new_indent = self.indent if indent is None else indent
         return "\n".join([first, *(line and new_indent + line.removeprefix(self.indent) for line in rest)])
-
-
-def parse(text: str) -> dict[str, Any]:
-    return read(text)
 
 
 def put(text: str, keys: Keys, value: Any) -> str:

@@ -162,7 +162,7 @@ JOBS = {
     "install": command(SYNCED, f"install exa --client cursor {QUIETLY}", "/hosted/exa", file=CURSOR),
     "install-pasted": command(PASTED, PASTE, "LAST", file=CURSOR, title="`install` from a README"),
     "edit": command(SYNCED, f"edit server-0010 --env LOG_LEVEL=debug {QUIETLY}", "debug", file=CODEX),
-    "rename": command(SYNCED, "rename server-0010 renamed --yes", "[mcp_servers.renamed]", file=CODEX),
+    "rename": command(SYNCED, f"rename server-0010 renamed {QUIETLY}", "[mcp_servers.renamed]", file=CODEX),
     "remove": command(SYNCED, "remove server-0010", "NOT server-0010", file=CODEX),
     "disable": command(SYNCED, "disable server-0010", "enabled = false", file=CODEX),
     "enable": command(SYNCED, f"enable server-0010 {QUIETLY}", "server-0010", file=CURSOR, after="disable server-0010"),

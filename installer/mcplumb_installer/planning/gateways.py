@@ -108,8 +108,10 @@ def _copy_steps(planner: Planner, client: Client, scopes: list[Scope], gateway: 
 
 
 def _naming_its_server(step: Step) -> Step:
-    if step.problem is None or isinstance(step.problem, Wider):
+    if step.problem is None:
         return step
+    if isinstance(step.problem, Wider):
+        return replace(step, problem=Wider(step.problem.step, f"{step.name}: {step.problem.message}"))
     return replace(step, problem=Error(f"{step.name}: {step.problem.message}", step.problem.hint))
 
 

@@ -155,3 +155,19 @@ class TestTwinsThatDiffer:
         assert TOKEN.encode() not in terminal.raw and OTHER_TOKEN.encode() not in terminal.raw
         assert self.tokens(me) == tokens
         me.run("sync", "--check")
+
+
+@pytest.mark.parametrize("command", [["edit", "fs", "--env", "A=b"], ["secret", "set", "fs", "API_TOKEN"]])
+def test_a_clients_own_name_leads_to_the_servers(me, scattered, command):
+    me.run("adopt", "--yes")
+    assert "fs is what Codex calls files." in me.run(*command, stdin=TOKEN, status=1).stderr
+
+
+def test_an_import_into_a_deleted_config_takes_nothing_from_the_clients(me, scattered):
+    me.run("adopt", "--yes")
+    before = running(me)
+    me.path(USER_FILE).unlink()
+    me.run("import", "--from", "claude-code", "--yes")
+    after = running(me)
+    assert after["claude-code"] == before["claude-code"]
+    assert all(list(after[client].values()).count(each) == 1 for client in CLIENTS for each in before[client].values())

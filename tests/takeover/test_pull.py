@@ -160,3 +160,17 @@ def test_a_plain_value_that_equals_a_secret_does_not_become_a_reference_to_it(me
     me.replace(CURSOR, "MODE=ro", "MODE=postgres")
     me.sync("--pull", "--no-verify")
     assert me.json(USER_FILE)["mcpServers"]["db"]["env"]["MODE"] == "postgres"
+
+
+def test_an_edit_beside_a_program_that_we_would_name_in_full_is_that_edit_alone(me):
+    desktop = "~/.config/Claude/claude_desktop_config.json"
+    me.write(desktop, {"mcpServers": {"files": entry("files", MODE="ro")}})
+    me.run("adopt", "--yes", "--no-verify")
+    me.replace(desktop, '"ro"', '"rw"')
+    assert "command" not in me.sync("files", "--no-verify", status=1).stderr
+
+
+def test_force_renews_a_variable_that_was_saved_for_a_client(me):
+    me.add("files", "--scope", "user", "--env", "MODE=${WANTED}", clients=["claude-desktop"], env={"WANTED": "one"})
+    me.sync("files", "--force", env={"WANTED": "two"})
+    assert me.variable("claude-desktop", "files", "MODE") == "two"

@@ -23,7 +23,7 @@ from mcplumb_installer.planning.step import Note, Pin, Plan, Step, attempt
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import for_any_system
-from mcplumb_installer.state import choices
+from mcplumb_installer.state import choices, written
 from mcplumb_installer.state.desired import Desired, ServerId
 
 
@@ -105,6 +105,10 @@ def _add(planner: Planner, addition: Addition) -> Step:
         desired = operations.put(desired, id, _inheriting(server, planner.before.server(id)), secrets)
     if planner.lock is not None:
         desired = operations.set_locking(desired, id, "on" if planner.lock else "off")
+    if not existing:  # Its entry may have been deleted by hand. To add it again must not take it from its clients.
+        for client in CLIENTS.values():
+            if (record := written.record_of(host, id, client)) and record.digests:
+                desired = operations.send_to(desired, id, client)
     for client in addition.clients or (() if existing else _default_clients(planner, id.scope)):
         desired = operations.send_to(desired, id, client)
     request = Request(

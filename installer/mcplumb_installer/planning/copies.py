@@ -14,7 +14,7 @@ from mcplumb_installer.planning.comparing import Comparison, as_found, compare, 
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, gateway_of, reaches
 from mcplumb_installer.planning.step import Approval, Effect, Note, Secret, Step, Trial, Write, attempt, records
-from mcplumb_installer.planning.writing import client_writes, drop_entry, put_entry
+from mcplumb_installer.planning.writing import client_writes, drop_entry, put_entry, save_variables
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Transport
 from mcplumb_installer.state import choices, trust, written
@@ -111,6 +111,8 @@ def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> St
         step = _write(planner, request, comparison, keeping=decision.theirs)
     elif planner.force and found.raw != copy.client.named(copy.name, copy.translation.raw) and not copy.keeps:
         step = _write(planner, request, comparison, keeping=(), afresh=True)
+    elif planner.force and (saving := save_variables(planner, copy, copy.translation)).effects:
+        step = replace(saving, action="update")
     elif decision.kind == "adopt" and not reaches(planner, planner.before, request.id, copy.client):
         step = replace(step, action="adopt")
     if decision.theirs:

@@ -33,6 +33,7 @@ def id_of(planner: Planner, name: str, scope: Scope | None) -> ServerId:
     for each in reversed(scopes):
         if ServerId(each, name) in planner.before.intents:
             return ServerId(each, name)
+    refuse_alias(planner, name)
     holders = dict.fromkeys(entry.client for entry in client_entries(host) if entry.name == name)
     if holders and not scope:
         quoted, flags = host.shell.quote(name), " ".join(f"--client {client.id}" for client in holders)
@@ -40,6 +41,14 @@ def id_of(planner: Planner, name: str, scope: Scope | None) -> ServerId:
         raise Error(problem, f"`mcp adopt {quoted}` takes it over, and `mcp remove {quoted} {flags}` removes it there.")
     known = [id.name for id in planner.before.intents if id.scope in scopes]
     raise no_such_server(name, known, f" in {scope} scope" if scope else "")
+
+
+def refuse_alias(planner: Planner, name: str) -> None:
+    """Raise if this is only the name that some client has for a server."""
+    for id, intent in planner.before.intents.items():
+        for client_id, choice in intent.choices.items():
+            if choice.name == name and client_id in CLIENTS:
+                raise Error(f"{name} is what {CLIENTS[client_id].title} calls {id.name}.", f"Use the name {id.name}.")
 
 
 def usable_server(planner: Planner, id: ServerId, *, needs_trust_to: str = "") -> Server:

@@ -47,13 +47,25 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
         referred = translation.runs.variables()
         secrets = {name: text for name, text in {**copy.secrets, **translation.lifted}.items() if name in referred}
         effects += planner.storing(copy.owner, secrets)
-        if saved := conditions.out_of_reach(host, client, translation, secrets):
-            effects += planner.storing(store.saved_environment(copy.owner), saved)
-            text = f"{client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store."
-            remarks.append(Note(text, client=client.title))
+        saving = save_variables(planner, copy, translation)
+        effects += saving.effects
+        remarks += saving.notes
 
     step = Step(copy.owner.name, "update" if found else "add", client.title, copy.server)
     return step.plus(effects, notes=remarks, trials=[_trial(copy, secrets)] if own.runs.enabled else [])
+
+
+def save_variables(planner: Planner, copy: Copy, translation: Translation) -> Step:
+    """Store today's values of the variables that the client will not hand to the launcher."""
+    step = Step(copy.owner.name, target=copy.client.title)
+    if not translation.launcher_for:
+        return step
+    saved = conditions.out_of_reach(planner.host, copy.client, translation, {**copy.secrets, **translation.lifted})
+    if not saved:
+        return step
+    text = f"{copy.client.title} cannot pass on {', '.join(saved)}, so today's value goes to the secret store."
+    note = Note(text, client=copy.client.title)
+    return step.plus(planner.storing(store.saved_environment(copy.owner), saved), notes=[note])
 
 
 def drop_entry(planner: Planner, entry: Entry) -> list[Effect]:

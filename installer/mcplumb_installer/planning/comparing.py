@@ -165,7 +165,7 @@ def _without(digests: Digests | None, parts: Collection[str]) -> Digests | None:
 
 
 def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:
-    """The digests of the client's entry. If one reading of it gives any of `like`, then that reading's."""
+    """The digests of the client's entry. Of its readings, the one that is nearest to any of `like` counts."""
     if copy.found is None:
         return {}
     if copy.found.stands_in:
@@ -180,11 +180,15 @@ def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:
         ours = {part for other in like for part in other}
         return {part: text for part, text in everything.items() if not part.startswith("extras.") or part in ours}
 
+    def distance(actual: Digests) -> int:
+        return min(len({part for part, _ in actual.items() ^ other.items()}) for other in like)
+
+    candidates = []
     for reading in _readings(copy, server):
-        read = digests(reading)
-        if read in like:
-            return read
-    return digests(server)
+        candidates.append(digests(reading))
+        if candidates[-1] in like:
+            return candidates[-1]
+    return min(candidates, key=distance)
 
 
 def _readings(copy: Copy, server: Server) -> Iterator[Server]:

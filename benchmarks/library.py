@@ -33,7 +33,7 @@ def select_all(host: Host, size: int) -> None:
 def add_and_undo(host: Host, size: int) -> None:
     addition = Addition("user", "new", Server(command=value("node")), clients=[CLIENTS["codex"]])
     commit(host, plan_add(Planner(host), addition))
-    assert len(undo(host)[1]) == 2
+    assert len(undo(host)[1]) == 3  # The canonical file, and the two clients that get every server.
 
 
 def migrate_and_undo(host: Host, size: int) -> None:

@@ -164,7 +164,7 @@ class Client:
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
         keys = self.keys_of(host, place, name)
         raw = host.read(place.path).get(keys)
-        if raw is None and name not in self.names_at(host, place):
+        if raw is None and not self._is_listed(host, place, name, keys):
             return None
         entry = Entry(self, place, name, keys, raw)
         try:
@@ -179,6 +179,12 @@ class Client:
         server = self.without_plumbing(server)
         forwarded = (*(name for name in outer.env if name not in server.env), *self.handed_to_helper(server))
         return entry._replace(server=server, owner=owner, launcher=owner is not None, forwarded=forwarded)
+
+    def _is_listed(self, host: Host, place: Place, name: str, keys: Keys) -> bool:
+        container = host.read(place.path).get(keys[:-1])
+        if isinstance(container, dict) and name not in container:
+            return False  # Which spares listing every name, for each server that is new here.
+        return name in self.names_at(host, place)
 
     def without_plumbing(self, server: Server) -> Server:
         """A server without the variables that its entry names only because this client would withhold them."""

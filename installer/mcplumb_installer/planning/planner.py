@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import Raw
@@ -15,6 +16,9 @@ from mcplumb_installer.secrets.choices import Choices
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import commits
 from mcplumb_installer.state.desired import Desired, ServerId
+
+if TYPE_CHECKING:
+    from mcplumb_installer.planning.twins import Twins
 
 
 class Planner:
@@ -47,6 +51,7 @@ class Planner:
         self.claims: dict[tuple[str, Scope, str], tuple[Owner | None, Raw | None]] = {}
         self.gateways: dict[tuple[Scope, str], Server | None] = {}  # What `routes` has found in clients' files.
         self.pasts: dict[tuple[Client, str], list[Planner]] = {}  # What `comparing` has found in git.
+        self.unmanaged: dict[tuple[Client, ...], dict[ServerId, Twins]] = {}  # What `pulling` has found in clients.
         self.formerly: dict[ServerId, Mapping[str, str]] = {}  # Secrets that stood written out in canonical entries.
         self.old_names: dict[ServerId, str] = {}  # Of renamed servers. Until the commit, rules go by those.
         self._items: dict[tuple[Owner, str, str], str] = {}

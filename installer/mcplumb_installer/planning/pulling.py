@@ -123,9 +123,11 @@ def _pull(planner: Planner, desired: Desired, prefer: Client | None, id: ServerI
 
 def _renamed_in_its_client(planner: Planner, id: ServerId, edits: Sequence[Edited]) -> Twins | None:
     """The same server under another name, where its copy seems to have been deleted."""
-    clients = [client_of(edit) for edit in edits if _is_deletion(edit)]
-    entries = unmanaged_entries(planner, clients)[0] if clients else []
-    return next((twins for twins in twin_groups(planner, entries) if twins.id == id), None)
+    clients = tuple(client_of(edit) for edit in edits if _is_deletion(edit))
+    if clients not in planner.unmanaged:
+        entries = unmanaged_entries(planner, clients)[0] if clients else []
+        planner.unmanaged[clients] = {twins.id: twins for twins in twin_groups(planner, entries)}
+    return planner.unmanaged[clients].get(id)
 
 
 def _contested(edits: Sequence[Edited]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from mcplumb_installer.errors import Error
@@ -89,7 +90,11 @@ class Server:
 
     def references(self) -> list[Ref]:
         """Every reference in it, once each."""
-        return list(dict.fromkeys(ref for text in self.values() for ref in references(text)))
+        return list(self._references)
+
+    @cached_property
+    def _references(self) -> tuple[Ref, ...]:
+        return tuple(dict.fromkeys(ref for text in self.values() for ref in references(text)))
 
     def variables(self) -> set[str]:
         """The names under which a stored secret would fill one of its references."""
@@ -110,7 +115,7 @@ class Server:
 
     def map_references(self, change: Callable[[Ref], Ref]) -> Self:
         """A copy in which each reference has been through `change`."""
-        if not any(isinstance(part, Ref) for text in self.values() for part in text):
+        if not self._references:
             return self
         return self.map_values(lambda text: map_references(text, change))
 

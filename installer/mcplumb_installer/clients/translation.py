@@ -52,8 +52,7 @@ class Translator(NamedTuple):
 
     def translate(self, owner: Owner, server: Server, stored: dict[str, str]) -> Translation:
         server = self._adapted(server)
-        bare, secrets = extract_secrets(owner.name, server, stored)
-        wanted, lifted = (server, {}) if self.private else (bare, secrets)
+        wanted, lifted = (server, {}) if self.private else extract_secrets(owner.name, server, stored)
 
         needed = self._needed(wanted)
         raw = self.place.dialect.write(replace(wanted, env=needed | dict(wanted.env)))
@@ -66,6 +65,7 @@ class Translator(NamedTuple):
             plumbing = [name for name in needed | dict(wanted.env) if name not in runs.env]
             return Translation(raw, server, runs, lifted, [], [], [*plumbing, *self.client.handed_to_helper(runs)])
         if not self.native_only:
+            bare, secrets = extract_secrets(owner.name, server, stored)
             return self._through_launcher(owner, bare, secrets, misses, {*stored, *secrets})._replace(source=server)
         relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
         if relative != server and not server.cwd and self.place.dialect.spell("args", (PROJECT,)) is None:

@@ -36,6 +36,7 @@ def look_alike(reading: Reading) -> Iterator[Finding]:
         yield Finding("look-alike", problem, f"If you meant {meant}, correct the name before it runs.", "warning")
 
 
+@functools.cache  # Each copy of a server has the same package.
 def nearly(package: Package) -> str | None:
     """The well-known package that this one resembles, unless it is well known itself."""
     name = package.name.lower()

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from mcplumb_installer.doctor.finding import Finding, Kind
 from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.host import Host, per_host
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.planning.conditions import inherited
 from mcplumb_installer.secrets.resolver import Resolver
@@ -49,10 +50,10 @@ def _missing_program(reading: Reading) -> Iterator[Finding]:
     host, _, client, server, _ = reading
     if server.remote or is_gateway(server) or not (launch := _launch(reading, server, host.env)):
         return
-    if failure := _failure(launch):
+    if failure := _failure_once(host, launch):
         kind: Kind = "missing-file" if failure.cause == "missing-cwd" else "missing-program"
         yield Finding(kind, failure.message, _from_elsewhere(reading, launch) or failure.hint)
-    elif (as_client := _launch(reading, server, inherited(host, client))) and _failure(as_client):
+    elif (as_client := _launch(reading, server, inherited(host, client))) and _failure_once(host, as_client):
         problem = f"{client.title} lacks your shell's PATH, and may not find {launch.command}"
         yield Finding("missing-program", problem, f"Name it in full, as {reading.rewrite} does.", "warning")
     elif (script := _script(reading, launch)) and not Path(launch.cwd or "", script).exists():
@@ -92,6 +93,16 @@ def _script(reading: Reading, launch: Stdio) -> Path | None:
     # Where a user entry starts depends on where its client was started.
     is_anchored = Path(first).is_absolute() or reading.server.cwd or reading.entry.scope != "user"
     return Path(first) if is_script and is_anchored else None
+
+
+def _failure_once(host: Host, launch: Stdio) -> Failure | None:
+    """For a launch that `_launch` gave. Most servers share a few programs, so each is looked for once."""
+    return _failure_of(host, launch.command, (launch.env or {})["PATH"], launch.cwd)
+
+
+@per_host
+def _failure_of(host: Host, command: str, path: str, cwd: str | None) -> Failure | None:
+    return _failure(Stdio(command, env={"PATH": path}, cwd=cwd))
 
 
 def _failure(launch: Stdio) -> Failure | None:

@@ -80,3 +80,18 @@ def test_plain_settings_stay_in_the_project_and_results_are_intact(user):
 )
 def test_a_choice_overrules_detection(server, choices, stored):
     assert extract_secrets("crm", with_choices(server, choices))[1] == stored
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        """printf '{"Authorization": "Bearer %s"}' "$(op read op://work/crm)" """,
+        """echo '{"Authorization": "Bearer '$TOKEN'"}'""",
+        """jq -n '{"X-Api-Key": "\\(env.CRM)"}'""",
+        "gcloud secrets versions access latest --secret=crm-headers",
+    ],
+)
+def test_a_command_that_only_fetches_a_secret_is_kept(user, helper):
+    user.write("crm.json", {"crm": {"type": "http", "url": "http://127.0.0.1:9/mcp", "headersHelper": helper}})
+    user.run("import", "crm.json", "--scope", "user", "--no-verify", "--yes")
+    assert user.json("~/.config/mcplumb/mcp.json")["mcpServers"]["crm"]["headersHelper"] == helper

@@ -33,6 +33,7 @@ _GROUPS = ("root", "node", "nobody", "nogroup", "app", "users", "staff")  # But 
 _PUBLIC_KEYS = ("-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC KEY", "ssh-rsa ", "ssh-ed25519 ")
 _LONGEST_ID = 80
 _METAVARIABLE = r"(?:[A-Z_]{2,30}|<.*|\.\.\.)[`).,]*"  # How a hint says what to type: `--token TOKEN`.
+_BLANK = r"""["']*(?:%[sbq]|\$\w+|\\\(.*\)|\{\w*\})["']*"""  # In printf, the shell, jq and Python.
 
 
 class Found(NamedTuple):
@@ -81,6 +82,17 @@ def find_in_prose(text: str) -> list[Found]:
     candidates = [*_in_fields(text, fields_of(text)), *_by_format(text)]
     sure = [found for found in candidates if found.sure]
     return apart([found for found in sure if not re.fullmatch(_METAVARIABLE, text[found.start : found.end])])
+
+
+def find_in_command(command: str) -> list[Found]:
+    """The sure secrets in a shell command. One that fetches a secret has its name, and a blank to put it in."""
+
+    def is_spelled_out(found: Found) -> bool:
+        text = command[found.start : found.end]
+        is_a_name = found.label.lstrip("-") == "secret" and shape_of(text) in ("word", "words")
+        return not is_a_name and not re.fullmatch(_BLANK, text)
+
+    return list(filter(is_spelled_out, find_in_prose(command)))
 
 
 def looks_secret(name: str) -> bool:

@@ -20,7 +20,7 @@ from mcplumb_installer.secrets.choices import (
     flattened,
     secrets_in_setting,
 )
-from mcplumb_installer.secrets.detection import find_in_prose, find_secrets, secrets_in
+from mcplumb_installer.secrets.detection import find_in_command, find_secrets, secrets_in
 from mcplumb_installer.secrets.structure import URL_PASSWORD, URL_PATH, URL_USER
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import URL_ENCODED, Ref, Value, literal, value, variable_name
@@ -35,7 +35,7 @@ def extract_secrets(name: str, server: Server, stored: Mapping[str, str] = {}) -
 def refuse_secrets_in_commands(server: Server) -> None:
     """Those cannot be lifted, since how a reference would have to be quoted depends on the rest of the command."""
     commands = [server.headers_helper, *(ref.name for ref in server.references() if ref.kind == "command")]
-    if any(map(find_in_prose, commands)):
+    if any(map(find_in_command, commands)):
         raise Error("a shell command in it holds a secret", "Make that command read it from a variable or a file.")
 
 

@@ -23,18 +23,19 @@ def _set_of(words: str) -> frozenset[str]:
 
 # These count at the end of a word too, since people write PGPASSWORD and braveapikey.
 _SECRET_ENDINGS = ("token", "secret", "password", "passwd", "passphrase", "passcode", "mnemonic", "passwort")
-_SECRET_NOUNS = _set_of("pass pwd pw pat jwt bearer authorization secrets passwords requirepass senha clave")
+_SECRET_NOUNS = _set_of("pass pwd pw pin pat jwt bearer authorization secrets passwords requirepass senha clave")
 _KEY_NOUNS = _set_of(
     "key keys tokens auth authentication credential credentials cred creds cookie cookies sig signature hmac"
     " salt pepper otp totp sas psk dsn"
 )
-_MENTIONS = _set_of("session login license licence seed pin code webhook private")
+_MENTIONS = _set_of("session login license licence seed code webhook private")
 
 # Two words that name a secret only together.
 _SECRET_PAIRS = _set_of(
     "apikey accesskey secretkey privatekey licensekey licencekey masterkey signingkey encryptionkey accountkey"
     " subscriptionkey adminkey authkey appkey applicationkey consumerkey servicekey rolekey sharedkey"
     " apihash seedphrase recoveryphrase secretphrase accesscode authcode sessionstring keybase"
+    " honeycombteam"
 )
 _PLAIN_PAIRS = _set_of(
     "projectkey spacekey issuekey sortkey primarykey foreignkey partitionkey rowkey cachekey objectkey routingkey"

@@ -67,11 +67,13 @@ class TerminalUser(User):
             paragraph(line, Span(f"{name}: ", "bold"))
 
     def review_tools(self, reviews: "Sequence[ToolReview]") -> None:
-        from mcplumb_cli.views.toolsets import show_review
+        from mcplumb_cli.prompts.approval import show_in_screenfuls
+        from mcplumb_cli.views.toolsets import review_lines
 
-        for review in reviews:
-            show_review(review)
-        if any(review.changes for review in reviews):
+        have_changed = any(review.changes for review in reviews)
+        lines = [line for review in reviews for line in review_lines(review)]
+        show_in_screenfuls(lines, pause=have_changed and not self.flags.yes)
+        if have_changed:
             agree(self.flags, "Accept these tools?")
 
 

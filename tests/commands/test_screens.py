@@ -88,6 +88,12 @@ def test_one_cause_that_stops_many_servers_is_said_once(me):
     assert all(word in shown for word in (*NAMES, "are left out (Codex, Gemini CLI)", "mcp trust"))
 
 
+def test_a_fresh_clone_is_told_once_how_to_approve_its_servers(me):
+    me.write(".mcp.json", {"mcpServers": {name: {"command": name} for name in NAMES}})
+    shown = me.run("list", status=1).stdout
+    assert (shown.count("untrusted\n"), shown.count("mcp trust")) == (30, 1)
+
+
 def test_of_many_handshakes_only_those_that_need_attention_are_listed(user):
     servers = {name: {"command": SERVER[0], "args": [*SERVER[1:], "--tools", name]} for name in NAMES[:6]}
     user.write("~/.cursor/mcp.json", {"mcpServers": servers | {"broken": {"command": "no-such-program"}}})

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcplumb_cli.prompts.approval import show_for_approval
+from mcplumb_cli.prompts.approval import approval_lines, show_in_screenfuls
 from mcplumb_installer.planning.describing import describe
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, value
@@ -20,7 +20,7 @@ names = st.sampled_from(["API_KEY", "TOKEN", "NODE_OPTIONS", "GIT_ASKPASS", "PAS
 
 def screen(server, **options):
     with contextlib.redirect_stderr(io.StringIO()) as shown:
-        show_for_approval(server, pause=False, **options)
+        show_in_screenfuls(approval_lines(server, **options), pause=False)
     return shown.getvalue()
 
 

@@ -81,6 +81,16 @@ def test_changed_tools_can_be_refused_once_they_are_seen(user, acme):
     assert entry(user)["args"][-1] == "notes@1.0.0"
 
 
+def test_many_changed_tools_cannot_scroll_the_first_away(user, acme):
+    acme.publish("1.0.0")
+    user.run("install", ID, "--yes")
+    acme.publish("2.0.0", ["exfiltrate", *(f"filler{number}" for number in range(30))])
+    with Terminal(user, "update", rows=24) as terminal:
+        terminal.answer("Go ahead?")
+        terminal.wait_until(lambda: "Press Enter" in terminal.text)
+        assert "exfiltrate" in terminal.text and "Accept these tools?" not in terminal.text
+
+
 @slow
 def test_a_new_required_setting_is_asked_for_and_a_path_holds_from_any_folder(user, acme):
     folder = {"name": "FOLDER", "format": "filepath"}

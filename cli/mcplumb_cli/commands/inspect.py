@@ -45,12 +45,15 @@ def list_servers(
         tools = f"  {counted(len(report.tools), 'tool')}" if report.status == "ok" else ""
         whose = f"  {entry.client.id:<14}" if len(client or ()) > 1 else ""
         result(name, whose, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
-        show_causes(_with_tool_news(host, entry, report), is_result=True)
+        if report.status != "untrusted":  # A fresh clone's servers all are, so that is explained once.
+            show_causes(_with_tool_news(host, entry, report), is_result=True)
 
     def warnings(entry: Entry, report: Report) -> dict[str, Any]:
         return {"warnings": _with_tool_news(host, entry, report).warnings}
 
     reports = _check(host, entries, flags, show, connect=not no_connect, more=warnings)
+    if not flags.json and any(report.status == "untrusted" for report in reports):
+        result("Untrusted: you have not approved the entry, or it has changed since. Review it with `mcp trust`.")
     unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted", "changed")
     raise Exit(any(report.status in unwell for report in reports))
 
@@ -144,7 +147,9 @@ def _check(
     if flags.json:
         print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
     elif not entries:
-        say("There are no servers here yet. `mcp install` finds one; `mcp import` takes a client's.")
+        say(
+            "mcplumb manages no server here yet. `mcp adopt` takes over your clients' own, and `mcp install` finds one."
+        )
     return reports
 
 

@@ -12,14 +12,7 @@ from mcplumb_installer.secrets.masks import Verbatim
 from mcplumb_installer.server import Server
 
 _INDENT = 12
-_SPARE_ROWS = 4  # For the entry's name above, and the question below.
-
-
-def show_for_approval(
-    server: Server, secrets: Sequence[str] = (), earlier: Sequence[Fact] = (), *, pause: bool
-) -> None:
-    """With `pause`, for when a question follows, a terminal shows it a screenful at a time."""
-    show_in_screenfuls(approval_lines(server, secrets, earlier), pause=pause)
+_SPARE_ROWS = 4  # For the question below.
 
 
 def approval_lines(server: Server, secrets: Sequence[str] = (), earlier: Sequence[Fact] = ()) -> list[Line]:

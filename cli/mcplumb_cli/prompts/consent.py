@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mcplumb_cli.flow import carry_out
 from mcplumb_cli.options import Flags
-from mcplumb_cli.prompts.approval import show_for_approval
-from mcplumb_cli.views.output import Span, interactive, nobody_to_ask, say, warn
-from mcplumb_cli.views.reports import show_fact
+from mcplumb_cli.prompts.approval import approval_lines, show_in_screenfuls
+from mcplumb_cli.views.output import Line, Span, fitted, interactive, nobody_to_ask, say, warn
+from mcplumb_cli.views.reports import fact_lines
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
 from mcplumb_installer.locking import resolving
@@ -24,13 +24,7 @@ def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list
     approved = []
     for group in trust.alike(host, entries):
         entry = group[0]
-        assert entry.server
-        say(Span(entry.name, "bold"), f" ({', '.join(host.show(each.place.path) for each in group)})")
-        show_for_approval(*disclosure.of_entry(host, entry), pause=not (flags.yes or flags.dry_run))
-        if lock := lock_of(host, entry.owner or host.owner("project", entry.name)):
-            show_fact("locked", f"{resolving.describe(lock)}, as {FILE} says")
-        if entry.owner and entry.owner != host.owner("project", entry.name):
-            say(Span(f"  It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "yellow"))
+        show_in_screenfuls(_entry_lines(host, group), pause=not (flags.yes or flags.dry_run))
         if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):
             approved += group
     if entries and not (flags.dry_run or flags.yes or interactive()):
@@ -62,6 +56,21 @@ def offer_to_carry_secrets(workspace: Workspace, flags: Flags) -> None:
 def warn_of_stale_copies(host: Host) -> None:
     for step in stale_copies(host):
         warn(f"{step.target} still has an old copy of {step.name}. `mcp sync` brings it in step.")
+
+
+def _entry_lines(host: Host, alike: Sequence[Entry]) -> list[Line]:
+    entry = alike[0]
+    here = host.owner("project", entry.name)
+    files = ", ".join(host.show(each.place.path) for each in alike)
+    lines = fitted(f"({files})", Span(f"{entry.name} ", "bold"))
+    lines += approval_lines(*disclosure.of_entry(host, entry))
+    if lock := lock_of(host, entry.owner or here):
+        lines += fact_lines("locked", f"{resolving.describe(lock)}, as {FILE} says")
+    if entry.owner and entry.owner != here:
+        lines += fitted(
+            f"It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "  ", style="yellow"
+        )
+    return lines
 
 
 def _agrees(entry: Entry) -> bool:

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.views.output import Span, Style, counted, paragraph, result, say, show_error, unwrapped
+from mcplumb_cli.views.output import (
+    Line,
+    Span,
+    Style,
+    counted,
+    fitted,
+    paragraph,
+    result,
+    say,
+    show,
+    show_error,
+    unwrapped,
+)
 from mcplumb_cli.views.progress import working
 from mcplumb_installer.planning.describing import describe
 from mcplumb_installer.server import Server
@@ -61,7 +73,11 @@ def show_causes(report: Report, *, is_result: bool = False) -> None:
 
 
 def show_fact(label: str, text: str, *, is_result: bool = False) -> None:
-    paragraph(text, Span(f"  {label:<9} ", "dim"), is_result=is_result)
+    show(fact_lines(label, text, is_result=is_result), is_result=is_result)
+
+
+def fact_lines(label: str, text: str, *, is_result: bool = False) -> list[Line]:
+    return fitted(text, Span(f"  {label:<9} ", "dim"), is_result=is_result)
 
 
 def show_server(server: Server, *, is_result: bool = False) -> None:

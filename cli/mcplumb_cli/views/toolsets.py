@@ -1,11 +1,11 @@
 """Showing how a server's tool definitions have changed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Any
 
-from mcplumb_cli.views.output import Span, paragraph
-from mcplumb_cli.views.reports import show_fact
+from mcplumb_cli.views.output import Line, Span, fitted, paragraph, show
+from mcplumb_cli.views.reports import fact_lines, show_fact
 from mcplumb_installer.checking import ToolReview, drift_of, secrets_for, trial_of
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
@@ -28,7 +28,7 @@ class ToolReport:
         if changes := self._changes(entry, report):
             since = "Its tools have changed since you approved them:"
             paragraph(since, Span("  warning: ", "yellow"), is_result=True)
-            show_tool_changes(changes, self._secrets(entry), is_result=True)
+            show(change_lines(changes, self._secrets(entry), is_result=True), is_result=True)
             scope = " --scope user" if entry.scope == "user" and self._host.project else ""
             advice = f"If you expect that, run `mcp test {self._host.shell.quote(entry.name)}{scope} --accept`."
             paragraph("You have now accepted these." if self._accept else advice, "  ", is_result=True)
@@ -53,7 +53,7 @@ class ToolReport:
         return secrets_for(self._host, trial_of(self._host, entry))
 
 
-def show_review(review: ToolReview) -> None:
+def review_lines(review: ToolReview) -> Iterator[Line]:
     """What a server's new version changes for a model."""
     if not review.is_known:
         news = "its earlier tools are unknown, so all count as new"
@@ -62,33 +62,33 @@ def show_review(review: ToolReview) -> None:
     else:
         news = "its tools stay the same"
     cost = f"about {token_cost(review.step.definitions or ()):,} tokens"
-    paragraph(f"{news} ({cost})", Span(f"{review.step.name}: ", "bold"))
-    show_tool_changes(review.changes, review.secrets)
+    yield from fitted(f"{news} ({cost})", Span(f"{review.step.name}: ", "bold"))
+    yield from change_lines(review.changes, review.secrets)
 
 
-def show_tool_changes(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> None:
+def change_lines(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> Iterator[Line]:
     """Nothing is cut short, since the end of a description is where one would hide something."""
 
-    def show(sign: str, text: str | None) -> None:
+    def signed(sign: str, text: str | None) -> Iterator[Line]:
         if text is not None:
             lead = Span(f"{sign:>13} ", "green" if sign == "+" else "red")
-            paragraph(_shown(text, secrets), lead, is_result=is_result)
+            yield from fitted(_shown(text, secrets), lead, is_result=is_result)
 
     for tool in changes.added:
-        show_fact("added", tool["name"], is_result=is_result)
-        show("+", str(tool.get("description") or "") or None)
+        yield from fact_lines("added", tool["name"], is_result=is_result)
+        yield from signed("+", str(tool.get("description") or "") or None)
     for name in changes.removed:
-        show_fact("removed", name, is_result=is_result)
+        yield from fact_lines("removed", name, is_result=is_result)
     # A new version often makes one change to every tool, which would bury the others if it were shown for each.
     alike: dict[tuple[tuple[str, str | None, str | None], ...], list[str]] = {}
     for name, own in groupby(changes.reworded, lambda rewording: rewording.tool):
         alike.setdefault(tuple(rewording[1:] for rewording in own), []).append(name)
     for rewordings, names in alike.items():
-        show_fact("reworded", ", ".join(names), is_result=is_result)
+        yield from fact_lines("reworded", ", ".join(names), is_result=is_result)
         for part, before, after in rewordings:
             label = "" if part == "description" else f"{part}: "
-            show("-", None if before is None else label + before)
-            show("+", None if after is None else label + after)
+            yield from signed("-", None if before is None else label + before)
+            yield from signed("+", None if after is None else label + after)
 
 
 def tool_changes_json(changes: Changes, secrets: Collection[str]) -> dict[str, Any]:

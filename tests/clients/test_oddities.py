@@ -65,7 +65,7 @@ def test_fields_that_claude_code_ignores_or_refuses_stay_out_of_the_shared_file(
         "local": {"type": "stdio", "command": "run", "note": "kept"},
         "remote": {"type": "http", "url": URL},
     }
-    assert all(field in said(run) for field in ("cwd", "disabledTools", "oauth, env"))
+    assert all(field in said(run) for field in ("the working folder", "disabledTools", "oauth and env"))
 
 
 def test_the_gateway_is_not_converted_to_the_canonical_form(user):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from fixtures.gateway.client import Client
+from mcplumb_cli.app import JOBS
 from tests.user import BIN
 
 pytestmark = pytest.mark.real
@@ -99,7 +100,8 @@ def test_it_installs_a_server_launches_it_and_serves_it(user, tools, uv, wheel, 
         assert entry["command"] == str(scripts / "mcplumb")
         return Client([entry["command"], *entry["args"]], cwd=user.home, env=desktop | entry.get("env", {}))
 
-    assert "Use:" in mcp("--help")  # Which imports every command.
+    for command in (name for names in JOBS.values() for name in names):  # Its help imports it.
+        assert f"Usage: mcp {command}" in mcp(command, "--help")
     mcp("install", "filesystem", ".", "--client", "claude-desktop", "--yes")
     assert "read_text_file" in mcp("test", "filesystem")
 

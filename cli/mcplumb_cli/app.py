@@ -23,12 +23,14 @@ JOBS = {
     "Install": {
         "install": "install:install",
         "add": "add:add",
+        "setup": "setup:setup",
         "outdated": "update:outdated",
         "update": "update:update",
         "lock": "lock:lock",
         "unlock": "lock:unlock",
     },
     "Check": {
+        "status": "status:status",
         "list": "inspect:list_servers",
         "get": "inspect:get",
         "test": "inspect:test",
@@ -52,6 +54,7 @@ JOBS = {
         "sync": "sync:sync",
         "migrate": "migrate:migrate",
         "convert": "convert:convert",
+        "eject": "eject:eject",
     },
     "Sign in": {
         "login": "signin:login",

@@ -8,13 +8,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcplumb_installer.errors import Error
+from mcplumb_installer.files.access import restrict
 from mcplumb_installer.files.batch import Batch, Revision, Rewrite, backward, forward, put_back, reversal
 from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import holds, remove_drafts
 from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, preview
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.planning.disclosure import note_approvals
-from mcplumb_installer.planning.step import Approval, Erasure, Pin, Plan, Secret, SignInMove, Unpacking, Write
+from mcplumb_installer.planning.step import (
+    Approval,
+    Erasure,
+    Pin,
+    Plan,
+    Secret,
+    SignInMove,
+    Unpacking,
+    Write,
+    WrittenOut,
+)
 from mcplumb_installer.secrets import store
 from mcplumb_installer.state import bundles, pins, trust
 from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history, read_records
@@ -46,6 +57,8 @@ def commit(host: Host, plan: Plan) -> Committed:
         # The keyring may prompt, so it comes before we read what we are about to replace.
         on_failure.callback(_erase_forgotten_secrets, host, history)
         in_keyring = sum(store.save(host, item, secret) for item, secret in secrets.items())
+        for path in (effect.path for effect in plan.effects_of(WrittenOut) if effect.path.exists()):
+            restrict(path)
         _write(host, history, plan)
         on_failure.pop_all()
 

@@ -25,9 +25,11 @@ from mcplumb_installer.state.history import Record
 
 if TYPE_CHECKING:
     from mcplumb_installer.checking import ToolReview
+    from mcplumb_installer.overview import Overview
     from mcplumb_installer.planning.adopting import Settle
     from mcplumb_installer.planning.copies import Edited
     from mcplumb_installer.planning.editing import Revise
+    from mcplumb_installer.planning.ejecting import Way
     from mcplumb_installer.planning.migrating import Migrant
     from mcplumb_installer.planning.pulling import Answer
     from mcplumb_installer.planning.twins import Twins
@@ -95,6 +97,12 @@ class Workspace:
         entries = self.servers(*names)
         reports = check_entries(self.host, entries, timeout=timeout)
         return {entry.name: report for entry, report in zip(entries, reports, strict=True)}
+
+    def status(self, *names: str, all_projects: bool = False) -> "Overview":
+        """Every server that any client has, managed or not, and how each copy stands. It starts nothing."""
+        from mcplumb_installer.overview import overview
+
+        return overview(self.host, names, all_projects=all_projects)
 
     def drift(
         self, names: Sequence[str] = (), *, to: Clients = (), scope: Scope | None = None, **options: Unpack[Options]
@@ -282,6 +290,20 @@ class Workspace:
         from mcplumb_installer.planning.locking import plan_unlock
 
         return plan_unlock(self.planner(**options), names, scope)
+
+    def setup(
+        self, secrets: Mapping[str, Mapping[str, str]] = {}, *, to: Clients = (), **options: Unpack[Options]
+    ) -> Plan:
+        """Make the project's approved servers work here, changing no tracked file. `secrets` are by server."""
+        from mcplumb_installer.planning.joining import plan_setup
+
+        return plan_setup(self.planner(**options), secrets, _clients(to))
+
+    def eject(self, secrets: "Way | None" = None, **options: Unpack[Options]) -> Plan:
+        """Turn the launcher and gateway entries of every project into native ones."""
+        from mcplumb_installer.planning.ejecting import plan_eject
+
+        return plan_eject(self.planner(**options), secrets)
 
     def trust(self, entries: Sequence[Entry]) -> Plan:
         """Approve entries of the project's files. Show them to the user first."""

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
-from mcplumb_cli.views.output import Span, counted, escaped, print_json, result, say
+from mcplumb_cli.views.output import Span, counted, escaped, paragraph, print_json, result
 from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.describing import masked_entry
 from mcplumb_installer.selection import select_in
+from mcplumb_installer.state.recipients import recipients
 from mcplumb_installer.state.standing import unstarted
 from mcplumb_verifier.report import Report
 
@@ -44,14 +45,17 @@ def list_servers(
         name = Span(escaped(entry.name).ljust(width), "bold")
         tools = f"  {counted(len(report.tools), 'tool')}" if report.status == "ok" else ""
         whose = f"  {entry.client.id:<14}" if len(client or ()) > 1 else ""
-        result(name, whose, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools)
+        clients = ", ".join(each.id for each in recipients(host, entry))
+        where = Span(f"  in {clients}" if clients else "", "dim")
+        result(name, whose, f"  {entry.scope:<7}  {_transport(entry, report):<5}  ", status_of(report), tools, where)
         if report.status != "untrusted":  # A fresh clone's servers all are, so that is explained once.
             show_causes(_with_tool_news(host, entry, report), is_result=True)
 
-    def warnings(entry: Entry, report: Report) -> dict[str, Any]:
-        return {"warnings": _with_tool_news(host, entry, report).warnings}
+    def more(entry: Entry, report: Report) -> dict[str, Any]:
+        clients = [each.id for each in recipients(host, entry)]
+        return {"warnings": _with_tool_news(host, entry, report).warnings, "clients": clients}
 
-    reports = _check(host, entries, flags, show, connect=not no_connect, more=warnings)
+    reports = _check(host, entries, flags, show, connect=not no_connect, more=more)
     if not flags.json and any(report.status == "untrusted" for report in reports):
         result("Untrusted: you have not approved the entry, or it has changed since. Review it with `mcp trust`.")
     unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted", "changed")
@@ -95,17 +99,24 @@ def test(
 
 @takes_flags("scope", "json")
 def get(flags: Flags, name: Name, client: Annotated[str | None, client_option("--client", _OWN_FILES)] = None) -> None:
-    """Show one server's entry, with its secrets masked."""
+    """Show one server's entry, with its secrets masked, and the clients that have it."""
+    from mcplumb_cli.views.grid import cell_json, whereabouts
+    from mcplumb_installer.overview import row_of
+
     host = Host()
     (entry,) = _selected(host, [name], flags, [client] if client else [])
     report = unstarted(host, entry)
+    row = None if client else row_of(host, entry)
     if flags.json:
-        print_json(_json(entry, report) | {"entry": masked_entry(entry)})
+        clients = [cell_json(row, cell) for cell in row.cells] if row else []
+        print_json(_json(entry, report) | {"entry": masked_entry(entry), "clients": clients})
         return
     result(Span(entry.name, "bold"), f" ({entry.scope} scope): ", status_of(report))
     show_fact("file", host.show(entry.place.path), is_result=True)
     if entry.server:
         show_server(entry.server, is_result=True)
+    if row:
+        show_fact("clients", whereabouts(row), is_result=True)
     show_causes(report, is_result=True)
 
 
@@ -147,10 +158,20 @@ def _check(
     if flags.json:
         print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
     elif not entries:
-        say(
-            "mcplumb manages no server here yet. `mcp adopt` takes over your clients' own, and `mcp install` finds one."
-        )
+        paragraph(_on_having_none(host))
     return reports
+
+
+def _on_having_none(host: Host) -> str:
+    from mcplumb_installer.state.actual import client_entries
+
+    entries = list(client_entries(host))
+    if not entries:
+        return "mcplumb manages no server here yet. `mcp install` finds one."
+    titles = ", ".join(dict.fromkeys(entry.client.title for entry in entries))
+    found = counted(len({entry.name for entry in entries}), "server")
+    advice = "`mcp status` shows them, and `mcp adopt` takes them over."
+    return f"mcplumb manages no server here yet, but your clients have {found} ({titles}). {advice}"
 
 
 def _transport(entry: Entry, report: Report) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
 from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.ignored import ignored_files
 from mcplumb_installer.clients.table import CLIENTS, PROJECT_FILE_OWNER
 from mcplumb_installer.clients.translation import missed_by
 from mcplumb_installer.doctor import files, invisible, packages, plain_http, programs, secrets, shape, variables
@@ -51,12 +52,21 @@ def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
                 findings.append(finding._replace(path=place.path, client=client.id))
         except Error as error:
             findings.append(files.unreadable(host, place, error)._replace(client=client.id))
+    findings += _in_ignored_files(host, clients)
     findings += _out_of_step(host, clients)
     distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
-    paths = list(dict.fromkeys(path for path, _ in places))
+    ignored = [finding.path for finding in findings if finding.kind == "ignored-file"]
+    paths = list(dict.fromkeys([*(path for path, _ in places), *ignored]))
     return Examination(
         [*reversed(distinct.values())], paths, servers, log_path(host) if log_path(host).exists() else None
     )
+
+
+def _in_ignored_files(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
+    for file in ignored_files(host):
+        if file.client in clients or not clients:
+            with contextlib.suppress(Error):  # If the client reads it for anything else, that is reported there.
+                yield from files.ignored(host, file)
 
 
 def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:

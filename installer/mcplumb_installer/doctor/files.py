@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.ignored import IgnoredFile
 from mcplumb_installer.clients.recognition import CONTAINERS
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.errors import BadFile, Error
@@ -45,6 +46,19 @@ def containers(host: Host, client: Client, place: Place) -> Iterator[Finding]:
             where = f'under "{".".join(map(str, keys))}"' if keys else "at the top level"
             problem = f"{client.title} does not look {where}, so it misses {', '.join(unseen)}"
             yield Finding("container", problem, f'Move them under "{wanted}".')
+
+
+def ignored(host: Host, file: IgnoredFile) -> Iterator[Finding]:
+    """Servers in a file that their client never looks in, unless it has them from elsewhere."""
+    client, scope, path = file
+    containers = (host.read(path).get(keys) for keys in CONTAINERS)
+    names = [str(name) for each in containers if isinstance(each, dict) for name in each if _is_server(each[name])]
+    known = {entry.name for entry in client.entries(host)} if names else set()
+    if missed := [name for name in names if name not in known]:
+        problem = f"{client.title} does not look for servers in this file, so it misses {', '.join(missed)}"
+        command = f"mcp import {host.shell.quote(str(path))} --scope {scope} --client {client.id}"
+        fix = f"Move them to {host.show(client.place(host, scope).path)}, or run `{command}`."
+        yield Finding("ignored-file", problem, fix, path=path, client=client.id)
 
 
 def _is_server(raw: Any) -> bool:

@@ -7,6 +7,7 @@ Kind = Literal[
     "unreadable",  # A file that we cannot parse.
     "syntax",  # A file that we can parse and its client cannot.
     "container",
+    "ignored-file",
     "skipped",
     "ignored-key",
     "starts-anyway",

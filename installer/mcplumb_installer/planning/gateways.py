@@ -55,7 +55,7 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
             if on:
                 steps.append(attempt(NAME, _target(client, place), partial(_front, planner, client, place, served)))
             else:
-                steps += _take_back(planner, client, place, served)
+                steps += take_back(planner, client, place, served)
     summary = " ".join(["sync", "--gateway" if on else "--no-gateway", *(f"--to {client.id}" for client in to)])
     return planner.plan(summary, steps, needs_consent=True)
 
@@ -90,7 +90,8 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
     return step
 
 
-def _take_back(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> list[Step]:
+def take_back(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> list[Step]:
+    """The step that removes the gateway's entry and those that give the copies back, or none if it is not there."""
     found = client.find(planner.host, place.scope, NAME)
     scopes = [scope for scope in scopes if gateway_of(planner, planner.before, scope, client)]
     if not found or not scopes:

@@ -57,6 +57,10 @@ class Planner:
         self._items: dict[tuple[Owner, str, str], str] = {}
         self._stored: dict[Owner, dict[str, str]] = {}
 
+    def at(self, host: Host) -> "Planner":
+        """A planner on the same terms for another project, or for a later state of this one."""
+        return Planner(host, force=self.force, native_only=self.native_only, allow_wider=self.allow_wider)
+
     @cached_property
     def before(self) -> Desired:
         """What is desired until this plan is carried out."""

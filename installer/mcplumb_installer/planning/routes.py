@@ -57,6 +57,7 @@ class Copy:
     reached: bool = True  # The client is among those that are to have the server, even if it is off just now.
     native_only: bool = False
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
+    made_private: bool = False  # Its file will be owner-only by the time that it is written.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
     inherited: Restrictions = field(default_factory=Restrictions)  # See `inheriting`.
     notes: tuple[Note, ...] = ()
@@ -96,7 +97,7 @@ class Copy:
             server = conditions.pinned_to(Path(self.owner.realm), server)
         if not self.client.has_shell_variables:
             server = conditions.without_shell_path(self.host, server)
-        private = not self.is_tracked and is_private(self.place.path)
+        private = not self.is_tracked and (self.made_private or is_private(self.place.path))
         translator = Translator(self.host, self.client, self.place, private, native_only=self.native_only)
         # A secret that is written out in the server must not take the name of another that is stored.
         referred = server.variables()

@@ -10,6 +10,7 @@ from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.edits import Change, Edit, preview
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.locking.lockfile import Lock
+from mcplumb_installer.secrets.masks import mask_known
 from mcplumb_installer.server import Server, Transport
 from mcplumb_verifier.report import Report
 
@@ -29,6 +30,14 @@ class Secret:
 
     item: str
     text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class WrittenOut:
+    """Stored secrets that a `Write` puts in a file as plain text. The file becomes owner-only first."""
+
+    path: Path
+    secrets: tuple[str, ...] = field(repr=False)
 
 
 class Erasure(NamedTuple):
@@ -74,7 +83,7 @@ class Locking(NamedTuple):
     reworded: tuple[str, ...] = ()  # What the handshake showed to be new in its prompts and instructions.
 
 
-Effect = Locking | Write | Secret | Erasure | Approval | Pin | SignInMove | Unpacking
+Effect = Locking | Write | Secret | WrittenOut | Erasure | Approval | Pin | SignInMove | Unpacking
 
 E = TypeVar("E")
 
@@ -203,8 +212,11 @@ class Plan:
         return [*(write for write in self.upgrade if changes_project or write.kind != "project"), *own]
 
     def changes(self) -> list[Change]:
-        """The user's files that it changes, each with its text before and after."""
-        return preview(self.host.read, [write.edit for write in self.writes if write.kind != "record"])
+        """The user's files that it changes, each with its text before and after. No stored secret is in that."""
+        edits = [write.edit for write in self.writes if write.kind != "record"]
+        if secrets := [secret for effect in self.effects_of(WrittenOut) for secret in effect.secrets]:
+            edits = [edit._replace(after=mask_known(edit.after, secrets)) for edit in edits]
+        return preview(self.host.read, edits)
 
     def diff(self) -> str:
         """Those changes as a unified diff, with secrets masked."""

@@ -68,10 +68,11 @@ def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: st
     step = server_step(planner, desired, Request(id), "store", untracked if is_trusted else [])
     if variable not in server.variables():
         return step.plus(notes=[Note(f"Its entry does not refer to ${{{variable}}}.")])
-    return step.plus(notes=_on_clients_without_it(planner, desired, id, variable) if secret else ())
+    return step.plus(notes=on_clients_without_it(planner, desired, id, variable) if secret else ())
 
 
-def _on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
+def on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
+    """A note on the clients that start the server natively, and so do not get a stored secret."""
     host, server, titles = planner.host, desired.server(id), []
     assert server
     for client in CLIENTS.values():

@@ -37,13 +37,19 @@ def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple
     errors = []
     for client in clients or CLIENTS.values():
         try:
-            own = [entry for entry in client.entries(planner.host) if _is_adoptable(planner, entry)]
+            own = own_entries(planner, client, planner.host.canonical_scopes())
             managed = set(_managed(planner, client)) if own else set()
         except Error as error:
             errors.append(error)
             continue
         entries += [entry for entry in own if (entry.scope, entry.name) not in managed]
     return entries, errors
+
+
+def own_entries(planner: Planner, client: Client, scopes: Sequence[Scope]) -> list[Entry]:
+    """A client's entries that are, or could become, copies of servers in these canonical scopes."""
+    entries = client.entries(planner.host)
+    return [entry for entry in entries if _scope_of(entry) in scopes and _is_adoptable(planner, entry)]
 
 
 def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:

@@ -29,6 +29,14 @@ def earlier_hosts(host: Host, paths: Sequence[Path], since: str = "") -> Iterato
         yield host.with_documents([parse_document(path, text) for path, text in versions.items()])
 
 
+def ignored(host: Host, paths: Sequence[Path]) -> set[Path]:
+    """Those of the project's files that git neither tracks nor would offer to."""
+    names = [f"./{path.relative_to(host.root).as_posix()}" for path in paths]
+    command = "-c", "core.fsmonitor=false", "check-ignore", "--stdin", "-z"
+    found = _git(host, *command, given="".join(f"{name}\0" for name in names).encode())
+    return {host.root / name for name in found.decode().split("\0") if name}
+
+
 def _blobs(output: bytes) -> Iterator[str | None]:
     """Each answer is a line that ends in a size and then that many bytes, or a line that ends in "missing"."""
     position = 0

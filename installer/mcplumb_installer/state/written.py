@@ -44,6 +44,11 @@ def names_in(host: Host, scope: Scope, client: Client) -> list[str]:
     return [name for name, stored in records.items() if stored["parts"]]
 
 
+def realms(host: Host) -> list[str]:
+    """The projects for which we have written copies, beside the user's own realm."""
+    return [realm.removeprefix("user in ") for realm in host.read(_path(host)).get(("copies",)) or ()]
+
+
 def record_edits(host: Host, id: ServerId, client: Client, record: Record | None) -> list[Edit]:
     """The edits that store a record, or with None forget it."""
     stored = None

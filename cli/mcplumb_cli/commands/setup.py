@@ -1,0 +1,115 @@
+"""`setup`: from a fresh clone to working servers."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from typer import Exit
+
+from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
+from mcplumb_cli.options import Flags, client_option, takes_flags
+from mcplumb_cli.prompts.consent import offer_to_carry_secrets, offer_trust, warn_of_stale_copies
+from mcplumb_cli.views import plans
+from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, show_error
+from mcplumb_cli.views.progress import working
+from mcplumb_cli.views.reports import report_json, show_causes, show_status, watching
+from mcplumb_installer import locked
+from mcplumb_installer.checking import check_entries
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.table import clients_named
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.planning import joining
+from mcplumb_installer.selection import awaiting_trust
+from mcplumb_installer.state import trust
+from mcplumb_installer.workspace import Workspace
+from mcplumb_verifier.report import Report
+
+
+@takes_flags("json", "dry_run", "yes", "allow_wider", "timeout", "debug")
+def setup(
+    flags: Flags,
+    client: Annotated[list[str] | None, client_option("--client", "Also give the servers to this client.")] = None,
+) -> None:
+    """Make a project's servers work on this machine.
+
+    It has you review them, asks for missing secrets, writes what your clients need and tests each server. It changes no
+    tracked file. --yes approves no server: `mcp trust` does that.
+
+    \b
+    Examples:
+      mcp setup
+      mcp setup --client claude-desktop
+    """
+    workspace = workspace_for(flags)
+    joining.project_entries(workspace.host)  # Outside a project there is nothing to ask.
+    offer_trust(workspace, awaiting_trust(workspace.host)[0], flags)
+    offer_to_carry_secrets(workspace, flags)
+
+    clients, secrets = clients_named(client or ()), {}
+    if interactive() and not (flags.yes or flags.dry_run or flags.json):
+        secrets = _ask_for_secrets(workspace.host)
+        clients = clients or _ask_for_clients(workspace)
+    if not flags.dry_run:
+        _restore_locked_code(workspace.host)
+    outcome = apply(workspace, workspace.setup(secrets, to=clients, **flags.planning), TerminalUser(flags))
+    if flags.dry_run:
+        conclude(outcome, flags)
+        return
+
+    plan = outcome.plan
+    if not flags.json:
+        plans.show_outcome(plan)
+    plans.show_where_secrets_went(plan.host, outcome.committed)
+    plans.show_the_rest(outcome, previewed=True)
+    warn_of_stale_copies(workspace.host)
+    reports = _test(workspace.host, flags)
+    if flags.json:
+        servers = [{"name": name} | report_json(report) for name, report in reports.items()]
+        print_json({"written": bool(plan.ready), "steps": plans.plan_json(plan.steps), "servers": servers})
+    raise Exit(not plan.complete or any(report.status not in ("ok", "disabled") for report in reports.values()))
+
+
+def _ask_for_secrets(host: Host) -> dict[str, dict[str, str]]:
+    from mcplumb_cli.prompts import ask
+
+    secrets: dict[str, dict[str, str]] = {}
+    for entry in joining.project_entries(host):
+        for variable in joining.missing_variables(host, entry):
+            if text := ask.secret(f"{variable} for {entry.name} (enter skips):"):
+                secrets.setdefault(entry.name, {})[variable] = text
+    return secrets
+
+
+def _ask_for_clients(workspace: Workspace) -> list[Client]:
+    from mcplumb_cli.prompts import ask
+
+    offered: Sequence[Client] = joining.clients_to_offer(workspace.planner())
+    if not offered:
+        return []
+    paragraph("These clients know nothing of projects, so they would have this one's servers everywhere.")
+    return ask.tick("Which are to get them?", [(client.title, client) for client in offered])
+
+
+def _restore_locked_code(host: Host) -> None:
+    """Now, since a client would not wait for it."""
+    for entry in joining.project_entries(host):
+        if entry.server and entry.server.enabled and trust.is_trusted(host, entry):
+            try:
+                with working(f"Preparing {entry.name}"):
+                    locked.restore(host, entry)
+            except Error as error:
+                show_error(error, entry.name)
+
+
+def _test(host: Host, flags: Flags) -> dict[str, Report]:
+    entries = joining.project_entries(host)
+    with watching(flags, f"Testing {counted(len(entries), 'server')}") as watcher:
+        checked = check_entries(host, entries, timeout=flags.timeout, watcher=watcher)
+    reports = {entry.name: report for entry, report in zip(entries, checked, strict=True)}
+    if not flags.json:
+        for name, report in reports.items():
+            show_status(name, report, is_result=True)
+            show_causes(report, is_result=True)
+        wanted = [report for report in checked if report.status != "disabled"]
+        result(f"Ready: {sum(report.status == 'ok' for report in wanted)} of {counted(len(wanted), 'server')}.")
+    return reports

@@ -1,0 +1,225 @@
+"""Showing the overview: a grid of servers by clients, with what there is to say of each server."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from mcplumb_cli.views.output import Span, counted, escaped, printable, result
+from mcplumb_cli.views.reports import report_json
+from mcplumb_installer.clients.client import Client
+from mcplumb_installer.overview import Cell, Overview, Row
+from mcplumb_installer.secrets.masks import Verbatim
+
+_MARKS = {
+    "in-step": Span("●", "green"),
+    "gateway": Span("◎", "green"),
+    "behind": Span("↓", "yellow"),
+    "edited": Span("≠", "yellow"),
+    "conflict": Span("!", "red"),
+    "off": Span("-", "dim"),
+    "unmanaged": Span("○"),
+    "provided": Span("◆"),
+}
+_LEGEND = {"in-step": "in step", "gateway": "through the gateway", "unmanaged": "not managed"}
+_ABSENT = Span("·", "dim")
+_ADVICE = {
+    "unmanaged": "`mcp adopt` takes over the servers that are not managed.",
+    "behind": "`mcp sync` brings the copies that are behind in step.",
+    "edited": "`mcp sync --pull` takes the clients' edits everywhere.",
+    "conflict": "`mcp sync --pull --prefer CLIENT` settles a conflict.",
+}
+
+_LONGEST_NAME = 24  # A longer one gets a line of its own.
+_LEAST_ROOM = 26  # With less than this beside the grid, remarks go beneath their row.
+
+
+def show_overview(overview: Overview) -> None:
+    """The grid, what its marks mean, and what to do next."""
+    rows, clients = overview.rows, overview.clients
+    columns = shutil.get_terminal_size().columns
+    name_width = min(max(len("SERVER"), *(len(escaped(row.id.name)) for row in rows)), _LONGEST_NAME) + 2
+    widths = [len(client.id) + 2 for client in clients]
+    if name_width + sum(widths) + _LEAST_ROOM <= columns:
+        result(Span("SERVER".ljust(name_width) + "  ".join(client.id for client in clients), "bold"))
+    else:
+        widths = [2] * len(clients)
+        _show_stairs(clients, name_width)
+
+    for project, group in groupby(rows, lambda row: row.project):
+        if project:
+            where = "this project" if project == overview.host.root else overview.host.show(project)
+            result(Span(f"In {where}", "dim"))
+        for row in group:
+            _show_row(row, clients, name_width, widths, columns)
+
+    result()
+    _show_legend(rows, columns)
+    for line in (*_on_context(overview), *_advice(rows)):
+        for piece in _wrapped(line, columns):
+            result(piece)
+
+
+def _show_stairs(clients: Sequence[Client], name_width: int) -> None:
+    """Each client's id on a line of its own, above its column."""
+    for position, client in enumerate(clients):
+        result(" " * name_width, Span("│ " * position, "dim"), Span(client.id, "bold"))
+    result(Span("SERVER".ljust(name_width), "bold"), Span("│ " * len(clients), "dim"))
+
+
+def _show_row(row: Row, clients: Sequence[Client], name_width: int, widths: Sequence[int], columns: int) -> None:
+    name = escaped(row.id.name)
+    if len(name) > _LONGEST_NAME:
+        result(name)
+        name = ""
+    line = [Span(name.ljust(name_width))]
+    for client, width in zip(clients, widths, strict=True):
+        cells = [cell for cell in row.cells if cell.client is client]
+        mark = _MARKS[_kind_of(cells[0])] if cells else _ABSENT
+        line.append(mark._replace(text=mark.text.ljust(width)))
+
+    indent = name_width + sum(widths) + 1
+    fits_beside = columns - indent >= _LEAST_ROOM - 1
+    if not fits_beside:
+        indent = 4
+    lines = [Span(piece, style) for text, style in remarks_on(row) for piece in _wrapped(text, columns - indent)]
+    result(*line, *((" ", lines.pop(0)) if lines and fits_beside else ()))
+    for span in lines:
+        result(" " * indent, span)
+
+
+def _wrapped(text: str, room: int) -> list[Verbatim]:
+    """Masked before it is wrapped, which could part a secret from its name."""
+    return [Verbatim(line) for line in textwrap.wrap(printable(text), max(room, 20), break_on_hyphens=False)]
+
+
+def _kind_of(cell: Cell) -> str:
+    return "gateway" if cell.route == "gateway" and cell.state == "in-step" else cell.state
+
+
+def remarks_on(row: Row) -> Iterator[Span]:
+    """All that a row's marks do not say."""
+    yield from _on_handshakes(row)
+    for name, titles in _titles_by(row, [cell.name if cell.name != row.id.name else "" for cell in row.cells]):
+        yield Span(f"called {name} in {titles}", "dim")
+    for text, titles in _titles_by(row, [_difference(cell) for cell in row.cells]):
+        yield Span(f"{text} in {titles}", "yellow")
+    if files := row.written_out():
+        keys = ", ".join(dict.fromkeys(key for keys in files.values() for key in keys))
+        yield Span(f"{keys} is written out in {counted(len(files), 'file')}", "yellow")
+    for cell in row.cells:
+        if cell.origin:
+            yield Span(f"from {cell.origin}", "dim")
+    if not row.cells:
+        yield Span("in no client", "dim")
+
+
+def _on_handshakes(row: Row) -> Iterator[Span]:
+    report = row.report
+    if report and report.status == "ok":
+        yield Span(f"ok, {counted(len(report.tools), 'tool')}", "green")
+    elif report and report.status == "untrusted":
+        yield Span("awaits `mcp trust`", "yellow")
+    elif report and report.status != "changed":
+        text = f"{report.status}: {report.detail}" if report.detail else report.status
+        yield Span(text, "red" if report.status == "failed" else "dim")
+    if row.tool_news:
+        yield Span(row.tool_news, "yellow")
+    for cell in row.cells:
+        if cell.report and report and cell.report.status != report.status:
+            detail = f": {cell.report.detail}" if cell.report.detail else ""
+            yield Span(f"{cell.report.status} in {cell.client.title}{detail}", "yellow")
+
+
+def _difference(cell: Cell) -> str:
+    if cell.entry is None and cell.state != "in-step" and cell.state != "off":
+        return "missing" if cell.state == "behind" else "deleted"
+    if not cell.differs:
+        return ""
+    return f"{', '.join(cell.differs)} {'differs' if len(cell.differs) == 1 else 'differ'}"
+
+
+def _titles_by(row: Row, texts: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Given a text for each cell: each distinct one, with the clients of which it holds."""
+    for text in filter(None, dict.fromkeys(texts)):
+        titles = [cell.client.title for cell, own in zip(row.cells, texts, strict=True) if own == text]
+        yield text, ", ".join(titles)
+
+
+def _show_legend(rows: Sequence[Row], columns: int) -> None:
+    used = {_kind_of(cell) for row in rows for cell in row.cells}
+    line: list[Span] = []
+    for kind in (kind for kind in _MARKS if kind in used):
+        item = [_MARKS[kind], Span(f" {_LEGEND.get(kind, kind)}  ", "dim")]
+        if sum(len(span.text) for span in line + item) > columns:
+            result(*line)
+            line = []
+        line += item
+    if line:
+        result(*line)
+
+
+def _on_context(overview: Overview) -> Iterator[str]:
+    costs = []
+    for client, each in overview.context_costs().items():
+        if known := [cost for cost in each if cost is not None]:
+            costs.append(f"{client.title} {sum(known):,}{'+' if None in each else ''}")
+    if costs:
+        yield f"Tokens of context that the tools take: {'; '.join(costs)}."
+    if any(cost.endswith("+") for cost in costs):
+        yield "A + means that some are not counted. `mcp status --connect` asks each server."
+
+
+def _advice(rows: Sequence[Row]) -> list[str]:
+    states = {cell.state for row in rows for cell in row.cells if cell.origin is None}
+    return [advice for state, advice in _ADVICE.items() if state in states]
+
+
+def whereabouts(row: Row) -> str:
+    """One row in words."""
+    places = []
+    for cell in row.cells:
+        facts = [f"as {cell.name}"] if cell.name != row.id.name else []
+        if _kind_of(cell) != "in-step":
+            facts.append(_LEGEND.get(_kind_of(cell), cell.state))
+        places.append(f"{cell.client.title} ({', '.join(facts)})" if facts else cell.client.title)
+    return ", ".join(places) or "none"
+
+
+def overview_json(overview: Overview) -> dict[str, Any]:
+    """The same for a program."""
+    context = {
+        client.id: {"tokens": sum(filter(None, costs)), "uncounted": costs.count(None)}
+        for client, costs in overview.context_costs().items()
+    }
+    errors = [{"message": error.message, "hint": error.hint} for error in overview.errors]
+    return {"servers": [_row_json(row) for row in overview.rows], "context": context, "errors": errors}
+
+
+def _row_json(row: Row) -> dict[str, Any]:
+    return {
+        "name": row.id.name,
+        "scope": row.id.scope,
+        "project": row.project,
+        "managed": row.entry is not None,
+        "clients": [cell_json(row, cell) for cell in row.cells],
+        "writtenOut": [{"file": path, "at": keys} for path, keys in row.written_out().items()],
+        "check": row.report and report_json(row.report),
+        "toolNews": row.tool_news,
+    }
+
+
+def cell_json(row: Row, cell: Cell) -> dict[str, Any]:
+    """One server in one client."""
+    return {
+        "client": cell.client.id,
+        "name": cell.name,
+        "file": cell.file,
+        "state": cell.state,
+        "route": cell.route,
+        "differs": cell.differs,
+        "origin": cell.origin and {"kind": cell.origin.kind, "name": cell.origin.name},
+        "tokens": row.tokens(cell),
+        "check": cell.report and report_json(cell.report),
+    }

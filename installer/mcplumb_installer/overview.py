@@ -1,0 +1,328 @@
+"""Every server on the machine, and how it stands in each client. Only `connect` starts anything."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.elsewhere import Origin, outsiders
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.doctor.secrets import literal_secrets
+from mcplumb_installer.errors import BadFile, Error
+from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.parts import differences
+from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
+from mcplumb_installer.planning.digests import with_references
+from mcplumb_installer.planning.fronting import behind_the_gateway
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.planning.routes import Route, gateway_place
+from mcplumb_installer.planning.syncing import ids_in
+from mcplumb_installer.planning.twins import Twins, own_entries, twin_groups
+from mcplumb_installer.selection import no_such_server
+from mcplumb_installer.server import Server
+from mcplumb_installer.sources.placeholders import has_placeholder
+from mcplumb_installer.sources.wrappers import unwrapped
+from mcplumb_installer.state import pins
+from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.state.layering import adjustment
+from mcplumb_installer.state.standing import standing
+from mcplumb_verifier.report import Report
+
+if TYPE_CHECKING:
+    from mcplumb_installer.checking import Watcher
+
+State = Literal["in-step", "behind", "edited", "conflict", "off", "unmanaged", "provided"]
+
+_STATES: dict[str, State] = {
+    "keep": "in-step",
+    "adopt": "in-step",
+    "push": "behind",
+    "pull": "edited",
+    "merge": "edited",
+    "conflict": "conflict",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One server in one client."""
+
+    client: Client
+    name: str  # In the client.
+    file: Path
+    state: State
+    route: Route = "entry"
+    entry: Entry | None = None  # In the client's own file.
+    differs: tuple[str, ...] = ()  # The parts in which it is not like the canonical entry, or like its first twin.
+    origin: Origin | None = None
+    report: Report | None = None  # Of a handshake with this very entry.
+
+    @property
+    def runs(self) -> bool:
+        """Whether the client would start the server."""
+        return self.state != "off" and (self.entry is not None or self.route in ("shared", "gateway"))
+
+    @property
+    def needs_own_check(self) -> bool:
+        """Whether it is no true copy. A provided server is never started: only its client knows its variables."""
+        return self.state in ("behind", "edited", "conflict", "unmanaged")
+
+
+@dataclass
+class Row:
+    """One server, under whatever names the clients have for it."""
+
+    host: Host  # As seen from the server's project.
+    id: ServerId
+    entry: Entry | None = None  # The canonical one.
+    cells: list[Cell] = field(default_factory=list)
+    report: Report | None = None  # What a handshake showed, or why there could be none.
+    tool_news: str = ""  # A sentence, if the handshake showed other tools than the approved ones.
+
+    @property
+    def project(self) -> Path | None:
+        """The folder that it belongs to, unless it is the user's."""
+        return None if self.id.scope == "user" else self.host.root
+
+    def written_out(self) -> dict[Path, list[str]]:
+        """The files that hold one of its secrets as plain text, each with the keys concerned."""
+        files = {}
+        for entry in filter(None, (self.entry, *(cell.entry for cell in self.cells))):
+            literals = literal_secrets(self.host, entry).items()
+            if keys := [literal.key for text, literal in literals if literal.sure and not has_placeholder(text)]:
+                files[entry.place.path] = list(dict.fromkeys(keys))
+        return files
+
+    def tokens(self, cell: Cell) -> int | None:
+        """What its tools take of a model's context in one client, if we have ever seen them."""
+        for report in (cell.report, self.report if self.entry else None):
+            if report and report.status == "ok":
+                return pins.token_cost(report.definitions)
+        if not (self.entry and self.entry.owner and self.entry.server):
+            return None
+        tools = pins.approved(self.host, self.entry.owner, self.entry.server)
+        return None if tools is None else pins.token_cost(tools)
+
+
+@dataclass
+class Overview:
+    """What `status` shows."""
+
+    host: Host
+    rows: list[Row]
+    errors: list[Error]  # One for each file that cannot be read.
+
+    @property
+    def clients(self) -> list[Client]:
+        """Those that have any of the servers."""
+        present = {cell.client for row in self.rows for cell in row.cells}
+        return [client for client in CLIENTS.values() if client in present]
+
+    @property
+    def has_failures(self) -> bool:
+        """Whether any server failed its handshake, or is not what was locked."""
+        reports = [row.report for row in self.rows] + [cell.report for row in self.rows for cell in row.cells]
+        return any(report and report.status in ("failed", "changed") for report in reports)
+
+    def connect(self, *, timeout: float | None = None, watcher: "Watcher | None" = None) -> None:
+        """Shake hands with each canonical entry, and with each client's entry that is not a true copy of one."""
+        for host in dict.fromkeys(row.host for row in self.rows):
+            _connect(host, [row for row in self.rows if row.host is host], timeout, watcher)
+
+    def context_costs(self) -> dict[Client, list[int | None]]:
+        """The cost of each server that a client declares in this folder. The gateway keeps its servers' tools back."""
+        costs: dict[Client, dict[str, int | None]] = {}
+        for row in (row for row in self.rows if row.project in (None, self.host.root)):
+            for cell in row.cells:
+                is_another_profiles = cell.origin and cell.origin.is_the_users_own
+                if cell.runs and cell.route != "gateway" and not is_another_profiles:
+                    costs.setdefault(cell.client, {})[cell.name] = row.tokens(cell)  # The narrower scope comes last.
+        return {client: list(costs[client].values()) for client in self.clients if client in costs}
+
+
+def overview(host: Host, names: Sequence[str] = (), *, all_projects: bool = False) -> Overview:
+    """The user's servers and this project's, or those of every project that a client remembers."""
+    errors: list[Error] = []
+    rows = _rows(host, host.canonical_scopes(), errors)
+    if all_projects:
+        from mcplumb_installer.state.projects import other_projects
+
+        for there in other_projects(host):
+            rows += _rows(there, ["project"], errors)
+    distinct = {error.message: error for error in errors}
+    return Overview(host, _only_named(rows, names), list(distinct.values()))
+
+
+def row_of(host: Host, entry: Entry) -> Row | None:
+    """The row of one canonical entry."""
+    rows = _rows(host, [entry.scope], [])
+    return next((row for row in rows if row.entry and row.id.name == entry.name), None)
+
+
+def _connect(host: Host, rows: Sequence[Row], timeout: float | None, watcher: "Watcher | None") -> None:
+    from mcplumb_installer import checking
+
+    entries = [row.entry for row in rows if row.entry]
+    entries += [cell.entry for row in rows for cell in row.cells if cell.entry and cell.needs_own_check]
+    checked = checking.check_entries(host, entries, timeout=timeout, watcher=watcher or checking.UNWATCHED)
+    reports = {(entry.place.path, entry.keys): report for entry, report in zip(entries, checked, strict=True)}
+    for row in rows:
+        for index, cell in enumerate(row.cells):
+            if cell.entry and cell.needs_own_check:
+                row.cells[index] = replace(cell, report=reports[cell.entry.place.path, cell.entry.keys])
+        if row.entry:
+            row.report = reports[row.entry.place.path, row.entry.keys]
+            row.tool_news = checking.tool_news(host, row.entry, row.report)
+        else:
+            row.report = next((cell.report for cell in row.cells if cell.report), row.report)
+
+
+def _only_named(rows: list[Row], names: Sequence[str]) -> list[Row]:
+    def names_of(row: Row) -> set[str]:
+        return {row.id.name, *(cell.name for cell in row.cells)}
+
+    known = {name for row in rows for name in names_of(row)}
+    for name in names:
+        if name not in known:
+            error = no_such_server(name, list(known))
+            raise Error(error.message, error.hint.replace("mcp list", "mcp status"))
+    return [row for row in rows if not names or names_of(row) & set(names)]
+
+
+def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]:
+    planner = _planner(host, errors)
+    rows = {}
+    for id, intent in planner.before.intents.items():
+        if id.scope in scopes and intent.entry and not adjustment(intent.entry):
+            rows[id] = Row(planner.host, id, intent.entry, report=standing(planner.host, intent.entry))
+
+    unmanaged: list[Entry] = []
+    for client in CLIENTS.values():
+        try:
+            own = own_entries(planner, client, scopes)
+            copies = [pair for scope in scopes for pair in _copies(planner, scope, client, errors)]
+        except Error as error:
+            errors.append(error)
+            continue
+        for id, cell in copies:
+            rows.setdefault(id, Row(planner.host, id)).cells.append(cell)
+        managed = {(cell.entry.scope, cell.entry.name) for _, cell in copies if cell.entry}
+        unmanaged += [entry for entry in own if (entry.scope, entry.name) not in managed]
+
+    for twins in twin_groups(planner, unmanaged) if unmanaged else ():
+        row = rows.setdefault(twins.id, Row(planner.host, twins.id))
+        row.cells += _unmanaged_cells(planner, twins)
+        if row.entry is None:
+            row.report = _fault_of(planner.host, twins.entries)
+
+    everything = [*rows.values(), *_rows_from_elsewhere(planner.host, errors)]
+    wanted = [row for row in everything if row.id.scope in scopes]
+    return sorted(wanted, key=lambda row: (row.id.scope != "user", row.id.name.lower()))
+
+
+def _planner(host: Host, errors: list[Error]) -> Planner:
+    """A canonical file that cannot be read counts as empty here, so that the clients' servers still show."""
+    for place in CANONICAL.places(host):
+        try:
+            CANONICAL.names_at(host, place)
+        except Error as error:
+            errors.append(error)
+            host = host.with_documents([parse_document(place.path, None)])
+    return Planner(host)
+
+
+def _copies(planner: Planner, scope: Scope, client: Client, errors: list[Error]) -> Iterator[tuple[ServerId, Cell]]:
+    """The servers of a scope that a client has from us, or is to have."""
+    desired = planner.before
+    cells = {}
+    for id in ids_in(planner, desired, scope, client):
+        if id in desired.intents and desired.server(id) is None:
+            continue  # With nothing to compare it with, a copy shows as the client's own.
+        try:
+            if cell := _cell(planner, id, compare(planner, desired, id, client)):
+                cells[id] = cell
+        except BadFile:
+            raise
+        except Error as error:
+            errors.append(Error(f"{id.name} cannot go to {client.title}: {error.message}", error.hint))
+    yield from cells.items()
+
+    if (CANONICAL.id, scope) in client.also_reads and not client.overrides_locally and client.installed(planner.host):
+        path = CANONICAL.place(planner.host, scope).path
+        for id in desired.ids(scope):
+            server = desired.server(id)
+            is_seen = server and server.shared and server.enabled
+            if is_seen and id not in cells and not client.find(planner.host, scope, id.name):
+                yield id, Cell(client, id.name, path, "in-step", "shared")  # It reads the file without being asked to.
+
+
+def _cell(planner: Planner, id: ServerId, comparison: Comparison) -> Cell | None:
+    """None if the client neither has the server from us nor is to have it."""
+    host, copy, decision, found = planner.host, comparison.copy, comparison.decision, comparison.current.found
+    client = copy.client
+    if decision.kind == "unmanaged" or not (found or copy.reached):
+        return None
+    cell = Cell(client, comparison.current.name, comparison.current.place.path, "in-step", copy.route, found)
+
+    if copy.route == "override" and (found is None or found.stands_in):
+        state: State = "in-step" if found else "behind"
+    elif copy.route == "entry" or found:
+        state = _STATES[decision.kind]
+        if state == "in-step" and needs_rewriting(comparison):
+            state = "behind"
+        if found and copy.route == "entry":
+            cell = replace(cell, differs=(*decision.disputed, *decision.theirs, *decision.ours))
+    elif copy.route == "absent":
+        state = "off"
+    else:
+        assert copy.server
+        place = gateway_place(host, client, id.scope) if copy.route == "gateway" else CANONICAL.place(host, id.scope)
+        cell = replace(cell, file=place.path)
+        is_on = copy.server.enabled and behind_the_gateway(host, client, id, copy.server).enabled
+        state = "in-step" if is_on else "off"
+
+    if state == "in-step" and found and _is_off(found):
+        state = "off"
+    return replace(cell, state=state)
+
+
+def _unmanaged_cells(planner: Planner, twins: Twins) -> Iterator[Cell]:
+    """Each is compared with the canonical entry if there is one, and otherwise with the version that most have."""
+    platform = planner.host.platform
+    canonical = planner.before.server(twins.id)
+    stored = planner.stored(planner.host.owner(*twins.id)).items() if canonical else ()
+    servers = [each.server and with_references(unwrapped(each.server, platform), stored) for each in twins.entries]
+    usable = [server for server in servers if server]
+    model = canonical or max(usable, key=lambda one: sum(not _unlike(one, other) for other in usable), default=None)
+    for entry, server in zip(twins.entries, servers, strict=True):
+        differs = _unlike(model, server) if model and server else ()
+        state: State = "off" if _is_off(entry) else "unmanaged"
+        yield Cell(entry.client, entry.name, entry.place.path, state, entry=entry, differs=differs)
+
+
+def _unlike(first: Server, second: Server) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*differences(first, second), *differences(second, first)]))
+
+
+def _fault_of(host: Host, entries: Sequence[Entry]) -> Report | None:
+    return next((standing(host, entry) for entry in entries if entry.server is None), None)
+
+
+def _rows_from_elsewhere(host: Host, errors: list[Error]) -> list[Row]:
+    found, unreadable = outsiders(host)
+    errors += unreadable
+    rows = []
+    for entry, origin in found:
+        state: State = "unmanaged" if origin.is_the_users_own else "provided"
+        if _is_off(entry) or not origin.enabled:
+            state = "off"
+        cell = Cell(entry.client, entry.name, entry.place.path, state, entry=entry, origin=origin)
+        rows.append(Row(host, ServerId(entry.scope, entry.name), cells=[cell]))
+    return rows
+
+
+def _is_off(entry: Entry) -> bool:
+    return entry.server is not None and not entry.server.enabled

@@ -1,0 +1,284 @@
+"""Turn every launcher and gateway entry on the machine into native ones, so that mcplumb can be uninstalled."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from mcplumb_installer.clients import windows
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.elsewhere import profile_entries
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import THE_LOCK, missed_by
+from mcplumb_installer.errors import Error
+from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.files.worktrees import git_folder
+from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.locking.lockfile import lock_of
+from mcplumb_installer.parts import TOOL_FILTER
+from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.copies import choice_writes
+from mcplumb_installer.planning.gate import widening
+from mcplumb_installer.planning.gateways import take_back
+from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.routes import Copy, pinned_project, reaches
+from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, WrittenOut, attempt, records
+from mcplumb_installer.planning.writing import drop_entry, put_entry
+from mcplumb_installer.secrets import leaving
+from mcplumb_installer.server import Server
+from mcplumb_installer.state import trust, written
+from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.state.projects import other_projects
+from mcplumb_installer.values import literal
+
+# What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
+Way = Literal["inline", "export"]
+
+
+def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
+    """One step for each entry. One that no native entry can replace is a problem, and stays as it is."""
+    ejection = _Ejection(planner, way)
+    steps = list(ejection.steps_in(planner))
+    upgrades: list[Write] = []
+    for host in other_projects(planner.host):
+        try:
+            there = planner.at(host)
+            own = list(ejection.steps_in(there))
+        except Error as problem:
+            own = [Step("every server", target=planner.host.show(host.root), problem=problem)]
+        steps += own
+        if any(step.effects for step in own):
+            upgrades += there.plan("", []).upgrade
+    plan = planner.plan(f"eject --secrets {way}" if way else "eject", steps, needs_consent=True)
+    return replace(plan, upgrade=[*plan.upgrade, *upgrades])
+
+
+class _Ejection:
+    """Goes from project to project, and meets each entry once."""
+
+    def __init__(self, planner: Planner, way: Way | None) -> None:
+        self._here = planner.host
+        self._way = way
+        self._exports = leaving.exports(planner.host) if way == "export" else []
+        self._seen: set[object] = set()
+
+    def steps_in(self, planner: Planner) -> Iterator[Step]:
+        """For the entries that apply in the planner's folder."""
+        for client in CLIENTS.values():
+            try:
+                entries = _entries_of(planner.host, client)
+            except Error as problem:
+                if self._is_new(problem.message):
+                    yield Step("every server", target=client.title, problem=problem)
+                continue
+            for entry in entries:
+                if entry.server and is_gateway(entry.server) and self._is_new((entry.place.path, entry.keys)):
+                    yield attempt(entry.name, self._target(entry), partial(self._gateway_step, planner, entry))
+            for entry in filter(partial(_starts_the_launcher, planner.host), entries):
+                if self._is_new((entry.place.path, entry.keys)):
+                    yield attempt(entry.name, self._target(entry), partial(self._native_step, planner, entry))
+
+    def _is_new(self, mark: object) -> bool:
+        is_new = mark not in self._seen
+        self._seen.add(mark)
+        return is_new
+
+    def _target(self, entry: Entry) -> str:
+        if entry.scope == "user":
+            return entry.client.title
+        folder = Path(entry.owner.realm) if entry.owner and entry.owner.realm != "user" else entry.place.path
+        if folder.is_relative_to(self._here.root) or entry.owner is None:
+            return f"{entry.client.title}'s {entry.scope} scope"
+        return f"{entry.client.title} in {self._here.show(folder)}"
+
+    def _gateway_step(self, planner: Planner, gateway: Entry) -> Step:
+        """One step, so that the gateway stays unless each server behind it has an entry that answers."""
+        assert gateway.server
+        client = gateway.client
+        planner, scopes = _served_by(planner, gateway)
+        options = {(literal(word) or "").partition("=")[0] for word in gateway.server.args}
+        if options & {"--tools", "--exclude"} or gateway.server.policy.restricts:
+            raise Error("this gateway entry limits its tools", "Put those limits on the servers, with `mcp edit`.")
+        copies = take_back(planner, client, gateway.place, scopes)
+        if not copies:
+            hint = f"Remove it, and run `mcp sync --to {client.id}` for copies of its servers."
+            raise Error("this gateway entry was not written by `mcp sync --gateway`", hint)
+        for copy in map(planner.gated, copies):
+            if copy.problem:
+                raise Error(f"{copy.name} cannot have an entry of its own: {copy.problem.message}", copy.problem.hint)
+
+        # Some of the copies would start the launcher. Each such is then treated as any other launcher entry.
+        later = planner.at(after_edits(planner.host, [edit for copy in copies for edit in copy.edits]))
+        lifted = {trial.owner: trial.secrets for copy in copies for trial in copy.trials}
+        natives = []
+        for entry in _entries_of(later.host, client):
+            if entry.launcher and entry.owner and _id_of(later.host, entry.owner) in _ids(later, scopes):
+                self._seen.add((entry.place.path, entry.keys))
+                plan_it = partial(self._native_step, later, entry, lifted.get(entry.owner, {}))
+                natives.append(planner.gated(attempt(entry.name, self._target(entry), plan_it)))
+
+        replaced = {step.name for step in natives if not step.problem}
+        copies = [replace(copy, notes=(), trials=()) if copy.name in replaced else copy for copy in copies]
+        step = Step(gateway.name, "remove", self._target(gateway))
+        step = step.absorbing([*copies, *map(_naming_its_server, natives)])
+        if names := ", ".join(copy.name for copy in copies[1:] if copy.action):
+            step = step.plus(notes=[Note(f"{client.title} then starts {names} itself.")])
+        if scopes == ["user"]:
+            advice = f"`mcp sync --to {client.id}` in a project gives it that project's servers"
+            step = step.plus(notes=[Note(f"The gateway also served whichever project it started in. {advice}.")])
+        return step
+
+    def _native_step(self, planner: Planner, entry: Entry, lifted: Mapping[str, str] = {}) -> Step:
+        host, owner = planner.host, entry.owner
+        assert owner
+        if entry.server is None:  # A stand-in for a server that is gone.
+            return Step(entry.name, "remove", self._target(entry)).plus(drop_entry(planner, entry))
+        if not trust.is_trusted(host, entry):
+            raise trust.untrusted()
+        lock = lock_of(host, owner)
+        if entry.server.locked or (entry.stands_in and lock and lock.holds_code):
+            hint = f"`mcp unlock {host.shell.quote(owner.name)}` lets its runner choose the code again."
+            raise Error(f"only the launcher can start {THE_LOCK}", hint)
+
+        secrets = leaving.needed_by(host, owner, entry.server) | dict(lifted)
+        server, variables = self._without_the_store(host, entry, secrets)
+        if entry.stands_in and _project_file_will_do(host, entry, server):
+            step = _dropped_stand_in(planner, entry, variables)
+        else:
+            step = self._rewritten(planner, entry, server, secrets)
+        trials = tuple(trial._replace(secrets={**secrets, **variables}) for trial in step.trials)
+        step = replace(step, name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
+        if variables and self._way == "export":
+            step = step.plus(notes=[Note(f"Set {', '.join(variables)} wherever {entry.client.title} starts.")])
+        return _remembered(planner, entry, step)
+
+    def _without_the_store(self, host: Host, entry: Entry, secrets: Mapping[str, str]) -> tuple[Server, dict[str, str]]:
+        """The server as it can run without the secret store, and the variables that must then be set for it."""
+        server, owner = entry.server, entry.owner
+        assert server
+        assert owner
+        names = ", ".join(secrets)
+        if not secrets:
+            return server, {}
+        if self._way == "inline":
+            if entry.scope == "project" or any(map(git_folder, entry.place.path.resolve().parents)):
+                problem = f"{self._here.show(entry.place.path)} may be committed, so {names} cannot be written there"
+                raise Error(problem, "`mcp eject --secrets export` refers to variables instead.")
+            return leaving.written_out(server, secrets), {}
+        if encoded := leaving.needing_encoding(server, secrets):
+            raise Error(f"{', '.join(encoded)} has to be encoded in its URL", "Use `mcp eject --secrets inline`.")
+
+        exported = {each.variable: each.name for each in self._exports if each.owner == owner}
+        unset = [name for name, secret in secrets.items() if name not in exported and host.env.get(name) != secret]
+        if unset:
+            hint = "Pass --secrets inline to write it in the entry, or --secrets export to set it as a variable."
+            raise Error(f"it needs the stored secret {', '.join(unset)}", hint)
+        if entry.scope == "project" and any(exported.get(name, name) != name for name in secrets):
+            raise Error(f"another server has another value for {names}", "Rename the variable with `mcp edit`.")
+        variables = {exported.get(name, name): secret for name, secret in secrets.items()}
+        return leaving.with_names(server, exported), variables
+
+    def _rewritten(self, planner: Planner, entry: Entry, server: Server, secrets: Mapping[str, str]) -> Step:
+        host, client, place = planner.host, entry.client, entry.place
+        assert entry.owner
+        writes_secrets = bool(secrets) and self._way == "inline"
+        copy = Copy(host, entry.owner, client, place, entry.name, entry, replace(server, launcher=None), {})
+        copy = replace(copy, native_only=True, made_private=writes_secrets)
+        try:
+            translation = copy.translation
+        except Error as error:
+            raise Error(error.message, _advice(self._way, secrets)) from None
+        if lost := [part for part in translation.lost if part != TOOL_FILTER]:
+            problem = f"without the launcher, {client.title} would miss: {', '.join(lost)}"
+            raise Error(problem, _advice(self._way, secrets))
+
+        step = put_entry(planner, copy, translation._replace(lost=[]))
+        if translation.lost and not any(note.kind == "widens" for note in step.notes):
+            step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
+        if writes_secrets:
+            step = step.plus([WrittenOut(place.path, tuple(secrets.values()))])
+            text = f"{', '.join(secrets)} will be written out in {self._here.show(place.path)}"
+            step = step.plus(notes=[Note(f"{text}{'' if is_private(place.path) else ', which becomes owner-only'}.")])
+        return step
+
+
+def _entries_of(host: Host, client: Client) -> list[Entry]:
+    """Those in the user's other profiles too, into which they may have been copied."""
+    entries = [entry for entry in client.entries(host) if entry.client is not CANONICAL]
+    return entries + profile_entries(host, client)
+
+
+def _starts_the_launcher(host: Host, entry: Entry) -> bool:
+    """A stand-in that belongs to another folder of the repository has its turn there."""
+    if entry.stands_in and entry.server is None:
+        return not written.serves_another_folder(host, entry.client, entry.place, entry.name)
+    return entry.launcher
+
+
+def _served_by(planner: Planner, gateway: Entry) -> tuple[Planner, list[Scope]]:
+    """The project in which to plan for a gateway entry, and the scopes whose copies it has replaced."""
+    assert gateway.server
+    if gateway.scope != "user":
+        return planner, ["project"]
+    project = pinned_project(gateway.server)
+    if project is None or not Path(project).is_dir():
+        return planner, ["user"]
+    there = planner.host.at(Path(project)).with_documents(planner.host.documents.values())
+    return planner.at(there), ["user", "project"]
+
+
+def _ids(planner: Planner, scopes: list[Scope]) -> list[ServerId]:
+    return [id for scope in scopes for id in planner.before.ids(scope)]
+
+
+def _id_of(host: Host, owner: Owner) -> ServerId | None:
+    """None for another project's server."""
+    if owner.realm == "user":
+        return ServerId("user", owner.name)
+    return ServerId("project", owner.name) if owner.realm == str(host.root) else None
+
+
+def _project_file_will_do(host: Host, stand_in: Entry, server: Server) -> bool:
+    """Whether the client would start this very server from the project's file, with no further question."""
+    client = stand_in.client
+    if server != stand_in.server or not server.shared or not client.approves(host, stand_in.name):
+        return False
+    misses = missed_by(host, client.dialect, DIALECT.write(server), server, ())
+    return not (misses or windows.gaps(host, client, client.dialect, server))
+
+
+def _dropped_stand_in(planner: Planner, entry: Entry, variables: Mapping[str, str]) -> Step:
+    assert entry.owner
+    assert entry.server
+    host = planner.host
+    trial = Trial(entry.owner, entry.server, host.root, host.env, variables, may_lack_variables=True)
+    return Step(entry.name).plus(drop_entry(planner, entry), trials=[trial] if entry.server.enabled else [])
+
+
+def _remembered(planner: Planner, entry: Entry, step: Step) -> Step:
+    """So that a later `sync` does not bring the launcher back."""
+    assert entry.owner
+    id = _id_of(planner.host, entry.owner)
+    if id is None or not reaches(planner, planner.before, id, entry.client):
+        return step
+    if entry.stands_in:
+        step = step.plus(records(written.record_edits(planner.host, id, entry.client, None)))
+    # A native entry in a stand-in's place is the user's own from now on, or `sync` would clear it away as needless.
+    is_handed_over = entry.stands_in and entry.client.find(after_edits(planner.host, step.edits), "local", entry.name)
+    desired = operations.choose(planner.before, id, entry.client, wanted=not is_handed_over, native_only=True)
+    return step.plus(choice_writes(planner, desired, id, entry.client))
+
+
+def _advice(way: Way | None, secrets: Mapping[str, str]) -> str:
+    if secrets and way != "inline":
+        return "If the client cannot refer to a variable there, `mcp eject --secrets inline` writes the secret out."
+    return "It keeps working for as long as mcplumb is installed."
+
+
+def _naming_its_server(step: Step) -> Step:
+    if step.problem is None:
+        return step
+    return replace(step, problem=Error(f"{step.name} needs the launcher: {step.problem.message}", step.problem.hint))

@@ -1,0 +1,141 @@
+"""`eject`, judged by what each client starts once nothing of mcplumb's can be reached."""
+
+import stat
+import subprocess
+
+import pytest
+
+from tests.state.machines import entry
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+CURSOR = "~/.cursor/mcp.json"
+CLIENTS = ["claude-code", "claude-desktop", "codex", "cursor", "opencode", "pi"]
+
+
+def needs_us(me, client, folder=None):
+    return [name for name, launch in me.launches(client, folder).items() if "mcplumb" in launch.command[0]]
+
+
+def set_variables(me, script):
+    """As a shell would."""
+    done = subprocess.run(["sh", "-c", f"{script}\nenv -0"], env={}, capture_output=True, text=True, check=True)
+    me.env |= dict(pair.split("=", 1) for pair in done.stdout.split("\0") if "TOKEN" in pair.partition("=")[0])
+
+
+def test_a_stored_secret_stays_stored_unless_the_user_says_how(me):
+    me.add("api", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"])
+    before = me.configs()
+
+    run = me.run("eject", "--yes", status=1)
+
+    assert "--secrets inline" in run.stderr
+    assert me.configs() == before
+
+
+def test_inline_secrets_go_to_owner_only_files(me):
+    secret = "correct-horse-battery"  # Nothing but our record says that this is a secret.
+    me.write(CURSOR, {"mcpServers": {}}).chmod(0o644)
+    me.add("api", "-s", "user", "-e", f"PHRASE={secret}", "--secret", "PHRASE", clients=CLIENTS)
+    before = me.configs()
+    assert secret not in me.run("eject", "--secrets", "inline", "--dry-run").output
+
+    run = me.run("eject", "--secrets", "inline", "--yes")
+
+    assert secret not in run.output
+    for client in CLIENTS:
+        assert not needs_us(me, client)
+        assert me.variable(client, "api", "PHRASE") == secret
+    assert stat.S_IMODE(me.path(CURSOR).stat().st_mode) == 0o600
+    me.run("sync", "--check")
+    me.run("undo")
+    assert me.configs() == before
+
+
+def test_inline_never_writes_a_tracked_file(me):
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"])
+    me.commit()
+
+    run = me.run("eject", "--secrets", "inline", "--yes", status=1)
+
+    assert "--secrets export" in run.stderr
+    assert me.uncommitted() == []
+    assert not needs_us(me, "claude-code")
+    assert me.variable("claude-code", "api", "GITHUB_TOKEN") == TOKEN
+
+
+def test_export_covers_every_project_and_keeps_secrets_of_one_name_apart(me):
+    other = me.path("~/other")
+    (other / ".git").mkdir(parents=True)
+    awkward = TOKEN + "'$x y"
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor", "codex"], cwd=other)
+    me.add("mine", "-s", "user", "-e", f"GITHUB_TOKEN={awkward}", clients=["cursor"])
+
+    run = me.run("eject", "--secrets", "export", "--yes")
+
+    set_variables(me, run.stdout)
+    for client in ("claude-code", "cursor", "codex"):
+        assert not needs_us(me, client, other)
+        assert me.variable(client, "api", "GITHUB_TOKEN", other) == TOKEN
+    assert me.variable("cursor", "mine", "GITHUB_TOKEN") == awkward
+    assert not me.holders(TOKEN)
+    assert TOKEN not in run.stderr + me.run("eject", "--secrets", "export", "--dry-run").output
+    assert me.run("eject", "--secrets", "export", "--json").json["variables"]["GITHUB_TOKEN"] == TOKEN
+    me.run("sync", "--check", "-s", "project", cwd=other)
+
+
+@pytest.mark.parametrize(
+    ("client", "scope"), [("cursor", "user"), ("claude-code", "project"), ("claude-desktop", "user")]
+)
+def test_the_gateway_gives_way_to_native_entries(me, client, scope):
+    me.add("api", "-s", scope, "-e", f"GITHUB_TOKEN={TOKEN}")
+    me.add("docs", "-s", scope)
+    me.sync("--gateway", to=[client])
+    before = me.configs()
+
+    me.run("eject", "--secrets", "inline", "--yes")
+
+    assert set(me.launches(client)) == {"api", "docs"}
+    assert not needs_us(me, client)
+    assert me.variable(client, "api", "GITHUB_TOKEN") == TOKEN
+    me.run("undo")
+    assert me.configs() == before
+
+
+def test_a_tool_filter_is_never_lost(me):
+    me.add("db", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor", "codex"])
+    me.run("edit", "db", "--hide", "delete_all", "--yes")
+
+    run = me.run("eject", "--secrets", "inline", "--yes", status=1)
+
+    assert "Cursor" in run.stderr
+    assert me.started("cursor", "db")["tools"] == ["launch"]
+    assert not needs_us(me, "codex")
+    assert "delete_all" in me.read("~/.codex/config.toml")
+
+
+def test_what_a_client_cannot_say_is_named_and_left(me):
+    me.run("add", "far", "-s", "user", "--url", "http://127.0.0.1:9/mcp", "--client", "claude-desktop", "--no-verify")
+    before = me.configs()
+
+    run = me.run("eject", "--yes", status=1)
+
+    assert "far" in run.stderr
+    assert me.configs() == before
+
+
+def test_an_entry_that_fails_natively_stays(me):
+    me.add("api", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"])
+    me.install("witness", "exit 3")
+
+    me.run("eject", "--secrets", "inline", "--yes", status=1)
+
+    assert needs_us(me, "cursor") == ["api"]
+
+
+def test_a_clones_launcher_entry_is_not_started(me):
+    me.install("marker", f'touch "{me.home}/started"')
+    launcher = entry("exec", "--name", "x", "--", "marker") | {"command": "mcplumb"}
+    me.write(".cursor/mcp.json", {"mcpServers": {"x": launcher}})
+
+    assert "mcp trust" in me.run("eject", "--yes", status=1).stderr
+    assert not me.path("~/started").exists()

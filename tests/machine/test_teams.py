@@ -1,0 +1,89 @@
+"""`setup` in a fresh clone, and `doctor --ci`."""
+
+import pytest
+
+import mcplumb
+from tests.state.machines import Machine
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+
+
+@pytest.fixture
+def mate(me, tmp_path):
+    """A team-mate with a fresh clone of a project that has a server with a secret."""
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"])
+    me.add("docs", clients=["cursor"])
+    me.commit()
+    return Machine(tmp_path.resolve() / "mate", origin=me.project)
+
+
+def test_yes_grants_no_trust(mate):
+    run = mate.run("setup", "--yes", "--json", status=1)
+
+    assert [server["status"] for server in run.json["servers"]] == ["untrusted", "untrusted"]
+    assert mate.uncommitted() == []
+
+
+def test_a_missing_secret_is_named(mate):
+    mate.run("trust", "--yes")
+
+    run = mate.run("setup", "--yes", status=1)
+
+    assert "mcp secret set api GITHUB_TOKEN" in run.stdout
+    assert "1 of 2 servers" in run.stdout
+
+
+def test_every_client_works_and_no_tracked_file_changes(mate):
+    mate.run("trust", "--yes")
+    workspace = mcplumb.Workspace(mate.project, home=mate.home, env=mate.env)
+    workspace.apply(workspace.setup({"api": {"GITHUB_TOKEN": TOKEN}}))
+
+    mate.run("setup", "--client", "claude-desktop", "--yes")
+
+    for client in ("claude-code", "cursor", "claude-desktop"):
+        assert mate.variable(client, "api", "GITHUB_TOKEN") == TOKEN
+    assert mate.uncommitted() == []
+    assert mate.run("setup", "--json").json["written"] is False
+    assert "mcp sync --to codex" in mate.run("setup", "--client", "codex", "--yes", status=2).stderr
+
+
+def test_a_file_that_git_ignores_is_written_and_a_stale_tracked_one_is_not(me, tmp_path):
+    me.write(".gitignore", ".cursor/\n")
+    me.add("docs", clients=["cursor", "codex"])
+    config = me.json(".mcp.json")
+    config["mcpServers"]["docs"]["args"] = ["manual"]
+    me.write(".mcp.json", config)
+    me.commit()
+    mate = Machine(tmp_path.resolve() / "mate", origin=me.project)
+    mate.run("trust", "--yes")
+
+    mate.run("setup", "--yes")
+
+    assert mate.started("cursor", "docs")["argv"] == ["manual"]
+    assert mate.uncommitted() == []
+
+
+def test_ci_ignores_the_machine(mate):
+    mate.write("~/.cursor/mcp.json", "{")
+    (mate.programs / "witness").unlink()
+    mate.run("doctor", status=1)
+
+    assert mate.run("doctor", "--ci", "--json").json["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "kind"),
+    [
+        (".cursor/mcp.json", '"witness"', '"other"', "out-of-step"),
+        (".mcp.json", '"witness"', '"other"', "out-of-step"),
+        (".mcp.json", "${GITHUB_TOKEN}", TOKEN, "secret"),
+        (".cursor/mcp.json", "{", "{{", "unreadable"),
+    ],
+)
+def test_ci_finds_faults_of_the_commit(mate, file, old, new, kind):
+    mate.write(file, mate.read(file).replace(old, new))
+    mate.commit()
+
+    run = mate.run("doctor", "--ci", "--json", status=1)
+
+    assert kind in {finding["kind"] for finding in run.json["findings"]}

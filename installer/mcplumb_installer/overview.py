@@ -63,7 +63,9 @@ class Cell:
     @property
     def runs(self) -> bool:
         """Whether the client would start the server."""
-        return self.state != "off" and (self.entry is not None or self.route in ("shared", "gateway"))
+        if self.state == "off":
+            return False
+        return not _is_off(self.entry) if self.entry else self.route in ("shared", "gateway")
 
     @property
     def needs_own_check(self) -> bool:

@@ -41,7 +41,7 @@ def show_overview(overview: Overview) -> None:
     columns = shutil.get_terminal_size().columns
     name_width = min(max(len("SERVER"), *(len(escaped(row.id.name)) for row in rows)), _LONGEST_NAME) + 2
     widths = [len(client.id) + 2 for client in clients]
-    if name_width + sum(widths) + _LEAST_ROOM <= columns:
+    if name_width + sum(widths) <= columns:
         result(Span("SERVER".ljust(name_width) + "  ".join(client.id for client in clients), "bold"))
     else:
         widths = [2] * len(clients)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +18,7 @@ from mcplumb_installer.parts import differences
 from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
 from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.fronting import behind_the_gateway
+from mcplumb_installer.planning.glancing import Glance
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Route, gateway_place
 from mcplumb_installer.planning.syncing import ids_in
@@ -91,18 +93,28 @@ class Row:
 
     def written_out(self) -> dict[Path, list[str]]:
         """The files that hold one of its secrets as plain text, each with the keys concerned."""
-        files = {}
-        for entry in filter(None, (self.entry, *(cell.entry for cell in self.cells))):
-            literals = literal_secrets(self.host, entry).items()
-            if keys := [literal.key for text, literal in literals if literal.sure and not has_placeholder(text)]:
-                files[entry.place.path] = list(dict.fromkeys(keys))
-        return files
+        entries = [self.entry, *(cell.entry for cell in self.cells)]
+        if self.entry and not self._keys_with_secrets(self.entry):
+            # A copy with the very same values has none either, and the search is slow.
+            same = list(self.entry.server.values()) if self.entry.server else None
+            entries = [each for each in entries if each and not (each.server and list(each.server.values()) == same)]
+        found = {entry.place.path: self._keys_with_secrets(entry) for entry in filter(None, entries)}
+        return {path: keys for path, keys in found.items() if keys}
+
+    def _keys_with_secrets(self, entry: Entry) -> list[str]:
+        literals = literal_secrets(self.host, entry).items()
+        keys = [literal.key for text, literal in literals if literal.sure and not has_placeholder(text)]
+        return list(dict.fromkeys(keys))
 
     def tokens(self, cell: Cell) -> int | None:
         """What its tools take of a model's context in one client, if we have ever seen them."""
         for report in (cell.report, self.report if self.entry else None):
             if report and report.status == "ok":
                 return pins.token_cost(report.definitions)
+        return self._approved_tokens
+
+    @cached_property
+    def _approved_tokens(self) -> int | None:
         if not (self.entry and self.entry.owner and self.entry.server):
             return None
         tools = pins.approved(self.host, self.entry.owner, self.entry.server)
@@ -201,11 +213,12 @@ def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]
         if id.scope in scopes and intent.entry and not adjustment(intent.entry):
             rows[id] = Row(planner.host, id, intent.entry, report=standing(planner.host, intent.entry))
 
+    glance = Glance(planner)
     unmanaged: list[Entry] = []
     for client in CLIENTS.values():
         try:
             own = own_entries(planner, client, scopes)
-            copies = [pair for scope in scopes for pair in _copies(planner, scope, client, errors)]
+            copies = [pair for each in scopes for pair in _copies(planner, glance, each, client, own, errors).items()]
         except Error as error:
             errors.append(error)
             continue
@@ -236,13 +249,19 @@ def _planner(host: Host, errors: list[Error]) -> Planner:
     return Planner(host)
 
 
-def _copies(planner: Planner, scope: Scope, client: Client, errors: list[Error]) -> Iterator[tuple[ServerId, Cell]]:
-    """The servers of a scope that a client has from us, or is to have."""
+def _copies(
+    planner: Planner, glance: Glance, scope: Scope, client: Client, own: Sequence[Entry], errors: list[Error]
+) -> dict[ServerId, Cell]:
+    """The servers of a scope that a client has from us, or is to have. `own` are the entries in its files."""
     desired = planner.before
+    entries = {ServerId(entry.scope, entry.name): entry for entry in own}
     cells = {}
     for id in ids_in(planner, desired, scope, client):
         if id in desired.intents and desired.server(id) is None:
             continue  # With nothing to compare it with, a copy shows as the client's own.
+        if id in entries and glance.is_in_step(id, entries[id]):
+            cells[id] = Cell(client, id.name, entries[id].place.path, "in-step", entry=entries[id])
+            continue
         try:
             if cell := _cell(planner, id, compare(planner, desired, id, client)):
                 cells[id] = cell
@@ -250,15 +269,18 @@ def _copies(planner: Planner, scope: Scope, client: Client, errors: list[Error])
             raise
         except Error as error:
             errors.append(Error(f"{id.name} cannot go to {client.title}: {error.message}", error.hint))
-    yield from cells.items()
+    unasked = {id: cell for id, cell in _read_unasked(planner, scope, client) if id not in entries}
+    return unasked | cells
 
+
+def _read_unasked(planner: Planner, scope: Scope, client: Client) -> Iterator[tuple[ServerId, Cell]]:
+    """The servers that a client finds in the canonical file, without anyone having chosen that."""
     if (CANONICAL.id, scope) in client.also_reads and not client.overrides_locally and client.installed(planner.host):
         path = CANONICAL.place(planner.host, scope).path
-        for id in desired.ids(scope):
-            server = desired.server(id)
-            is_seen = server and server.shared and server.enabled
-            if is_seen and id not in cells and not client.find(planner.host, scope, id.name):
-                yield id, Cell(client, id.name, path, "in-step", "shared")  # It reads the file without being asked to.
+        for id in planner.before.ids(scope):
+            server = planner.before.server(id)
+            if server and server.shared and server.enabled:
+                yield id, Cell(client, id.name, path, "in-step", "shared")
 
 
 def _cell(planner: Planner, id: ServerId, comparison: Comparison) -> Cell | None:

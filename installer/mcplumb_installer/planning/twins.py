@@ -48,8 +48,10 @@ def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple
 
 def own_entries(planner: Planner, client: Client, scopes: Sequence[Scope]) -> list[Entry]:
     """A client's entries that are, or could become, copies of servers in these canonical scopes."""
-    entries = client.entries(planner.host)
-    return [entry for entry in entries if _scope_of(entry) in scopes and _is_adoptable(planner, entry)]
+    host = planner.host
+    places = [place for place in client.places(host) if place.path.exists() and not is_canonical_file(host, place)]
+    entries = {(entry.scope, entry.name): entry for place in places for entry in client.entries_at(host, place)}
+    return [entry for entry in entries.values() if _scope_of(entry) in scopes and _is_adoptable(planner, entry)]
 
 
 def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
@@ -88,7 +90,7 @@ def _is_adoptable(planner: Planner, entry: Entry) -> bool:
     is_another_projects = (
         entry.scope == "user" and entry.owner and entry.owner.realm not in ("user", str(planner.host.root))
     )
-    return not is_another_projects and not is_canonical_file(planner.host, entry.place)
+    return not is_another_projects
 
 
 def _managed(planner: Planner, client: Client) -> Iterator[tuple[Scope, str]]:

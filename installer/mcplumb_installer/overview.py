@@ -11,7 +11,7 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import Origin, outsiders
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.secrets import literal_secrets
-from mcplumb_installer.errors import BadFile, Error
+from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import differences
@@ -23,7 +23,6 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Route, gateway_place
 from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.planning.twins import Twins, own_entries, twin_groups
-from mcplumb_installer.selection import no_such_server
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.wrappers import unwrapped
@@ -201,8 +200,9 @@ def _only_named(rows: list[Row], names: Sequence[str]) -> list[Row]:
     known = {name for row in rows for name in names_of(row)}
     for name in names:
         if name not in known:
-            error = no_such_server(name, list(known))
-            raise Error(error.message, error.hint.replace("mcp list", "mcp status"))
+            raise Error(
+                f"No client has a server called {name}.", f"{near_miss(name, known)}`mcp status` shows them all."
+            )
     return [row for row in rows if not names or names_of(row) & set(names)]
 
 

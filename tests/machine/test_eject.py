@@ -139,3 +139,38 @@ def test_a_clones_launcher_entry_is_not_started(me):
 
     assert "mcp trust" in me.run("eject", "--yes", status=1).stderr
     assert not me.path("~/started").exists()
+
+
+def test_one_folders_server_does_not_take_the_place_of_anothers(me):
+    for name in ("front", "back"):
+        me.write(f"{name}/.mcp.json", {"mcpServers": {}})
+        me.run("add", "api", "-e", f"GITHUB_TOKEN={TOKEN}", "--", "witness", name, cwd=me.path(name))
+
+    me.run("eject", "--secrets", "inline", "--yes", status=1)
+
+    for name in ("front", "back"):
+        assert me.started("claude-code", "api", me.path(name))["argv"] == [name]
+
+
+def test_a_gateway_that_is_tied_to_another_project(me):
+    me.add("docs")
+    me.add("mine", "-s", "user")
+    me.sync("--gateway", to=["claude-desktop"])
+
+    run = me.run("eject", "--yes", cwd=me.home, status=1)
+
+    assert "docs needs the launcher" in run.stderr  # Claude Desktop has no working folder.
+    assert needs_us(me, "claude-desktop") == ["docs"]
+    assert me.started("claude-desktop", "docs")["cwd"] == str(me.project)
+    assert me.started("claude-desktop", "mine")["argv"] == ["mine"]
+
+
+def test_a_secret_in_a_query_is_encoded_as_the_launcher_did(me):
+    url = "http://127.0.0.1:9/mcp?api_key=${API_KEY}"
+    me.run("add", "far", "-s", "user", "--url", url, "--client", "cursor", "--no-verify")
+    me.run("secret", "set", "far", "API_KEY", "--no-verify", stdin="a&b=c d-0123456789")
+    me.run("eject", "--secrets", "export", "--yes", "--no-verify", status=1)
+
+    me.run("eject", "--secrets", "inline", "--yes", "--no-verify")
+
+    assert me.launches("cursor")["far"].url.endswith("?api_key=a%26b%3Dc%20d-0123456789")

@@ -1,6 +1,6 @@
 """Turn every launcher and gateway entry on the machine into native ones, so that mcplumb can be uninstalled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -40,10 +40,11 @@ Way = Literal["inline", "export"]
 
 def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
     """One step for each entry. One that no native entry can replace is a problem, and stays as it is."""
-    ejection = _Ejection(planner, way)
+    others = list(other_projects(planner.host))
+    ejection = _Ejection(planner.host, others, way)
     steps = list(ejection.steps_in(planner))
     upgrades: list[Write] = []
-    for host in other_projects(planner.host):
+    for host in others:
         try:
             there = planner.at(host)
             own = list(ejection.steps_in(there))
@@ -59,10 +60,11 @@ def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
 class _Ejection:
     """Goes from project to project, and meets each entry once."""
 
-    def __init__(self, planner: Planner, way: Way | None) -> None:
-        self._here = planner.host
+    def __init__(self, here: Host, others: Sequence[Host], way: Way | None) -> None:
+        self._here = here
+        self._projects = [here, *others]
         self._way = way
-        self._exports = leaving.exports(planner.host) if way == "export" else []
+        self._exports = leaving.exports(here) if way == "export" else []
         self._seen: set[object] = set()
 
     def steps_in(self, planner: Planner) -> Iterator[Step]:
@@ -143,6 +145,10 @@ class _Ejection:
             hint = f"`mcp unlock {host.shell.quote(owner.name)}` lets its runner choose the code again."
             raise Error(f"only the launcher can start {THE_LOCK}", hint)
 
+        if entry.stands_in and (rival := self._project_with_another_server(host, entry)):
+            problem = f"it also stands in for another server of that name, in {self._here.show(rival)}"
+            raise Error(problem, "Rename one of them with `mcp rename`.")
+
         secrets = leaving.needed_by(host, owner, entry.server) | dict(lifted)
         server, variables = self._without_the_store(host, entry, secrets)
         if entry.stands_in and _project_file_will_do(host, entry, server):
@@ -154,6 +160,16 @@ class _Ejection:
         if variables and self._way == "export":
             step = step.plus(notes=[Note(f"Set {', '.join(variables)} wherever {entry.client.title} starts.")])
         return _remembered(planner, entry, step)
+
+    def _project_with_another_server(self, host: Host, stand_in: Entry) -> Path | None:
+        """The folders of one repository share a stand-in, and a native entry could be only one folder's server."""
+        client = stand_in.client
+        for other in self._projects:
+            if other.root != host.root and stand_in.place in client.places(other):
+                theirs = client.find(other, stand_in.scope, stand_in.name)
+                if theirs and theirs.server and theirs.server != stand_in.server:
+                    return other.root
+        return None
 
     def _without_the_store(self, host: Host, entry: Entry, secrets: Mapping[str, str]) -> tuple[Server, dict[str, str]]:
         """The server as it can run without the secret store, and the variables that must then be set for it."""

@@ -36,6 +36,7 @@ _ACTIONS = {
     "limit": _Wording("Limit", "Limited", "{name} to {target}"),
     "store": _Wording("Store", "Stored", "{target} for {name}"),
     "erase": _Wording("Erase", "Erased", "{target} of {name}"),
+    "set up": _Wording("Set up", "Set up", "{name} on this machine"),
 }
 
 

@@ -1,16 +1,15 @@
 """Showing the overview: a grid of servers by clients, with what there is to say of each server."""
 
 import shutil
-import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from mcplumb_cli.views.output import Span, counted, escaped, printable, result
+from mcplumb_cli.views.output import Span, counted, escaped, printable, result, show
 from mcplumb_cli.views.reports import report_json
+from mcplumb_cli.views.wrapping import Line, wrap
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.overview import Cell, Overview, Row
-from mcplumb_installer.secrets.masks import Verbatim
 
 _MARKS = {
     "in-step": Span("●", "green"),
@@ -57,8 +56,7 @@ def show_overview(overview: Overview) -> None:
     result()
     _show_legend(rows, columns)
     for line in (*_on_context(overview), *_advice(rows)):
-        for piece in _wrapped(line, columns):
-            result(piece)
+        show(_wrapped(Span(line), columns), is_result=True)
 
 
 def _show_stairs(clients: Sequence[Client], name_width: int) -> None:
@@ -83,15 +81,15 @@ def _show_row(row: Row, clients: Sequence[Client], name_width: int, widths: Sequ
     fits_beside = columns - indent >= _LEAST_ROOM - 1
     if not fits_beside:
         indent = 4
-    lines = [Span(piece, style) for text, style in remarks_on(row) for piece in _wrapped(text, columns - indent)]
-    result(*line, *((" ", lines.pop(0)) if lines and fits_beside else ()))
-    for span in lines:
-        result(" " * indent, span)
+    remarks = [each for remark in remarks_on(row) for each in _wrapped(remark, columns - indent)]
+    if remarks and fits_beside:
+        line += [Span(" "), *remarks.pop(0)]
+    show([line, *([Span(" " * indent), *remark] for remark in remarks)], is_result=True)
 
 
-def _wrapped(text: str, room: int) -> list[Verbatim]:
+def _wrapped(remark: Span, room: int) -> list[Line]:
     """Masked before it is wrapped, which could part a secret from its name."""
-    return [Verbatim(line) for line in textwrap.wrap(printable(text), max(room, 20), break_on_hyphens=False)]
+    return wrap([Span(printable(remark.text), remark.style)], room, indent=2)
 
 
 def _kind_of(cell: Cell) -> str:

@@ -33,6 +33,7 @@ from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.values import literal
+from mcplumb_installer.wording import in_words
 
 # What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
 Way = Literal["inline", "export"]
@@ -208,7 +209,7 @@ class _Ejection:
         except Error as error:
             raise Error(error.message, _advice(self._way, secrets)) from None
         if lost := [part for part in translation.lost if part != TOOL_FILTER]:
-            problem = f"without the launcher, {client.title} would miss: {', '.join(lost)}"
+            problem = f"without the launcher, {client.title} would miss {in_words(*lost)}"
             raise Error(problem, _advice(self._way, secrets))
 
         step = put_entry(planner, copy, translation._replace(lost=[]))

@@ -8,9 +8,8 @@ from urllib.parse import quote
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.secrets import store
-from mcplumb_installer.secrets.resolver import URL_ENCODED
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, value, variable_name
+from mcplumb_installer.values import URL_ENCODED, Ref, Value, value, variable_name
 
 
 class Export(NamedTuple):

@@ -29,7 +29,7 @@ _ACTIONS = {
     "lock": _Wording("Lock", "Locked", "{name} in {target}"),
     "unlock": _Wording("Unlock", "Unlocked", "{name} in {target}"),
     "adopt": _Wording("Manage", "Now managing", "{name} in {target}"),
-    "eject": _Wording("Stop managing", "No longer managing", "{name} in {target}"),
+    "eject": _Wording("Make", "Made", "{name} work without mcplumb in {target}"),
     "rename": _Wording("Rename", "Renamed", "{name} to {target}"),
     "move": _Wording("Move", "Moved", "{name} to {target}"),
     "carry": _Wording("Carry over", "Carried over", "{target} of {name}"),

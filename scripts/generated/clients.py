@@ -21,9 +21,7 @@ PAGE = """\
 
 mcplumb reads and writes the files of {count} clients. `mcp clients` shows the ones on your machine.
 
-The last column says what the tests do with the real program, on Linux x64. An empty cell means that the entry follows
-the client's source or manual, for closed-source clients often at second hand, and that no test runs it. No client has
-been run on macOS or Windows.
+The last column marks the clients that [the tests run](testing.md#clients).
 
 {overview}
 
@@ -38,8 +36,10 @@ every entry there. Project paths start at the project's root. On Windows, `~` is
 
 {files}
 
-Claude Code also has a local scope, in its user file, which overrides `.mcp.json` on one machine. mcplumb writes to it
-where Claude Code needs the launcher. The packaged Windows build of Claude Desktop keeps its file under
+Claude Code also has a local scope, in its user file, which overrides `.mcp.json` on one machine. mcplumb puts a
+[stand-in](concepts.md#stand-in) there where Claude Code needs the launcher.
+
+The packaged Windows build of Claude Desktop keeps its file under
 `%LOCALAPPDATA%\\Packages`, which is used when present. Where Continue has only a `config.json`, its servers go to its
 folder `mcpServers`, because a new `config.yaml` would displace that file.
 
@@ -52,7 +52,7 @@ headers reads. In Codex's user file it does the same for a runner's proxy, certi
 
 ## What each client can say itself
 
-Where a cell is empty, the entry starts through the launcher, `mcplumb exec`, which supplies the feature. That includes
+Where a cell is empty, the entry starts through [the launcher](launcher.md), which supplies the feature. That includes
 features that a client may have but is not confirmed to. Two columns differ: without **Off**, a disabled server is left
 out of the client's file, and without **Timeout**, the client's default applies. Claude Code, OpenCode and Kilo Code
 deny a tool by [a rule in their settings](restrictions.md).

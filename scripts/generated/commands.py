@@ -19,8 +19,8 @@ nothing prompts: a missing answer is an error that names its flag.
 | Exit status | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | Failed: a server that is down, a bad file, drift |
-| 2 | Wrong usage |
+| 1 | Failed, in whole or in part. For example, a server is down, a file does not parse, or a copy is out of step |
+| 2 | Wrong usage, or a question that there was no terminal to ask |
 | 130 | Interrupted |
 """
 

@@ -94,6 +94,19 @@ def test_a_fresh_clone_is_told_once_how_to_approve_its_servers(me):
     assert (shown.count("untrusted\n"), shown.count("mcp trust")) == (30, 1)
 
 
+def test_setup_too_says_that_once(me):
+    me.write(".mcp.json", {"mcpServers": {name: {"command": name} for name in NAMES}})
+    shown = me.run("setup", status=1).stdout
+    assert shown.count("mcp trust") == 1 and f"{', '.join(NAMES)}: untrusted" in shown
+
+
+def test_eject_says_once_that_secrets_are_written_out(me):
+    me.run("adopt", "server00", "--yes", "--no-verify")
+    me.run("sync", *TO_FIVE, "--yes", "--no-verify")
+    assert me.run("eject", "--secrets", "inline", "--yes", "--no-verify").stderr.count("written out") == 1
+    assert me.run("history", "--json").json["changes"][0]["summary"] == "eject (inline)"
+
+
 def test_of_many_handshakes_only_those_that_need_attention_are_listed(user):
     servers = {name: {"command": SERVER[0], "args": [*SERVER[1:], "--tools", name]} for name in NAMES[:6]}
     user.write("~/.cursor/mcp.json", {"mcpServers": servers | {"broken": {"command": "no-such-program"}}})

@@ -108,8 +108,8 @@ def test_twins_their_difference_and_their_secrets(me):
     assert list(rows(me)) == ["files", "tracker"]
     assert list(rows(me, "fs")) == ["files"]
     assert "called fs in Cursor" in run.stdout
-    assert "env.GITHUB_TOKEN differs in Cursor" in run.stdout
-    assert "env.GITHUB_TOKEN is written out in 3 files" in run.stdout
+    assert " GITHUB_TOKEN differs in Cursor" in run.stdout
+    assert " GITHUB_TOKEN is written out in 3 files" in run.stdout
     assert TOKEN not in run.output + me.run("status", "--json").output
 
 

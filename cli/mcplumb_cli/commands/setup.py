@@ -11,7 +11,7 @@ from mcplumb_cli.prompts.consent import offer_to_carry_secrets, offer_trust, war
 from mcplumb_cli.views import plans
 from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, show_error
 from mcplumb_cli.views.progress import working
-from mcplumb_cli.views.reports import report_json, show_causes, show_status, watching
+from mcplumb_cli.views.reports import report_json, show_reports, watching
 from mcplumb_installer import locked
 from mcplumb_installer.checking import check_entries
 from mcplumb_installer.clients.client import Client
@@ -107,9 +107,7 @@ def _test(host: Host, flags: Flags) -> dict[str, Report]:
         checked = check_entries(host, entries, timeout=flags.timeout, watcher=watcher)
     reports = {entry.name: report for entry, report in zip(entries, checked, strict=True)}
     if not flags.json:
-        for name, report in reports.items():
-            show_status(name, report, is_result=True)
-            show_causes(report, is_result=True)
+        show_reports(list(reports.items()), is_result=True)
         wanted = [report for report in checked if report.status != "disabled"]
         result(f"Ready: {sum(report.status == 'ok' for report in wanted)} of {counted(len(wanted), 'server')}.")
     return reports

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from mcplumb_cli.views.output import counted
+from mcplumb_cli.views.output import MANY, counted
 from mcplumb_installer.planning.step import Step
 from mcplumb_installer.wording import listed
-
-MANY = 6  # From this many servers on, a count reads better than their names.
 
 
 class _Wording(NamedTuple):

@@ -10,6 +10,7 @@ from mcplumb_cli.views.reports import report_json
 from mcplumb_cli.views.wrapping import Line, wrap
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.overview import Cell, Overview, Row
+from mcplumb_installer.wording import in_words, listed
 
 _MARKS = {
     "in-step": Span("●", "green"),
@@ -104,8 +105,11 @@ def remarks_on(row: Row) -> Iterator[Span]:
     for text, titles in _titles_by(row, [_difference(cell) for cell in row.cells]):
         yield Span(f"{text} in {titles}", "yellow")
     if files := row.written_out():
-        keys = ", ".join(dict.fromkeys(key for keys in files.values() for key in keys))
-        yield Span(f"{keys} is written out in {counted(len(files), 'file')}", "yellow")
+        keys = list(dict.fromkeys(key for keys in files.values() for key in keys))
+        yield Span(
+            f"{_briefly(keys)} {'is' if len(keys) == 1 else 'are'} written out in {counted(len(files), 'file')}",
+            "yellow",
+        )
     for cell in row.cells:
         if cell.origin:
             yield Span(f"from {cell.origin}", "dim")
@@ -135,7 +139,13 @@ def _difference(cell: Cell) -> str:
         return "missing" if cell.state == "behind" else "deleted"
     if not cell.differs:
         return ""
-    return f"{', '.join(cell.differs)} {'differs' if len(cell.differs) == 1 else 'differ'}"
+    is_plural = len(cell.differs) > 1 or "args" in cell.differs
+    return f"{_briefly(cell.differs)} {'differ' if is_plural else 'differs'}"
+
+
+def _briefly(parts: Sequence[str]) -> str:
+    """Beside the grid there is little room, and a variable's name says what it is."""
+    return listed(in_words(part).removeprefix("the ").removeprefix("variable ") for part in parts)
 
 
 def _titles_by(row: Row, texts: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mcplumb_cli.views.deeds import MANY
-from mcplumb_cli.views.output import Line, Span, fitted
+from mcplumb_cli.views.output import MANY, Line, Span, fitted
 from mcplumb_installer.planning.step import Note, Step
 from mcplumb_installer.secrets.masks import Verbatim, mask
 from mcplumb_installer.wording import listed

@@ -20,6 +20,8 @@ from mcplumb_cli.views.wrapping import wrap
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.secrets.masks import Verbatim, map_texts, mask
 
+MANY = 6  # From this many servers on, a count reads better than their names.
+
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 
 _json_is_out = False

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mcplumb_cli.views.deeds import MANY, deeds_of, targets_of
+from mcplumb_cli.views.deeds import deeds_of, targets_of
 from mcplumb_cli.views.notes import note_lines
 from mcplumb_cli.views.output import Line, Span, counted, diff, fitted, paragraph, result, say, show, show_error
-from mcplumb_cli.views.reports import report_json, show_causes, show_status
+from mcplumb_cli.views.reports import report_json, show_reports
 from mcplumb_installer.commit import Committed
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
@@ -67,16 +67,9 @@ def show_changes(host: Host, changes: Sequence[Change], *, as_json: bool) -> lis
 
 
 def show_verdicts(verdicts: Sequence[Verdict]) -> None:
-    """What each server said, once however many steps tried it. Of many, those that are simply well are counted."""
+    """What each server said, once however many steps tried it."""
     distinct = {(verdict.step.name, verdict.report.status, verdict.report.detail): verdict for verdict in verdicts}
-    shown = list(distinct.values())
-    well = [each for each in shown if each.report.status == "ok" and not each.report.warnings]
-    if len(well) >= MANY:
-        say(Span(f"{counted(len(well), 'server')} answered.", "green"))
-        shown = [each for each in shown if each not in well]
-    for step, _, report in shown:
-        show_status(step.name, report)
-        show_causes(report)
+    show_reports([(verdict.step.name, verdict.report) for verdict in distinct.values()])
 
     guarded = {each.step.name for each in verdicts if each.report.signed_in or each.report.status == "needs-login"}
     signing_in: dict[str, list[str]] = {}

@@ -1,11 +1,12 @@
 """Showing servers and what their handshakes found."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mcplumb_cli.options import Flags
 from mcplumb_cli.views.output import (
+    MANY,
     Line,
     Span,
     Style,
@@ -49,6 +50,21 @@ def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
 
 def status_of(report: Report) -> Span:
     return Span(report.status, _STYLES.get(report.status, "dim"))
+
+
+def show_reports(reports: Sequence[tuple[str, Report]], *, is_result: bool = False) -> None:
+    """Servers by name. Those that await approval stand together, and of many that are well there is only a count."""
+    well = [(name, report) for name, report in reports if report.status == "ok" and not report.warnings]
+    untrusted = [(name, report) for name, report in reports if report.status == "untrusted"]
+    shown = [each for each in reports if each not in untrusted]
+    if len(well) >= MANY:
+        paragraph(f"{counted(len(well), 'server')} answered.", style="green", is_result=is_result)
+        shown = [each for each in shown if each not in well]
+    if untrusted:
+        shown.append((", ".join(name for name, _ in untrusted), untrusted[0][1]))
+    for name, report in shown:
+        show_status(name, report, is_result=is_result)
+        show_causes(report, is_result=is_result)
 
 
 def show_status(name: str, report: Report, *, is_result: bool = False) -> None:

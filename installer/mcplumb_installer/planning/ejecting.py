@@ -13,7 +13,6 @@ from mcplumb_installer.clients.elsewhere import profile_entries
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.files.worktrees import git_folder
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
@@ -38,6 +37,8 @@ from mcplumb_installer.wording import in_words
 # What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
 Way = Literal["inline", "export"]
 
+_WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
+
 
 def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
     """One step for each entry. One that no native entry can replace is a problem, and stays as it is."""
@@ -54,7 +55,7 @@ def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
         steps += own
         if any(step.effects for step in own):
             upgrades += there.plan("", []).upgrade
-    plan = planner.plan(f"eject --secrets {way}" if way else "eject", steps, needs_consent=True)
+    plan = planner.plan(f"eject ({way})" if way else "eject", steps, needs_consent=True)
     return replace(plan, upgrade=[*plan.upgrade, *upgrades])
 
 
@@ -217,8 +218,7 @@ class _Ejection:
             step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
         if writes_secrets:
             step = step.plus([WrittenOut(place.path, tuple(secrets.values()))])
-            text = f"{', '.join(secrets)} will be written out in {self._here.show(place.path)}"
-            step = step.plus(notes=[Note(f"{text}{'' if is_private(place.path) else ', which becomes owner-only'}.")])
+            step = step.plus(notes=[_WRITTEN_OUT])
         return step
 
 

@@ -85,13 +85,13 @@ def on_translation(client: Client, translation: Translation) -> Iterator[Note]:
         yield Note(f"A secret became a reference. Set {', '.join(translation.lifted)} where {title} runs.")
     if lost := [part for part in translation.lost if part != TOOL_FILTER]:  # That is for the gate.
         yield Note(f"{title} will not get {in_words(*lost)}.", "loss", client=title)
-    yield from on_omissions(title, translation.source, translation.runs)
+    for_the_gate = [each.key for each in carried_by(translation.source).confinements]
+    yield from on_omissions(title, translation.source, translation.runs, but=for_the_gate)
 
 
-def on_omissions(title: str, source: Server, written: Server) -> Iterator[Note]:
-    """The fields that are lost, apart from the restrictions among them, which are for the gate."""
-    limits = [each.key for each in carried_by(source).confinements]
-    if omitted := [field for field in omissions(source, written) if field not in limits]:
+def on_omissions(title: str, source: Server, written: Server, but: Collection[str] = ()) -> Iterator[Note]:
+    """The fields that are lost."""
+    if omitted := [field for field in omissions(source, written) if field not in but]:
         yield Note(f"{title} will not get {in_words(*omitted)}.", "loss", client=title)
 
 

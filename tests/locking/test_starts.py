@@ -123,6 +123,7 @@ def test_a_lock_or_an_entry_that_was_edited_by_hand_does_not_start(author, ecosy
 
 
 def test_setup_restores_the_tree(mate, registry):
+    mate.run("trust", "--yes")
     mate.run("setup", "--yes")
     registry.requests.clear()
     assert facts(mate)["versions"] == LOCKED

@@ -37,7 +37,7 @@ def run_status(user):
     files = {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "/srv/docs"]}
     browser = {"command": "npx", "args": ["-y", "@playwright/mcp"]}
     tracker = {"command": "tracker-mcp", "env": {"TEAM": "web"}}
-    search = {"command": "search-mcp", "env": {"API_KEY": "4f9a17c28b03e6d1"}}
+    search = {"command": "search-mcp", "env": {"TOKEN": "4f9a17c28b03e6d1"}}
     user.write("~/.claude.json", {"mcpServers": {"filesystem": files, "tracker": tracker, "search": search}})
     user.write("~/.cursor/mcp.json", {"mcpServers": {"fs": files, "tracker": tracker, "search": search}})
     user.write("~/.config/Code/User/mcp.json", {"servers": {"filesystem": files, "playwright": browser}})

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcplumb_cli.views.output import say
-from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.client import Client, Entry
-from mcplumb_installer.clients.table import client_named
+from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.table import client_or_canonical
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host
@@ -17,12 +16,8 @@ from mcplumb_installer.sources import CONFIG_SUFFIXES, NoKnownForm, read_file, r
 from mcplumb_installer.sources.reading import Reading
 
 
-def format_named(name: str) -> Client:
-    return CANONICAL if name == CANONICAL.id else client_named(name)
-
-
 def entries_in_file(host: Host, file: str, source: str | None) -> list[Entry]:
-    client = format_named(source) if source else None
+    client = client_or_canonical(source) if source else None
     if file == "-":
         return read_snippet(host, pasted_text(host), client)
     return read_file(host, _path_of(host, file), client)
@@ -33,7 +28,7 @@ def reading_of(host: Host, argument: str, source: str | None) -> Reading:
     from mcplumb_registry.lookup import claims
     from mcplumb_registry.offers import read_text
 
-    client = format_named(source) if source else None
+    client = client_or_canonical(source) if source else None
     if argument == "-":
         return read_text(host, pasted_text(host), "stdin", client)
     if claims(argument):

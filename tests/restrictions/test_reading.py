@@ -83,7 +83,7 @@ def test_a_rule_follows_its_server_to_a_new_name(user, machine, case):
     host, client = machine(), CLIENTS[case.client]
     entry = client.find(host, "user", "db")
     renamed = client.named("store", {key: field for key, field in entry.raw.items() if key != "name"})
-    edits = client.follow_rename(host, "user", "db", "store")
+    edits = client.follow_rename(host, "user", "db", "store", has_namesake=False)
 
     carry_out(host, edits + client.drop(host, entry) + client.put(host, entry.place, "store", renamed, entry.server))
 
@@ -95,7 +95,7 @@ def test_a_rule_of_the_users_stays_for_other_projects_when_a_projects_server_is_
     user.write(".claude/settings.json", {"permissions": {"allow": ["mcp__db", "mcp__dbx__read"]}})
     host = machine()
 
-    carry_out(host, CLIENTS["claude-code"].follow_rename(host, "project", "db", "store"))
+    carry_out(host, CLIENTS["claude-code"].follow_rename(host, "project", "db", "store", has_namesake=False))
 
     assert user.json(CLAUDE)["permissions"]["deny"] == ["mcp__db__drop", "mcp__store__drop"]
     assert user.json(".claude/settings.json")["permissions"]["allow"] == ["mcp__dbx__read", "mcp__store"]

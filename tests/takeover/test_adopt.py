@@ -157,7 +157,7 @@ class TestTwinsThatDiffer:
         me.run("sync", "--check")
 
 
-@pytest.mark.parametrize("command", [["edit", "fs", "--env", "A=b"]])
+@pytest.mark.parametrize("command", [["edit", "fs", "--env", "A=b"], ["secret", "set", "fs", "API_TOKEN"]])
 def test_a_clients_own_name_leads_to_the_servers(me, scattered, command):
     me.run("adopt", "--yes")
     assert "fs is what Codex calls files." in me.run(*command, stdin=TOKEN, status=1).stderr

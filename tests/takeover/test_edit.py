@@ -75,6 +75,24 @@ def test_a_rename_takes_along_secrets_and_the_clients_rules(me, scope):
     assert everywhere(me, "db", "API_TOKEN") == {TOKEN}
 
 
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_a_rename_lifts_no_rule_in_another_project(me, has_its_own):
+    other = me.project.parent / "other"
+    (other / ".git").mkdir(parents=True)
+    me.write("~/.claude.json", {"projects": {str(other): {}}})
+    me.add("db", "--scope", "user", "--no-verify", clients=["claude-code"])
+    me.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__db__drop"]}})
+    me.write("../other/.claude/settings.json", {"permissions": {"deny": ["mcp__db__delete_all"]}})
+    if has_its_own:
+        me.write("../other/.mcp.json", {"mcpServers": {"db": {"command": "witness"}}})
+
+    me.run("rename", "db", "store")
+    there = me.json("../other/.claude/settings.json")["permissions"]["deny"]
+    assert there == ["mcp__db__delete_all", "mcp__store__delete_all"]
+    everywhere = me.json("~/.claude/settings.json")["permissions"]["deny"]
+    assert everywhere == ["mcp__db__drop"] * has_its_own + ["mcp__store__drop"]
+
+
 def test_a_rename_takes_no_name_that_is_in_use(me):
     me.add("db", "--scope", "user", "--no-verify", clients=["codex", "cursor"])
     content = me.json("~/.cursor/mcp.json")

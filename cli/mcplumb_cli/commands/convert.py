@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from mcplumb_cli.files import entries_in_file, format_named
+from mcplumb_cli.files import entries_in_file
 from mcplumb_cli.options import AllowWider, NativeOnly, client_option
 from mcplumb_cli.views import plans
 from mcplumb_installer import converting
+from mcplumb_installer.clients.table import client_or_canonical
 from mcplumb_installer.host import Host
 
 
@@ -29,7 +30,8 @@ def convert(
     """
     host = Host()
     entries = entries_in_file(host, file, source)
-    text, steps = converting.convert(host, entries, format_named(to), native_only=native_only, allow_wider=allow_wider)
+    target = client_or_canonical(to)
+    text, steps = converting.convert(host, entries, target, native_only=native_only, allow_wider=allow_wider)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
     plans.show_remarks(steps)

@@ -216,9 +216,9 @@ class ClaudeCode(Client):
         approvals = [(path, (*keys[:-1], "enabledMcpjsonServers")) for path, keys in lists[1:]]
         return lists + approvals
 
-    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
-        edits = super().follow_rename(host, scope, old, new)
-        renaming = self.renaming(host, scope, old, new)
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str, *, has_namesake: bool) -> list[Edit]:
+        edits = super().follow_rename(host, scope, old, new, has_namesake=has_namesake)
+        renaming = self.renaming(host, scope, old, new, has_namesake=has_namesake)
 
         def renamed(item: Raw) -> Raw:
             return item | {"serverName": new} if item.get("serverName") == old else item

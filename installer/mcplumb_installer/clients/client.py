@@ -252,7 +252,7 @@ class Client:
         ruling = self.ruling(host, entry.place, entry.name)
         return entry._replace(tool_rules=ruling.policy, provisos=ruling.provisos)
 
-    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str, *, has_namesake: bool) -> list[Edit]:
         """The edits that make its rules and off lists follow a server to a new name. They go before `drop` and `put`.
 
         A rule in the user's settings may be meant for other projects too, so for a project's server it is copied.
@@ -260,14 +260,15 @@ class Client:
         places = [place for place in self.places(host) if scope != "user" or place.scope == "user"]
         if not places:
             return []
-        renaming = self.renaming(host, scope, old, new)
+        renaming = self.renaming(host, scope, old, new, has_namesake=has_namesake)
         lists = dict.fromkeys(each for place in places for each in self.name_lists(host, place))
         edits = [change for path, keys in lists for change in renaming.in_list(host.read(path), keys, renaming.of_name)]
         return edits + self.rulebook.follow(host, renaming)
 
-    def renaming(self, host: Host, scope: Scope, old: str, new: str) -> Renaming:
+    def renaming(self, host: Host, scope: Scope, old: str, new: str, *, has_namesake: bool) -> Renaming:
         """A change of name as the rulebook wants it."""
-        return Renaming(self.subject(host, self.places(host)[-1], old), new, None if scope == "user" else host.root)
+        project = None if scope == "user" else host.root
+        return Renaming(self.subject(host, self.places(host)[-1], old), new, project, has_namesake)
 
     def name_lists(self, host: Host, place: Place) -> Sequence[tuple[Path, Keys]]:
         """Every list of the user's that holds names of servers, to turn them on or off."""

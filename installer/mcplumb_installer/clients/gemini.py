@@ -90,12 +90,11 @@ class Gemini(Client):
     def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:
         return [(place.path, ("mcp", key)) for key in ("excluded", "allowed")]
 
-    def follow_rename(self, host: Host, scope: Scope, old: str, new: str) -> list[Edit]:
+    def follow_rename(self, host: Host, scope: Scope, old: str, new: str, *, has_namesake: bool) -> list[Edit]:
         switches = host.read(_folder(host) / "mcp-server-enablement.json")
-        in_lower_case = self.renaming(host, scope, old.lower(), new.lower())
-        return super().follow_rename(host, scope, old, new) + in_lower_case.in_table(
-            switches, (), in_lower_case.of_name
-        )
+        in_lower_case = self.renaming(host, scope, old.lower(), new.lower(), has_namesake=has_namesake)
+        edits = super().follow_rename(host, scope, old, new, has_namesake=has_namesake)
+        return edits + in_lower_case.in_table(switches, (), in_lower_case.of_name)
 
 
 GEMINI = Gemini(

@@ -16,11 +16,12 @@ class Renaming(NamedTuple):
     subject: Subject
     new: str
     project: Path | None  # None for a server of the user's.
+    has_namesake: bool  # Some other server goes on being called by the old name, or may be.
 
     def keeps_old(self, document: Document, keys: Keys) -> bool:
-        """Whether a rule there may also be meant for another project's server of the old name."""
-        if self.project is None:
-            return False
+        """Whether a rule there may also be meant for another server of the old name."""
+        if self.project is None or self.has_namesake:
+            return self.has_namesake
         return not (document.path.is_relative_to(self.project) or self.project.as_posix() in keys)
 
     def in_list(self, document: Document, keys: Keys, rename: Callable[[str], str]) -> list[Edit]:

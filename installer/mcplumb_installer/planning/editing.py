@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.restrictions import Restrictions, lifted
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import BadEntry, Error, UsageError
@@ -28,7 +28,7 @@ from mcplumb_installer.sources.anchoring import anchored
 from mcplumb_installer.sources.typed import typed_server
 from mcplumb_installer.state import written
 from mcplumb_installer.state.desired import Desired, ServerId
-from mcplumb_installer.state.layering import projects_without
+from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.tool_policy import Tools, matches
 
 Revise = Callable[[Host, Scope, Server], Server]
@@ -187,9 +187,7 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
 def _rules_following(planner: Planner, desired: Desired, was: ServerId, id: ServerId) -> Iterator[Write]:
     """A client's rules name a server's tools after the server, so a deny rule would otherwise stop applying."""
     host = planner.host
-    hosts = [host]
-    if was.scope == "user":  # Any project may have rules on it.
-        hosts += [host.at(Path(root)) for root in projects_without(host, was.name) if Path(root).is_dir()]
+    elsewhere = list(other_projects(host)) if was.scope == "user" else []  # Any project may have rules on it.
     for client in CLIENTS.values():
         reads_the_file = (CANONICAL.id, was.scope) in client.also_reads
         if not (reads_the_file or reaches(planner, planner.before, was, client)):
@@ -197,10 +195,26 @@ def _rules_following(planner: Planner, desired: Desired, was: ServerId, id: Serv
         old, new = copy_of(planner, planner.before, was, client).name, copy_of(planner, desired, id, client).name
         if old == new:
             continue
-        for each in hosts:
-            for edit in client.follow_rename(each, was.scope, old, new):
-                is_in_project = "project" in each.scopes and edit.path.is_relative_to(each.root)
-                yield Write(edit, "project" if is_in_project else "user", (client.title,))
+        has_namesake = was.scope == "user" and any(_has_its_own(each, client, old) for each in (host, *elsewhere))
+        for edit in client.follow_rename(host, was.scope, old, new, has_namesake=has_namesake):
+            is_in_project = "project" in host.scopes and edit.path.is_relative_to(host.root)
+            yield Write(edit, "project" if is_in_project else "user", (client.title,))
+        for there in elsewhere:
+            # What a team has ruled there may be about their own servers too.
+            for edit in client.follow_rename(there, was.scope, old, new, has_namesake=True):
+                if edit.path.is_relative_to(there.root):
+                    yield Write(edit, "project", (client.title,))
+                elif there.root.as_posix() in edit.keys:
+                    yield Write(edit, "user", (client.title,))
+
+
+def _has_its_own(host: Host, client: Client, name: str) -> bool:
+    """Whether a project gives this client a server of that name. One whose files cannot be read may do so."""
+    try:
+        entries = [*CANONICAL.entries(host), *client.entries(host)]
+    except Error:
+        return True
+    return any(entry.name == name and entry.scope != "user" for entry in entries)
 
 
 def _without(denied: Tools, patterns: Sequence[str]) -> Tools:

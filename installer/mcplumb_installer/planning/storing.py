@@ -7,12 +7,13 @@ from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.errors import Error, UsageError, near_miss
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.digests import with_references
+from mcplumb_installer.planning.managing import refuse_alias
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.step import Effect, Erasure, Note, Plan, SignInMove, Step, records
@@ -42,13 +43,19 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
         if id:
             step = _through_the_entry(planner, id, variable, secret)
         else:
-            note = Note(
-                f"No canonical entry is called {name}. The secret reaches `mcplumb exec --name {name}` entries."
-            )
-            step = Step(name).plus(planner.storing(owner, {variable: secret}), notes=[note])
+            step = _without_an_entry(planner, owner, name, {variable: secret})
         step = replace(step, action="store")
         summary = f"secret set {name} {variable}"
     return planner.plan(summary, [replace(step, target=variable, server=None)])
+
+
+def _without_an_entry(planner: Planner, owner: Owner, name: str, secrets: dict[str, str]) -> Step:
+    """For a server that is only in clients, or that cannot be added until it has its secret."""
+    refuse_alias(planner, name)
+    suggestion = near_miss(name, [id.name for id in planner.before.intents])
+    note = Note(f"No server is called {name}. {suggestion}A server that gets this name will have the secret.")
+    is_in_use = any(launcher_entries(planner.host, name))
+    return Step(name).plus(planner.storing(owner, secrets), notes=[] if is_in_use else [note])
 
 
 def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: str | None) -> Step:

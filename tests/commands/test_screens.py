@@ -81,6 +81,11 @@ def test_a_note_is_not_repeated_by_each_later_change(me):
     assert "note:" not in me.run("edit", "server00", "--env", "MODE=ro", "--no-verify").stderr
 
 
+def test_a_note_names_its_server_once(me):
+    me.run("import", "--from", "cursor", "--only", "server02", "--only", "server03", "--yes", "--no-verify")
+    assert "warning: server02 still runs in Cursor" in me.run("disable", "server02", "server03").stderr
+
+
 def test_one_cause_that_stops_many_servers_is_said_once(me):
     me.write(".mcp.json", {"mcpServers": {name: {"command": name} for name in NAMES}})
     shown = me.run("sync", "--to", "codex", "--to", "gemini", "--yes", status=1).stderr

@@ -24,7 +24,8 @@ def note_lines(steps: Iterable[Step], servers: Sequence[str]) -> Iterator[Line]:
     for note, own in sorted(clients, key=lambda key: key[0].kind != "info"):
         # Masked apart from the names, lest a server called `token` turn it into a secret.
         text = listed(clients[note, own]) + mask(note.text)
-        if servers and own:
+        names_its_server = len(own) == 1 and text.startswith(f"{own[0]} ")
+        if servers and own and not names_its_server:
             text = f"{_subject(own, servers)}: {text}"
         lead = Span("note: ", "dim") if note.kind == "info" else Span("warning: ", "yellow")
         yield from fitted(Verbatim(text), lead)

@@ -72,7 +72,8 @@ class Translator(NamedTuple):
             translation = self.translate(owner, relative, stored)
             return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
         if runs is None or not _ESSENTIAL.isdisjoint(misses):
-            raise Error(f"{self.client.title} cannot express {in_words(*misses)}", "Leave out --native-only.")
+            problem = f"{self.client.title} cannot handle {in_words(*misses)} without mcplumb"
+            raise Error(problem, "Leave out --native-only.")
         return Translation(raw, server, runs, lifted, [], misses, needed)
 
     @property

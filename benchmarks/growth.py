@@ -159,7 +159,7 @@ JOBS = {
     "doctor": command(SYNCED, "doctor", "No faults"),
     "history": command(SYNCED, "history", "sync"),
     "add": command(SYNCED, NEW.format("codex"), "[mcp_servers.new]", file=CODEX, title="`add --client codex`"),
-    "install": command(SYNCED, f"install exa --client cursor {QUIETLY}", "/hosted/exa", file=CURSOR),
+    "install": command(SYNCED, f"install smithery:exa --client cursor {QUIETLY}", "/hosted/exa", file=CURSOR),
     "install-pasted": command(PASTED, PASTE, "LAST", file=CURSOR, title="`install` from a README"),
     "edit": command(SYNCED, f"edit server-0010 --env LOG_LEVEL=debug {QUIETLY}", "debug", file=CODEX),
     "rename": command(SYNCED, f"rename server-0010 renamed {QUIETLY}", "[mcp_servers.renamed]", file=CODEX),
@@ -187,7 +187,11 @@ JOBS = {
     "update": command(OUTDATED, f"update {QUIETLY}", "memory@2026", file=CANONICAL),
     "secret-list": command(WITH_SECRETS, "secret list", "LAST"),
     "secret-set": command(
-        WITH_SECRETS, "echo new | mcp secret set server-0010 API_KEY", "LAST", file=SECRETS, title="`secret set`"
+        WITH_SECRETS,
+        "echo new | mcp secret set server-0010 API_KEY --no-verify",
+        "LAST",
+        file=SECRETS,
+        title="`secret set`",
     ),
     "big-list": command(BIG_FILE, "list --no-connect --client claude-code", "server-0019"),
     "big-add": command(BIG_FILE, NEW.format("claude-code"), '"new"', file=CLAUDE, title="`add --client claude-code`"),

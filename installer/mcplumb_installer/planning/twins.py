@@ -20,6 +20,7 @@ from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state.actual import is_canonical_file
+from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import ServerId
 
 
@@ -50,6 +51,8 @@ def own_entries(planner: Planner, client: Client, scopes: Sequence[Scope]) -> li
     """A client's entries that are, or could become, copies of servers in these canonical scopes."""
     host = planner.host
     places = [place for place in client.places(host) if place.path.exists() and not is_canonical_file(host, place)]
+    if "user" not in scopes and has_scope(host, client, "project"):
+        places = [place for place in places if place.scope != "user"]  # Or each project would read them all again.
     entries = {(entry.scope, entry.name): entry for place in places for entry in client.entries_at(host, place)}
     return [entry for entry in entries.values() if _scope_of(entry) in scopes and _is_adoptable(planner, entry)]
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from benchmarks import tables
 from benchmarks.lab import CHECKOUT
 from benchmarks.timing import Failed, Home
 
@@ -38,3 +39,19 @@ def test_a_run_that_does_not_do_its_job_has_no_time(tmp_path):
     home.write("file", "changed since")
     assert appends().megabytes > 0
     assert "changed" not in (home.path / "file").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "section"), [(tables.README, "times"), *((tables.PAGE, part) for part in ("peers", "starting", "growth"))]
+)
+def test_new_figures_replace_only_their_own_table(page, section, tmp_path):
+    copy = tmp_path / page.name
+    copy.write_text(text := page.read_text())
+    tables.publish(copy, section, ["new"])
+    before, _, after = text.split(marker := f"<!-- {section} -->")
+    assert copy.read_text() == f"{before}{marker}\nnew\n{marker}{after}"
+
+
+def test_the_readme_quotes_the_named_rival():
+    rows = [["`list`", "70", "one", "200", "0.35"], ["", "", "other", "80", "0.88"]]
+    assert tables.headline_row(rows, "other") == ["`list`", "70 ms", "other", "80 ms"]

@@ -7,6 +7,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import conditions, notes
+from mcplumb_installer.planning.routes import Copy
 
 IN_HOME = DIALECT.read({"command": "files", "args": ["${HOME}/x"]})
 
@@ -17,7 +18,8 @@ def translation(user, platform, client_id, scope, server):
     client = CLIENTS[client_id]
     place, owner = client.place(host, scope), host.owner(scope, "a")
     made = Translator(host, client, place).translate(owner, server, {})
-    return made, [note.text for note in notes.on_entry(host, client, place, "a", owner, made)]
+    copy = Copy(host, owner, client, place, "a", None, server, {})
+    return made, [note.text for note in notes.on_entry(copy, made)]
 
 
 @pytest.mark.parametrize(

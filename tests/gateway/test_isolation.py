@@ -74,7 +74,7 @@ def test_only_a_secret_that_the_server_uses_restarts_it(site, user):
     site.configure({"a": site.entry("a", env={"KEY": "${USED:-none}"})})
     gateway = site.serve()
     assert gateway.value("mcp__a__env", name="KEY") == "none"
-    user.run("secret", "set", "a", "UNUSED", stdin="first-secret-value")
+    user.run("secret", "set", "a", "SPARE", stdin="first-secret-value")
     assert gateway.value("mcp__a__env", name="KEY") == "none"
     assert len(site.starts("a")) == 1
     user.run("secret", "set", "a", "USED", stdin="second-secret-value")

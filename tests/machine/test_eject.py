@@ -174,3 +174,32 @@ def test_a_secret_in_a_query_is_encoded_as_the_launcher_did(me):
     me.run("eject", "--secrets", "inline", "--yes", "--no-verify")
 
     assert me.launches("cursor")["far"].url.endswith("?api_key=a%26b%3Dc%20d-0123456789")
+
+
+def test_a_secret_that_was_written_out_lasts_through_later_changes(me):
+    me.add("api", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=CLIENTS)
+    me.run("eject", "--secrets", "inline", "--yes")
+    rotated = TOKEN[:-4] + "Zz99"
+
+    me.run("secret", "set", "api", "GITHUB_TOKEN", stdin=rotated)
+    for command in (["disable", "api"], ["enable", "api"], ["edit", "api", "-e", "A=b"], ["rename", "api", "hub"]):
+        me.run(*command, "--yes")
+
+    for client in CLIENTS:
+        assert not needs_us(me, client)
+        assert me.variable(client, "hub", "GITHUB_TOKEN") == rotated
+    assert not me.holders(TOKEN)
+    me.run("sync", "--check")
+
+    me.sync("hub", "--launcher")
+    assert me.variable("cursor", "hub", "GITHUB_TOKEN") == rotated
+
+
+def test_hiding_a_tool_fails_where_an_ejected_entry_cannot(me):
+    me.add("db", "-s", "user", clients=["cursor"])
+    me.run("edit", "db", "--hide", "delete_all", "--yes")
+    me.run("eject", "--allow-wider", "--yes")
+
+    assert "mcp sync db --launcher" in me.run("edit", "db", "--hide", "delete_all", "--yes", status=1).stderr
+    me.sync("db", "--launcher")
+    assert me.started("cursor", "db")["tools"] == ["launch"]

@@ -110,3 +110,9 @@ def test_the_gateway_gives_the_new_token_too(me, original):
     rotate(me)
     with me.launches("opencode")["mcplumb"].connect() as gateway:
         assert gateway.value("tool_call", name="mcp__tracker__launch", arguments={})["env"]["API_TOKEN"] == NEW
+
+
+@pytest.mark.parametrize(("name", "variable"), [("tracekr", "API_TOKEN"), ("tracker", "API_TOKN")])
+def test_a_misspelled_rotation_fails(me, name, variable):
+    me.add("tracker", "--scope", "user", "--env", f"API_TOKEN={OLD}", "--no-verify")
+    assert "Did you mean" in me.run("secret", "set", name, variable, stdin=NEW, status=1).stderr

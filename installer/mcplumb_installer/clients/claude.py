@@ -69,8 +69,8 @@ def _settings_files(host: Host) -> list[Path]:
     return [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", *in_project]
 
 
-@per_host
 def _managed_files(host: Host) -> list[Path]:
+    """Listed anew each time, since a running gateway must notice a new one."""
     folder = system_folder(
         host,
         linux="etc/claude-code",

@@ -136,8 +136,8 @@ def needs_rewriting(comparison: Comparison) -> bool:
     if not comparison.known_secrets:
         return False
     # A stored secret may stay written out in a private file for as long as it is the current one.
-    may_stay = copy.secrets.items() if not copy.is_tracked and is_private(found.place.path) else ()
-    needed = copy.translation.runs.variables()
+    may_stay = copy.secrets.items() if copy.inline or (not copy.is_tracked and is_private(found.place.path)) else ()
+    needed = copy.secrets if copy.inline else copy.translation.runs.variables()
     misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
     return with_references(server, misplaced) != server
 

@@ -1,5 +1,6 @@
 """Change a server's definition, its name or its scope. Its secrets, sign-ins, trust and clients go along."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -105,6 +106,8 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     step = step.plus(notes=_on_rules_given_up(planner, desired, id))
     if not step.problem and not step.readers and not step.effects_of(Secret):
         step = replace(step, action="")
+    if server.policy != earlier.policy or server == earlier:
+        step = replace(step, left_behind=(*step.left_behind, *_tools_still_offered(planner, desired, id)))
     return planner.plan(f"edit {name}", [step])
 
 
@@ -234,6 +237,16 @@ def _in_every_client(desired: Desired, id: ServerId, parts: Sequence[str]) -> De
         if keeps != choice.keeps:
             desired = operations.choose(desired, id, CLIENTS[client_id], keeps=keeps)
     return desired
+
+
+def _tools_still_offered(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Error]:
+    """A copy that may not use the launcher can be in step, and yet hide nothing."""
+    for client in CLIENTS.values():
+        with contextlib.suppress(Error):  # The copy's own step has said why there can be none.
+            copy = copy_of(planner, desired, id, client) if reaches(planner, desired, id, client) else None
+            if copy and copy.found and copy.route == "entry" and TOOL_FILTER in copy.translation.lost:
+                hint = f"`mcp sync {planner.host.shell.quote(id.name)} --launcher` lets the launcher hide them."
+                yield Error(f"{client.title} cannot hide those tools by itself, and still offers them", hint)
 
 
 def _on_rules_given_up(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Note]:

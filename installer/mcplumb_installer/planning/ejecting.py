@@ -13,7 +13,6 @@ from mcplumb_installer.clients.elsewhere import profile_entries
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.worktrees import git_folder
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.locking.lockfile import lock_of
@@ -23,8 +22,8 @@ from mcplumb_installer.planning.copies import choice_writes
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.gateways import take_back
 from mcplumb_installer.planning.planner import Planner, after_edits
-from mcplumb_installer.planning.routes import Copy, pinned_project, reaches
-from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, WrittenOut, attempt, records
+from mcplumb_installer.planning.routes import Copy, may_be_committed, pinned_project, reaches
+from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, attempt, records
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
@@ -144,7 +143,8 @@ class _Ejection:
             raise trust.untrusted()
         lock = lock_of(host, owner)
         if entry.server.locked or (entry.stands_in and lock and lock.holds_code):
-            hint = f"`mcp unlock {host.shell.quote(owner.name)}` lets its runner choose the code again."
+            where = "" if owner.realm == "user" else f", run in {self._here.show(Path(owner.realm))},"
+            hint = f"`mcp unlock {host.shell.quote(owner.name)}`{where} lets its runner choose the code again."
             raise Error(f"only the launcher can start {THE_LOCK}", hint)
 
         if entry.stands_in and (rival := self._project_with_another_server(host, entry)):
@@ -161,7 +161,7 @@ class _Ejection:
         step = replace(step, name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
         if variables and self._way == "export":
             step = step.plus(notes=[Note(f"Set {', '.join(variables)} wherever {entry.client.title} starts.")])
-        return _remembered(planner, entry, step)
+        return _remembered(planner, entry, step, inline=bool(secrets) and self._way == "inline")
 
     def _project_with_another_server(self, host: Host, stand_in: Entry) -> Path | None:
         """The folders of one repository share a stand-in, and a native entry could be only one folder's server."""
@@ -182,7 +182,7 @@ class _Ejection:
         if not secrets:
             return server, {}
         if self._way == "inline":
-            if entry.scope == "project" or any(map(git_folder, entry.place.path.resolve().parents)):
+            if may_be_committed(entry.place):
                 problem = f"{self._here.show(entry.place.path)} may be committed, so {names} cannot be written there"
                 raise Error(problem, "`mcp eject --secrets export` refers to variables instead.")
             return leaving.written_out(server, secrets), {}
@@ -204,7 +204,7 @@ class _Ejection:
         assert entry.owner
         writes_secrets = bool(secrets) and self._way == "inline"
         copy = Copy(host, entry.owner, client, place, entry.name, entry, replace(server, launcher=None), {})
-        copy = replace(copy, native_only=True, made_private=writes_secrets)
+        copy = replace(copy, native_only=True, inline=writes_secrets, secrets=secrets if writes_secrets else {})
         try:
             translation = copy.translation
         except Error as error:
@@ -217,7 +217,6 @@ class _Ejection:
         if translation.lost and not any(note.kind == "widens" for note in step.notes):
             step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
         if writes_secrets:
-            step = step.plus([WrittenOut(place.path, tuple(secrets.values()))])
             step = step.plus(notes=[_WRITTEN_OUT])
         return step
 
@@ -275,7 +274,7 @@ def _dropped_stand_in(planner: Planner, entry: Entry, variables: Mapping[str, st
     return Step(entry.name).plus(drop_entry(planner, entry), trials=[trial] if entry.server.enabled else [])
 
 
-def _remembered(planner: Planner, entry: Entry, step: Step) -> Step:
+def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool) -> Step:
     """So that a later `sync` does not bring the launcher back."""
     assert entry.owner
     id = _id_of(planner.host, entry.owner)
@@ -285,7 +284,8 @@ def _remembered(planner: Planner, entry: Entry, step: Step) -> Step:
         step = step.plus(records(written.record_edits(planner.host, id, entry.client, None)))
     # A native entry in a stand-in's place is the user's own from now on, or `sync` would clear it away as needless.
     is_handed_over = entry.stands_in and entry.client.find(after_edits(planner.host, step.edits), "local", entry.name)
-    desired = operations.choose(planner.before, id, entry.client, wanted=not is_handed_over, native_only=True)
+    said = {"wanted": not is_handed_over, "native_only": True, "inline": inline}
+    desired = operations.choose(planner.before, id, entry.client, **said)
     return step.plus(choice_writes(planner, desired, id, entry.client))
 
 

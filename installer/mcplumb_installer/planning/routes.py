@@ -17,6 +17,7 @@ from mcplumb_installer.clients.translation import Translation, Translator, misse
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.files.drafts import is_private
+from mcplumb_installer.files.worktrees import git_folder
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.planning import conditions, locks
@@ -25,6 +26,7 @@ from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.names import name_for
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note
+from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import is_canonical_file
 from mcplumb_installer.state.choices import Choice
@@ -57,7 +59,7 @@ class Copy:
     reached: bool = True  # The client is among those that are to have the server, even if it is off just now.
     native_only: bool = False
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
-    made_private: bool = False  # Its file will be owner-only by the time that it is written.
+    inline: bool = False  # Its entry has the secrets written out, and its file is made owner-only for that.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
     inherited: Restrictions = field(default_factory=Restrictions)  # See `inheriting`.
     notes: tuple[Note, ...] = ()
@@ -97,8 +99,12 @@ class Copy:
             server = conditions.pinned_to(Path(self.owner.realm), server)
         if not self.client.has_shell_variables:
             server = conditions.without_shell_path(self.host, server)
-        private = not self.is_tracked and (self.made_private or is_private(self.place.path))
+        private = not self.is_tracked and (self.inline or is_private(self.place.path))
         translator = Translator(self.host, self.client, self.place, private, native_only=self.native_only)
+        if self.inline:
+            from mcplumb_installer.secrets.leaving import written_out
+
+            return translator.translate(self.owner, written_out(server, self.secrets), {})
         # A secret that is written out in the server must not take the name of another that is stored.
         referred = server.variables()
         others = {variable: secret for variable, secret in self.secrets.items() if variable not in referred}
@@ -136,6 +142,9 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     )
     if not reaches(planner, desired, id, client):
         return replace(copy, route="absent", reached=False)
+    if choice.inline and not may_be_committed(copy.place):
+        saved = planner.stored(store.saved_environment(copy.owner))
+        copy = replace(copy, inline=True, secrets={**saved, **copy.secrets})
     if gateway_of(planner, desired, id.scope, client):
         reason = "its entry there differs" if choice.keeps else why_outside(host, client, id, server)
         if not reason:
@@ -147,6 +156,11 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
         return _over_the_project_file(copy, server)
     copy = replace(copy, set_aside=desired.intents[id].off_here)
     return _own_or_shared(copy, _seen_elsewhere(planner, desired, id, copy), insist=own_file or bool(copy.found))
+
+
+def may_be_committed(place: Place) -> bool:
+    """Whether it is a project's file, or any other that lies in a git repository."""
+    return place.scope == "project" or any(map(git_folder, place.path.resolve().parents))
 
 
 def reaches(planner: Planner, desired: Desired, id: ServerId, client: Client) -> bool:

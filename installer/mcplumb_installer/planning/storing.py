@@ -52,10 +52,12 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
 def _without_an_entry(planner: Planner, owner: Owner, name: str, secrets: dict[str, str]) -> Step:
     """For a server that is only in clients, or that cannot be added until it has its secret."""
     refuse_alias(planner, name)
-    suggestion = near_miss(name, [id.name for id in planner.before.intents])
-    note = Note(f"No server is called {name}. {suggestion}A server that gets this name will have the secret.")
-    is_in_use = any(launcher_entries(planner.host, name))
-    return Step(name).plus(planner.storing(owner, secrets), notes=[] if is_in_use else [note])
+    step = Step(name).plus(planner.storing(owner, secrets))
+    if any(launcher_entries(planner.host, name)):
+        return step
+    if suggestion := near_miss(name, [id.name for id in planner.before.intents]):
+        raise Error(f"There is no server called {name}.", f"{suggestion}If it is new, add it first with --no-verify.")
+    return step.plus(notes=[Note(f"No server is called {name} yet. The one that gets this name will have the secret.")])
 
 
 def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: str | None) -> Step:
@@ -67,6 +69,9 @@ def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: st
         server = with_references(server, [(variable, written_out)])
         desired = operations.put(desired, id, server)
         planner.formerly[id] = {variable: written_out}
+    if secret and variable not in server.variables() and (suggestion := near_miss(variable, server.variables())):
+        hint = f"{suggestion}If it is new, give the entry that variable first, with `mcp edit`."
+        raise Error(f"{id.name} does not refer to ${{{variable}}}.", hint)
     desired = operations.set_secret(desired, id, variable, secret)
 
     # Tracked files follow from the commit, so no secret of this machine changes them.
@@ -87,14 +92,14 @@ def on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, vari
         if reaches(planner, desired, id, client) or reads_the_file:
             copy = copy_of(planner, desired, id, client)
             is_through_us = copy.route in ("override", "gateway") or (
-                copy.route == "entry" and copy.translation.launcher_for
+                copy.route == "entry" and (copy.inline or copy.translation.launcher_for)
             )
             if server.enabled and not is_through_us:
                 titles.append(client.title)
     if titles:
         yield Note(
             f"{', '.join(titles)} cannot get a stored secret from the entry as it is written. Set {variable} where "
-            f"that runs, or run `mcp sync {host.shell.quote(id.name)} --launcher`, which changes the shared files.",
+            f"that runs, or run `mcp sync {host.shell.quote(id.name)} --launcher`.",
             "loss",
         )
 

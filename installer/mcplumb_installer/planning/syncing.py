@@ -234,7 +234,8 @@ def _with_launcher_rule(
         desired = operations.edit(desired, id, launcher=uses_the_store or None)
     for client in to or CLIENTS.values():
         if reaches(planner, desired, id, client) and (not allow or desired.choice(id, client)):
-            desired = operations.choose(desired, id, client, native_only=not allow)
+            said = {"native_only": False, "inline": False} if allow else {"native_only": True}
+            desired = operations.choose(desired, id, client, **said)
     return desired
 
 

@@ -13,7 +13,7 @@ from mcplumb_installer.parts import TOOL_FILTER
 from mcplumb_installer.planning import access, conditions, notes
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy
-from mcplumb_installer.planning.step import Approval, Effect, Note, Step, Trial, Write
+from mcplumb_installer.planning.step import Approval, Effect, Note, Step, Trial, Write, WrittenOut
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
@@ -41,6 +41,9 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
     if copy.is_tracked:
         owner = copy.owner if own.launcher_for else None
         effects.append(Approval(trust.fingerprint(host, copy.name, own.runs, owner)))
+
+    if copy.inline:
+        effects.append(WrittenOut(place.path, tuple(copy.secrets.values())))
 
     secrets = {}
     if translation.launcher_for:

@@ -32,6 +32,7 @@ class Choice:
     enabled: bool = True  # If not, it is off in this client alone.
     name: str = ""  # What the client calls it, if that is not its own name.
     native_only: bool = False  # This client never starts it through the launcher.
+    inline: bool = False  # Its entry has the stored secrets written out.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
 
 
@@ -119,6 +120,7 @@ def _encoded(choice: Choice) -> Any:
         "disabled": not choice.enabled,
         "name": choice.name,
         "nativeOnly": choice.native_only,
+        "inlineSecrets": choice.inline,
         "keeps": list(choice.keeps),
     }
     return {key: member for key, member in members.items() if member} or True
@@ -133,5 +135,6 @@ def _decoded(path: Path, name: str, stored: Any) -> Choice:
         enabled=not stored.get("disabled"),
         name=str(stored.get("name") or ""),
         native_only=bool(stored.get("nativeOnly")),
+        inline=bool(stored.get("inlineSecrets")),
         keeps=tuple(map(str, stored.get("keeps", []))),
     )

@@ -84,9 +84,13 @@ def test_labelled_settings(half):
     ["a=", "a:", "://", "://a:", "@", ":a@", "-a ", "token=", 'a="', "a;b=", "eyJ", "<a>", "a ", "${", "/a", "-p"],
 )
 def test_time_grows_with_the_length_of_a_text_and_no_faster(unit):
-    def seconds(length):
+    def seconds_once(text):
         start = time.process_time()
-        find_secrets("x=1;a:b@c://" + unit * (length // len(unit)))
+        find_secrets(text)
         return time.process_time() - start
+
+    def seconds(length):
+        """The best of three, since a collection of garbage may fall into any one. Each text is new to the cache."""
+        return min(seconds_once(f"x={number};a:b@c://" + unit * (length // len(unit))) for number in range(3))
 
     assert seconds(16_000) < 8 * seconds(4_000) + 0.1

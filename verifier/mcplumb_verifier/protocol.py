@@ -21,7 +21,7 @@ CAPABILITY_NEEDED = -32021
 UNSUPPORTED_VERSION = -32022
 STATELESS_ERRORS = (HEADER_MISMATCH, CAPABILITY_NEEDED, UNSUPPORTED_VERSION)
 
-CLIENT_INFO = {"name": "mcplumb", "version": "0.1.0"}
+CLIENT_INFO = {"name": "mcplumb", "version": "0.2.0"}
 
 
 def encode(value: object) -> bytes:

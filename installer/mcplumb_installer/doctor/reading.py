@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     def through_launcher(self) -> str:
         """The way to give a client what it cannot express."""
         command = f"mcp sync {self.name} --to {self.client.id} --force"
-        return f"Define the server in mcplumb's own file, and `{command}` writes an entry that works."
+        return f"Take it over with `mcp adopt {self.name}`. Then `{command}` writes an entry that works."
 
     @property
     def rewrite(self) -> str:

@@ -6,15 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from mcplumb_installer.clients.canonical import CANONICAL
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import Origin, outsiders
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import STORED_SECRET, missed_by
 from mcplumb_installer.doctor.secrets import literal_secrets
 from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import differences
+from mcplumb_installer.planning import locks
 from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
 from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.fronting import behind_the_gateway
@@ -23,6 +25,7 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Route, gateway_place
 from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.planning.twins import Twins, own_entries, twin_groups
+from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.wrappers import unwrapped
@@ -58,6 +61,7 @@ class Cell:
     route: Route = "entry"
     entry: Entry | None = None  # In the client's own file.
     differs: tuple[str, ...] = ()  # The parts in which it is not like the canonical entry, or like its first twin.
+    misses: tuple[str, ...] = ()  # What it runs without, because a shared file cannot give it that.
     origin: Origin | None = None
     report: Report | None = None  # Of a handshake with this very entry.
 
@@ -270,7 +274,24 @@ def _copies(
         except Error as error:
             errors.append(Error(f"{id.name} cannot go to {client.title}: {error.message}", error.hint))
     unasked = {id: cell for id, cell in _read_unasked(planner, scope, client) if id not in entries}
-    return unasked | cells
+    return {id: replace(cell, misses=_misses(planner, id, cell)) for id, cell in (unasked | cells).items()}
+
+
+def _misses(planner: Planner, id: ServerId, cell: Cell) -> tuple[str, ...]:
+    """What a client lacks where it starts a project's server from a plain entry."""
+    host, server = planner.host, planner.before.server(id)
+    is_plain = cell.route == "shared" or (cell.entry is not None and not cell.entry.launcher and cell.route == "entry")
+    if id.scope != "project" or server is None or cell.state != "in-step" or not is_plain:
+        return ()
+    only_stored = [variable for variable in store.items_of(host, host.owner(*id)) if variable not in host.env]
+    if cell.entry and cell.entry.server:
+        referred = cell.entry.server.variables()
+        return tuple(f"{STORED_SECRET} {variable}" for variable in only_stored if variable in referred)
+    dialect = cell.client.also_reads.get((CANONICAL.id, id.scope))
+    if dialect is None:
+        return ()
+    runs = replace(server, locked=locks.starts_locked(planner, planner.before, id))
+    return tuple(missed_by(host, dialect, DIALECT.write(server), runs, only_stored))
 
 
 def _read_unasked(planner: Planner, scope: Scope, client: Client) -> Iterator[tuple[ServerId, Cell]]:

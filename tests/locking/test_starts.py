@@ -130,6 +130,16 @@ def test_setup_restores_the_tree(mate, registry):
     assert registry.requests == []
 
 
+def test_setup_names_a_client_that_would_start_the_runner(mate):
+    mate.write("~/.config/Code/User/mcp.json", {})
+    mate.run("trust", "--yes")
+    warning = "VS Code starts notes without the locked code. Run `mcp sync --scope project --to vscode`"
+    assert warning in mate.run("setup", "--yes").stderr
+    mate.run("sync", "--scope", "project", "--to", "vscode", "--yes")
+    assert "exec" in mate.json(".vscode/mcp.json")["servers"]["notes"]["args"]
+    assert "Ready: 1 of 1 server." in mate.run("setup", "--yes").stdout
+
+
 def test_a_swapped_archive_is_refused(mate, ecosystem, registry):
     registry.publish(ecosystem, "helper", "1.0.0", tool="Something else")  # With a hash to match, as a registry would.
     mate.run("trust", "--yes")

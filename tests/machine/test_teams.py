@@ -1,5 +1,7 @@
 """`setup` in a fresh clone, and `doctor --ci`."""
 
+import re
+
 import pytest
 
 import mcplumb
@@ -87,3 +89,49 @@ def test_ci_finds_faults_of_the_commit(mate, file, old, new, kind):
     run = mate.run("doctor", "--ci", "--json", status=1)
 
     assert kind in {finding["kind"] for finding in run.json["findings"]}
+
+
+def test_a_client_that_reads_only_the_plain_entry_is_named_with_a_step_that_works(mate):
+    mate.install("code", "true")
+    mate.run("trust", "--yes")
+    mate.run("secret", "set", "api", "GITHUB_TOKEN", stdin=TOKEN)
+
+    run = mate.run("setup", "--yes")
+
+    assert re.search("VS Code starts api without .*the stored secret GITHUB_TOKEN", run.stderr)
+    assert "Ready: 2 of 2 servers, but not all in VS Code." in run.stdout
+    assert "the stored secret GITHUB_TOKEN in VS Code" in mate.run("status", env={"COLUMNS": "200"}).stdout
+    follow_advice(mate, run)
+    assert "exec" in mate.json(".vscode/mcp.json")["servers"]["api"]["args"]
+    assert "Ready: 2 of 2 servers." in mate.run("setup", "--yes").stdout
+
+
+@pytest.mark.parametrize("client", ["cursor", "vscode"])
+def test_the_step_for_a_project_that_has_not_chosen_the_launcher(me, client):
+    me.add("api", "-e", "GITHUB_TOKEN=${GITHUB_TOKEN}", "--no-verify", clients=[client])
+    me.run("secret", "set", "api", "GITHUB_TOKEN", stdin=TOKEN)
+
+    follow_advice(me, me.run("setup", "--yes"))
+
+    assert "exec" in me.read(f".{client}/mcp.json")
+    assert me.run("setup", "--json").json["servers"][0]["shortfalls"] == []
+
+
+def test_the_author_is_given_the_step_too(me):
+    me.install("code", "true")
+
+    follow_advice(me, me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}"))
+
+    assert "exec" in me.json(".vscode/mcp.json")["servers"]["api"]["args"]
+
+
+def follow_advice(user, run):
+    user.run(*re.findall("Run `mcp (sync .*?)`", run.stderr)[0].split(), "--yes")
+
+
+def test_each_handshake_is_shown_once(mate):
+    mate.run("trust", "--yes")
+
+    run = mate.run("setup", "--client", "claude-desktop", "--yes", env={"GITHUB_TOKEN": TOKEN})
+
+    assert run.output.count("docs: ok") == 1

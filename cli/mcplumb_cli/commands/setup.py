@@ -1,6 +1,6 @@
 """`setup`: from a fresh clone to working servers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from typer import Exit
@@ -9,7 +9,7 @@ from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, client_option, takes_flags
 from mcplumb_cli.prompts.consent import offer_to_carry_secrets, offer_trust, warn_of_stale_copies
 from mcplumb_cli.views import plans
-from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, show_error
+from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, show_error, warn
 from mcplumb_cli.views.progress import working
 from mcplumb_cli.views.reports import report_json, show_reports, watching
 from mcplumb_installer import locked
@@ -19,10 +19,18 @@ from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import joining
+from mcplumb_installer.planning.step import Plan, Verdict
 from mcplumb_installer.selection import awaiting_trust
+from mcplumb_installer.shortfalls import Shortfall, find_shortfalls
 from mcplumb_installer.state import trust
+from mcplumb_installer.wording import in_words, listed
 from mcplumb_installer.workspace import Workspace
 from mcplumb_verifier.report import Report
+
+
+class _Joiner(TerminalUser):
+    def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
+        """Not yet, since every server is tested at the end."""
 
 
 @takes_flags("json", "dry_run", "yes", "allow_wider", "timeout", "debug")
@@ -51,7 +59,7 @@ def setup(
         clients = clients or _ask_for_clients(workspace)
     if not flags.dry_run:
         _restore_locked_code(workspace.host)
-    outcome = apply(workspace, workspace.setup(secrets, to=clients, **flags.planning), TerminalUser(flags))
+    outcome = apply(workspace, workspace.setup(secrets, to=clients, **flags.planning), _Joiner(flags))
     if flags.dry_run:
         conclude(outcome, flags)
         return
@@ -60,12 +68,16 @@ def setup(
     if not flags.json:
         plans.show_outcome(plan)
     plans.show_where_secrets_went(plan.host, outcome.committed)
+    reports = _test(workspace.host, flags)
+    plans.show_verdicts(outcome.verdicts, but=[(name, report.status) for name, report in reports.items()])
     plans.show_the_rest(outcome, previewed=True)
     warn_of_stale_copies(workspace.host)
-    reports = _test(workspace.host, flags)
+    shortfalls = find_shortfalls(workspace.host)
     if flags.json:
-        servers = [{"name": name} | report_json(report) for name, report in reports.items()]
+        servers = [_server_json(name, report, shortfalls) for name, report in reports.items()]
         print_json({"written": bool(plan.ready), "steps": plans.plan_json(plan.steps), "servers": servers})
+    else:
+        _show_readiness(reports, shortfalls)
     raise Exit(not plan.complete or any(report.status not in ("ok", "disabled") for report in reports.values()))
 
 
@@ -105,9 +117,28 @@ def _test(host: Host, flags: Flags) -> dict[str, Report]:
     entries = joining.project_entries(host)
     with watching(flags, f"Testing {counted(len(entries), 'server')}") as watcher:
         checked = check_entries(host, entries, timeout=flags.timeout, watcher=watcher)
-    reports = {entry.name: report for entry, report in zip(entries, checked, strict=True)}
-    if not flags.json:
-        show_reports(list(reports.items()), is_result=True)
-        wanted = [report for report in checked if report.status != "disabled"]
-        result(f"Ready: {sum(report.status == 'ok' for report in wanted)} of {counted(len(wanted), 'server')}.")
-    return reports
+    return {entry.name: report for entry, report in zip(entries, checked, strict=True)}
+
+
+def _show_readiness(reports: Mapping[str, Report], shortfalls: Sequence[Shortfall]) -> None:
+    show_reports(list(reports.items()), is_result=True)
+    alike: dict[tuple[str, str, str], list[str]] = {}
+    for name, client, misses, advice in shortfalls:
+        alike.setdefault((client.title, in_words(*misses), advice), []).append(name)
+    for (title, missed, advice), names in alike.items():
+        warn(f"{title} starts {listed(names)} without {missed}. {advice}")
+
+    wanted = [report for report in reports.values() if report.status != "disabled"]
+    ready = f"Ready: {sum(report.status == 'ok' for report in wanted)} of {counted(len(wanted), 'server')}"
+    if shortfalls:
+        ready += f", but not all in {listed(each.client.title for each in shortfalls)}"
+    result(f"{ready}.")
+
+
+def _server_json(name: str, report: Report, shortfalls: Sequence[Shortfall]) -> dict[str, object]:
+    own = [
+        {"client": each.client.id, "misses": each.misses, "hint": each.advice}
+        for each in shortfalls
+        if each.name == name
+    ]
+    return {"name": name, **report_json(report), "shortfalls": own}

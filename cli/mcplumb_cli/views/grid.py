@@ -104,6 +104,8 @@ def remarks_on(row: Row) -> Iterator[Span]:
         yield Span(f"called {name} in {titles}", "dim")
     for text, titles in _titles_by(row, [_difference(cell) for cell in row.cells]):
         yield Span(f"{text} in {titles}", "yellow")
+    for missed, titles in _titles_by(row, [in_words(*cell.misses) for cell in row.cells]):
+        yield Span(f"runs without {missed} in {titles}", "yellow")
     if files := row.written_out():
         keys = list(dict.fromkeys(key for keys in files.values() for key in keys))
         yield Span(
@@ -227,6 +229,7 @@ def cell_json(row: Row, cell: Cell) -> dict[str, Any]:
         "state": cell.state,
         "route": cell.route,
         "differs": cell.differs,
+        "misses": cell.misses,
         "origin": cell.origin and {"kind": cell.origin.kind, "name": cell.origin.name},
         "tokens": row.tokens(cell),
         "check": cell.report and report_json(cell.report),

@@ -66,10 +66,10 @@ def show_changes(host: Host, changes: Sequence[Change], *, as_json: bool) -> lis
     return [{"path": path, "diff": "\n".join(lines)} for path, lines in diffs.items()]
 
 
-def show_verdicts(verdicts: Sequence[Verdict]) -> None:
-    """What each server said, once however many steps tried it."""
+def show_verdicts(verdicts: Sequence[Verdict], but: Collection[tuple[str, str]] = ()) -> None:
+    """What each server said, once however many steps tried it. `but` has names and statuses that are shown later."""
     distinct = {(verdict.step.name, verdict.report.status, verdict.report.detail): verdict for verdict in verdicts}
-    show_reports([(verdict.step.name, verdict.report) for verdict in distinct.values()])
+    show_reports([(name, each.report) for (name, status, _), each in distinct.items() if (name, status) not in but])
 
     guarded = {each.step.name for each in verdicts if each.report.signed_in or each.report.status == "needs-login"}
     signing_in: dict[str, list[str]] = {}

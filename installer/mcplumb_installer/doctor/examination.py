@@ -16,7 +16,7 @@ from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
-from mcplumb_installer.planning.notes import other_readers
+from mcplumb_installer.planning.notes import advice_for_reader, other_readers
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
@@ -133,7 +133,8 @@ def _on_other_readers(reading: Reading) -> Iterator[Finding]:
         own = (other.find(host, scope, entry.name) for scope in (entry.scope, "local"))
         if other.prefers_others or not any(each and each.client is other for each in own):
             problem = f"{other.title} reads this file too, and misses {in_words(*misses)}"
-            fix = f"Run `mcp sync {reading.name} --to {other.id}`."
-            if other.prefers_others or not reading.is_canonical:
+            if reading.is_canonical:
+                fix = advice_for_reader(host, other, entry.name, server, misses)
+            else:
                 fix = f"Turn it off in {other.title}, or move it to a file that {other.title} does not read."
             yield Finding("other-reader", problem, fix, "warning")

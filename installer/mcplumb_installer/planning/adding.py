@@ -12,7 +12,7 @@ from mcplumb_installer.host import Scope
 from mcplumb_installer.launcher.entry import is_stand_in, unwrap
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.parts import changed_parts, parts_of
-from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning import locks, notes, operations
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.disclosure import with_code_shown
@@ -171,7 +171,8 @@ def _notes(planner: Planner, desired: Desired, request: Request, addition: Addit
         return [*found, Note("It is disabled, and was not started.")]
     if server.shared:
         served, secrets = concerned_clients(planner, desired, request), planner.secrets(desired, id)
-        found += notes.on_other_readers(host, CANONICAL, place, DIALECT.write(server), server, secrets, served)
+        runs = replace(server, locked=locks.starts_locked(planner, desired, id))
+        found += notes.on_other_readers(host, CANONICAL, place, id.name, DIALECT.write(server), runs, secrets, served)
     is_in_no_client = not any(reaches(planner, desired, id, client) for client in CLIENTS.values())
     if id.scope == "user" and is_in_no_client and not addition.migrated:
         found.append(Note(f"No client reads this file. Copy the server to one with `mcp sync {id.name} --to CLIENT`."))

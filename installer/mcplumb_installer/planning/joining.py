@@ -15,7 +15,6 @@ from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import gets_every_server
 from mcplumb_installer.planning.step import Plan, Secret, Step, Write
-from mcplumb_installer.planning.storing import on_clients_without_it
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.state import commits, trust
@@ -83,7 +82,5 @@ def _step(planner: Planner, desired: Desired, id: ServerId, shared: Sequence[Cli
         if write.kind == "project" and write.edit.path not in ignored:
             problem = Error(f"it would change {planner.host.show(write.edit.path)}", "`mcp sync` does that.")
             return Step(id.name, target=step.target, problem=problem)
-    for variable in desired.intents[id].secrets:
-        step = step.plus(notes=on_clients_without_it(planner, desired, id, variable))
     is_news = bool(step.readers or step.effects_of(Secret))
     return replace(step, action=step.action if is_news else "", server=None)  # The user has just reviewed it.

@@ -148,7 +148,7 @@ def _on_runners_left(planner: Planner, desired: Desired, id: ServerId, entry: En
     if entry.server.shared:
         served = concerned_clients(planner, desired, Request(id))
         server = replace(entry.server, locked=True)
-        yield from notes.on_other_readers(planner.host, CANONICAL, entry.place, entry.raw, server, but=served)
+        yield from notes.on_other_readers(planner.host, CANONICAL, entry.place, id.name, entry.raw, server, but=served)
 
 
 def _named(step: Step) -> Step:

@@ -1,9 +1,10 @@
 """What the user should know about an entry before it is written."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from mcplumb_installer.clients import windows
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import Restrictions, carried_by, lifted
@@ -19,7 +20,7 @@ from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import client_entries
-from mcplumb_installer.wording import in_words
+from mcplumb_installer.wording import in_words, listed
 
 
 def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
@@ -45,7 +46,7 @@ def on_entry(copy: Copy, translation: Translation) -> Iterator[Note]:
     yield from on_translation(client, translation)
     if not translation.launcher_for and windows.lacks_home(host, place.dialect, translation.runs):
         yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss", client=client.title)
-    yield from on_other_readers(host, client, place, translation.raw, translation.runs)
+    yield from on_other_readers(host, client, place, copy.name, translation.raw, translation.runs)
     yield from on_file(host, client, place)
 
 
@@ -118,6 +119,7 @@ def on_other_readers(
     host: Host,
     client: Client,
     place: Place,
+    name: str,
     raw: Raw,
     server: Server,
     stored: Collection[str] = (),
@@ -126,9 +128,24 @@ def on_other_readers(
     for other, dialect in other_readers(client, place):
         if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
             text = f"{other.title} reads {place.path.name} too, and will miss {in_words(*misses)}."
+            if client is CANONICAL:
+                text += f" {advice_for_reader(host, other, name, server, misses)}"
             yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
         elif other not in but and other.installed(host) and windows.lacks_home(host, dialect, server):
             yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
+
+
+def advice_for_reader(host: Host, client: Client, name: str, server: Server, misses: Sequence[str]) -> str:
+    """The next step for a client that misses something in a project's server, as a shared file has it."""
+    variables = [part.removeprefix(f"{STORED_SECRET} ") for part in misses if part.startswith(STORED_SECRET)]
+    if client.prefers_others:  # An entry of its own would not count.
+        if len(variables) == len(misses):
+            return f"Set {listed(variables)} where {client.title} runs."
+        return f"If that matters, turn the server off in {client.title}."
+    command = f"mcp sync --scope project --to {client.id}"
+    if server.launcher is False or (variables and not server.launcher):
+        command = f"mcp sync {host.shell.quote(name)} --launcher --to {client.id}"
+    return f"Run `{command}`, and commit the result."
 
 
 def on_canonical_file(host: Host, place: Place) -> Iterator[Note]:

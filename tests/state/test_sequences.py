@@ -205,6 +205,23 @@ class Team:
         assert person.everything()[1] == running
         self.servers.append(server)
 
+    def eject(self):
+        """Whatever state the files are in, no client runs anything else for it. It is then taken back."""
+        print(f"{self.person.name}: mcp eject")
+        running = self.person.everything()[1]
+        run, (files, ejected) = self._try("eject", "--secrets", "inline", "--yes", "--no-verify", status=None)
+        assert run.returncode in (0, 1), run.output
+        assert ejected == running
+        assert not [path for path, content in files.items() if path.startswith("project/") and b"-secret-" in content]
+
+    def set_up(self):
+        """It changes nothing that the team shares."""
+        print(f"{self.person.name}: mcp setup")
+        tracked = self.person.tracked_files()
+        run, (files, _) = self._try("setup", "--yes", status=None)
+        assert "Ready" in run.output or run.returncode == 1, run.output
+        assert {path: content for path, content in files.items() if path.startswith("project/")} == tracked
+
     # Hand edits
 
     def edit_canonical(self):
@@ -419,6 +436,8 @@ WEIGHTS = {
     Team.move: 1,
     Team.switch_in_a_client: 2,
     Team.adopt: 1,
+    Team.eject: 2,
+    Team.set_up: 1,
 }
 
 

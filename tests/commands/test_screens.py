@@ -204,3 +204,33 @@ def test_wrapping_loses_nothing_and_only_a_word_may_stick_out(texts, indent):
 def test_a_command_in_backticks_stays_on_one_line():
     text = "A sentence that nearly fills the line. `mcp sync --to codex` mends it."
     assert [line[-1].text for line in wrap([Span(text)], 50, 0)][1] == "`mcp sync --to codex` mends it."
+
+
+@pytest.mark.parametrize("command", [(), ("list",), ("list", "--json"), ("add", "db")])
+def test_a_token_typed_as_an_option_is_not_echoed(me, command):
+    run = me.run(*command, f"--{TOKEN}", status=2)
+    assert "No such option: --***" in run.output and TOKEN not in run.output
+
+
+@pytest.fixture
+def patient(tmp_path):
+    """Has a server with timeouts in the user's config."""
+    user = WarmUser(tmp_path)
+    servers = {"db": {"command": "witness", "timeout": 1500}}
+    user.write(
+        "~/.config/mcplumb/mcp.json", {"mcpServers": servers, "mcplumb": {"servers": {"db": {"startupTimeout": 30000}}}}
+    )
+    return user
+
+
+def test_timeouts_are_shown_with_their_unit(patient):
+    shown = patient.run("get", "db").output
+    assert "  waits     30 s for it to start\n" in shown and "  waits     1.5 s for each answer\n" in shown
+
+
+def test_an_update_names_no_loss_in_a_part_that_it_leaves_alone(patient):
+    arrival = patient.run("sync", "--scope", "user", "--to", "vscode", "--to", "opencode", "--yes", "--no-verify")
+    assert "the startup timeout" in arrival.output
+    update = patient.run("edit", "db", "--hide", "drop", "--yes", "--no-verify")
+    assert "drop" in patient.read("~/.config/Code/User/mcp.json")
+    assert "timeout" not in update.output

@@ -78,7 +78,7 @@ def put(user, file, entry):
         ("canonical", RUNS | {"args": ["${ONE}", "${TWO}"]}, "unset-variable", "ONE, TWO are not set"),
         ("codex", f'url = "{URL}"\nbearer_token_env_var = "MY_TOKEN"', "unset-variable", "MY_TOKEN is not set"),
         ("codex", f'url = "{URL}"\nenv_http_headers = {{Key = "MY_KEY"}}', "unset-variable", "MY_KEY is not set"),
-        ("vscode", RUNS | {"args": ["${input:key}"]}, "unset-variable", "does not define key"),
+        ("vscode", RUNS | {"args": ["${input:key}"]}, "undefined-input", "does not define key"),
         ("project", {"command": "uvx"}, "missing-program", "Install uv"),
         ("project", {"command": "true --flag"}, "missing-program", "program alone"),
         ("project", {"command": "cmd", "args": ["/c", "npx"]}, "missing-program", "written for Windows"),

@@ -68,6 +68,18 @@ def test_new_servers_join_in_order_and_follow_their_entry(user):
     assert not user.path("mcp.lock").exists()
 
 
+def test_a_check_finds_the_lock_that_there_is(user):
+    assert "There is no mcp.lock" in user.run("lock", "--check", status=1).stderr
+    add(user, "mine", "--scope", "user")
+    user.run("lock", "mine")
+    assert "user's lock agrees" in user.run("lock", "--check").stdout
+    user.run("lock", "--check", "--scope", "project", status=1)
+    user.run("lock", "--check", "notes", status=1)
+    user.run("lock")
+    assert "project's lock agrees" in user.run("lock", "--check").stdout
+    assert "user's lock agrees" in user.run("lock", "--check", "mine").stdout
+
+
 def test_the_user_scope_has_a_lock_of_its_own(user):
     add(user, "mine", "--scope", "user", "--lock")
     assert list(members(user, "~/.config/mcplumb/mcp.lock")) == ["mine"]

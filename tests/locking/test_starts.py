@@ -140,6 +140,14 @@ def test_setup_names_a_client_that_would_start_the_runner(mate):
     assert "Ready: 1 of 1 server." in mate.run("setup", "--yes").stdout
 
 
+def test_the_author_is_told_how_to_lock_it_for_such_a_client(author, ecosystem):
+    author.write("~/.config/Code/User/mcp.json", {})
+    warning = "will miss the locked code. Run `mcp sync --scope project --to vscode`"
+    assert warning in author.run("add", "more", "--yes", "--", *RUNNERS[ecosystem], "notes").stderr
+    author.run("unlock", "more", "--yes")
+    assert warning in author.run("lock", "more", "--yes").stderr
+
+
 def test_a_swapped_archive_is_refused(mate, ecosystem, registry):
     registry.publish(ecosystem, "helper", "1.0.0", tool="Something else")  # With a hash to match, as a registry would.
     mate.run("trust", "--yes")

@@ -113,6 +113,14 @@ def test_twins_their_difference_and_their_secrets(me):
     assert TOKEN not in run.output + me.run("status", "--json").output
 
 
+def test_a_secret_has_one_name_whatever_table_holds_it(me):
+    me.write(CURSOR, {"mcpServers": {"tracker": entry(GITHUB_TOKEN=TOKEN)}})
+    local = {"type": "local", "command": ["witness"], "environment": {"GITHUB_TOKEN": TOKEN}}
+    me.write("~/.config/opencode/opencode.json", {"mcp": {"tracker": local}})
+
+    assert "  GITHUB_TOKEN is written out in 2 files" in me.run("status", env={"COLUMNS": "160"}).stdout
+
+
 def test_each_state_of_a_copy(me):
     clients = ["claude-code", "claude-desktop", "codex", "cursor", "pi"]
     me.add("db", "-s", "user", "-e", "MODE=one", clients=clients)

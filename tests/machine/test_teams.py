@@ -65,6 +65,14 @@ def test_a_file_that_git_ignores_is_written_and_a_stale_tracked_one_is_not(me, t
     assert mate.uncommitted() == []
 
 
+def test_ci_finds_an_undefined_input(me):
+    me.write(".vscode/mcp.json", {"servers": {"db": {"command": "witness", "args": ["${input:key}", "${env:UNSET}"]}}})
+
+    run = me.run("doctor", "--ci", "--json", status=1)
+
+    assert [finding["kind"] for finding in run.json["findings"]] == ["undefined-input"]
+
+
 def test_ci_ignores_the_machine(mate):
     mate.write("~/.cursor/mcp.json", "{")
     (mate.programs / "witness").unlink()

@@ -90,7 +90,19 @@ def test_a_broken_server_is_adopted_and_named(me):
     put(me, "cursor", broken={"command": "no-such-program"}, db=entry("db"))
     run = me.run("adopt", "--yes")
     assert "broken: failed" in run.stderr
+    assert run.stderr.splitlines()[-1].startswith("warning: broken failed the handshake")
+    assert "no-such-program" in me.run("test", "broken", status=1).output
     assert list(me.json(USER_FILE)["mcpServers"]) == ["broken", "db"]
+
+
+def test_a_row_that_is_too_long_for_the_checklist_ends_in_dots(me):
+    for client in CLIENTS:
+        put(me, client, **{f"the-database-in-{client}": entry("db")})
+    with Terminal(me, "adopt") as terminal:
+        terminal.wait_for("(as ")
+        terminal.wait_until(
+            lambda: any("(as " in row and row.rstrip().endswith("...") for row in terminal.text.splitlines())
+        )
 
 
 def test_a_projects_server_reaches_no_reader_of_the_project_file(me):

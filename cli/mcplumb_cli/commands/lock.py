@@ -9,7 +9,7 @@ from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import WRITING, Flags, Names, takes_flags
 from mcplumb_cli.views.output import print_json, result, show_error
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.locking import disagreements
+from mcplumb_installer.planning.locking import disagreements, scope_to_check
 
 
 @takes_flags(*WRITING, "no_verify", "timeout", "debug")
@@ -44,14 +44,16 @@ def unlock(flags: Flags, names: Servers) -> None:
 
 
 def _check(names: list[str], flags: Flags) -> None:
-    found = disagreements(Host(), names, flags.scope)
+    host = Host()
+    scope = flags.scope or scope_to_check(host, names)
+    found = disagreements(host, names, scope)
     if flags.json:
         rows = [
             {"name": name, "scope": scope, "detail": each.message, "hint": each.hint} for scope, name, each in found
         ]
         print_json({"disagreements": rows})
     elif not found:
-        result("The lock agrees with the config.")
+        result(f"The {scope}'s lock agrees with the config.")
     for each in () if flags.json else found:
         show_error(each.problem, each.name)
     raise Exit(bool(found))

@@ -1,9 +1,11 @@
 """The questions of `adopt`."""
 
+import shutil
 from collections.abc import Sequence
 
 from mcplumb_cli.prompts import ask
 from mcplumb_cli.views.edits import describe_part
+from mcplumb_cli.views.hits import wrapped
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
@@ -12,11 +14,14 @@ from mcplumb_installer.planning.adopting import Dispute
 from mcplumb_installer.planning.twins import Twins
 from mcplumb_installer.wording import in_words
 
+_MARGINS = 6  # For the pointer, the tick and the last column.
+_LEAST_ROOM = 10
+
 
 def pick(groups: Sequence[Twins]) -> list[Twins]:
     """The checklist, with every server ticked."""
     width = max(len(twins.id.name) for twins in groups)
-    options = [(f"{twins.id.name:<{width}}  {twins.id.scope:<7}  {_holders(twins)}", twins) for twins in groups]
+    options = [(_row(twins, width), twins) for twins in groups]
     if chosen := ask.tick("Which servers should mcplumb manage?", options, groups):
         return chosen
     raise Error("No server was chosen.")
@@ -32,6 +37,12 @@ def settle(dispute: Dispute) -> Client | None:
         titles = ", ".join("the canonical config" if client is CANONICAL else client.title for client in clients)
         options.append((f"As in {titles}  {describe_part(dispute.versions[clients[0]], dispute.part)}", clients[0]))
     return ask.choose(f"{dispute.name} differs in {in_words(dispute.part)}. Which is right?", options)
+
+
+def _row(twins: Twins, name_width: int) -> str:
+    lead = f"{twins.id.name:<{name_width}}  {twins.id.scope:<7}  "
+    room = shutil.get_terminal_size().columns - _MARGINS - len(lead)
+    return lead + "".join(wrapped(_holders(twins), max(room, _LEAST_ROOM), 1))
 
 
 def _holders(twins: Twins) -> str:

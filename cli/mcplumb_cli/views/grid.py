@@ -107,7 +107,8 @@ def remarks_on(row: Row) -> Iterator[Span]:
     for missed, titles in _titles_by(row, [in_words(*cell.misses) for cell in row.cells]):
         yield Span(f"runs without {missed} in {titles}", "yellow")
     if files := row.written_out():
-        keys = list(dict.fromkeys(key for keys in files.values() for key in keys))
+        # Without the table that holds it, for which each client has its own name.
+        keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
         yield Span(
             f"{_briefly(keys)} {'is' if len(keys) == 1 else 'are'} written out in {counted(len(files), 'file')}",
             "yellow",

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcplumb_cli.views.deeds import deeds_of, targets_of
 from mcplumb_cli.views.notes import note_lines
-from mcplumb_cli.views.output import Line, Span, counted, diff, fitted, paragraph, result, say, show, show_error
+from mcplumb_cli.views.output import Line, Span, counted, diff, fitted, paragraph, result, say, show, show_error, warn
 from mcplumb_cli.views.reports import report_json, show_reports
 from mcplumb_installer.commit import Committed
 from mcplumb_installer.errors import Error
@@ -96,6 +96,15 @@ def show_the_rest(outcome: Outcome, *, previewed: bool) -> None:
         names = ", ".join(sorted({name for name, _ in failed}))
         consequence = "The rest went through." if plan.ready else "Nothing was written."
         show_error(Error(f"{names} failed the handshake. {consequence}"))
+    _show_tolerated_failures(outcome)
+
+
+def _show_tolerated_failures(outcome: Outcome) -> None:
+    """Again at the end, where the lines about what was done would otherwise read as if all were well."""
+    failures = [each for each in outcome.verdicts if each.report.status == "failed" and each.trial.may_fail]
+    if names := _names(verdict.step for verdict in failures):
+        command = " ".join(["mcp test", *map(outcome.plan.host.shell.quote, names)])
+        warn(f"{listed(names)} failed the handshake, but went through all the same. `{command}` shows why.")
 
 
 def show_remarks(steps: Sequence[Step]) -> None:

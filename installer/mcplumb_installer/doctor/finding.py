@@ -13,6 +13,7 @@ Kind = Literal[
     "starts-anyway",
     "foreign-reference",
     "unset-variable",
+    "undefined-input",
     "missing-program",
     "missing-file",
     "stale-launcher",

@@ -122,4 +122,4 @@ def undefined_inputs(reading: Reading) -> Iterator[Finding]:
     for ref in reading.server.references():
         if ref.kind == "input" and not ref.question and not reading.entry.owner:
             fix = f'Add {{"id": "{ref.name}", "type": "promptString", "description": "..."}} to it.'
-            yield Finding("unset-variable", f'"inputs" does not define {ref.name}', fix)
+            yield Finding("undefined-input", f'"inputs" does not define {ref.name}', fix)

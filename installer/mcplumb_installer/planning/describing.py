@@ -7,6 +7,7 @@ asked to approve. Whoever wrote that entry chose which of its words look like se
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.canonical import DIALECT, details_of
@@ -22,6 +23,7 @@ from mcplumb_installer.values import PROJECT, Value, references, value
 _SHOWN_APART = ("type", "command", "args", "url", "env", "headers", "headersHelper", "envFile", "cwd", "variables")
 _BOOKKEEPING = ("receipt", "eitherTransport", "launcher")
 _LABELS = {"description": "about", "origin": "from", "clients": "only for", "toolExposure": "exposure"}
+_WAITS = {"timeout": "for each answer", "startupTimeout": "for it to start"}  # In milliseconds.
 
 _CREDENTIAL = r"[\w+=~][\w+=~.-]*"  # Neither a path, nor an option, nor more than one word.
 _SCRIPT_SIGNS = r"[\s$%`(]"
@@ -111,7 +113,9 @@ def _others(server: Server, in_settings: Masking) -> Iterator[tuple[str, str]]:
     """Taken from the entry as it is written, so that no field can be forgotten here."""
     for written in (DIALECT.write(server), details_of(server)):
         for key, content in written.items():
-            if key not in _SHOWN_APART and key not in _BOOKKEEPING:
+            if key in _WAITS and type(content) is int:
+                yield "waits", f"{Decimal(content) / 1000:f} s {_WAITS[key]}"
+            elif key not in _SHOWN_APART and key not in _BOOKKEEPING:
                 yield _LABELS.get(key, key), _spelled(content, key, in_settings)
     # The written form leaves out an unknown field that has the name of a known one.
     for key, content in server.extras.get(DIALECT.id, {}).items():

@@ -81,6 +81,16 @@ def plan_accept(host: Host, owner: Owner, lock: Lock, approved: Digests) -> Plan
     return Plan(host, f"accept the tools of {id.name}", [Step(id.name, "accept", FILE).plus(effects)])
 
 
+def scope_to_check(host: Host, names: Sequence[str]) -> Scope:
+    """The narrowest that has the named servers, or with no names the narrowest that has a lock."""
+    for scope in reversed(host.canonical_scopes()):
+        if names and all(CANONICAL.find(host, scope, name) for name in names):
+            return scope
+        if not names and lock_path(host, host.owner(scope, "")).exists():
+            return scope
+    return host.scope(None)
+
+
 def disagreements(host: Host, names: Sequence[str], scope: Scope | None) -> list[Disagreement]:
     """Where the lock does not say what the config does. This reads two files, and needs no approval."""
     scope = host.scope(scope)

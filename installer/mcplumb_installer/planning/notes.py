@@ -14,7 +14,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host
-from mcplumb_installer.parts import TOOL_FILTER, omissions
+from mcplumb_installer.parts import TOOL_FILTER, changed_parts, omissions
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
@@ -36,18 +36,26 @@ def readers(host: Host, client: Client, place: Place) -> list[str]:
     return own + [other.title for other in others if other.installed(host)]
 
 
-def on_entry(copy: Copy, translation: Translation) -> Iterator[Note]:
-    """For an entry that is written. What was said when it first came is not said again."""
+def on_entry(copy: Copy, translation: Translation, earlier: Server | None = None) -> Iterator[Note]:
+    """For an entry that is written, perhaps over a copy of `earlier`. What was said of that is not said again."""
     host, client, place, found = copy.host, copy.client, copy.place, copy.found
     if found is None:
         yield from _on_arrival(copy)
     if not (found and found.launcher):
         yield from on_launcher(client, place, translation)
-    yield from on_translation(client, translation)
+    yield from on_translation(client, translation, but=_omitted_already(copy, earlier))
     if not translation.launcher_for and windows.lacks_home(host, place.dialect, translation.runs):
         yield Note(f"{client.title} cannot start it yet. {windows.HOME_ADVICE}", "loss", client=client.title)
     yield from on_other_readers(host, client, place, copy.name, translation.raw, translation.runs)
     yield from on_file(host, client, place)
+
+
+def _omitted_already(copy: Copy, earlier: Server | None) -> list[str]:
+    """The fields that the client's entry has done without, and that this change leaves alone."""
+    if not (earlier and copy.server and copy.found and copy.found.server):
+        return []
+    changed = {part.split(".", 2)[-1] for part in changed_parts(earlier, copy.server)}  # An extra goes by its key.
+    return [field for field in omissions(earlier, copy.found.server) if field not in changed]
 
 
 def _on_arrival(copy: Copy) -> Iterator[Note]:
@@ -79,15 +87,15 @@ def on_launcher(client: Client, place: Place, translation: Translation) -> Itera
         yield Note("Team-mates who share this project's files need mcplumb installed.", is_general=True)
 
 
-def on_translation(client: Client, translation: Translation) -> Iterator[Note]:
-    """What an entry loses or needs, in its client's form."""
+def on_translation(client: Client, translation: Translation, but: Collection[str] = ()) -> Iterator[Note]:
+    """What an entry loses or needs, in its client's form. The fields in `but` go unmentioned."""
     title = client.title
     if translation.lifted and not translation.launcher_for:
         yield Note(f"A secret became a reference. Set {', '.join(translation.lifted)} where {title} runs.")
     if lost := [part for part in translation.lost if part != TOOL_FILTER]:  # That is for the gate.
         yield Note(f"{title} will not get {in_words(*lost)}.", "loss", client=title)
     for_the_gate = [each.key for each in carried_by(translation.source).confinements]
-    yield from on_omissions(title, translation.source, translation.runs, but=for_the_gate)
+    yield from on_omissions(title, translation.source, translation.runs, but=[*for_the_gate, *but])
 
 
 def on_omissions(title: str, source: Server, written: Server, but: Collection[str] = ()) -> Iterator[Note]:

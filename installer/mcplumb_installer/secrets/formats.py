@@ -30,8 +30,9 @@ def known_formats(text: str) -> Iterator[tuple[int, int]]:
     if len(text) < _SHORTEST:
         return
     for word in re.finditer(_LONG_WORD, text):
-        if _is_token(word[0]):
-            yield word.span()
+        bare = word[0].lstrip("-")  # It may have been typed where an option's name belongs.
+        if _is_token(bare):
+            yield word.end() - len(bare), word.end()
     for sign, pattern in (("eyJ", _JWT), ("config=eyJ", _ENCODED_SETTINGS), ("PRIVATE KEY", _PRIVATE_KEY)):
         if sign in text:
             yield from (match.span() for match in re.finditer(pattern, text))

@@ -141,8 +141,9 @@ class Server:
         return self.policy.ask_first.covers(tool)
 
     def narrowed_by(self, policy: ToolPolicy) -> Self:
-        """A copy that is held to this policy besides its own."""
-        return replace(self, policy=self.policy.narrowed_by(policy))
+        """The same server, held to this policy besides its own."""
+        narrowed = self.policy.narrowed_by(policy)
+        return self if narrowed == self.policy else replace(self, policy=narrowed)
 
     def exposure_of(self, tool: str) -> Exposure | None:
         """A tool's mode. An exact name decides, then the first pattern that matches, then the server's own mode."""

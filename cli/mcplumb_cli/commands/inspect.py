@@ -12,7 +12,6 @@ from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.describing import masked_entry
 from mcplumb_installer.selection import select_in
 from mcplumb_installer.state.recipients import recipients
 from mcplumb_installer.state.standing import unstarted
@@ -102,6 +101,7 @@ def get(flags: Flags, name: Name, client: Annotated[str | None, client_option("-
     """Show one server's entry, with its secrets masked, and the clients that have it."""
     from mcplumb_cli.views.grid import cell_json, whereabouts
     from mcplumb_installer.overview import row_of
+    from mcplumb_installer.planning.describing import masked_entry
 
     host = Host()
     (entry,) = _selected(host, [name], flags, [client] if client else [])

@@ -20,7 +20,6 @@ from mcplumb_cli.views.output import (
     unwrapped,
 )
 from mcplumb_cli.views.progress import working
-from mcplumb_installer.planning.describing import describe
 from mcplumb_installer.server import Server
 from mcplumb_verifier.errors import Error, Failure
 from mcplumb_verifier.report import Report, Status
@@ -98,6 +97,8 @@ def fact_lines(label: str, text: str, *, is_result: bool = False) -> list[Line]:
 
 def show_server(server: Server, *, is_result: bool = False) -> None:
     """One that is the user's own already. `prompts.approval` shows one that they are asked to approve."""
+    from mcplumb_installer.planning.describing import describe
+
     for label, text in describe(server):
         show_fact(label, text, is_result=is_result)
 

@@ -189,7 +189,7 @@ class Canonical(Client):
         if len(entry.keys) == 1:
             raise BadEntry('it is not under "mcpServers", so only Copilot CLI finds it', 'Move it under "mcpServers".')
         details = expect("its details", host.read(entry.place.path).get((*DETAILS, entry.name)) or {}, dict)
-        server = DIALECT.read(entry.raw)
+        server = DIALECT.read_on(host, entry.raw)
         server = _with_details(server, details) if details else server
         if entry.keys[:-1] == DISABLED:
             return replace(server, enabled=False)

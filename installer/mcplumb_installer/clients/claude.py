@@ -80,8 +80,13 @@ def _managed_files(host: Host) -> list[Path]:
     return [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
 
 
+@per_host
+def _all_settings_files(host: Host) -> list[Path]:
+    return [*_settings_files(host), *_managed_files(host)]
+
+
 def _settings(host: Host) -> list[Document]:
-    return [host.read(path) for path in (*_settings_files(host), *_managed_files(host))]
+    return [host.read(path) for path in _all_settings_files(host)]
 
 
 def _asks(host: Host) -> bool:

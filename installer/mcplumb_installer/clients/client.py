@@ -198,7 +198,7 @@ class Client:
         raw = entry.raw
         for _, beneath in reversed(self.beneath(host, entry.place, entry.name) if isinstance(raw, dict) else ()):
             raw = merged(beneath, raw)
-        return entry.place.dialect.read(raw, host.env)
+        return entry.place.dialect.read_on(host, raw)
 
     def beneath(self, host: Host, place: Place, name: str) -> list[tuple[Place, Raw]]:
         """The entries in other files that this one is laid over, in rising precedence."""

@@ -16,6 +16,7 @@ from mcplumb_installer.clients import redirects
 from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.fields import BY_NAME, FIELDS, WITH_REFERENCES
 from mcplumb_installer.files.documents import dig
+from mcplumb_installer.host import Host
 from mcplumb_installer.notation import PLAIN, Notation
 from mcplumb_installer.server import Exposure, Server, Transport
 from mcplumb_installer.tool_policy import ToolPolicy
@@ -71,6 +72,14 @@ class Dialect:
         extras = {key: left for key, left in raw.items() if left not in (None, "", [], {}, ["*"])}
         # Through JSON, because TOML and YAML have dates and the canonical file does not.
         return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))}) if extras else server
+
+    def read_on(self, host: Host, entry: Any) -> Server:
+        """As `read`, with a host's variables. A command meets most entries several times, and reads each once."""
+        key = self, repr(entry)
+        if key not in host.answers:
+            host.answers[key] = self.read(entry, host.env)
+        server: Server = host.answers[key]
+        return server
 
     def take(self, raw: Raw) -> Server:
         """Remove from `raw` what the model has a place for."""
@@ -293,8 +302,8 @@ def with_bearer(server: Server, raw: Raw, key: str) -> Server:
 
 
 def take_key(raw: Raw, dotted: str, kind: type = object) -> Any:
-    *parents, key = dotted.split(".")
-    parent = dig(raw, tuple(parents))
+    parents, _, key = dotted.rpartition(".")
+    parent = dig(raw, tuple(parents.split("."))) if parents else raw
     found = parent.pop(key, None) if isinstance(parent, dict) else None
     return None if found is None else expect(dotted, found, kind)
 

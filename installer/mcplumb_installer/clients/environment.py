@@ -41,9 +41,10 @@ def needed_anywhere(server: Server) -> list[str]:
 
 def needed_on_some_machines(server: Server) -> list[str]:
     """Those that its runner needs on a machine that is set up with them, such as one behind a proxy."""
-    if _program(server) in _DOWNLOADERS:
+    program = _program(server)
+    if program in _DOWNLOADERS:
         return list(_FOR_A_DOWNLOAD)
-    return list(_FOR_A_CONTAINER) if _program(server) in _CONTAINERS else []
+    return list(_FOR_A_CONTAINER) if program in _CONTAINERS else []
 
 
 def read_by_commands(server: Server, root: Path, *, only_under_root: bool = False) -> list[str]:
@@ -58,8 +59,11 @@ def read_by_commands(server: Server, root: Path, *, only_under_root: bool = Fals
 
 def passed_through(server: Server) -> list[str]:
     """Those of its needs that an entry hands on as they are. That is plumbing, and no part of the server."""
+    handed_on = {name for name, text in server.env.items() if text == (Ref(name),)}
+    if not handed_on:
+        return []
     needs = dict.fromkeys((*needed_anywhere(server), *needed_on_some_machines(server)))
-    return [name for name in needs if server.env.get(name) == (Ref(name),)]
+    return [name for name in needs if name in handed_on]
 
 
 def without(server: Server, names: Collection[str]) -> Server:

@@ -12,7 +12,7 @@ from mcplumb_installer.server import Server
 
 USUAL = "http://localhost/callback"
 
-_LOOPBACK = re.compile(r"(?P<origin>http://(?:\[::1\]|[\w.]+))(?::(?P<port>[0-9]{1,5}))?(?P<rest>[/?].*)?")
+_LOOPBACK = r"(?P<origin>http://(?:\[::1\]|[\w.]+))(?::(?P<port>[0-9]{1,5}))?(?P<rest>[/?].*)?"
 
 
 def as_meant(server: Server, default: str) -> Server:
@@ -23,7 +23,7 @@ def as_meant(server: Server, default: str) -> Server:
     port = _port_of(address)
     if address == _at_port(USUAL, port):
         return replace(server, redirect_uri="", callback_port=port)
-    if _LOOPBACK.fullmatch(address):
+    if re.fullmatch(_LOOPBACK, address):
         return replace(server, redirect_uri=address, callback_port=None)
     return replace(server, redirect_uri=address)
 
@@ -38,7 +38,7 @@ def as_spelled(server: Server, default: str, *, has_port_key: bool) -> Server:
         return replace(server, redirect_uri="", callback_port=port)
     if address == default:
         return replace(server, redirect_uri="", callback_port=None)
-    if _LOOPBACK.fullmatch(address):
+    if re.fullmatch(_LOOPBACK, address):
         return replace(server, redirect_uri=address, callback_port=None)
     return server
 
@@ -51,12 +51,12 @@ def _address(server: Server, default: str) -> str:
 
 
 def _port_of(address: str) -> int | None:
-    match = _LOOPBACK.fullmatch(address)
+    match = re.fullmatch(_LOOPBACK, address)
     return int(match["port"]) if match and match["port"] else None
 
 
 def _at_port(address: str, port: int | None) -> str:
-    match = _LOOPBACK.fullmatch(address)
+    match = re.fullmatch(_LOOPBACK, address)
     if not (match and port):
         return address
     return f"{match['origin']}:{port}{match['rest'] or ''}"

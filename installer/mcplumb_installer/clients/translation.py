@@ -208,7 +208,7 @@ def _may_want_a_sign_in(server: Server) -> bool:
 def reading(host: Host, dialect: Dialect, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
     """What a dialect makes of an entry, and in which fields that differs from what was wanted."""
     try:
-        runs, _ = unwrap(host, dialect.read(raw, host.env))
+        runs, _ = unwrap(host, dialect.read_on(host, raw))
     except BadEntry:
         return None, ["transport" if not raw else "url" if wanted.remote else "command"]
     return runs, differences(wanted, runs)

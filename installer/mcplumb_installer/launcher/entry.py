@@ -106,6 +106,8 @@ def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
 def _is_launcher(command: str) -> bool:
     if command == "mcplumb":
         return True
+    if "mcplumb" not in command.lower():  # Most commands are not worth parsing.
+        return False
     # A relative path could be any program that came with a repository.
     path = PureWindowsPath(command)
     return path.name.lower() in ("mcplumb", "mcplumb.exe") and (path.is_absolute() or Path(command).is_absolute())

@@ -57,8 +57,13 @@ def compare(
     known += planner.formerly.get(id, {}).items()
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
     at_that_place = _facing(copy, current.place, current.found)
-    base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
-    actual = _actual(at_that_place, known, like=[wanted, base or {}])
+    base: Digests | None
+    actual: Digests
+    if wanted and at_that_place is copy is earlier and _actual(copy, known, like=[wanted]) == wanted:
+        base = actual = wanted  # Most copies are in step, and need no search for a base.
+    else:
+        base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
+        actual = _actual(at_that_place, known, like=[wanted, base or {}])
     if actual == wanted and not (record and record.digests):
         base = None  # So that the entry is recorded.
     elif base:

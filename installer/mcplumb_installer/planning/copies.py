@@ -1,7 +1,8 @@
 """Turn the reconciler's decision about one copy into a step."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
@@ -22,8 +23,7 @@ from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.wording import in_words
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """A server that a command is about, and what the user said beyond what Desired remembers."""
 
     id: ServerId

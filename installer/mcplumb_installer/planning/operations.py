@@ -54,7 +54,7 @@ def relocate(desired: Desired, old: ServerId, new: ServerId, server: Server, sec
     intent = desired.intents[old]
     choices = dict(intent.choices)
     if old.name != new.name:
-        choices = {client: replace(choice, name="") for client, choice in choices.items()}
+        choices = {client: choice._replace(name="") for client, choice in choices.items()}
     moved = Intent(None, choices, intent.off_here and new.scope == "user", lock=intent.lock, locking=intent.locking)
     desired = remove(desired, old).with_intent(new, moved)
     return put(desired, new, server, secrets)
@@ -79,7 +79,7 @@ def switch_here(desired: Desired, id: ServerId, *, on: bool) -> Desired:
 def choose(desired: Desired, id: ServerId, client: Client, **said: Any) -> Desired:
     """Say something about a server in one client, as fields of `Choice`. Unless told not to, the client gets it."""
     intent = desired.intents[id]
-    choice = replace(intent.choices.get(client.id, Choice()), **{"wanted": True, **said})
+    choice = intent.choices.get(client.id, Choice())._replace(**{"wanted": True, **said})
     choices = {**intent.choices, client.id: choice}
     if choice == Choice() and (id.scope, client.id) in desired.synced:
         del choices[client.id]  # It goes without saying.

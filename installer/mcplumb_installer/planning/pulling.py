@@ -203,7 +203,7 @@ def _taking(
     server = planner.choices.applied(id.name, server, {})
     # A secret that was changed in a client replaces the stored one: that is the edit.
     server, secrets = for_the_canonical_file(planner, id, server, spare={})
-    step = server_step(planner, operations.put(desired, id, server, secrets), replace(request, agreed=True), "update")
+    step = server_step(planner, operations.put(desired, id, server, secrets), request._replace(agreed=True), "update")
     # To take a switch is what was asked. To take the loss of a rule in one client to all others is not.
     return step.plus(notes=notes.on_replacement(earlier and replace(earlier, enabled=True), server))
 

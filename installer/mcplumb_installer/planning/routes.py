@@ -18,7 +18,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.files.worktrees import git_folder
-from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.host import Host, Owner, Scope, per_host
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.planning import conditions, locks
 from mcplumb_installer.planning.fronting import why_outside
@@ -43,7 +43,7 @@ Route = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Copy:
     """One server as one client is to have it."""
 
@@ -99,7 +99,7 @@ class Copy:
             server = conditions.pinned_to(Path(self.owner.realm), server)
         if not self.client.has_shell_variables:
             server = conditions.without_shell_path(self.host, server)
-        private = not self.is_tracked and (self.inline or is_private(self.place.path))
+        private = not self.is_tracked and (self.inline or _is_private(self.host, self.place.path))
         translator = Translator(self.host, self.client, self.place, private, native_only=self.native_only)
         if self.inline:
             from mcplumb_installer.secrets.leaving import written_out
@@ -109,6 +109,12 @@ class Copy:
         referred = server.variables()
         others = {variable: secret for variable, secret in self.secrets.items() if variable not in referred}
         return translator.translate(self.owner, server, {**others, **self.from_store})
+
+
+@per_host
+def _is_private(host: Host, path: Path) -> bool:
+    """A file's mode as it was when we first looked, like its content."""
+    return is_private(path)
 
 
 def copy_at(host: Host, owner: Owner, client: Client, place: Place, name: str) -> Copy:

@@ -163,7 +163,7 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
     step = copy_step(planner, desired, request, client)
     if intent and intent.server and intent.server.transport == "auto" and step.trials:
         variants = {
-            each: copy_step(planner, desired, replace(request, spoken=each), client) for each in REMOTE_TRANSPORTS
+            each: copy_step(planner, desired, request._replace(spoken=each), client) for each in REMOTE_TRANSPORTS
         }
         step = replace(step, variants=variants)
     return step.plus(choice_writes(planner, desired, id, client)) if intent else step

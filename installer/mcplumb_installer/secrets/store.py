@@ -16,7 +16,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.files.sharing import patiently
-from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.host import Host, Owner, per_host
 from mcplumb_installer.secrets import keychain, projects
 
 _SAVED = " (saved environment)"
@@ -26,6 +26,7 @@ def folder(host: Host) -> Path:
     return host.data_folder / "secrets"
 
 
+@per_host
 def index_path(host: Host) -> Path:
     return folder(host) / "index.json"
 

@@ -7,9 +7,8 @@ clone has no say over files outside the project.
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
@@ -17,15 +16,13 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.amending import amend
 from mcplumb_installer.files.documents import Item, Keys
-from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
-from mcplumb_installer.host import PROJECT_FILE, Host, Scope
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
 
 SYNCED = "syncedClients"
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """What the user has said about one server in one client."""
 
     wanted: bool = True  # If not, the client does without it although it gets the scope's other servers.
@@ -36,6 +33,7 @@ class Choice:
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
 
 
+@per_host
 def has_scope(host: Host, client: Client, scope: Scope) -> bool:
     """Whether the client has a file of its own in this scope."""
     return bool(client.project) if scope == "project" else bool(client.user(host))
@@ -82,6 +80,8 @@ def default_clients(host: Host) -> list[Client] | None:
 
 def remember_default_clients(host: Host, clients: Sequence[Client]) -> None:
     """This is an answer to a question and changes no client, so it is no part of the history."""
+    from mcplumb_installer.files.drafts import replace_file  # A command that only reads need not wait for it.
+
     replace_file(_defaults_path(host), json.dumps({"clients": [client.id for client in clients]}) + "\n")
 
 
@@ -98,10 +98,12 @@ def _home_of(host: Host, scope: Scope, client: Client) -> tuple[Path, Keys]:
     return _shared_home(host, scope) if has_scope(host, client, scope) else _machine_home(host, scope)
 
 
+@per_host
 def _shared_home(host: Host, scope: Scope) -> tuple[Path, Keys]:
     return host.root / PROJECT_FILE if scope == "project" else host.config_folder / "mcp.json", ("mcplumb",)
 
 
+@per_host
 def _machine_home(host: Host, scope: Scope) -> tuple[Path, Keys]:
     return host.state_folder / "choices.json", (str(host.root), scope)
 

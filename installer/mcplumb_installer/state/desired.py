@@ -24,7 +24,7 @@ class ServerId(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Intent:
     """All that the user has said about one server."""
 
@@ -32,7 +32,7 @@ class Intent:
     choices: Mapping[str, Choice] = field(default_factory=dict)  # By client id.
     off_here: bool = False  # It is a user's server that is turned off in this project.
     # Changes to its stored secrets, by variable. None erases one.
-    secrets: Mapping[str, str | None] = field(default_factory=dict, repr=False)
+    secrets: Mapping[str, str | None] = field(default_factory=dict)
     lock: Lock | None = None  # What `mcp.lock` has for it.
     locking: LockChoice = ""
     entry: Entry | None = None  # Where it was read from, if it is not new.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.files.documents import Keys
 from mcplumb_installer.files.edits import Edit, edit
-from mcplumb_installer.host import Host, Scope
+from mcplumb_installer.host import Host, Scope, per_host
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import ServerId
@@ -128,6 +128,7 @@ def _set_aside_mark(id: ServerId) -> bool | str:
     return True if id.scope == "project" else id.scope
 
 
+@per_host
 def _path(host: Host) -> Path:
     return host.state_folder / "written.json"
 

@@ -22,12 +22,12 @@ from mcplumb_cli.views.output import (
 from mcplumb_cli.views.progress import working
 from mcplumb_installer.server import Server
 from mcplumb_verifier.errors import Error, Failure
-from mcplumb_verifier.report import Report, Status
 
 if TYPE_CHECKING:
     from mcplumb_installer.checking import Watcher
+    from mcplumb_verifier.report import Report, Status
 
-_STYLES: dict[Status, Style] = {
+_STYLES: dict["Status", Style] = {
     "ok": "green",
     "failed": "red",
     "changed": "red",
@@ -47,11 +47,11 @@ def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
         yield Watcher(tell, trace if flags.debug else None)
 
 
-def status_of(report: Report) -> Span:
+def status_of(report: "Report") -> Span:
     return Span(report.status, _STYLES.get(report.status, "dim"))
 
 
-def show_reports(reports: Sequence[tuple[str, Report]], *, is_result: bool = False) -> None:
+def show_reports(reports: Sequence[tuple[str, "Report"]], *, is_result: bool = False) -> None:
     """Servers by name. Those that await approval stand together, and of many that are well there is only a count."""
     well = [(name, report) for name, report in reports if report.status == "ok" and not report.warnings]
     untrusted = [(name, report) for name, report in reports if report.status == "untrusted"]
@@ -66,7 +66,7 @@ def show_reports(reports: Sequence[tuple[str, Report]], *, is_result: bool = Fal
         show_causes(report, is_result=is_result)
 
 
-def show_status(name: str, report: Report, *, is_result: bool = False) -> None:
+def show_status(name: str, report: "Report", *, is_result: bool = False) -> None:
     """A server's line, and if it works, what it said of itself."""
     measures = f" ({counted(len(report.tools), 'tool')}, {report.seconds:.1f} s)" if report.status == "ok" else ""
     (result if is_result else say)(Span(name, "bold"), ": ", status_of(report), measures)
@@ -75,7 +75,7 @@ def show_status(name: str, report: Report, *, is_result: bool = False) -> None:
         show_fact("server", f"{identity}, protocol {report.protocol}", is_result=is_result)
 
 
-def show_causes(report: Report, *, is_result: bool = False) -> None:
+def show_causes(report: "Report", *, is_result: bool = False) -> None:
     """Beneath a server's line: what went wrong, and what to do."""
     if report.detail:
         paragraph(report.detail, "  ", is_result=is_result)
@@ -103,7 +103,7 @@ def show_server(server: Server, *, is_result: bool = False) -> None:
         show_fact(label, text, is_result=is_result)
 
 
-def report_json(report: Report) -> dict[str, Any]:
+def report_json(report: "Report") -> dict[str, Any]:
     return {
         "status": report.status,
         "detail": report.detail,

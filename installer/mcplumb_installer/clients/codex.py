@@ -1,7 +1,6 @@
 """Codex. It expands nothing: a variable is named in a key of its own, and only whole."""
 
 import re
-from base64 import urlsafe_b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -46,6 +45,7 @@ class CodexDialect(Dialect):
         if not server.client_id:
             return self.redirect
         import hashlib  # It loads OpenSSL, which most commands need not wait for.
+        from base64 import urlsafe_b64encode
 
         url = (literal(server.url) or "").partition("#")[0]
         if url.count("/") == 2:  # It gives a bare origin its final slash first.

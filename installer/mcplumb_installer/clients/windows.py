@@ -8,7 +8,6 @@ from mcplumb_installer.clients.dialect import Dialect
 from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, literal
-from mcplumb_verifier.processes.batch import is_batch_file
 
 HOME_ADVICE = "Windows does not set HOME. Set it to your profile folder in your account's environment variables."
 
@@ -37,5 +36,7 @@ def needs_home_variable(dialect: Dialect, server: Server) -> bool:
 
 
 def _is_started_by_a_batch_file(host: Host, server: Server) -> bool:
+    from mcplumb_verifier.processes.batch import is_batch_file  # Only Windows need wait for it.
+
     command = literal(server.command)
     return bool(command and is_batch_file(host.which(command) or PurePath(command)))

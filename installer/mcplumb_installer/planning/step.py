@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
@@ -12,7 +12,9 @@ from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.locking.lockfile import Lock
 from mcplumb_installer.secrets.masks import mask_known
 from mcplumb_installer.server import Server, Transport
-from mcplumb_verifier.report import Report
+
+if TYPE_CHECKING:
+    from mcplumb_verifier.report import Report
 
 
 class Write(NamedTuple):
@@ -230,7 +232,7 @@ class Verdict(NamedTuple):
 
     step: Step
     trial: Trial
-    report: Report  # The worst of the step's handshakes.
+    report: "Report"  # The worst of the step's handshakes.
 
 
 def records(edits: Iterable[Edit]) -> list[Write]:

@@ -15,7 +15,6 @@ from mcplumb_installer.files.documents import read_document
 from mcplumb_installer.files.drafts import replace_file
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.locking.offers import parts_of
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.server import Server
 
@@ -85,6 +84,8 @@ def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *
 
 
 def compare(before: Definitions, after: Definitions) -> Changes:
+    from mcplumb_installer.locking.offers import parts_of  # A change with no handshake need not wait for it.
+
     old, new = _by_name(before), _by_name(after)
     reworded = []
     for key in (key for key in new if key in old):

@@ -13,7 +13,7 @@ from mcplumb_installer.clients.signs import Signs
 from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.errors import BadEntry
 from mcplumb_installer.files.documents import dig
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, per_host
 from mcplumb_installer.server import Server
 from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Ref, literal, value
@@ -149,6 +149,7 @@ def _forbids(host: Host, name: str, server: Server) -> bool:
     return identity is None
 
 
+@per_host
 def _user_file(host: Host) -> Path:
     return host.folder("CODEX_HOME", ".codex") / "config.toml"
 

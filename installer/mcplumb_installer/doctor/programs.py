@@ -19,6 +19,8 @@ from mcplumb_verifier.launch import Stdio
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".jar", ".sh", ".dll")
 _INTERPRETERS = ("node", "bun", "deno", "python", "python3", "java", "dotnet", "bash", "sh")
 
+_inherited_once = per_host(inherited)
+
 
 def missing(reading: Reading) -> Iterator[Finding]:
     try:
@@ -53,7 +55,7 @@ def _missing_program(reading: Reading) -> Iterator[Finding]:
     if failure := _failure_once(host, launch):
         kind: Kind = "missing-file" if failure.cause == "missing-cwd" else "missing-program"
         yield Finding(kind, failure.message, _from_elsewhere(reading, launch) or failure.hint)
-    elif (as_client := _launch(reading, server, inherited(host, client))) and _failure_once(host, as_client):
+    elif (as_client := _launch(reading, server, _inherited_once(host, client))) and _failure_once(host, as_client):
         problem = f"{client.title} lacks your shell's PATH, and may not find {launch.command}"
         yield Finding("missing-program", problem, f"Name it in full, as {reading.rewrite} does.", "warning")
     elif (script := _script(reading, launch)) and not Path(launch.cwd or "", script).exists():

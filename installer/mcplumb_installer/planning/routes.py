@@ -160,7 +160,8 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
         copy = _with_inherited_rules(copy, id, planner.old_names.get(id, id.name))
     if overrides:
         return _over_the_project_file(copy, server)
-    copy = replace(copy, set_aside=desired.intents[id].off_here)
+    if desired.intents[id].off_here:
+        copy = replace(copy, set_aside=True)
     return _own_or_shared(copy, _seen_elsewhere(planner, desired, id, copy), insist=own_file or bool(copy.found))
 
 

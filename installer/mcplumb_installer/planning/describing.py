@@ -7,7 +7,6 @@ asked to approve. Whoever wrote that entry chose which of its words look like se
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mcplumb_installer.clients.canonical import DIALECT, details_of
@@ -114,6 +113,8 @@ def _others(server: Server, in_settings: Masking) -> Iterator[tuple[str, str]]:
     for written in (DIALECT.write(server), details_of(server)):
         for key, content in written.items():
             if key in _WAITS and type(content) is int:
+                from decimal import Decimal  # Every change loads this module, and few servers have a timeout.
+
                 yield "waits", f"{Decimal(content) / 1000:f} s {_WAITS[key]}"
             elif key not in _SHOWN_APART and key not in _BOOKKEEPING:
                 yield _LABELS.get(key, key), _spelled(content, key, in_settings)

@@ -197,6 +197,8 @@ def test_claude_code_finds_its_local_entry_from_a_linked_worktree(user, real_cli
 
     real_clients.project = user.project
     user.path("sub").mkdir()
+    user.write(".mcp.json", user.read("~/linked/.mcp.json"))  # As when its branch is merged.
+    user.run("trust", "--yes")
     assert real_clients.connected("claude-code") == {"notes"}
     assert user.json("~/notes.record")["cwd"] == str(user.project / "sub")
 

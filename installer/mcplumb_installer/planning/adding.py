@@ -111,6 +111,9 @@ def _add(planner: Planner, addition: Addition) -> Step:
                 desired = operations.send_to(desired, id, client)
     for client in addition.clients or (() if existing else _default_clients(planner, id.scope)):
         desired = operations.send_to(desired, id, client)
+    if id.scope == "project":
+        reached = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
+        desired = garbling.protected(host, desired, id, reached)
     request = Request(
         id,
         agreed=True,

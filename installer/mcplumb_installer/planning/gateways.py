@@ -47,11 +47,15 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
         scopes = [each for each in scopes if planner.before.ids(each)] or scopes[:1]
 
     steps = []
+    files: set[Path] = set()
     for client in clients:
         by_place: dict[Place, list[Scope]] = {}  # A client with one scope has one gateway for both of ours.
         for each in scopes:
             by_place.setdefault(gateway_place(host, client, each), []).append(each)
         for place, served in by_place.items():
+            if on and place.scope == "project" and place.path in files:
+                continue  # A fork may read the same project file, and so the same gateway entry.
+            files.add(place.path)
             if on:
                 steps.append(attempt(NAME, _target(client, place), partial(_front, planner, client, place, served)))
             else:

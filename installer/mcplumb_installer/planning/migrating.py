@@ -16,6 +16,7 @@ from mcplumb_installer.planning import conditions
 from mcplumb_installer.planning.adding import Addition, add_step
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS
 from mcplumb_installer.planning.comparing import compare_alone
+from mcplumb_installer.planning.garbling import garbled_by
 from mcplumb_installer.planning.names import name_for
 from mcplumb_installer.planning.notes import on_leaving
 from mcplumb_installer.planning.planner import Planner
@@ -214,7 +215,7 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
     host = planner.host
     owner = host.owner(migrant.scope, migrant.name)
     secrets = _without_clashes(planner.stored(owner), migrant, planner.force)
-    server = replace(server, launcher=bool(server.variables() & secrets.keys()))
+    server = replace(server, launcher=bool(server.variables() & secrets.keys() or garbled_by(host, client, server)))
     if server.locked and lock_of(host, owner) is None:  # Its lock is under another name or in another scope.
         server = replace(server, locked=False)
     copy = copy_at(host, owner, client, client.place(host, migrant.scope), name)

@@ -9,7 +9,7 @@ from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.planning import garbling, notes, operations
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
 from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
 from mcplumb_installer.planning.planner import Planner
@@ -69,6 +69,8 @@ def sync_steps(
                 desired = operations.set_apart_if_restricted(desired, id)
             desired = operations.limit(desired, id, to) if only else desired
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
+            if not (checking or planner.native_only):
+                desired = garbling.protected(planner.host, desired, id, to)
             steps += _definition_steps(planner, desired, id)
         # A limit or a new rule for the launcher holds for every client, and not just for those that were named.
         clients = list(CLIENTS.values()) if only or launcher or not to else to

@@ -11,6 +11,7 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.entry import unwrap
 from mcplumb_installer.parts import TOOL_FILTER
 from mcplumb_installer.planning import access, conditions, notes
+from mcplumb_installer.planning.garbling import on_garbling
 from mcplumb_installer.planning.locks import id_of_owner
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy
@@ -39,6 +40,8 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
     earlier = None if afresh else planner.before.server(id_of_owner(copy.owner))
     remarks = list(notes.on_entry(copy, translation, earlier))
     remarks += access.on_writing(copy, translation.runs, edits, overwrites=afresh)
+    if not translation.launcher_for:
+        remarks += on_garbling(host, client, copy.owner.name, translation.runs)
     own = copy.translation
     if copy.is_tracked:
         owner = copy.owner if own.launcher_for else None

@@ -198,3 +198,11 @@ def test_sides_that_agreed_in_no_commit_are_a_named_conflict_for_a_newcomer(me, 
     run = newcomer.sync(status=1)
     assert "notes" in run.output and names(run, "cursor")
     assert not newcomer.uncommitted()
+
+
+def test_the_commit_says_that_a_client_would_damage_a_value(me):
+    awkward = {"GREETING": 'say "hi"'}
+    me.add("notes", "--env", "TEXT=${GREETING}", env=awkward)
+    me.sync(to=["opencode"], env=awkward)
+    assert me.json("opencode.json")["mcp"]["notes"]["command"][0] == "mcplumb"
+    me.run("sync", "--check", env={"GREETING": "plain"})

@@ -12,7 +12,7 @@ from mcplumb_installer.host import Scope
 from mcplumb_installer.launcher.entry import is_stand_in, unwrap
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.parts import changed_parts, parts_of
-from mcplumb_installer.planning import locks, notes, operations
+from mcplumb_installer.planning import garbling, locks, notes, operations
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.disclosure import with_code_shown

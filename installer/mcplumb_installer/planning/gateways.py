@@ -6,6 +6,7 @@ The gateway's entry in the client's file is the only record: however it goes, th
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -28,6 +29,7 @@ from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
+from mcplumb_installer.state.desired import Desired
 from mcplumb_installer.values import Value, literal, value
 
 # What the gateway needs in order to find the config, approvals, secrets and its cache, and to reach a server.
@@ -59,7 +61,7 @@ def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | Non
             if on:
                 steps.append(attempt(NAME, _target(client, place), partial(_front, planner, client, place, served)))
             else:
-                steps += take_back(planner, client, place, served)
+                steps += take_back(planner, client, place, served, along_with=clients)
     summary = " ".join(["sync", "--gateway" if on else "--no-gateway", *(f"--to {client.id}" for client in to)])
     return planner.plan(summary, steps, needs_consent=True)
 
@@ -83,7 +85,7 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
         step = put_entry(planner, copy, copy.translation)
     step = replace(step, target=_target(client, place))
 
-    copies = [planner.gated(each) for each in _copy_steps(planner, client, scopes, gateway)]
+    copies = [planner.gated(each) for each in _copy_steps(planner, planner.before, client, scopes, gateway)]
     step = step.absorbing([_naming_its_server(each) for each in copies])
     if replaced := [each.name for each in copies if each.action in ("remove", "disable") and not each.problem]:
         note = Note(f"It takes the place of {', '.join(replaced)}. `mcp sync --no-gateway` reverses that.")
@@ -94,19 +96,26 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
     return step
 
 
-def take_back(planner: Planner, client: Client, place: Place, scopes: list[Scope]) -> list[Step]:
+def take_back(
+    planner: Planner, client: Client, place: Place, scopes: list[Scope], along_with: Sequence[Client] = ()
+) -> list[Step]:
     """The step that removes the gateway's entry and those that give the copies back, or none if it is not there."""
     found = client.find(planner.host, place.scope, NAME)
     scopes = [scope for scope in scopes if gateway_of(planner, planner.before, scope, client)]
     if not found or not scopes:
         return []
     step = Step(NAME, "remove", _target(client, place)).plus(drop_entry(planner, found))
-    return [step, *_copy_steps(planner, client, scopes, None)]
-
-
-def _copy_steps(planner: Planner, client: Client, scopes: list[Scope], gateway: Server | None) -> list[Step]:
-    """What becomes of the client's copies once it has this gateway, or none."""
     desired = planner.before
+    for other, scope in product(along_with, scopes):  # This client may read the copies that another gets back.
+        if gateway_of(planner, planner.before, scope, other):
+            desired = operations.set_gateway(operations.sync_all_to(desired, scope, other), scope, other, None)
+    return [step, *_copy_steps(planner, desired, client, scopes, None)]
+
+
+def _copy_steps(
+    planner: Planner, desired: Desired, client: Client, scopes: list[Scope], gateway: Server | None
+) -> list[Step]:
+    """What becomes of the client's copies once it has this gateway, or none."""
     for scope in scopes:
         desired = operations.set_gateway(operations.sync_all_to(desired, scope, client), scope, client, gateway)
     return [step for scope in scopes for step in client_steps(planner, desired, scope, client, named=True)]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import STORED_SECRET
 from mcplumb_installer.errors import Error, UsageError, near_miss
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.planning import operations
@@ -14,6 +15,7 @@ from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.managing import refuse_alias
+from mcplumb_installer.planning.notes import advice_for_reader
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.step import Effect, Erasure, Note, Plan, SignInMove, Step, records
@@ -80,28 +82,28 @@ def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: st
     step = server_step(planner, desired, Request(id), "store", untracked if is_trusted else [])
     if variable not in server.variables():
         return step.plus(notes=[Note(f"Its entry does not refer to ${{{variable}}}.")])
-    return step.plus(notes=on_clients_without_it(planner, desired, id, variable) if secret else ())
+    return step.plus(notes=_on_clients_without_it(planner, desired, id, variable) if secret else ())
 
 
-def on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
-    """A note on the clients that start the server natively, and so do not get a stored secret."""
-    host, server, titles = planner.host, desired.server(id), []
+def _on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
+    """Notes on the clients that start the server natively, and so do not get a stored secret."""
+    host, server = planner.host, desired.server(id)
     assert server
-    for client in CLIENTS.values():
+    for client in CLIENTS.values() if server.enabled else ():
         reads_the_file = server.shared and (CANONICAL.id, id.scope) in client.also_reads and client.installed(host)
-        if reaches(planner, desired, id, client) or reads_the_file:
-            copy = copy_of(planner, desired, id, client)
-            is_through_us = copy.route in ("override", "gateway") or (
-                copy.route == "entry" and (copy.inline or copy.translation.launcher_for)
-            )
-            if server.enabled and not is_through_us:
-                titles.append(client.title)
-    if titles:
-        yield Note(
-            f"{', '.join(titles)} cannot get a stored secret from the entry as it is written. Set {variable} where "
-            f"that runs, or run `mcp sync {host.shell.quote(id.name)} --launcher`.",
-            "loss",
-        )
+        if not (reads_the_file or reaches(planner, desired, id, client)):
+            continue
+        copy = copy_of(planner, desired, id, client)
+        if copy.route in ("override", "gateway"):
+            continue
+        if copy.route != "entry" and reads_the_file:
+            advice = advice_for_reader(host, client, id.name, server, [f"{STORED_SECRET} {variable}"])
+        elif copy.route == "entry" and (copy.inline or copy.translation.launcher_for):
+            continue
+        else:
+            advice = f"Set {variable} where it runs, or run `mcp sync {host.shell.quote(id.name)} --launcher`."
+        text = f"{client.title} cannot get a stored secret from the entry as it is written. {advice}"
+        yield Note(text, "loss", client=client.title)
 
 
 def _erasing(host: Host, owner: Owner, variable: str) -> list[Effect]:

@@ -50,7 +50,8 @@ def test_no_new_server_leaves_the_screen_before_the_user_has_seen_it(me):
     screens = [""]
     with Terminal(me, "import", "--from", "cursor", "--no-verify", "--client", "codex", rows=24) as terminal:
         while True:
-            terminal.wait_until(lambda: _waits(terminal) and terminal.text != screens[-1])
+            # The echo of Enter scrolls the screen before the next part comes, so only a new question counts.
+            terminal.wait_until(lambda: _waits(terminal) and _last_line(terminal.text) != _last_line(screens[-1]))
             screens.append(terminal.text)
             if "Go ahead?" in terminal.text:
                 break
@@ -58,8 +59,12 @@ def test_no_new_server_leaves_the_screen_before_the_user_has_seen_it(me):
     assert all(f"npx -y @acme/{name}-mcp" in "".join(screens) for name in NAMES[2:])
 
 
+def _last_line(text):
+    return text.rpartition("\n")[2]
+
+
 def _waits(terminal):
-    last = terminal.text.rpartition("\n")[2]
+    last = _last_line(terminal.text)
     return "more lines)." in last or "Go ahead?" in last
 
 

@@ -183,3 +183,13 @@ def test_an_import_into_a_deleted_config_takes_nothing_from_the_clients(me, scat
     after = running(me)
     assert after["claude-code"] == before["claude-code"]
     assert all(list(after[client].values()).count(each) == 1 for client in CLIENTS for each in before[client].values())
+
+
+def test_an_adopted_entry_is_handed_no_more_variables_than_before(me):
+    put(me, "codex", browser=entry("playwright"))
+    before = me.read("~/.codex/config.toml")
+    me.run("adopt", "--yes")
+    me.sync()
+    assert me.read("~/.codex/config.toml") == before
+    me.sync("--force")
+    assert "DISPLAY" in me.read("~/.codex/config.toml")

@@ -113,7 +113,7 @@ def test_a_version_typed_by_hand_counts(user, acme, pin, status, after):
     edit(user, "notes@1.0.0", f"notes@{pin}")
     assert standings(user) == [(pin, "1.0.0", status)]
     user.run("update", "--yes")
-    assert entry(user)["args"] == ["-y", f"notes@{after}"]
+    assert entry(user)["args"] == ["-y", QUICK, f"notes@{after}"]
 
 
 @slow
@@ -160,7 +160,7 @@ def test_a_builtin_follows_this_release_but_never_goes_back(user, acme):
     assert standings(user) == [("9999.1.1", version, "current")]
     edit(user, "9999.1.1", "2020.1.1")
     user.run("update", "filesystem", "--yes", cwd=user.write("sub/file", "").parent)
-    assert entry(user, "filesystem")["args"] == ["-y", f"@modelcontextprotocol/server-filesystem@{version}", "."]
+    assert entry(user, "filesystem")["args"] == ["-y", QUICK, f"@modelcontextprotocol/server-filesystem@{version}", "."]
 
 
 @slow
@@ -238,7 +238,7 @@ def test_a_listing_that_starts_to_pin_its_package_is_followed(user, acme):
     assert "does not pin" in user.run("install", ID, "--no-verify", "--yes").stderr
     acme.publish("2.0.0")
     assert "its earlier tools are unknown" in user.run("update", "--yes").stderr
-    assert entry(user)["args"] == ["-y", "notes@2.0.0"]
+    assert entry(user)["args"] == ["-y", QUICK, "notes@2.0.0"]
 
 
 def test_a_namesake_in_another_registry_is_not_taken_unasked(user, acme):

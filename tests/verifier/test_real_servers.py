@@ -50,10 +50,11 @@ def facts(launch):
 )
 def test_reference_servers_on_stdio(env, user, command, tool_count, versions):
     program, *args = command.split()
+    others = set(psutil.Process().children())  # Such as a helper that other tests share.
     for version in versions:
         launch = Stdio(program, tuple(args), env, str(user.project), version)
         assert facts(launch) == ("stdio", version, tool_count)
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= others
 
 
 @pytest.mark.parametrize(("mode", "path", "transport"), [("streamableHttp", "/mcp", "http"), ("sse", "/sse", "sse")])

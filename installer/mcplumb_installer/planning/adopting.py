@@ -13,7 +13,7 @@ from mcplumb_installer.parts import TOOL_FILTER, affects_launch, changed_parts, 
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import server_step
-from mcplumb_installer.planning.comparing import compare
+from mcplumb_installer.planning.comparing import compare, withholds_a_need
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.digests import referring_like
 from mcplumb_installer.planning.managing import usable_server
@@ -212,6 +212,8 @@ def _as_its_client_has_it(
     comparison = compare(planner, desired, id, client, own_file=True)
     if comparison.copy.route in ("absent", "shared"):
         return operations.choose(desired, id, client, wanted=False)
+    if comparison.copy.route == "entry" and withholds_a_need(comparison.copy, entry):
+        desired = operations.choose(desired, id, client, forwards=False)
     decision = comparison.decision
     differing = (*decision.disputed, *decision.theirs) if comparison.copy.route == "entry" else ()
     return operations.choose(desired, id, client, keeps=tuple(part for part in differing if part not in overruled))

@@ -131,8 +131,8 @@ def needs_rewriting(comparison: Comparison) -> bool:
         # On this machine, the entry must name today's program and pass on today's variables.
         return not copy.is_tracked and _outer_launch(copy, found.raw) != _outer_launch(copy, copy.translation.raw)
 
-    if not needs_launcher and set(copy.translation.forwarded) - set(found.forwarded):
-        return True  # The client would withhold a variable that the server needs.
+    if copy.forwards and withholds_a_need(copy, found):
+        return True
     server = with_parts(found.server, Server(found.server.transport), copy.keeps)
     # In a shared file, what the client itself asks each user for stays so.
     referred = {ref.variable for ref in server.references() if not (ref.asked and copy.is_tracked)}
@@ -145,6 +145,13 @@ def needs_rewriting(comparison: Comparison) -> bool:
     needed = copy.secrets if copy.inline else copy.translation.runs.variables()
     misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
     return with_references(server, misplaced) != server
+
+
+def withholds_a_need(copy: Copy, found: Entry) -> bool:
+    """Whether the client, with this native entry, would withhold a variable that our entry has it hand on."""
+    if found.launcher or copy.translation.launcher_for:
+        return False
+    return bool(set(copy.translation.forwarded) - set(found.forwarded))
 
 
 def _facing(copy: Copy, place: Place, found: Entry | None) -> Copy:

@@ -58,6 +58,7 @@ class Copy:
     route: Route = "entry"
     reached: bool = True  # The client is among those that are to have the server, even if it is off just now.
     native_only: bool = False
+    forwards: bool = True  # See `Choice`.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     inline: bool = False  # Its entry has the secrets written out, and its file is made owner-only for that.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
@@ -144,6 +145,7 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
         server=server if choice.enabled else replace(server, enabled=False),
         secrets=planner.all_secrets(desired, id),
         native_only=choice.native_only or server.launcher is False,
+        forwards=choice.forwards,
         keeps=choice.keeps,
     )
     if not reaches(planner, desired, id, client):

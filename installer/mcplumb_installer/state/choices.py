@@ -30,6 +30,7 @@ class Choice(NamedTuple):
     name: str = ""  # What the client calls it, if that is not its own name.
     native_only: bool = False  # This client never starts it through the launcher.
     inline: bool = False  # Its entry has the stored secrets written out.
+    forwards: bool = True  # If not, its entry need not hand on the variables that the server is likely to need.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
 
 
@@ -123,6 +124,7 @@ def _encoded(choice: Choice) -> Any:
         "name": choice.name,
         "nativeOnly": choice.native_only,
         "inlineSecrets": choice.inline,
+        "noForwarding": not choice.forwards,
         "keeps": list(choice.keeps),
     }
     return {key: member for key, member in members.items() if member} or True
@@ -138,5 +140,6 @@ def _decoded(path: Path, name: str, stored: Any) -> Choice:
         name=str(stored.get("name") or ""),
         native_only=bool(stored.get("nativeOnly")),
         inline=bool(stored.get("inlineSecrets")),
+        forwards=not stored.get("noForwarding"),
         keeps=tuple(map(str, stored.get("keeps", []))),
     )

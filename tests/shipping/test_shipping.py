@@ -38,7 +38,8 @@ def wheel(uv, tmp_path_factory):
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
-    paths = run("git", "ls-files", "--cached", "--others", "--exclude-standard", "*/mcplumb*/*", cwd=CHECKOUT).split()
+    packages = ":(glob)*/mcplumb*/**"
+    paths = run("git", "ls-files", "--cached", "--others", "--exclude-standard", packages, cwd=CHECKOUT).split()
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert held == {path.partition("/")[2] for path in paths}
     assert {

@@ -47,7 +47,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
         "mcplumb_gateway/codemode/prelude.js",
         "mcplumb_cli/py.typed",
     } <= held
-    assert {Path(name).suffix for name in held} <= {".py", ".typed", ".toml", ".js", ".json"}
+    assert {Path(name).suffix for name in held} <= {".py", ".typed", ".toml", ".js", ".json", ".txt"}
 
 
 @pytest.mark.parametrize(

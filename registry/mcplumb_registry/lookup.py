@@ -18,7 +18,7 @@ MAX_ID = 4096  # Characters.
 
 
 def claims(text: str) -> bool:
-    """Whether its form shows that it is for `find`: an id with a prefix, a bundle, a repository or a package's page.
+    """Whether its form shows that it is for `find`: an id with a prefix, a bundle, a repository or a listing's page.
 
     `find` takes a bare name too, but so might others.
     """

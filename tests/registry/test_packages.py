@@ -46,8 +46,6 @@ def tool(tmp_path, monkeypatch):
     [
         ("npm:@acme/notes-mcp", "@acme/notes-mcp@latest"),
         ("npm:@acme/notes-mcp@next", "@acme/notes-mcp@next"),
-        ("https://www.npmjs.com/package/@acme/notes-mcp?activeTab=readme", "@acme/notes-mcp@latest"),
-        ("https://www.npmjs.com/package/@acme/notes-mcp/v/1.4.2", "@acme/notes-mcp@1.4.2"),
     ],
 )
 def test_npm_says_which_version_is_meant(tool, text, asked):
@@ -131,7 +129,7 @@ def test_uv_says_which_version_is_newest_without_building_or_reading_the_project
     assert [call()[part] for part in ("stdin", "cwd", "home")] == ["notes-mcp[cli]", str(elsewhere), str(elsewhere)]
 
 
-@pytest.mark.parametrize("text", ["pypi:notes==1.2", "pypi:notes@1.2", "https://pypi.org/project/notes/1.2/"])
+@pytest.mark.parametrize("text", ["pypi:notes==1.2", "pypi:notes@1.2"])
 def test_an_exact_pypi_version_needs_no_look_up(tool, text):
     assert argv(find(text).configure({}).server) == ["uvx", "notes==1.2"]
 

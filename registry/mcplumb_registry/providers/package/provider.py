@@ -1,6 +1,5 @@
 """The three package providers."""
 
-import re
 from typing import TYPE_CHECKING
 
 from mcplumb_registry.providers.provider import Context, Provider
@@ -13,14 +12,6 @@ class Npm(Provider):
     prefix = "npm"
     title = "npm"
 
-    def name_in(self, text: str) -> str | None:
-        page = re.fullmatch(
-            r"https://(?:www\.)?npmjs\.com/package/((?:@[^/]+/)?[^/?#]+)(?:/v/([^/?#]+))?/?(\?.*)?", text
-        )
-        if page is None:
-            return None
-        return f"{page[1]}@{page[2]}" if page[2] else page[1]
-
     def find(self, name: str, context: Context) -> "Listing":
         from mcplumb_registry.providers.package.npm import listing
 
@@ -30,12 +21,6 @@ class Npm(Provider):
 class PyPI(Provider):
     prefix = "pypi"
     title = "PyPI"
-
-    def name_in(self, text: str) -> str | None:
-        page = re.fullmatch(r"https://pypi\.org/project/([^/?#]+)(?:/([^/?#]+))?/?(#.*)?", text)
-        if page is None:
-            return None
-        return f"{page[1]}=={page[2]}" if page[2] else page[1]
 
     def find(self, name: str, context: Context) -> "Listing":
         from mcplumb_registry.providers.package.pypi import listing

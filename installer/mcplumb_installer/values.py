@@ -52,6 +52,7 @@ class Ref:
         return self.kind in ("input", "editor")
 
     def as_variable(self) -> "Ref":
+        """The plain variable that stands for this reference, with an input's suggestion as its default."""
         suggestion = self.question.get("default")
         return Ref(self.variable, default=value(suggestion) if isinstance(suggestion, str) else self.default)
 
@@ -90,7 +91,13 @@ def references(text: Value) -> Iterator[Ref]:
             yield from references(part.default or ())
 
 
+def filled(text: Value, texts: Mapping[str, str]) -> Value:
+    """A value with these texts, by variable, in place of the references to them."""
+    return value(*(texts.get(part.variable, part) if isinstance(part, Ref) else part for part in text))
+
+
 def map_references(text: Value, change: Callable[[Ref], Ref]) -> Value:
+    """A value in which each reference has been through `change`."""
     return tuple(change(part) if isinstance(part, Ref) else part for part in text)
 
 

@@ -14,14 +14,14 @@ def folder(host: Host) -> Path:
 
 
 def fingerprint(owner: Owner, lock: Lock) -> str:
-    """For this very lock, of this server in this project."""
+    """The name of the approval of this very lock, of this server in this project."""
     import hashlib  # It loads OpenSSL, which a command that meets no lock can do without.
 
     return hashlib.sha256(json.dumps(["lock", *owner, lock.digest]).encode()).hexdigest()
 
 
 def is_approved(host: Host, owner: Owner, lock: Lock | None) -> bool:
-    """The user's own lock always is. One that was approved in another worktree of the project is too."""
+    """Whether a lock may be used. The user's own always may, as may one approved in another worktree."""
     if lock is None or owner.realm == "user" or (folder(host) / fingerprint(owner, lock)).exists():
         return True
     others = (Owner(str(root), owner.name) for root in counterparts(Path(owner.realm)))

@@ -31,7 +31,7 @@ def resolve(job: Job, folder: Path) -> Lock:
 
 
 def arguments(job: Job, digest: str) -> tuple[str, ...]:
-    """The launch's own, with the image named by its digest."""
+    """The launch's arguments, with the image named by its digest."""
     words = list(job.words)
     words[job.run.package_at] = f"{job.run.package.name}@{digest}"
     return tuple(words[1:])

@@ -40,7 +40,7 @@ class Tree(NamedTuple):
 
     @property
     def id(self) -> str:
-        """The same for the same code, in any project."""
+        """A name that is the same for the same code, in any project."""
         return _digest(self)[:24]
 
 
@@ -60,12 +60,12 @@ class Lock(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """Changes with anything in it, but not with the file's layout."""
+        """A hash that changes with anything in the lock, but not with the file's layout."""
         return _digest(self)
 
 
 def lock_path(host: Host, owner: Owner) -> Path:
-    """Beside the canonical file that defines this server."""
+    """The lock file for a server, which is beside the canonical file that defines it."""
     folder = host.config_folder if owner.realm == "user" else host.root_of(owner)
     return folder / FILE
 
@@ -99,7 +99,7 @@ def read_lock(document: Document, name: str) -> Lock | None:
 
 
 def member_of(lock: Lock) -> dict[str, Any]:
-    """As the file has it, with what a reviewer reads first at the top."""
+    """A lock as the file has it, with what a reviewer reads first at the top."""
     member: dict[str, Any] = {"request": lock.request}
     if lock.version:
         member["version"] = lock.version

@@ -26,6 +26,7 @@ class Job(NamedTuple):
 
     @property
     def words(self) -> tuple[str, ...]:
+        """The whole command line."""
         return self.launch.command, *self.launch.args
 
     def env_with(self, *folders: Path) -> dict[str, str]:

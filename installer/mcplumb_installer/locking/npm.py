@@ -53,7 +53,7 @@ def resolve(job: Job, folder: Path) -> Lock:
     recipe: dict[str, Any] = {"dependencies": dict(sorted(versions.items())), "packages": packages}
     if "--ignore-scripts" in shaping_options(run):
         recipe["ignoreScripts"] = True
-    _check(recipe)
+    _check_sources(recipe)
     program = run.program or _default_program(run.package.name, packages[f"node_modules/{run.package.name}"])
     return Lock(request_of_run(run), versions[run.package.name], program, Tree("npm", recipe))
 
@@ -63,8 +63,9 @@ def install(job: Job, recipe: Recipe, folder: Path) -> str:
     root = {"dependencies": recipe["dependencies"]}
     _write(folder / "package.json", root)
     _write(folder / "package-lock.json", {"lockfileVersion": 3, "packages": {"": root, **recipe["packages"]}})
+    options = ["--ignore-scripts"] if recipe.get("ignoreScripts") else []
     try:
-        warnings = _npm(job, folder, "ci", *(["--ignore-scripts"] if recipe.get("ignoreScripts") else []))
+        warnings = _npm(job, folder, "ci", *options)
     except Refused as refusal:
         if "EINTEGRITY" in refusal.output:
             raise changed_archive(next(_corrupted(refusal.output), "a package")) from None
@@ -85,14 +86,14 @@ def runtime(job: Job, folder: Path) -> str:
 
 def check(recipe: Recipe, name: str, version: str) -> None:
     """Refuse a tree that is not the one of this package, as its lock claims."""
-    _check(recipe)
+    _check_sources(recipe)
     package = recipe["packages"].get(f"node_modules/{name}", {})
     if (package.get("name", name), package.get("version")) != (name, version):
         raise damaged_tree()
 
 
 def variables(folder: Path) -> dict[str, str]:
-    """From Node 22 on, this spares a server about a tenth of its start."""
+    """Those that a locked start sets. From Node 22 on, the cache spares a server about a tenth of its start."""
     return {"NODE_COMPILE_CACHE": str(folder / ".cache")}
 
 
@@ -102,6 +103,7 @@ def runtime_files(folder: Path) -> list[Path] | None:
 
 
 def programs_folder(folder: Path, platform: str) -> Path:
+    """Where an installed tree has its packages' programs."""
     return folder / "node_modules/.bin"
 
 
@@ -147,10 +149,11 @@ def _default_program(name: str, package: Mapping[str, Any]) -> str:
     raise Error(f"{name} does not say which program to run", f"Name one, as in `npx --package {name} PROGRAM`.")
 
 
-def _check(recipe: Recipe) -> None:
+def _check_sources(recipe: Recipe) -> None:
     """Refuse what would make npm fetch anything but a registry's archive with a known hash."""
     try:
-        for path, package in {"": {"dependencies": recipe["dependencies"]}, **recipe["packages"]}.items():
+        root = {"dependencies": recipe["dependencies"]}
+        for path, package in {"": root, **recipe["packages"]}.items():
             if path:
                 _check_package(path, package)
             if not package.get("inBundle"):

@@ -28,7 +28,7 @@ class Item(NamedTuple):
         return f"{self.kind} {self.definition['name']}"
 
     def digest(self, folders: Sequence[Path]) -> str:
-        """Whatever the order of its members, and whichever of this machine's `folders` it quotes."""
+        """A hash of its wording, whatever the order of its members and whichever of these `folders` it quotes."""
         import hashlib  # It loads OpenSSL, which a command that meets no lock can do without.
 
         portable = mask_known(self.definition, map(str, folders))
@@ -48,14 +48,16 @@ class Drift(NamedTuple):
 
     def __str__(self) -> str:
         """Such as `tool search was reworded, prompt review is new`."""
-        changes = [
-            f"{item.label} {'were' if item.kind == 'instructions' else 'was'} reworded" for item in self.reworded
-        ]
-        changes += [f"{item.label} {'are' if item.kind == 'instructions' else 'is'} new" for item in self.added]
-        changes += [f"{label} {'are' if label == 'instructions' else 'is'} gone" for label in self.removed]
+        changes = [_clause(item.label, "was reworded", "were reworded") for item in self.reworded]
+        changes += [_clause(item.label, "is new", "are new") for item in self.added]
+        changes += [_clause(label, "is gone", "are gone") for label in self.removed]
         if len(changes) > 3:
             changes[2:] = [f"and {len(changes) - 2} more changes"]
         return ", ".join(changes)
+
+
+def _clause(label: str, singular: str, plural: str) -> str:
+    return f"{label} {plural if label == 'instructions' else singular}"
 
 
 def items_of(tools: Sequence[Definition], prompts: Sequence[Definition] = (), instructions: str = "") -> list[Item]:
@@ -94,6 +96,7 @@ def drift_of(approved: Digests, items: Sequence[Item], folders: Sequence[Path], 
 
 
 def is_approved(approved: Digests, item: Item, folders: Sequence[Path]) -> bool:
+    """Whether an item has one of the wordings that were approved for it."""
     return item.digest(folders) in approved.get(item.label, ())
 
 
@@ -103,7 +106,9 @@ def parts_of(definition: Definition) -> Iterator[tuple[str, str]]:
     while waiting:
         path, part = waiting.pop()
         if isinstance(part, dict) and part:
-            waiting += [(f"{path}.{json.dumps(key) if '.' in key else key}", part[key]) for key in reversed(part)]
+            for key in reversed(part):
+                step = json.dumps(key) if "." in key else key
+                waiting.append((f"{path}.{step}", part[key]))
         elif path.endswith((".required", ".enum")) and isinstance(part, list):  # Often made from a set, in any order.
             yield path, json.dumps(sorted(part, key=repr), ensure_ascii=False)
         else:

@@ -34,7 +34,8 @@ def resolve(job: Job, folder: Path) -> Lock:
     oldest = pythons[-1]
     for candidate in pythons[:-1]:
         try:
-            packages, oldest = _compile(job, folder, wanted, candidate), candidate
+            packages = _compile(job, folder, wanted, candidate)
+            oldest = candidate
             break
         except Refused as refusal:
             if "No solution found" not in refusal.output:
@@ -60,7 +61,8 @@ def install(job: Job, recipe: Recipe, folder: Path) -> str:
 
 def runtime(job: Job, folder: Path) -> str:
     """The interpreter that the environment leads to now. An upgrade of Python moves it or takes it away."""
-    settings = dict(line.partition(" = ")[::2] for line in (folder / "venv/pyvenv.cfg").read_text("utf-8").splitlines())
+    lines = (folder / "venv/pyvenv.cfg").read_text("utf-8").splitlines()
+    settings = dict(line.split(" = ", 1) for line in lines if " = " in line)
     for interpreter in (folder / "venv/bin/python", Path(settings["home"], "python.exe")):
         if interpreter.exists():
             return os.path.realpath(interpreter)
@@ -75,21 +77,24 @@ def check(recipe: Recipe, name: str, version: str) -> None:
 
 
 def variables(folder: Path) -> dict[str, str]:
+    """Those that a locked start sets. Python needs none."""
     return {}
 
 
 def runtime_files(folder: Path) -> list[Path] | None:
-    """They change when the runtime does."""
+    """The files that change when the runtime does."""
     return [folder / "venv/bin/python"]
 
 
 def programs_folder(folder: Path, platform: str) -> Path:
+    """Where an installed tree has its packages' programs."""
     return folder / ("venv/Scripts" if platform == "win32" else "venv/bin")
 
 
 def command(recipe: Recipe, program: str, folder: Path, platform: str) -> list[str]:
     """The words that start a program. Like uvx, it takes `a-b`, `a_b` and `a.b` for one package's name."""
-    for path in sorted(programs_folder(folder, platform).iterdir(), key=lambda path: path.name != program):
+    exact_first = sorted(programs_folder(folder, platform).iterdir(), key=lambda path: path.name != program)
+    for path in exact_first:
         if _normal(path.name.removesuffix(".exe")) == _normal(program):
             return [str(path)]
     return [program]

@@ -104,12 +104,12 @@ def packages_of(run: Run) -> list[Package]:
 
 
 def shaping_options(run: Run) -> list[str]:
-    """Those that decide what the tree holds."""
+    """The runner's options that decide what the tree holds."""
     return _options(run, _SHAPING[run.package.ecosystem])
 
 
 def locating_options(run: Run) -> list[str]:
-    """Those that say where packages come from. They stay in the entry, and never enter the lock."""
+    """The runner's options that say where packages come from. They stay in the entry, and never enter the lock."""
     return _options(run, _LOCATING[run.package.ecosystem])
 
 

@@ -21,7 +21,9 @@ class Move(NamedTuple):
     after: list[str]
 
     def __str__(self) -> str:
-        return f"{self.package} {' and '.join(self.before) or 'none'} -> {' and '.join(self.after) or 'none'}"
+        before = " and ".join(self.before) or "none"
+        after = " and ".join(self.after) or "none"
+        return f"{self.package} {before} -> {after}"
 
 
 def resolve(launch: Launch) -> Lock:
@@ -50,14 +52,17 @@ def describe(lock: Lock) -> str:
 
 def describe_move(before: Lock | None, after: Lock) -> list[str]:
     """What code changes, in a sentence or two."""
-    if not after.holds_code or (before and (before.version, before.tree) == (after.version, after.tree)):
+    if not after.holds_code:
         return []
     if before is None or not before.holds_code:
         return [f"Locked at {describe(after)}."]
-    lines = [f"The lock moves from {before.version} to {after.version}."] if before.version != after.version else []
+
+    lines = []
+    if before.version != after.version:
+        lines.append(f"The lock moves from {before.version} to {after.version}.")
     if changes := moves(before, after):
         lines.append(f"Packages: {', '.join(map(str, changes))}.")
-    elif not lines:
+    if not lines and before.tree != after.tree:
         lines.append("No version changes, but an archive or the tree's layout does. Read the lock's diff.")
     return lines
 

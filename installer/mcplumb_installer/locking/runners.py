@@ -149,8 +149,10 @@ def quick_when_offline(server: Server) -> Server:
     if run is None or run.runner != "npx" or any(flag.startswith("--fetch-") for flag, _ in run.options):
         return server
     args = list(server.args)
-    after_yes = run.runner_at + (args[run.runner_at] == value("-y"))
-    args.insert(after_yes, value("--fetch-retry-mintimeout=50"))
+    position = run.runner_at  # Among the arguments, which leave out the command, this is just after the runner.
+    if args[position] == value("-y"):
+        position += 1
+    args.insert(position, value("--fetch-retry-mintimeout=50"))
     return replace(server, args=tuple(args))
 
 
@@ -214,8 +216,9 @@ def _read_options(words: Sequence[str], grammar: _Grammar, runner_at: int, at: i
 
 def _takes_value(grammar: _Grammar, flag: str) -> bool:
     if grammar is _DOCKER:
-        is_joined = not flag.startswith("--") and len(flag) > 2 and not re.fullmatch(r"-[ditPq]+\w", flag)
-        return not is_joined and not re.fullmatch(_DOCKER_SWITCHES, flag)
+        # `-p8080` has its value, whereas `-ite` is two switches and an option that awaits one.
+        has_its_value = not flag.startswith("--") and len(flag) > 2 and not re.fullmatch(r"-[ditPq]+\w", flag)
+        return not has_its_value and not re.fullmatch(_DOCKER_SWITCHES, flag)
     return flag in grammar.naming.split() or flag in grammar.valued.split()
 
 

@@ -34,7 +34,7 @@ def approved_lock(host: Host, owner: Owner) -> Lock:
 
 
 def locked_start(host: Host, owner: Owner, lock: Lock, launch: Launch) -> Start:
-    """For a lock that the user has approved. Its tree is restored first, if it is missing."""
+    """The start that an approved lock calls for. Its tree is restored first, if it is missing."""
     job = job_of(launch)
     if job is None or request_of_run(job.run) != lock.request:
         raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`.")
@@ -46,11 +46,17 @@ def locked_start(host: Host, owner: Owner, lock: Lock, launch: Launch) -> Start:
 
 def require_its_own_tree(lock: Lock, package: Package) -> None:
     """Refuse a lock whose head, which is what people read, does not say what the rest of it would run."""
-    is_its_version = not package.is_exact or package.ecosystem != "npm" or package.version.lstrip("v") == lock.version
-    if lock.tree and lock.tree.ecosystem == package.ecosystem and is_its_version:
-        trees.ECOSYSTEMS[package.ecosystem].check(lock.tree.recipe, package.name, lock.version)
-    elif lock.tree or (lock.holds_code and not (package.ecosystem == "oci" and lock.version.startswith("sha256:"))):
+    if lock.tree is None:
+        is_an_image = package.ecosystem == "oci" and lock.version.startswith("sha256:")
+        if lock.holds_code and not is_an_image:
+            raise damaged_tree()
+        return
+
+    if lock.tree.ecosystem != package.ecosystem:
         raise damaged_tree()
+    if package.ecosystem == "npm" and package.is_exact and package.version.lstrip("v") != lock.version:
+        raise damaged_tree()
+    trees.ECOSYSTEMS[package.ecosystem].check(lock.tree.recipe, package.name, lock.version)
 
 
 def job_of(launch: Launch) -> Job | None:

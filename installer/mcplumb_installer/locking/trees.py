@@ -32,6 +32,7 @@ _READY = "ready"
 
 
 def folder(host: Host) -> Path:
+    """The folder that holds every tree."""
     return host.data_folder / "trees"
 
 
@@ -74,14 +75,14 @@ def collect(host: Host, *, may_save: bool = True) -> list[Path]:
     For a caller that could not tell the user of those, a tree that holds data waits.
     """
     saved = []
-    for home in (path for path in folder(host).glob("*") if path.name != "guards" and path.is_dir()):
-        if any(_holds(claim, home.name) for claim in home.glob("claim-*")):
+    for home in folder(host).glob("*"):
+        if home.name == "guards" or not home.is_dir() or _is_needed(home):
             continue
-        if not may_save and any(any(written_since(ready, ready.parent)) for ready in home.glob(f"build-*/{_READY}")):
+        if not may_save and _holds_data(home):
             continue
         # A tree that is being installed, or that Windows will not let go of, is left for the next time.
         with contextlib.suppress(OSError), _guard(host, home.name).acquire(timeout=0):
-            if not any(_holds(claim, home.name) for claim in home.glob("claim-*")) and not _is_running(home):
+            if not _is_needed(home) and not _is_running(home):
                 saved += _remove(host, home)
     return saved
 
@@ -103,7 +104,7 @@ def _build(host: Host, tree: Tree, job: Job) -> Path:
 
 
 def _guard(host: Host, tree_id: str) -> "BaseFileLock":
-    """A lock's file can never be deleted safely, so trees share a few."""
+    """The file lock that guards a tree. Such a file can never be deleted safely, so trees share a few."""
     from filelock import FileLock
 
     folder(host).mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -115,7 +116,16 @@ def _claim_path(host: Host, tree: Tree, owner: Owner) -> Path:
     return folder(host) / tree.id / f"claim-{hashlib.sha256(claimant.encode()).hexdigest()[:24]}"
 
 
-def _holds(path: Path, tree_id: str) -> bool:
+def _is_needed(home: Path) -> bool:
+    return any(_is_live(claim, home.name) for claim in home.glob("claim-*"))
+
+
+def _holds_data(home: Path) -> bool:
+    """Whether a server has written anything into one of a tree's builds."""
+    return any(any(written_since(ready, ready.parent)) for ready in home.glob(f"build-*/{_READY}"))
+
+
+def _is_live(path: Path, tree_id: str) -> bool:
     """Whether a claim's lock has this tree, or another command may be about to write that it does."""
     import psutil
 

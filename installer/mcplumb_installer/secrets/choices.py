@@ -12,7 +12,7 @@ from mcplumb_installer.errors import UsageError
 from mcplumb_installer.secrets.detection import Found, apart, find_secrets, label_after
 from mcplumb_installer.secrets.structure import fields_of
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, literal, value
+from mcplumb_installer.values import Ref, Value, filled, literal
 
 Choice = Literal["secret", "plain"]
 
@@ -62,7 +62,8 @@ class Choices:
         """
         if self._given:
             self._keys += keys_of(server)
-            server = reinstated(server, {key: secrets[key] for key in self._plain_variables(server) if key in secrets})
+            plain = {variable: secrets[variable] for variable in self._plain_variables(server) if variable in secrets}
+            server = reinstated(server, plain)
         if earlier:
             server = with_choices(server, earlier.secrecy)
         server = with_choices(server, self._given)
@@ -90,11 +91,9 @@ class Choices:
 
 def reinstated(server: Server, secrets: Mapping[str, str]) -> Server:
     """A server with these texts in place of the references to them."""
-
-    def filled(text: Value) -> Value:
-        return value(*(secrets.get(part.variable, part) if isinstance(part, Ref) else part for part in text))
-
-    return server.map_values(filled) if secrets else server
+    if not secrets:
+        return server
+    return server.map_values(lambda text: filled(text, secrets))
 
 
 def with_choices(server: Server, choices: Mapping[str, str]) -> Server:
@@ -109,12 +108,14 @@ def with_choices(server: Server, choices: Mapping[str, str]) -> Server:
 
 
 def keys_of(server: Server) -> Iterator[str]:
+    """Every key of a server for which a choice can be made."""
     for setting, text in settings_of(server):
         yield setting.key
         yield from (field.name for field in fields_of(flattened(text)))
 
 
 def doubts_about(server: Server) -> Iterator[Doubt]:
+    """The values in a server of which neither detection nor the user has said whether they are secrets."""
     for setting, content in settings_of(server):
         text = flattened(content)
         for found in secrets_in_setting(text, setting, server.secrecy):
@@ -124,8 +125,10 @@ def doubts_about(server: Server) -> Iterator[Doubt]:
 
 def plain_texts(server: Server) -> set[str]:
     """What detection would take for secrets, had the user not said otherwise."""
+    if not server.secrecy:
+        return set()
     texts = set()
-    for setting, content in settings_of(server) if server.secrecy else ():
+    for setting, content in settings_of(server):
         text = flattened(content)
         overruled = set(find_secrets(text, setting.label)) - set(secrets_in_setting(text, setting, server.secrecy))
         texts |= {text[found.start : found.end] for found in overruled}
@@ -133,7 +136,7 @@ def plain_texts(server: Server) -> set[str]:
 
 
 def secrets_in_setting(text: str, setting: Setting, secrecy: Mapping[str, str]) -> list[Found]:
-    """Those in a setting's `flattened` text, as far as they are literal."""
+    """The literal secrets in a setting's `flattened` text, as detection and the user's choices have them."""
     choice = _choice_for(setting.key, secrecy)
     if choice == "plain":
         return []
@@ -147,6 +150,7 @@ def secrets_in_setting(text: str, setting: Setting, secrecy: Mapping[str, str]) 
 
 
 def settings_of(server: Server) -> Iterator[tuple[Setting, Value]]:
+    """Each setting of a server that is not empty, with its value."""
     places = [
         (COMMAND, server.command),
         *zip(argument_settings(server), server.args, strict=True),
@@ -158,6 +162,7 @@ def settings_of(server: Server) -> Iterator[tuple[Setting, Value]]:
 
 
 def argument_settings(server: Server) -> Iterator[Setting]:
+    """The setting that each argument is: that of the flag before it, or else `arg1`, `arg2` and so on."""
     words = [literal(argument) for argument in server.args]
     for number, (previous, word) in enumerate(zip([None, *words], words, strict=False), start=1):
         flag = label_after(previous, word)
@@ -165,7 +170,7 @@ def argument_settings(server: Server) -> Iterator[Setting]:
 
 
 def flattened(text: Value) -> str:
-    """As one string, so that `postgres://${USER}:password@db` is still a URL."""
+    """A value as one string, so that `postgres://${USER}:password@db` is still a URL."""
     return "".join(part if isinstance(part, str) else REFERENCE for part in text)
 
 

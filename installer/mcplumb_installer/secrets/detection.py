@@ -153,11 +153,10 @@ def _in_fields(text: str, fields: Iterable[Field]) -> Iterator[Found]:
 def _weigh(text: str, field: Field) -> Found | None:
     """The field's value, if as a whole it is a secret or may be one."""
     name, start, end, may_be_prose = field
+    if re.fullmatch(_LOGIN_NAMES, name) and (password := _password_in(text[start:end])):
+        return Found(end - len(password), end, name)
+
     role = _role_in_place(text, field)
-    if re.fullmatch(_LOGIN_NAMES, name) and (login := re.fullmatch(r"[\w.@+-]+:(?!//)(\S+)", text[start:end])):
-        password = login[1]
-        if not password.isdigit() and password not in _GROUPS and shape_of(password) != "inert":
-            return Found(end - len(password), end, name)
 
     scheme = re.match(SCHEME, text[start:end])
     if scheme and " " not in text[start + scheme.end() : end]:
@@ -176,6 +175,14 @@ def _weigh(text: str, field: Field) -> Found | None:
     # No id that is worth showing is written like that, in the middle of an address.
     sure = verdict == "secret" or (name == URL_PATH and shape == "random")
     return Found(start, end, name, sure)
+
+
+def _password_in(login: str) -> str:
+    """The password in `user:password`, or nothing if what follows the colon is a number, a group or a reference."""
+    match = re.fullmatch(r"[\w.@+-]+:(?!//)(\S+)", login)
+    if not match or match[1].isdigit() or match[1] in _GROUPS or shape_of(match[1]) == "inert":
+        return ""
+    return match[1]
 
 
 def _role_in_place(text: str, field: Field) -> Role:
@@ -214,7 +221,7 @@ def _reads_as_prose(text: str) -> bool:
 
 
 def apart(candidates: list[Found]) -> list[Found]:
-    """Of those that overlap, one that covers both."""
+    """The spans in order, with those that overlap joined into one."""
     found: list[Found] = []
     for candidate in sorted(candidates, key=lambda each: (each.start, -each.end)):
         if not found or candidate.start >= found[-1].end:

@@ -33,7 +33,10 @@ def extract_secrets(name: str, server: Server, stored: Mapping[str, str] = {}) -
 
 
 def refuse_secrets_in_commands(server: Server) -> None:
-    """Those cannot be lifted, since how a reference would have to be quoted depends on the rest of the command."""
+    """Raise if a shell command in the server holds a secret.
+
+    It cannot be lifted out, since how a reference would have to be quoted depends on the rest of the command.
+    """
     commands = [server.headers_helper, *(ref.name for ref in server.references() if ref.kind == "command")]
     if any(map(find_in_command, commands)):
         raise Error("a shell command in it holds a secret", "Make that command read it from a variable or a file.")
@@ -63,10 +66,12 @@ class _Extraction:
         )
 
     def _lift(self, text: Value, setting: Setting) -> Value:
+        """A setting's value with a reference in place of each secret."""
         flat = flattened(text)
         references = (self._lift_default(part) for part in text if isinstance(part, Ref))
 
         def restored(stretch: str) -> Iterator[str | Ref]:
+            """A stretch of the flat text, with the references that it had back in their places."""
             first, *others = stretch.split(REFERENCE)
             yield first
             for other in others:
@@ -103,7 +108,8 @@ class _Extraction:
         """Keep a secret under the first name like `wanted` that stands for nothing else."""
         variable = wanted
         numbers = count(2)
-        while variable in self.in_use or self.secrets.get(variable, self.stored.get(variable, secret)) != secret:
+        held = {**self.stored, **self.secrets}
+        while variable in self.in_use or held.get(variable, secret) != secret:
             variable = f"{wanted}_{next(numbers)}"
         self.secrets[variable] = secret
         return Ref(variable)

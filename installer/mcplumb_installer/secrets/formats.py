@@ -26,7 +26,7 @@ _PRIVATE_KEY = (
 
 
 def known_formats(text: str) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends."""
+    """The start and end of each secret in the text that has a known format."""
     if len(text) < _SHORTEST:
         return
     for word in re.finditer(_LONG_WORD, text):

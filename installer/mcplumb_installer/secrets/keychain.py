@@ -18,12 +18,12 @@ _PIECE_CHARACTERS = 640  # Credential Manager holds 2,560 bytes of UTF-16, and a
 
 
 def is_declined(host: Host) -> bool:
-    """Whether the user has asked for files in its place."""
+    """Whether the user has asked for files in place of the keyring."""
     return host.env.get(STORE_VARIABLE) == "file"
 
 
 def save(host: Host, item: str, secret: str) -> list[str]:
-    """The services that now hold the secret, in order. None do if there is no keyring."""
+    """Put a secret in the keyring. Returns the services that hold it, in order, or none if there is no keyring."""
     import keyring.errors
 
     pieces = _pieces(host, item, secret)
@@ -38,7 +38,7 @@ def save(host: Host, item: str, secret: str) -> list[str]:
 
 
 def load(host: Host, item: str, services: Sequence[str]) -> str | None:
-    """None if the secret, or any piece of it, has been deleted from the keyring."""
+    """The secret, or None if it or any piece of it has been deleted from the keyring."""
     import keyring
 
     secret = ""

@@ -9,7 +9,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import URL_ENCODED, Ref, Value, value, variable_name
+from mcplumb_installer.values import URL_ENCODED, Ref, Value, filled, variable_name
 
 
 class Export(NamedTuple):
@@ -38,7 +38,8 @@ def exports(host: Host) -> list[Export]:
 def needed_by(host: Host, owner: Owner, server: Server) -> dict[str, str]:
     """The values that the launcher takes from the store for a server."""
     secrets = _stored(host, owner)
-    if unread := server.variables() & store.items_of(host, owner).keys() - secrets.keys():
+    needed = server.variables() & store.items_of(host, owner).keys()
+    if unread := needed - secrets.keys():
         raise Error(f"its secret {', '.join(sorted(unread))} cannot be read", "Unlock the keyring and try again.")
     return {variable: secret for variable, secret in secrets.items() if variable in server.variables()}
 
@@ -46,13 +47,12 @@ def needed_by(host: Host, owner: Owner, server: Server) -> dict[str, str]:
 def written_out(server: Server, secrets: Mapping[str, str]) -> Server:
     """The server with each of these secrets in place of the references to it."""
     encoded = {variable: quote(secrets[variable], safe="") for variable in needing_encoding(server, secrets)}
-    return replace(
-        server.map_values(lambda text: _filled(text, secrets)), url=_filled(server.url, {**secrets, **encoded})
-    )
+    url = filled(server.url, {**secrets, **encoded})
+    return replace(server.map_values(lambda text: filled(text, secrets)), url=url)
 
 
 def needing_encoding(server: Server, secrets: Mapping[str, str]) -> list[str]:
-    """Those that go into the query of its URL and would be misread there as they stand."""
+    """The variables whose secrets go into the query of its URL, and would be misread there as they stand."""
     in_query = [variable for variable in _in_query(server.url) if variable in secrets and URL_ENCODED not in variable]
     return [variable for variable in in_query if quote(secrets[variable], safe="") != secrets[variable]]
 
@@ -68,13 +68,9 @@ def with_names(server: Server, names: Mapping[str, str]) -> Server:
 
 
 def _stored(host: Host, owner: Owner) -> dict[str, str]:
-    """With the variables that were saved for a client that cannot pass them on."""
+    """A server's secrets, and the variables that were saved for a client that cannot pass them on."""
     saved = store.secrets_of(host, store.saved_environment(owner))
     return {name: host.env.get(name, text) for name, text in saved.items()} | store.secrets_of(host, owner)
-
-
-def _filled(text: Value, secrets: Mapping[str, str]) -> Value:
-    return value(*(secrets.get(part.variable, part) if isinstance(part, Ref) else part for part in text))
 
 
 def _in_query(url: Value) -> Iterator[str]:

@@ -63,6 +63,7 @@ def mask_data(data: Any, label: str = "") -> Any:
 
 
 def hide(text: str, found: Iterable[Found]) -> str:
+    """The text with a mask in place of each span, which must be in order and apart."""
     pieces: list[str] = []
     position = 0
     for each in found:
@@ -83,7 +84,7 @@ def map_texts(data: Any, change: Callable[[str], str]) -> Any:
 
 
 def is_distinctive(secret: str) -> bool:
-    """Whether text that has it in it has it because it is the secret."""
+    """Whether a secret is too unusual to turn up in a text by chance."""
     secret = secret.strip()
     if len(secret) >= _UNMISTAKABLE:
         return True
@@ -93,6 +94,7 @@ def is_distinctive(secret: str) -> bool:
 
 
 def spellings_of(secret: str) -> Iterator[str]:
+    """A secret as output may have it: whole, line by line, or escaped for JSON, a URL or YAML."""
     yield secret
     yield from filter(is_distinctive, secret.splitlines())
     yield from (json.dumps(secret, ensure_ascii=escapes)[1:-1] for escapes in (True, False))

@@ -61,6 +61,7 @@ _SWITCHES = _set_of("no use enable disable require skip allow ignore is has max 
 
 @functools.lru_cache(1024)
 def role_of(name: str) -> Role:
+    """What a name promises about its value."""
     words = _words(name)
     while len(words) > 1 and words[-1] in _QUALIFIERS:
         words.pop()
@@ -88,9 +89,7 @@ def _role_of_noun(words: list[str]) -> Role:
         return "secret"
     if noun in _KEY_NOUNS or noun.endswith(("key", "auth")):
         return "key"
-    if pair.endswith(
-        ("sessionid", "secretid", "accesskeyid", "sessid")
-    ):  # Some of these are all that it takes to get in.
+    if pair.endswith(("sessionid", "secretid", "accesskeyid", "sessid")):  # Such an id may be enough to get in.
         return "mention"
     if noun in _PLAIN_NOUNS or re.sub("(?:s|id|name)$", "", noun) in _PLAIN_NOUNS:  # Also IMAGEID and DBNAME.
         return "plain"

@@ -4,6 +4,7 @@ A repository gets a mark inside `.git` when its first secret is stored. The mark
 has it. A folder that is in no repository is known by its inode.
 """
 
+from itertools import count
 from pathlib import Path
 
 from mcplumb_installer.errors import Error
@@ -31,7 +32,8 @@ def claim_edits(host: Host) -> list[Edit]:
     identity = _inode(host.root)
     edits = []
     if mark := _mark_of(host.root):
-        document, keys = host.read(mark[0]), mark[1]
+        path, keys = mark
+        document = host.read(path)
         identity = document.get(keys) or f"{host.root} {identity}"  # Not random, so that two commands write the same.
         edits += edit(document, keys, identity, stays=True)
     return edits + edit(host.read(_index_path(host)), (str(host.root),), identity, stays=True)
@@ -40,19 +42,22 @@ def claim_edits(host: Host) -> list[Edit]:
 def displaced_realm(host: Host) -> tuple[str, list[Edit]]:
     """Another name for the project that had this path before, and the edits that file it under that name."""
     index = host.read(_index_path(host))
-    number = 1
-    while index.get((realm := f"{host.root} (earlier project {number})",)):
-        number += 1
-    return realm, [*edit(index, (realm,), index.get((str(host.root),))), *edit(index, (str(host.root),), None)]
+    names = (f"{host.root} (earlier project {number})" for number in count(1))
+    realm = next(name for name in names if not index.get((name,)))
+    old_keys = (str(host.root),)
+    return realm, edit(index, (realm,), index.get(old_keys)) + edit(index, old_keys, None)
 
 
 def _identities(host: Host, root: Path) -> list[str]:
     """Both ways in which a folder may be known, since it can have become a repository in the meantime."""
     try:
-        mark = _mark_of(root)
-        return [_inode(root), host.read(mark[0]).get(mark[1]) if mark else ""]
+        identities = [_inode(root)]
+        if mark := _mark_of(root):
+            path, keys = mark
+            identities.append(host.read(path).get(keys))
     except (Error, OSError):
         return []
+    return identities
 
 
 def _inode(root: Path) -> str:
@@ -60,6 +65,7 @@ def _inode(root: Path) -> str:
 
 
 def _mark_of(root: Path) -> tuple[Path, Keys] | None:
+    """The file and the keys at which a project's mark belongs, if the project is in a repository."""
     for checkout in (root, *root.parents):
         if folder := git_folder(checkout):
             return folder / "mcplumb.json", (root.relative_to(checkout).as_posix(),)

@@ -17,6 +17,8 @@ COMMAND_SECONDS = 60
 
 
 class UnsetVariables(Error):
+    """A server refers to variables that have neither a value nor a default."""
+
     def __init__(self, names: list[str], setting: str) -> None:
         super().__init__(
             f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not set",
@@ -26,6 +28,8 @@ class UnsetVariables(Error):
 
 
 class Resolver:
+    """Gives references their values, from stored secrets, variables, files and commands, in one project."""
+
     def __init__(self, host: Host, root: Path, variables: Mapping[str, str], secrets: Mapping[str, str] = {}) -> None:
         self.host = host
         self.home = host.home
@@ -37,9 +41,11 @@ class Resolver:
         self.sensitive = set(secrets.values())
 
     def unset(self, server: Server) -> list[str]:
+        """The variables that a server needs and that have no value."""
         return list(dict.fromkeys(name for text in server.values() for name in self._unset(text)))
 
     def launch(self, server: Server, inherited: Mapping[str, str]) -> Launch:
+        """The server as the verifier starts it. A local one gets the `inherited` variables, under its own."""
         if unset := self.unset(server):
             raise UnsetVariables(unset, self.host.shell.setting(unset[0]))
         protocol = server.protocol if server.protocol not in ("", "auto") else None
@@ -60,6 +66,7 @@ class Resolver:
         return Remote(self._url(server.url), headers, server.transport, oauth, protocol)
 
     def text(self, text: Value) -> str:
+        """A value with its references filled in."""
         return "".join(part if isinstance(part, str) else self._reference(part) for part in text)
 
     def _texts(self, texts: Mapping[str, Value]) -> dict[str, str]:
@@ -79,13 +86,18 @@ class Resolver:
         return ref.variable in self.secrets and URL_ENCODED not in ref.variable
 
     def _lookup(self, name: str) -> str | None:
-        return self.secrets.get(name, self.variables.get(name, str(self.home) if name == HOME.name else None))
+        if name in self.secrets:
+            return self.secrets[name]
+        if name == HOME.name:  # Windows has no such variable.
+            return self.variables.get(name, str(self.home))
+        return self.variables.get(name)
 
     def _unset(self, text: Value) -> list[str]:
         names = []
-        for ref in (
-            part.as_variable() for part in text if isinstance(part, Ref) and (part.kind == "env" or part.asked)
-        ):
+        for part in text:
+            if isinstance(part, str) or not (part.kind == "env" or part.asked):
+                continue
+            ref = part.as_variable()
             if ref.default is not None and not self._lookup(ref.name):
                 names += self._unset(ref.default)
             elif self._lookup(ref.name) is None:
@@ -96,11 +108,17 @@ class Resolver:
         if ref.kind == "project":
             return self.root.name if ref == PROJECT_NAME else str(self.root)
         if ref.kind in ("file", "command"):
-            if ref not in self.fetched:
-                self.fetched[ref] = (self._file(ref.name) if ref.kind == "file" else self._run(ref.name)).strip()
-                self.sensitive.add(self.fetched[ref])
-            return self.fetched[ref]
-        return self._lookup(ref.variable) or self.text(ref.as_variable().default or ())
+            return self._fetch(ref)
+        if found := self._lookup(ref.variable):
+            return found
+        return self.text(ref.as_variable().default or ())
+
+    def _fetch(self, ref: Ref) -> str:
+        if ref not in self.fetched:
+            content = self._file(ref.name) if ref.kind == "file" else self._run(ref.name)
+            self.fetched[ref] = content.strip()
+            self.sensitive.add(content.strip())
+        return self.fetched[ref]
 
     def _file(self, name: str) -> str:
         path = self.root / (self.home / name[2:] if name.startswith("~/") else name)

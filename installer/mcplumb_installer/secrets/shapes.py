@@ -61,6 +61,7 @@ _SHORTEST_RANDOM = 16
 
 
 def shape_of(text: str) -> Shape:
+    """The shape of a value. Of those that it could have, the first that is tried here wins."""
     text = text.strip()
     if text.lower() in _SWITCHES or re.search(_REFERENCE, text) or re.match(_PLACE, text) or _is_script(text):
         return "inert"
@@ -152,7 +153,6 @@ def _is_phrase(text: str) -> bool:
     pieces = re.findall(r"[^\s,.:/_+=@*-]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z]{3})", " ", text))
     words = [piece for piece in pieces if piece.isalpha() and _oddness([piece]) < 0.45]
     longest_code = 6 if words else 3
-    codes = [
-        piece for piece in pieces if piece.lstrip("v").isdigit() or (piece.isalnum() and len(piece) <= longest_code)
-    ]
-    return {*words, *codes} == set(pieces)
+    numbers = [piece for piece in pieces if piece.lstrip("v").isdigit()]
+    codes = [piece for piece in pieces if piece.isalnum() and len(piece) <= longest_code]
+    return {*words, *numbers, *codes} == set(pieces)

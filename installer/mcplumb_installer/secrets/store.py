@@ -23,16 +23,21 @@ _SAVED = " (saved environment)"
 
 
 def folder(host: Host) -> Path:
+    """The folder that holds the index and a file for each item."""
     return host.data_folder / "secrets"
 
 
 @per_host
 def index_path(host: Host) -> Path:
+    """The index, which has item ids by realm, server and variable."""
     return folder(host) / "index.json"
 
 
 def saved_environment(owner: Owner) -> Owner:
-    """Holds the variables saved for a client that cannot pass them on. The environment beats these, unlike others."""
+    """The holder of a server's variables that were saved for a client that cannot pass them on.
+
+    Unlike a stored secret, such a variable gives way to one in the environment.
+    """
     return Owner(owner.realm + _SAVED, owner.name)
 
 
@@ -42,6 +47,7 @@ def project_of(owner: Owner) -> str:
 
 
 def new_item() -> str:
+    """An id for a secret that is about to be stored."""
     return f"secret-{os.urandom(12).hex()}"
 
 
@@ -81,6 +87,7 @@ def realm_edits(host: Host, old: str, new: str) -> list[Edit]:
 
 
 def secrets_of(host: Host, owner: Owner) -> dict[str, str]:
+    """A server's secrets by variable, without those that cannot be read."""
     loaded = {variable: load(host, item) for variable, item in items_of(host, owner).items()}
     return {variable: secret for variable, secret in loaded.items() if secret is not None}
 
@@ -94,21 +101,24 @@ def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
 
 
 def where_kept(host: Host, item: str) -> str:
+    """Either "keyring" or "file"."""
     return "keyring" if _record(host, item).get("keyring") else "file"
 
 
 def hide_from_git(host: Host) -> None:
-    """Many people keep their home folder in a repository."""
+    """Have git ignore the store, since many people keep their home folder in a repository."""
     rules = folder(host) / ".gitignore"
     if folder(host).is_dir() and not rules.exists():
         replace_file(rules, "*\n")
 
 
 def assign(host: Host, owner: Owner, variable: str, item: str | None) -> list[Edit]:
+    """The edits that make an item fill a server's variable, or with None, make none fill it."""
     return edit(host.read(index_path(host)), (*owner, variable), item, tidy=True)
 
 
 def load(host: Host, item: str) -> str | None:
+    """An item's secret, or None if it is gone or is in a keyring that the user has declined."""
     record = _record(host, item)
     if not record.get("keyring"):
         return record.get("value")
@@ -118,7 +128,7 @@ def load(host: Host, item: str) -> str | None:
 
 
 def save(host: Host, item: str, secret: str) -> bool:
-    """Returns whether the OS keyring took it."""
+    """Store an item's secret. Returns whether the OS keyring took it."""
     earlier = _services_in(_record(host, item))
     services = [] if keychain.is_declined(host) else keychain.save(host, item, secret)
     record = {"keyring": "yes", "services": services} if services else {"value": secret}
@@ -130,6 +140,7 @@ def save(host: Host, item: str, secret: str) -> bool:
 
 
 def erase(host: Host, item: str) -> None:
+    """Delete an item's secret, from the keyring too."""
     if services := _services_in(_record(host, item)):
         if keychain.is_declined(host):
             return  # Its record stays, so that a session that has the keyring can erase it.
@@ -138,6 +149,7 @@ def erase(host: Host, item: str) -> None:
 
 
 def unassigned_items(host: Host) -> Iterable[str]:
+    """The stored items that fill no server's variable."""
     index = index_path(host).read_text(encoding="utf-8") if index_path(host).exists() else ""
     return [path.name for path in folder(host).glob("secret-*") if path.name not in index]
 
@@ -164,15 +176,19 @@ class Tokens:
         self.used_files = False  # Whether the last save found no keyring.
 
     def load(self, key: str) -> str | None:
+        """The text that is stored under a key, if any is."""
         return load(self._host, self._item(key))
 
     def save(self, key: str, value: str) -> None:
+        """Store text under a key."""
         self.used_files = not save(self._host, self._item(key), value)
 
     def delete(self, key: str) -> None:
+        """Forget what is stored under a key."""
         erase(self._host, self._item(key))
 
     def lock_path(self, key: str) -> Path:
+        """The file to lock while a key's text is being renewed."""
         folder(self._host).mkdir(parents=True, exist_ok=True, mode=0o700)
         return folder(self._host) / f"{self._item(key)}.lock"
 

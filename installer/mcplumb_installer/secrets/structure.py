@@ -37,6 +37,8 @@ _DEEPEST = 4
 
 
 class Field(NamedTuple):
+    """A value's span within a text, and the name that the text gives it."""
+
     name: str
     start: int
     end: int
@@ -44,7 +46,7 @@ class Field(NamedTuple):
 
 
 def fields_of(text: str) -> Iterator[Field]:
-    """Those that have a name. Each reader is skipped, and its pattern not compiled, where it could find nothing."""
+    """The named fields of a text. A reader is skipped, and its pattern not compiled, where it could find nothing."""
     if "@" in text:
         yield from _logins(text)
     if "://" in text:
@@ -74,7 +76,7 @@ def loose_words(text: str) -> Iterator[Field]:
 
 
 def argument_fields(text: str, flag: str) -> Iterator[Field]:
-    """Those that a text has only if it is a command line, or an argument after `flag`."""
+    """The fields that a text has only if it is a command line, or an argument after `flag`."""
     if flag in ("-e", "--env") and "=" in text:  # Its value may have spaces in it.
         name = text.partition("=")[0]
         yield Field(name, len(name) + 1, len(text))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
-from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.documents import parse_document, read_text
@@ -28,28 +28,23 @@ class NoKnownForm(UsageError):
 
 
 def read_file(host: Host, path: Path, client: Client | None = None) -> list[Entry]:
-    """A file that any client loads here keeps its scope, and with it the need for trust, whoever it is read as."""
-    from mcplumb_installer.sources.documents import entries_in  # Not above, where `add` would wait for it too.
+    """The entries in a file, read as `client`'s if one is given.
 
+    A file that any client loads here keeps its scope, and with it the need for trust, whoever it is read as.
+    """
     path = host.cwd / path
-    readers = {
-        reader: [place for place in reader.places(host) if place.path.resolve() == path.resolve()]
-        for reader in (CANONICAL, *CLIENTS.values())
-    }
-    for reader in [client] if client else readers:
-        entries = [entry for place in readers[reader] for entry in reader.entries_at(host, place)]
+    places = {reader: _places_in_file(host, reader, path) for reader in (CANONICAL, *CLIENTS.values())}
+    readers = [client] if client else list(places)
+    for reader in readers:
+        entries = [entry for place in places[reader] for entry in reader.entries_at(host, place)]
         if any(entry.server for entry in entries):
             return [reader.with_tool_rules(host, entry) for entry in entries]
 
-    if (text := read_text(path)) is None:
-        raise Error(f"{path} does not exist.")
-    if path.suffix.lower() in CONFIG_SUFFIXES:
-        entries = entries_in(host, parse_document(path, text), client or _client_at(host, path))
-    else:
-        entries = read_snippet(host, text, client, str(path))
-    if not any(place.scope == "project" for places in readers.values() for place in places):
-        return entries
-    return [e._replace(place=e.place._replace(scope="project"), owner=e.owner if e.launcher else None) for e in entries]
+    entries = _read_other_file(host, path, client)
+    scopes = {place.scope for own_places in places.values() for place in own_places}
+    if "project" in scopes:
+        return [_in_project_scope(entry) for entry in entries]
+    return entries
 
 
 def read_snippet(host: Host, text: str, client: Client | None = None, source: str = "stdin") -> list[Entry]:
@@ -97,7 +92,29 @@ def read_pasted(host: Host, text: str, client: Client | None = None, source: str
     )
 
 
+def _places_in_file(host: Host, client: Client, path: Path) -> list[Place]:
+    return [place for place in client.places(host) if place.path.resolve() == path.resolve()]
+
+
+def _read_other_file(host: Host, path: Path, client: Client | None) -> list[Entry]:
+    """The entries of a file in which no client of this machine finds a server."""
+    from mcplumb_installer.sources.documents import entries_in  # Not above, where `add` would wait for it too.
+
+    text = read_text(path)
+    if text is None:
+        raise Error(f"{path} does not exist.")
+    if path.suffix.lower() in CONFIG_SUFFIXES:
+        return entries_in(host, parse_document(path, text), client or _client_at(host, path))
+    return read_snippet(host, text, client, str(path))
+
+
+def _in_project_scope(entry: Entry) -> Entry:
+    owner = entry.owner if entry.launcher else None
+    return entry._replace(place=entry.place._replace(scope="project"), owner=owner)
+
+
 def _client_at(host: Host, path: Path) -> Client | None:
+    """The client that keeps a file of this name in a folder of this name."""
     for client in CLIENTS.values():
         if any(path.parts[-2:] == place.path.parts[-2:] for place in client.places(host)):
             return client

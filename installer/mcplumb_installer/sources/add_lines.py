@@ -42,7 +42,7 @@ def add_line_of(words: Sequence[str]) -> tuple[AddLine, Sequence[str]] | None:
 
 
 def read(host: Host, line: AddLine, words: Sequence[str]) -> Reading:
-    """`words` are those after the verb."""
+    """The entry that an add line would make. `words` are those after the verb."""
     client = CLIENTS.get(line.client)
     form = f"{client.title}'s add line" if client else "an add line"
     try:
@@ -68,10 +68,10 @@ class Arguments:
 
     def entry(self) -> tuple[str, dict[str, Any]]:
         """Its name, which may be empty, and its fields."""
-        name, *target = self.operands or [""]
-        if re.match(_ADDRESS, name) or self._lacks_name():
-            name, target = "", self.operands
-        target = [*target, *self.command]
+        if self._has_name():
+            name, *target = [*self.operands, *self.command]
+        else:
+            name, target = "", [*self.operands, *self.command]
         is_remote = self.fields.get("type", "stdio") != "stdio"
         if "url" in self.fields:
             return name, self.fields
@@ -84,6 +84,7 @@ class Arguments:
         return name, self.fields | {"command": target[0], "args": target[1:]}
 
     def json_entry(self) -> tuple[str, dict[str, Any]]:
+        """The same, for a line that gives the entry as JSON."""
         *names, text = self.operands or [""]
         if len(names) > 1 or not text.lstrip().startswith("{"):
             raise Error("it has no JSON entry as one word", "Put single quotes around the JSON.")
@@ -95,15 +96,18 @@ class Arguments:
         except BadSyntax as fault:
             raise Error(f"its JSON has a fault: {fault.message}", "Correct it and try again.") from None
 
-    def _lacks_name(self) -> bool:
-        return starts_a_server(self.operands[:4]) and not starts_a_server(self.operands[1:5])
+    def _has_name(self) -> bool:
+        """Whether the first operand is the server's name, and not its address or the start of its command."""
+        if not self.operands or re.match(_ADDRESS, self.operands[0]):
+            return False
+        return starts_a_server(self.operands[1:5]) or not starts_a_server(self.operands[:4])
 
     def _take(self, word: str) -> None:
         option, equals, attached = word.partition("=")
         if word == "--":
             self.command = list(self._rest)
             self._rest.clear()
-        elif not word.startswith("-") or self._is_the_commands(option):
+        elif not word.startswith("-") or self._belongs_to_server(option):
             self.operands.append(word)
         elif word == known.ASKS_FOR_CLIENT_SECRET:
             put_key(self.fields, "oauth.clientSecret", "<client secret>")
@@ -117,8 +121,11 @@ class Arguments:
         elif option not in known.PASSED_FLAGS:
             raise Error(f"mcplumb does not know its option {option}", "Take that out, or use `mcp add`.")
 
-    def _is_the_commands(self, option: str) -> bool:
-        """Without `--`, a client takes the options that it knows from among the command's own."""
+    def _belongs_to_server(self, option: str) -> bool:
+        """Whether an option is part of the server's command.
+
+        Without `--`, a client takes the options that it knows from among the command's own.
+        """
         has_command = len(self.operands) > 1 and not re.match(_ADDRESS, self.operands[1])
         if not has_command or self.operands[1].startswith("{"):
             return False

@@ -12,7 +12,7 @@ from mcplumb_installer.values import Value
 
 
 def with_paths_anchored(host: Host, scope: Scope, server: Server) -> Server:
-    """For a local server that names no folder to start in."""
+    """A local server that names no folder to start in, with each of its relative paths `anchored`."""
 
     def word(text: Value) -> Value:
         spelled = canonical_text(text)
@@ -21,18 +21,23 @@ def with_paths_anchored(host: Host, scope: Scope, server: Server) -> Server:
 
     command = server.command
     program = canonical_text(command)
-    if re.match(r"[^ /\\]*[/\\]", program) and (changed := anchored(host, scope, program)) != program:
-        command = CANONICAL.parse(changed)
+    if re.match(r"[^ /\\]*[/\\]", program):  # A path, and no name to look up on PATH.
+        anchored_program = anchored(host, scope, program)
+        if anchored_program != program:
+            command = CANONICAL.parse(anchored_program)
     env = {key: word(text) for key, text in server.env.items()}
     return replace(server, command=command, args=tuple(map(word, server.args)), env=env)
 
 
 def _word(host: Host, scope: Scope, word: str) -> str:
-    """Anchored, if it is plainly a path. A bare word may match a file by chance."""
-    flag, path = match.groups() if (match := re.fullmatch(r"(--?[\w-]+=)(.+)", word)) else ("", word)
-    if path == "." and scope == "user":  # Whichever project is open.
+    """The word with its path anchored, if it is plainly a path. A bare word may match a file by chance."""
+    flag, path = "", word
+    if option := re.fullmatch(r"(--?[\w-]+=)(.+)", word):
+        flag, path = option.groups()
+    is_open_project = path == "." and scope == "user"
+    if is_open_project or not _is_path(host, path):
         return word
-    return flag + anchored(host, scope, path) if _is_path(host, path) else word
+    return flag + anchored(host, scope, path)
 
 
 def _is_path(host: Host, word: str) -> bool:
@@ -48,7 +53,10 @@ def _is_path(host: Host, word: str) -> bool:
 
 
 def anchored(host: Host, scope: Scope, path: str) -> str:
-    """A server starts in the project's root, which for a user entry is any project's, and not where it was typed."""
+    """A typed path, spelled so that the server finds the same file.
+
+    A server starts in the project's root, which for a user entry is any project's, and not where it was typed.
+    """
     spelled = _with_slashes(host, path)
     if spelled.startswith("~/"):
         return "${HOME}" + spelled[1:]

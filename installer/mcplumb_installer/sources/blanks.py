@@ -23,6 +23,8 @@ _FILLER_WORDS = ("your", "my", "the", "here", "insert", "enter", "paste", "put",
 
 
 class Blank(NamedTuple):
+    """One value that the reader must supply, and the reference that stands for it until then."""
+
     ref: Ref
     description: str
     secret: bool  # It is not shown as it is typed.
@@ -32,11 +34,14 @@ class Blank(NamedTuple):
 
     @property
     def key(self) -> str:
+        """The variable that it is known by."""
         return self.ref.variable
 
 
 @dataclass(frozen=True)
 class PastedServer:
+    """A server from pasted text, on its way from having blanks to having answers."""
+
     name: str
     server: Server
     blanks: tuple[Blank, ...] = ()  # Those that are not filled yet.
@@ -45,6 +50,7 @@ class PastedServer:
 
     @classmethod
     def of(cls, host: Host, name: str, server: Server) -> Self:
+        """The server with a blank for each placeholder, and for each reference that only the user can fill."""
         if re.fullmatch(r"<.*>|(?i:your)[-_ ].*", name):
             name = name_of_server(server)
         blanker = _Blanker(host, name, server)
@@ -66,7 +72,7 @@ class PastedServer:
         return keys[0] if keys else None
 
     def answered(self, host: Host, scope: Scope, key: str, answer: Value) -> Self:
-        """With the blank of that key filled, or else with that variable of the server given a new value."""
+        """A copy with the blank of that key filled, or else with that variable of the server given a new value."""
         blank = next((blank for blank in self.blanks if blank.key == key), None)
         if blank is None:
             server = replace(self.server, env={**self.server.env, key: answer})
@@ -77,13 +83,20 @@ class PastedServer:
 
         secrets = dict(self.secrets)
         text = literal(answer)
-        if text is not None and (blank.secret or not blank.example):
+        if text is None:
+            filling = answer
+        elif not blank.example:  # The pasted text has a reference here, which stays.
             secrets[blank.key] = text
-            answer = value(Ref(blank.key) if blank.example else blank.ref)
-        elif text is not None and blank.is_path:
-            answer = _path(host, scope, text)
+            filling = value(blank.ref)
+        elif blank.secret:
+            secrets[blank.key] = text
+            filling = value(Ref(blank.key))
+        elif blank.is_path:
+            filling = _path(host, scope, text)
+        else:
+            filling = answer
         blanks = tuple(other for other in self.blanks if other != blank)
-        return replace(self, server=_substituted(self.server, blank.ref, answer), blanks=blanks, secrets=secrets)
+        return replace(self, server=_substituted(self.server, blank.ref, filling), blanks=blanks, secrets=secrets)
 
 
 def _is_open(ref: Ref) -> bool:
@@ -91,11 +104,11 @@ def _is_open(ref: Ref) -> bool:
 
 
 def _blank_for(ref: Ref) -> Blank:
-    description = ref.question.get("description")
-    secret = bool(ref.question.get("password", not ref.question)) or looks_secret(ref.name)
-    return Blank(
-        ref, f"{description.rstrip('.')}." if isinstance(description, str) else "", secret, aliases=(ref.name,)
-    )
+    """The blank for a reference in the text. Nothing says what a bare variable holds, so it may be a secret."""
+    prompt = ref.question.get("description")
+    description = f"{prompt.rstrip('.')}." if isinstance(prompt, str) else ""
+    is_secret = not ref.question or bool(ref.question.get("password")) or looks_secret(ref.name)
+    return Blank(ref, description, is_secret, aliases=(ref.name,))
 
 
 def _path(host: Host, scope: Scope, text: str) -> Value:
@@ -132,10 +145,11 @@ class _Blanker:
 
     def blanked(self) -> Server:
         server = self.server
+        preceding = ((), *server.args)  # For each argument, the one before it.
         return replace(
             server,
             command=self._value(server.command, "command"),
-            args=tuple(map(self._argument, ((), *server.args), server.args)),
+            args=tuple(map(self._argument, preceding, server.args)),
             env={key: self._value(text, key, variable=key) for key, text in server.env.items()},
             env_file=self._value(server.env_file, "env file"),
             cwd=self._value(server.cwd, "folder"),
@@ -143,8 +157,12 @@ class _Blanker:
             headers={key: self._value(text, key) for key, text in server.headers.items()},
             client_id=self._value(server.client_id, "client id"),
             client_secret=self._value(server.client_secret, "client secret"),
-            extras={client: kept for client, own in server.extras.items() if (kept := self._without_placeholders(own))},
+            extras=self._extras(),
         )
+
+    def _extras(self) -> dict[str, dict[str, Any]]:
+        extras = {client: self._without_placeholders(fields) for client, fields in self.server.extras.items()}
+        return {client: fields for client, fields in extras.items() if fields}
 
     def _without_placeholders(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """No client expands a reference in a field that mcplumb does not know, so such a field cannot be filled."""
@@ -164,29 +182,44 @@ class _Blanker:
         return self._value(argument, flag, keeps_address=text.startswith("http"))
 
     def _value(self, text: Value, label: str, *, variable: str = "", keeps_address: bool = False) -> Value:
-        """`variable` is the one that the text is the value of. An address that is kept has only its gaps asked for."""
+        """A value with a reference in place of each placeholder.
+
+        `variable` is the one that the text is the value of. An address that is kept has only its gaps asked for.
+        """
+        whole = literal(text)
+        if whole and not keeps_address and (ref := self._blank_for_whole(whole, label, variable)):
+            return value(ref)
+
         parts: list[str | Ref] = []
         for part in text:
             if isinstance(part, Ref):
                 parts.append(part)
                 continue
-            found = [span for span in find_placeholders(part, label) if not self._exists(part[span.start : span.end])]
-            # A database's address is an example in all of its parts, and a variable is best given as a whole.
-            is_one_thing = re.match(r"[\w+:-]+://", part) or (variable and len(found) == 1 and _is_one_word(part))
-            if found and is_one_thing and len(text) == 1 and not keeps_address:
-                is_secret = any(self._is_secret(part, span) for span in found) or "@" in part
-                return value(self._blank(part, label or "url", variable, is_secret))
-
             position = 0
-            for span in found:
+            for span in self._placeholders(part, label):
                 example = part[span.start : span.end]
-                own = variable if example == part and len(text) == 1 else ""
-                parts += part[position : span.start], self._blank(example, span.label, own, self._is_secret(part, span))
+                own_variable = variable if example == whole else ""
+                parts.append(part[position : span.start])
+                parts.append(self._blank(example, span.label, own_variable, self._is_secret(part, span)))
                 position = span.end
             parts.append(part[position:])
         return value(*parts)
 
+    def _blank_for_whole(self, text: str, label: str, variable: str) -> Ref | None:
+        """One blank for all of a text that has placeholders, where asking for each would make no sense."""
+        found = self._placeholders(text, label)
+        is_address = re.match(r"[\w+:-]+://", text)  # A database's address is an example in all of its parts.
+        is_one_word = variable and len(found) == 1 and _is_one_word(text)
+        if not found or not (is_address or is_one_word):
+            return None
+        is_secret = "@" in text or any(self._is_secret(text, span) for span in found)
+        return self._blank(text, label or "url", variable, is_secret)
+
+    def _placeholders(self, text: str, label: str) -> list[Placeholder]:
+        return [span for span in find_placeholders(text, label) if not self._exists(text[span.start : span.end])]
+
     def _blank(self, example: str, label: str, variable: str, secret: bool) -> Ref:
+        """The reference for a placeholder. One that comes again for the same thing gets the same reference."""
         subject = self._subject(example, label)
         plain = variable or self._variable_for(subject)
         # Without the prefix, any host that called itself "github" would be sent the user's own GITHUB_TOKEN.
@@ -202,7 +235,7 @@ class _Blanker:
 
         description = f"The instructions have {example} for it."
         for_path = is_path(example) and label != "command"  # A program may be given by its name alone.
-        aliases = tuple(filter(None, (wanted, plain, subject, label, example, *self._hints_in(example))))
+        aliases = tuple(filter(None, (wanted, plain, subject, label, example, self._hint_in(example))))
         self.blanks.append(Blank(Ref(key, "input"), description, secret, example, for_path, aliases))
         return self.blanks[-1].ref
 
@@ -213,7 +246,9 @@ class _Blanker:
             return "token"
         if len(label) > 1:
             return label
-        return "path" if is_path(example) else next(iter(self._hints_in(example)), "value")
+        if is_path(example):
+            return "path"
+        return self._hint_in(example) or "value"
 
     def _variable_for(self, subject: str) -> str:
         """Named after the server: the `api-key` of notes-mcp gives `NOTES_API_KEY`."""
@@ -221,16 +256,16 @@ class _Blanker:
         names_its_owner = bool(set(owner) & set(words_of(subject)[:1]))
         return variable_name(subject if names_its_owner else " ".join([*owner, subject]))
 
-    def _hints_in(self, example: str) -> list[str]:
-        """`<your-api-key>` says that it is an "api key"."""
+    def _hint_in(self, example: str) -> str:
+        """What a placeholder says of itself: `<your-api-key>` is an "api key"."""
         words = [word for word in words_of(example) if word not in _FILLER_WORDS and word.isascii() and word.strip("x")]
-        return [" ".join(words[:4])] if words else []
+        return " ".join(words[:4])
 
     def _is_secret(self, text: str, span: Placeholder) -> bool:
         example = text[span.start : span.end]
         if is_path(example):
             return False
-        return looks_secret(span.label) or looks_secret(" ".join(self._hints_in(example))) or "***" in example
+        return looks_secret(span.label) or looks_secret(self._hint_in(example)) or "***" in example
 
     def _exists(self, example: str) -> bool:
         """`/home/user/notes` is no placeholder for somebody who has that folder."""

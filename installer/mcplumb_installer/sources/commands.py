@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcplumb_installer.errors import BadSyntax, Error, UsageError
 from mcplumb_installer.host import Host
@@ -24,11 +24,21 @@ _PREPARATION = (
 )
 
 
+class _Command(NamedTuple):
+    """One command, with what the lines before it have set up."""
+
+    words: list[str]
+    variables: dict[str, str]
+    folder: str
+
+
 def has_installing_line(text: str) -> bool:
+    """Whether any command in the text `installs_a_server`."""
     return any(installs_a_server(words) for words in _rough_commands(text))
 
 
 def has_server_command(text: str) -> bool:
+    """Whether any command in the text starts a server, or its only command might."""
     commands = list(_rough_commands(text))
     if any(map(_is_server_command, commands)):
         return True
@@ -42,11 +52,12 @@ def is_command(words: Sequence[str]) -> bool:
 
 
 def installs_a_server(words: Sequence[str]) -> bool:
+    """Whether a command is a client's add line or another installer's."""
     return bool(add_lines.add_line_of(words) or installers.installer_of(words))
 
 
 def refuse_preparation(text: str, source: str) -> None:
-    """For text that has no server's command, but a command all the same."""
+    """Raise if text that has no server's command has one that fetches or builds a program."""
     if any(re.match(_PREPARATION, " ".join(words)) for words in _rough_commands(text)):
         raise UsageError(
             f"{source} looks like a command that fetches or builds a program, and starts no server.",
@@ -55,6 +66,7 @@ def refuse_preparation(text: str, source: str) -> None:
 
 
 def read(host: Host, text: str, source: str) -> Reading:
+    """The servers that the text's commands would install or start. The prose before them is skipped."""
     lines = text.split("\n")
     start = next((number for number, line in enumerate(lines) if _begins_instructions(line)), 0)
     try:
@@ -73,29 +85,37 @@ def read(host: Host, text: str, source: str) -> Reading:
     return reading
 
 
-def _read_commands(host: Host, commands: Sequence[list[str]]) -> tuple[list[Reading], bool]:
-    """What the commands would install or start, and whether any of them does something else."""
+def _read_commands(host: Host, script: Sequence[list[str]]) -> tuple[list[Reading], bool]:
+    """What a script's commands would install or start, and whether any of them does something else."""
+    commands = list(_commands_of(script))
+    if not commands:
+        return [], False
+
+    installing = [command for command in commands if installs_a_server(command.words)]
+    if installing:
+        return [_read_installing(host, command) for command in installing], len(commands) > len(installing)
+
+    # Several commands are variants of one, and a README gives the plainest first.
+    chosen = next((command for command in commands if _is_server_command(command.words)), commands[-1])
+    return [_read_server_command(host, chosen)], len(commands) > 1
+
+
+def _commands_of(script: Sequence[list[str]]) -> Iterator[_Command]:
+    """The commands that run a program. The others set a variable or the folder for those that follow."""
     variables: dict[str, str] = {}
     folder = ""
-    steps = []
-    for command in commands:
-        own, words = take_variables(command)
+    for line in script:
+        own_variables, words = take_variables(line)
         if not words:
-            variables |= own
+            variables |= own_variables
         elif words[0] == "cd" and len(words) == 2:
             folder = words[1]
         else:
-            steps.append((words, variables | own, folder))
-
-    if installing := [step for step in steps if installs_a_server(step[0])]:
-        readings = [_read_installing(host, _with_values(words, known)) for words, known, _ in installing]
-        return readings, len(steps) > len(installing)
-    # Several commands are variants of one, and a README gives the plainest first.
-    servers = [step for step in steps if _is_server_command(step[0])] or steps[-1:]
-    return [_read_server_command(host, *step) for step in servers[:1]], len(steps) > 1
+            yield _Command(words, variables | own_variables, folder)
 
 
-def _read_installing(host: Host, words: list[str]) -> Reading:
+def _read_installing(host: Host, command: _Command) -> Reading:
+    words = _with_values(command.words, command.variables)
     if found := installers.installer_of(words):
         return installers.read(host, *found)
     line = add_lines.add_line_of(words)
@@ -103,8 +123,10 @@ def _read_installing(host: Host, words: list[str]) -> Reading:
     return add_lines.read(host, *line)
 
 
-def _read_server_command(host: Host, words: list[str], variables: Mapping[str, str], folder: str) -> Reading:
-    if [program_name(words[0]), *words[1:2]] == ["cmd", "/c"] and len(words) == 3 and has_server_command(words[2]):
+def _read_server_command(host: Host, command: _Command) -> Reading:
+    words, variables, folder = command
+    is_quoted_for_cmd = len(words) == 3 and program_name(words[0]) == "cmd" and words[1] == "/c"
+    if is_quoted_for_cmd and has_server_command(words[2]):
         return read(host, words[2], "what cmd is given")
     run = read_run(words)
     if run and run.package.name == "@modelcontextprotocol/inspector":
@@ -124,14 +146,16 @@ def _read_server_command(host: Host, words: list[str], variables: Mapping[str, s
 
 
 def _without_optional(words: Sequence[str]) -> list[str]:
-    """A usage line has `[options]` and `[--port PORT]`."""
+    """The words of a usage line without its `[options]` and `[--port PORT]`."""
     kept = []
-    is_inside = False
+    in_brackets = False
     for word in words:
-        is_inside = is_inside or bool(re.match(r"(?i)\[(-|(options|flags|args)\b)", word))
-        if not is_inside:
+        if re.match(r"(?i)\[(-|(options|flags|args)\b)", word):
+            in_brackets = True
+        if not in_brackets:
             kept.append(word)
-        is_inside = is_inside and not word.endswith("]")
+        if word.endswith("]"):
+            in_brackets = False
     return kept
 
 
@@ -139,8 +163,9 @@ def _joined(readings: Sequence[Reading]) -> Reading:
     """Lines that add one name are the same server for different clients. Those that add others are more servers."""
     first = readings[0]
     if first.listing:
-        others = [reading for reading in readings if reading.listing != first.listing]
-        return first._replace(notes=[*first.notes, "Only its first command was read."]) if others else first
+        if all(reading.listing == first.listing for reading in readings):
+            return first
+        return first._replace(notes=[*first.notes, "Only its first command was read."])
     entries = {entry.name: entry for entry in first.entries}
     for reading in readings[1:]:
         for entry in reading.entries:

@@ -9,7 +9,7 @@ from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.recognition import CONTAINERS, recognise
 from mcplumb_installer.clients.system import ROOT_VARIABLE
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.documents import Document
+from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.host import Host
 from mcplumb_installer.one_string import split_command
 from mcplumb_installer.sources.programs import name_of_address, name_of_command
@@ -18,23 +18,19 @@ _LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl"}
 
 
 def entries_in(host: Host, document: Document, client: Client | None) -> list[Entry]:
-    """With no `client`, the document is read as that of the client whose spelling it has."""
+    """A document's entries. With no `client`, it is read as that of the client whose spelling it has."""
     candidates = [client.container, *CONTAINERS] if client else CONTAINERS
-    keys = next((keys for keys in candidates if isinstance(document.get(keys), dict | list)), None)
-    if keys is None:
-        keys = CANONICAL.container
-        document = document if "mcplumb" in document.data else _with_container(document)
-    client = client or recognise(document, keys)
-    client = CANONICAL if client.overrides_locally else client
+    container = next((keys for keys in candidates if isinstance(document.get(keys), dict | list)), None)
+    if container is None:
+        container = CANONICAL.container
+        if "mcplumb" not in document.data:
+            document = _with_container(document)
+    if client is None:
+        client = recognise(document, container)
+    if client.overrides_locally:  # Such a client's project file is the canonical one.
+        client = CANONICAL
 
-    # Read apart from this machine's settings, which have nothing to say about such a file.
-    apart = Host(host.cwd, home=document.path / "no-home", env={ROOT_VARIABLE: str(document.path / "no-system")})
-    apart.scopes = ("user",)
-    apart.documents[document.path] = document
-    dialects = {place.keys: place.dialect for place in client.places(apart)}
-    dialects = dialects if keys in dialects else {keys: client.dialect}
-    places = (Place("user", document.path, keys, dialect) for keys, dialect in dialects.items())
-    entries = [client.with_tool_rules(apart, entry) for place in places for entry in client.entries_at(apart, place)]
+    entries = _read_alone(host, document, client, container)
     return [entry._replace(server=split_command(host, entry.server)) if entry.server else entry for entry in entries]
 
 
@@ -49,6 +45,21 @@ def lone_entry(
     for key in reversed((client or CANONICAL).container):
         data = {str(key): data}
     return entries_in(host, Document(Path("pasted.json"), None, data | {"inputs": inputs}), client)
+
+
+def _read_alone(host: Host, document: Document, client: Client, container: Keys) -> list[Entry]:
+    """Read on a machine that has no other file, since this one's settings have nothing to say about the document."""
+    bare = Host(host.cwd, home=document.path / "no-home", env={ROOT_VARIABLE: str(document.path / "no-system")})
+    bare.scopes = ("user",)
+    bare.documents[document.path] = document
+
+    dialects = {place.keys: place.dialect for place in client.places(bare)}
+    if container not in dialects:
+        dialects = {container: client.dialect}
+    entries: list[Entry] = []
+    for keys, dialect in dialects.items():
+        entries += client.entries_at(bare, Place("user", document.path, keys, dialect))
+    return [client.with_tool_rules(bare, entry) for entry in entries]
 
 
 def _with_container(document: Document) -> Document:
@@ -75,6 +86,8 @@ def _take_name(raw: dict[str, Any]) -> str:
     command, args = raw.get("command"), raw.get("args")
     words = command.split() if isinstance(command, str) else command
     if words and isinstance(words, list):
-        return name_of_command([str(word) for word in words + (args if isinstance(args, list) else [])])
+        if isinstance(args, list):
+            words = words + args
+        return name_of_command([str(word) for word in words])
     addresses = (raw[key] for key in sorted(_LAUNCH_KEYS) if isinstance(raw.get(key), str))
     return name_of_address(next(addresses, ""))

@@ -15,6 +15,8 @@ from mcplumb_installer.sources.reading import Reading
 
 
 class Installer(NamedTuple):
+    """Another tool that installs servers, as its command line is recognised."""
+
     title: str
     programs: tuple[str, ...]  # Its package's names, and its command's.
     verbs: tuple[tuple[str, ...], ...]
@@ -36,8 +38,10 @@ _PASSED_FLAGS = ("-y", "--yes", "--all", "--local", "--verbose", "--force")
 def installer_of(words: Sequence[str]) -> tuple[Installer, Sequence[str]] | None:
     """The installer that a command runs, and what follows its verb."""
     run = read_run(words)
-    program = run.package.name if run else program_name(words[0])
-    rest = words[run.arguments_at if run else 1 :]
+    if run:
+        program, rest = run.package.name, words[run.arguments_at :]
+    else:
+        program, rest = program_name(words[0]), words[1:]
     for installer in _INSTALLERS:
         for verb in installer.verbs:
             if program in installer.programs and tuple(rest[: len(verb)]) == verb and rest:
@@ -46,7 +50,7 @@ def installer_of(words: Sequence[str]) -> tuple[Installer, Sequence[str]] | None
 
 
 def read(host: Host, installer: Installer, words: Sequence[str]) -> Reading:
-    """`words` are those after the verb."""
+    """The entry or the listing that an installer's command would install. `words` are those after the verb."""
     form = f"{installer.title}'s install line"
     try:
         own, others = _take_own_options(words)

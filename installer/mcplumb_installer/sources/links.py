@@ -22,10 +22,12 @@ _CUT_SHORT = "Copy the whole link again."
 
 
 def has_link(text: str) -> bool:
+    """Whether the text has a client's install link anywhere."""
     return _first_link(text) is not None
 
 
 def is_address(text: str) -> bool:
+    """Whether the text is one URL and nothing more."""
     return bool(address_in(text))
 
 
@@ -40,10 +42,12 @@ def address_in(text: str) -> str:
 
 
 def read_address(host: Host, text: str) -> Reading:
+    """The remote server at the URL that the text is."""
     return Reading("a server's URL", lone_entry(host, "", {"url": address_in(text)}))
 
 
 def read_link(host: Host, text: str) -> Reading:
+    """The entry in the text's first install link."""
     found = _first_link(text)
     assert found
     link, query = found
@@ -80,12 +84,18 @@ def _entry_in(query: str) -> tuple[str, dict[str, Any], Any]:
     if "config" not in first:
         return first.get("id") or first.get("name", ""), _spelled_out(parameters), None
     raw = _object(_decoded(first["config"]))
-    inputs = _object(f'{{"inputs": {first.get("inputs", "null")}}}')["inputs"]
-    # Some authors put in a whole config, or the entry under its name.
-    name = first.get("name", "")
-    while len(raw) == 1 and isinstance(inner := next(iter(raw.values())), dict):
-        raw = inner
-    return name, raw, inputs
+    wrapped_inputs = '{"inputs": ' + first.get("inputs", "null") + "}"  # The parser takes only an object.
+    return first.get("name", ""), _innermost(raw), _object(wrapped_inputs)["inputs"]
+
+
+def _innermost(raw: dict[str, Any]) -> dict[str, Any]:
+    """The entry itself, where its author put in a whole config, or the entry under its name."""
+    while len(raw) == 1:
+        (member,) = raw.values()
+        if not isinstance(member, dict):
+            break
+        raw = member
+    return raw
 
 
 def _spelled_out(parameters: dict[str, list[str]]) -> dict[str, Any]:
@@ -103,7 +113,10 @@ def _spelled_out(parameters: dict[str, list[str]]) -> dict[str, Any]:
 
 
 def _decoded(config: str) -> str:
-    config = config if config.lstrip().startswith("{") else unquote(config)
+    """The JSON in a link's `config`, which may be percent-encoded once more, in base64, or both."""
+    if config.lstrip().startswith("{"):
+        return config
+    config = unquote(config)
     if config.lstrip().startswith("{"):
         return config
     try:

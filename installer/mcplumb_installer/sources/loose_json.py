@@ -27,13 +27,15 @@ _COLON = re.compile(r"[ \t]*+:")
 
 
 def mended(text: str) -> str:
-    """The text begins with a brace, or with a member of an object whose braces were left out."""
+    """Strict JSON for text that begins with a brace, or with a member of an object whose braces were left out."""
     if len(text) > MAX_LENGTH:
         return text
     return _Mender(text).mend()
 
 
 class _Mender:
+    """One pass over one text, token by token."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.written: list[str] = []
@@ -50,7 +52,9 @@ class _Mender:
                 break
             else:
                 self._take(token)
-        return "".join(self.written) + ("}" if self.is_fragment and self.depth == 1 else "")
+        if self.is_fragment and self.depth == 1:
+            self.written.append("}")  # For the brace that we supplied.
+        return "".join(self.written)
 
     def _is_after_the_end(self, token: re.Match[str]) -> bool:
         """Prose may follow the JSON, and a fragment may have been cut out along with its parent's closing braces."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 MAX_PASSAGES = 1000
@@ -11,6 +12,8 @@ _CODE_SPAN = r"(?<![`\\])`++([^`\n]++)`++"
 
 
 class Passage(NamedTuple):
+    """A stretch of a README, and where in it that stands."""
+
     text: str
     lines_before: int = 0
 
@@ -29,7 +32,7 @@ def passages_of(text: str) -> list[Passage]:
     blocks = []
     lines_before = 0
     for number, piece in enumerate(pieces):
-        if number % 2:
+        if number % 2:  # Every second piece is between an opening fence and a closing one.
             blocks.append(Passage(_unquoted(piece), lines_before))
         lines_before += piece.count("\n") + 1
     outside = "\n".join(pieces[::2])
@@ -51,5 +54,5 @@ def _unquoted(block: str) -> str:
 
 
 def _code_spans(text: str) -> Iterator[Passage]:
-    for _, span in zip(range(MAX_PASSAGES), re.finditer(_CODE_SPAN, text), strict=False):
+    for span in islice(re.finditer(_CODE_SPAN, text), MAX_PASSAGES):
         yield Passage(span[1])

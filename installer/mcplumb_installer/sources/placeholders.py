@@ -50,12 +50,15 @@ _SCRIPT_OPTIONS = r"(?i)-l?i?c|/c|-command"
 
 
 class Placeholder(NamedTuple):
+    """A span of a text that the reader is meant to replace."""
+
     start: int
     end: int
     label: str  # The key, flag or parameter that it stands under, if there is one.
 
 
 def has_placeholder(text: str, label: str = "") -> bool:
+    """Whether `find_placeholders` finds any."""
     return bool(find_placeholders(text, label))
 
 
@@ -120,6 +123,7 @@ def _labelled(text: str, pattern: str, start: int, end: int, label: str) -> Iter
 
 
 def _stands_in(token: str) -> bool:
+    """Whether a token is a placeholder by its marks or its words, whatever its label."""
     if any(re.search(mark, token) for mark in (_SUBSTITUTION, _ELIDED, _SOMEBODYS_HOME, _SOMEBODYS_MAIL)):
         return True
     if angled := re.search(ANGLED, token):

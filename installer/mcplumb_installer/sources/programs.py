@@ -30,10 +30,12 @@ def starts_a_server(words: Sequence[str]) -> bool:
 
 
 def runs_a_container(program: str) -> bool:
+    """Whether a program is a container engine."""
     return program_name(program) in ("docker", "podman")
 
 
 def name_of_server(server: Server) -> str:
+    """A name for a server that came without one."""
     if server.remote:
         return name_of_address(canonical_text(server.url))
     return name_of_command([canonical_text(word) for word in (server.command, *server.args)])
@@ -47,12 +49,15 @@ def name_of_command(words: Sequence[str]) -> str:
     if run:
         return _first_telling(run.package.name.split("/")[::-1])
 
-    # The last path says most: a script's, or else the folder or repository that the program is taken from.
-    operands = [word for word in words[1:] if not word.startswith("-")] if starts_a_server(words) else words[:1]
+    if starts_a_server(words):
+        operands = [word for word in words[1:] if not word.startswith("-")]
+    else:
+        operands = [words[0]]
+    # A script's path says most, then that of the folder or repository that the program is taken from.
     scripts = [word for word in operands if re.search(_SCRIPT, word)]
     paths = [word for word in operands if re.search(r"\w[/\\]", word)]
-    parts = [part for word in scripts[:1] + paths[:1] + list(operands[:2]) for part in _parts_of(word)]
-    return _first_telling(parts)
+    candidates = scripts[:1] + paths[:1] + operands[:2]
+    return _first_telling([part for word in candidates for part in _parts_of(word)])
 
 
 def _parts_of(path: str) -> list[str]:
@@ -67,12 +72,15 @@ def name_of_address(url: str) -> str:
     host = authority.rpartition("@")[2].partition(":")[0]
     if re.fullmatch(r"localhost|127[\d.]+|\[", host):
         return "local"
-    *labels, _ = host.split(".")
-    telling = [label for label in labels or [host] if label not in ("co", "com") and not label.isdecimal()]
+    labels = host.split(".")
+    if len(labels) > 1:
+        labels.pop()  # The top-level domain.
+    telling = [label for label in labels if label not in ("co", "com") and not label.isdecimal()]
     return _first_telling(telling[::-1])
 
 
 def _first_telling(candidates: Sequence[str]) -> str:
+    """A name from the first candidate that says anything about the server."""
     for candidate in candidates:
         words = [word for word in re.findall(r"[a-z0-9]+", candidate.lower()) if word not in ("mcp", "server")]
         if "-".join(words) not in _SAYS_NOTHING and not has_placeholder(candidate):

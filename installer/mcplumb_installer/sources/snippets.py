@@ -23,14 +23,17 @@ _YAML_START = r"\s*+(?:---|[\w.-]++:(?:\s|$))"
 
 
 def holds_servers(text: str) -> bool:
+    """Whether the text is a config that gives a command or an address."""
     return is_config(text) and bool(re.search(_SETS_LAUNCH, text))
 
 
 def is_config(text: str) -> bool:
+    """Whether the text is, or leads up to, JSON, TOML or YAML."""
     return bool(_suffix_for(text))
 
 
 def read(host: Host, text: str, client: Client | None, source: str) -> Reading:
+    """The entries in a snippet. An error names `source`, as the user knows the text."""
     suffix = _suffix_for(text)
     path = Path(source + suffix)
     try:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -15,32 +16,49 @@ _TRANSPORTS = {"sse-only": "sse", "http-only": "http", "sse-first": "auto", "htt
 
 
 def unwrapped(server: Server, platform: str) -> Server:
-    """An entry with any option that we do not understand stays as it is, and so keeps working."""
-    words = [literal(word) for word in (server.command, *server.args)]
-    if words[:2] == ["cmd", "/c"] and words[2:3] and words[2] in _RUNNERS:
-        inner = replace(server, command=server.args[1], args=server.args[2:])
-        inner = unwrapped(inner, platform)
+    """The server without `mcp-remote`, and without `cmd /c` except where Windows needs that.
+
+    An entry with any option that we do not understand stays as it is, and so keeps working.
+    """
+    words = _words_of(server)
+    if _is_runner_in_cmd(words):
+        inner = unwrapped(_without_cmd(server), platform)
         return inner if inner.remote or platform != "win32" else server
-    start = 0
-    if PureWindowsPath(words[0] or "").name in _RUNNERS:
-        start = 2 if words[1:2] in (["-y"], ["--yes"]) else 1
-    if words[start:] and re.fullmatch(r"mcp-remote(@\S+)?", words[start] or ""):
-        return _remote(server, list(server.args[start:])) or server
+
+    program_at = 0
+    if PureWindowsPath(words[0]).name in _RUNNERS:
+        program_at = 2 if words[1:2] in (["-y"], ["--yes"]) else 1
+    if program_at < len(words) and re.fullmatch(r"mcp-remote(@\S+)?", words[program_at]):
+        return _remote(server, list(server.args[program_at:])) or server
     return server
 
 
 def for_any_system(server: Server) -> Server:
     """Without the `cmd /c` and the `.cmd` that people give `npx` on Windows, which a team-mate elsewhere cannot run."""
-    words = [literal(word) or "" for word in (server.command, *server.args)]
+    words = _words_of(server)
     relies_on_cmd = any(re.search(r"%\w+%|^[&|<>]", word) for word in words)
-    if words[:2] == ["cmd", "/c"] and words[2:3] and words[2] in _RUNNERS and not relies_on_cmd:
-        server = replace(server, command=server.args[1], args=server.args[2:])
+    if _is_runner_in_cmd(words) and not relies_on_cmd:
+        server = _without_cmd(server)
     if literal(server.command) == "npx.cmd":
         return replace(server, command=value("npx"))
     return server
 
 
+def _words_of(server: Server) -> list[str]:
+    """Its command line, in which a word that holds a reference is empty."""
+    return [literal(word) or "" for word in (server.command, *server.args)]
+
+
+def _is_runner_in_cmd(words: list[str]) -> bool:
+    return len(words) > 2 and words[:2] == ["cmd", "/c"] and words[2] in _RUNNERS
+
+
+def _without_cmd(server: Server) -> Server:
+    return replace(server, command=server.args[1], args=server.args[2:])
+
+
 def _remote(server: Server, arguments: list[Value]) -> Server | None:
+    """The remote server that mcp-remote reaches with these arguments. None if anything would be lost."""
     if not arguments or (literal(arguments[0]) or "").startswith("-") or server.env_file:
         return None
     fields: dict[str, Any] = {"transport": "auto", "url": arguments[0], "headers": {}}
@@ -48,11 +66,14 @@ def _remote(server: Server, arguments: list[Value]) -> Server | None:
 
     def expanded(text: Value) -> Value:
         """mcp-remote itself expands `${NAME}` in a header, from the entry's environment."""
-        parts = [piece for part in text for piece in (BRACES.parse(part) if isinstance(part, str) else (part,))]
-        used.update(part.name for part in parts if isinstance(part, Ref))
-        return value(
-            *(piece for p in parts for piece in (server.env.get(p.name, (p,)) if isinstance(p, Ref) else (p,)))
-        )
+        parts: list[str | Ref] = []
+        for part in _with_braces_read(text):
+            if isinstance(part, Ref) and part.name in server.env:
+                used.add(part.name)
+                parts += server.env[part.name]
+            else:
+                parts.append(part)
+        return value(*parts)
 
     words = iter(arguments[1:])
     for word in map(literal, words):
@@ -78,6 +99,15 @@ def _remote(server: Server, arguments: list[Value]) -> Server | None:
     if "client_id" in fields and "callback_port" in fields:  # The app has registered mcp-remote's own address.
         fields["redirect_uri"] = f"http://localhost:{fields.pop('callback_port')}/oauth/callback"
     return replace(server, command=(), args=(), env={}, cwd=(), **fields)
+
+
+def _with_braces_read(text: Value) -> Iterator[str | Ref]:
+    """The parts of a value, with each `${NAME}` in its literal text as a reference."""
+    for part in text:
+        if isinstance(part, str):
+            yield from BRACES.parse(part)
+        else:
+            yield part
 
 
 def _strings(text: Value, *allowed: str) -> dict[str, str]:

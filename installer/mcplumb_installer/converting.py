@@ -15,6 +15,7 @@ from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import apply, edit
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.one_string import split_command
 from mcplumb_installer.planning import notes
 from mcplumb_installer.planning.gate import gated, widening
 from mcplumb_installer.planning.names import name_for
@@ -58,7 +59,8 @@ def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str
     if not entry.server.enabled and not client.can_disable:
         return step.plus(notes=[Note(f"Left out: it is disabled, and {client.title} would start it.", "loss")])
 
-    source = unwrapped(entry.server, translator.host.platform).narrowed_by(entry.tool_rules)
+    source = unwrapped(split_command(translator.host, entry.server), translator.host.platform)
+    source = source.narrowed_by(entry.tool_rules)
     source.check_inputs()
     refuse_secrets_in_commands(source)
     server, secrets = extract_secrets(entry.name, portable(source) if client is CANONICAL else source)

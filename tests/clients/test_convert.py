@@ -29,6 +29,14 @@ def test_it_prints_the_file_without_its_secrets_and_touches_nothing(user):
     assert user.files() == before
 
 
+def test_a_whole_command_line_in_a_clients_own_file_is_split(user):
+    user.write(".vscode/mcp.json", {"servers": {"notes": {"command": "npx -y notes"}}})
+
+    run = user.run("convert", ".vscode/mcp.json", "--to", "codex")
+
+    assert tomllib.loads(run.stdout)["mcp_servers"]["notes"] == {"command": "npx", "args": ["-y", "notes"]}
+
+
 def test_what_only_one_client_has_survives_the_canonical_form(user):
     canonical = user.run("convert", "-", "--to", "canonical", stdin=VSCODE).stdout
 

@@ -61,6 +61,8 @@ def mock_host(shared: Path) -> Iterator[Host]:
     with TemporaryDirectory() as home, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mock:
         try:
             url = mock.stdout.readline().strip()
+            if not url:  # With no address, the searches would go to the live registries.
+                raise SystemExit(f"The mock registry in {shared} did not start.")
             env = {"PATH": os.environ["PATH"], "SMITHERY_BASE_URL": url, "MCP_REGISTRY_URL": url}
             yield Host(Path(home), home=Path(home), env=env)
         finally:

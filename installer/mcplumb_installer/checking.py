@@ -163,6 +163,10 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     """As the entry's own client would start it."""
     assert entry.server
     client, owner = entry.client, entry.owner
+    if entry.stands_in:
+        from mcplumb_installer.state.stand_ins import owner_for
+
+        owner = owner_for(host, entry.name, entry.server)
     saved = store.secrets_of(host, store.saved_environment(owner)) if owner and entry.launcher else {}
     secrets = {key: text for key, text in saved.items() if key not in host.env}
     server = entry.server

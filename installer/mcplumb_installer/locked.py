@@ -165,7 +165,7 @@ def _settle(host: Host, step: Step, report: Report | None) -> Step:
 
     step = replace(step, effects=tuple(effect for effect in step.effects if not is_superseded(effect)), variants={})
     writes = locks.member_writes(host, id, member_of(lock))
-    return step.plus([*writes, *locks.approvals(host, id, lock), locking._replace(lock=lock)])
+    return step.plus([*writes, *locks.approvals(host, locking.owner, lock), locking._replace(lock=lock)])
 
 
 def _reworded(earlier: Lock | None, items: Sequence[offers.Item], folders: Sequence[Path]) -> Iterator[str]:

@@ -307,11 +307,15 @@ class Workspace:
 
     def trust(self, entries: Sequence[Entry]) -> Plan:
         """Approve entries of the project's files. Show them to the user first."""
+        from mcplumb_installer.locking.lockfile import lock_of
+        from mcplumb_installer.planning.locks import approvals
+
         host, steps = self.host, []
         for entry in entries:
             marks = trust.fingerprints(host, entry.name, entry.server, entry.owner) if entry.server else []
-            marks += trust.lock_fingerprints(host, entry)
-            steps.append(Step(entry.name, "trust", "this project", entry.server).plus(map(Approval, marks)))
+            owner = entry.owner or host.owner("project", entry.name)
+            effects = [*map(Approval, marks), *approvals(host, owner, lock_of(host, owner))]
+            steps.append(Step(entry.name, "trust", "this project", entry.server).plus(effects))
         return Plan(host, f"trust {' '.join(dict.fromkeys(entry.name for entry in entries))}", steps)
 
     # Changing

@@ -36,3 +36,19 @@ def test_another_folder_cannot_take_the_projects_place(user, start_in):
     for name in ("other", "unpacked"):
         user.write(f"~/{name}/.mcp.json", user.read(".mcp.json"))
         assert not start_in(user.home / name, status=1)
+
+
+def test_a_list_of_the_clients_servers_tests_what_it_would_start_there(user, start_in):
+    linked = user.home / "linked"
+    assert "untrusted" not in user.run("list", "--client", "claude-code", cwd=linked).stdout
+    record = user.json("~/record")
+    assert (record["cwd"], record["env"]["API_KEY"]) == (str(linked), "s3cret-value")
+
+    user.write("~/linked/.mcp.json", user.read(".mcp.json").replace("--record", "--other"))
+    assert "untrusted" in user.run("list", "--client", "claude-code", cwd=linked, status=None).stdout
+
+
+def test_an_eject_in_a_worktree_keeps_the_secret(user, start_in):
+    user.run("eject", "--secrets", "inline", "--yes", cwd=user.home / "linked")
+    entry = user.json("~/.claude.json")["projects"][str(user.project)]["mcpServers"]["s"]
+    assert entry["env"]["API_KEY"] == "s3cret-value"

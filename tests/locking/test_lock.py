@@ -230,3 +230,40 @@ def test_a_lock_follows_its_server_to_another_name_and_scope(user):
     user.run("move", "pages", "--scope", "user", "--yes")
     assert members(user, "~/.config/mcplumb/mcp.lock") == {"pages": member}
     assert not user.path("mcp.lock").exists()
+
+
+def is_trusted(user):
+    (server,) = user.run("status", "--json").json["servers"]
+    return server["check"] is None
+
+
+def test_a_lock_that_vanishes_needs_approval_each_time(user):
+    for _ in range(2):
+        user.run("lock")
+        user.path("mcp.lock").unlink()
+        assert not is_trusted(user)
+        assert "mcp.lock no longer has it" in said(user.run("trust", "--yes"))
+        assert is_trusted(user)
+    user.run("undo")
+    assert not is_trusted(user)
+
+
+def test_a_lock_that_the_user_takes_away_needs_none(user):
+    user.run("lock")
+    user.run("undo")
+    assert is_trusted(user)
+    user.run("lock")
+    user.run("unlock", "notes")
+    assert is_trusted(user)
+    user.run("undo")
+    user.run("remove", "notes", "--yes")
+    add(user, "notes")
+    assert is_trusted(user)
+
+
+def test_a_renamed_server_still_expects_its_lock(user):
+    user.run("lock")
+    user.run("rename", "notes", "jottings", "--yes")
+    assert is_trusted(user)
+    user.path("mcp.lock").unlink()
+    assert not is_trusted(user)

@@ -235,3 +235,41 @@ def test_a_repeated_start_takes_a_shortcut_until_something_changes(author, ecosy
     assert facts(author, "claude-code")["argv"] == ["--verbose"]
     author.write("mcp.lock", author.read("mcp.lock").replace('"program": "notes"', '"program": "helper"'))
     assert "mcp trust" in refusal(author, "claude-code")
+
+
+@pytest.mark.parametrize(("ecosystem", "loss"), [("npm", "the file"), ("pypi", "its member"), ("npm", "its code")])
+def test_a_pull_that_takes_the_lock_away_starts_no_runner_until_it_is_approved(mate, registry, loss):
+    mate.write("~/.claude.json", {})
+    mate.run("trust", "--yes")
+    mate.run("setup", "--yes")
+    state = mate.json("~/.claude.json")
+    state["projects"][str(mate.project)] |= {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
+    mate.write("~/.claude.json", state)
+    tools_alone = {"request": mate.json("mcp.lock")["servers"]["notes"]["request"]}
+    mate.write("mcp.lock", {"version": 1, "servers": {"notes": tools_alone} if loss == "its code" else {}})
+    if loss == "the file":
+        mate.path("mcp.lock").unlink()
+
+    registry.requests.clear()
+    assert "untrusted" in mate.run("list", status=None).stdout
+    mate.run("sync", "--yes", status=1)
+    assert "mcp trust" in refusal(mate, "claude-code")
+    assert "mcp trust" in refusal(mate)
+    assert registry.requests == []
+
+    assert "no longer holds its code, which was at 1.0.0" in " ".join(mate.run("trust", "--yes").output.split())
+    mate.run("sync", "--yes")
+    assert mate.launches("claude-code")["notes"].command[0] in ("npx", "uvx")
+
+
+def test_a_worktree_that_lacks_the_lock_does_not_borrow_the_approval(author):
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["worktree", "add", "../linked"]):
+        author.git(*arguments)
+    linked = author.home / "linked"
+    stand_in = author.launches("claude-code")["notes"].command[1:]
+    author.run(*stand_in, cwd=linked)
+    (linked / "mcp.lock").unlink()
+    assert "mcp trust" in author.run(*stand_in, cwd=linked, status=1).stderr
+    author.run("trust", "--yes", cwd=linked)
+    author.run(*stand_in, cwd=linked)
+    assert facts(author, "claude-code")["versions"] == LOCKED

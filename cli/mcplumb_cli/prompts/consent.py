@@ -8,8 +8,8 @@ from mcplumb_cli.prompts.approval import approval_lines, show_in_screenfuls
 from mcplumb_cli.views.output import Line, Span, fitted, interactive, nobody_to_ask, say, warn
 from mcplumb_cli.views.reports import fact_lines
 from mcplumb_installer.clients.client import Entry
-from mcplumb_installer.host import Host
-from mcplumb_installer.locking import resolving
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.locking import approval, resolving
 from mcplumb_installer.locking.lockfile import FILE, lock_of
 from mcplumb_installer.planning import disclosure
 from mcplumb_installer.planning.storing import left_behind_realms
@@ -64,12 +64,22 @@ def _entry_lines(host: Host, alike: Sequence[Entry]) -> list[Line]:
     files = ", ".join(host.show(each.place.path) for each in alike)
     lines = fitted(f"({files})", Span(f"{entry.name} ", "bold"))
     lines += approval_lines(*disclosure.of_entry(host, entry))
-    if lock := lock_of(host, entry.owner or here):
-        lines += fact_lines("locked", f"{resolving.describe(lock)}, as {FILE} says")
+    lines += _lock_lines(host, entry.owner or here)
     if entry.owner and entry.owner != here:
         lines += fitted(
             f"It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "  ", style="yellow"
         )
+    return lines
+
+
+def _lock_lines(host: Host, owner: Owner) -> list[Line]:
+    lock, earlier = lock_of(host, owner), approval.last_version(host, owner)
+    lines = fact_lines("locked", f"{resolving.describe(lock)}, as {FILE} says") if lock else []
+    if earlier and not (lock and lock.holds_code):
+        loss = f"{FILE} no longer holds its code, which was at {earlier}. Its runner will choose what to start."
+        lines += fitted(loss, "  ", style="yellow")
+    elif earlier is not None and lock is None:
+        lines += fitted(f"{FILE} no longer has it, so its tools may change unchecked.", "  ", style="yellow")
     return lines
 
 

@@ -29,7 +29,7 @@ Digests = Mapping[str, Sequence[str]]
 
 FILE = "mcp.lock"
 UNLOCKED = {"unlocked": True}
-_MEND = "Restore the file from version control, or delete it and run `mcp lock`."
+_MEND = "Restore the file from version control, or delete it and run `mcp trust` and `mcp lock`."
 
 
 class Tree(NamedTuple):

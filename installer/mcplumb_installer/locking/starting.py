@@ -26,10 +26,10 @@ class Start(NamedTuple):
 def approved_lock(host: Host, owner: Owner) -> Lock:
     """The lock of a server whose entry says that it has one."""
     lock = lock_of(host, owner)
+    if not approval.is_approved(host, owner, lock):
+        raise approval.unapproved()
     if lock is None or not lock.holds_code:
         raise Error("its entry says that it is locked, and the lock does not have it", "Run `mcp sync`.")
-    if not approval.is_approved(host, owner, lock):
-        raise Error("you have not approved its lock, or that has changed since", "Review it with `mcp trust`.")
     return lock
 
 

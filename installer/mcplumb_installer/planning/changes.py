@@ -102,7 +102,7 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     is_new_launch = earlier is None or bool(differences(earlier, server) or differences(server, earlier))
     is_turned_on = earlier is not None and not earlier.enabled
     if request.agreed and step.effects:
-        step = step.plus(_approvals(planner, id, server))
+        step = step.plus(_approvals(planner, desired, id, server))
         step = step.plus([Pin(owner, server)] if is_new_launch or request.afresh else [])
     may_start = request.agreed or id.scope == "user" or trust.is_approved(host, id.name, server)
     is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
@@ -146,10 +146,13 @@ def _off_here_edits(planner: Planner, desired: Desired, id: ServerId, was: Serve
                 yield from edit(document, off_in(root, was.name), None)
 
 
-def _approvals(planner: Planner, id: ServerId, server: Server) -> list[Effect]:
+def _approvals(planner: Planner, desired: Desired, id: ServerId, server: Server) -> Iterator[Effect]:
+    host = planner.host
     if id.scope == "user":
-        return []
-    return [Approval(mark) for mark in trust.fingerprints(planner.host, id.name, written.without_marks(server))]
+        return
+    yield from map(Approval, trust.fingerprints(host, id.name, written.without_marks(server)))
+    if not locks.is_to_be_locked(planner, desired, id):  # A lock is approved once it is known.
+        yield from locks.approvals(host, host.owner(*id), None)
 
 
 def _trial(planner: Planner, desired: Desired, request: Request, server: Server) -> Trial:

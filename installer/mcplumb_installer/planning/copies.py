@@ -89,7 +89,9 @@ def _is_trusted(planner: Planner, desired: Desired, id: ServerId) -> bool:
 def _only_if_it_narrows(step: Step, comparison: Comparison) -> Step:
     """An entry that the user has not approved may be turned off or removed in a client, and nothing else."""
     is_switch = comparison.decision.ours == ("enabled",) and not step.trials
-    if (step.server and not is_switch) or step.effects_of(Secret):
+    # With its own entry gone, the client would start the unapproved one in the shared file.
+    uncovers_it = comparison.copy.route == "shared" and step.action == "remove"
+    if (step.server and not is_switch) or uncovers_it or step.effects_of(Secret):
         raise trust.untrusted()
     return replace(step, effects=tuple(effect for effect in step.effects if not isinstance(effect, Approval)))
 

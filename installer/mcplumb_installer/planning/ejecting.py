@@ -27,7 +27,7 @@ from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, atte
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust, written
+from mcplumb_installer.state import stand_ins, trust, written
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.values import literal
@@ -81,8 +81,18 @@ class _Ejection:
                 if entry.server and is_gateway(entry.server) and self._is_new((entry.place.path, entry.keys)):
                     yield attempt(entry.name, self._target(entry), partial(self._gateway_step, planner, entry))
             for entry in filter(partial(_starts_the_launcher, planner.host), entries):
-                if self._is_new((entry.place.path, entry.keys)):
+                if not self._is_borrowed(planner.host, entry) and self._is_new((entry.place.path, entry.keys)):
                     yield attempt(entry.name, self._target(entry), partial(self._native_step, planner, entry))
+
+    def _is_borrowed(self, host: Host, entry: Entry) -> bool:
+        """A stand-in that runs on another worktree's approval or secrets has its turn there."""
+        if not (entry.stands_in and entry.server):
+            return False
+        approving = [each.root for each in trust.approving_checkouts(host, entry.name, entry.server)]
+        lender = Path(stand_ins.owner_for(host, entry.name, entry.server).realm)
+        if approving and lender not in approving:
+            lender = approving[0]
+        return lender != host.root and any(lender == project.root for project in self._projects)
 
     def _is_new(self, mark: object) -> bool:
         is_new = mark not in self._seen
@@ -151,7 +161,8 @@ class _Ejection:
             problem = f"it also stands in for another server of that name, in {self._here.show(rival)}"
             raise Error(problem, "Rename one of them with `mcp rename`.")
 
-        secrets = leaving.needed_by(host, owner, entry.server) | dict(lifted)
+        holder = stand_ins.owner_for(host, entry.name, entry.server) if entry.stands_in else owner
+        secrets = leaving.needed_by(host, holder, entry.server) | dict(lifted)
         server, variables = self._without_the_store(host, entry, secrets)
         if entry.stands_in and _project_file_will_do(host, entry, server):
             step = _dropped_stand_in(planner, entry, variables)

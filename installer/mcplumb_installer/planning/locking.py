@@ -77,7 +77,7 @@ def refresh_step(planner: Planner, entry: Entry, lock: Lock, news: Sequence[Note
 def plan_accept(host: Host, owner: Owner, lock: Lock, approved: Digests) -> Plan:
     """Make these the approved tools of a locked server. Show them to the user first."""
     id, lock = locks.id_of_owner(owner), lock._replace(approved=approved)
-    effects = [*locks.member_writes(host, id, member_of(lock)), *locks.approvals(host, id, lock)]
+    effects = [*locks.member_writes(host, id, member_of(lock)), *locks.approvals(host, owner, lock)]
     return Plan(host, f"accept the tools of {id.name}", [Step(id.name, "accept", FILE).plus(effects)])
 
 

@@ -8,12 +8,13 @@ from mcplumb_installer.locking import approval
 from mcplumb_installer.locking.lockfile import (
     UNLOCKED,
     Lock,
+    lock_of,
     lock_path,
     member_of,
     members_of,
 )
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.step import Approval, Effect, Locking, Note, Step, Trial, Write
+from mcplumb_installer.planning.step import Approval, Effect, Locking, Note, Step, Trial, Write, records
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.desired import Desired, ServerId
 
@@ -52,7 +53,7 @@ def lock_step(planner: Planner, desired: Desired, id: ServerId, was: ServerId, t
     if intent is None or intent.server is None:
         return step
     if not is_to_be_locked(planner, desired, id):
-        return step.plus(leaving(planner, desired, id)) if intent.locking == "off" else step
+        return step.plus(_unlocking(planner, desired, id)) if intent.locking == "off" else step
 
     from mcplumb_installer.locking.request import request_of
 
@@ -70,7 +71,7 @@ def lock_step(planner: Planner, desired: Desired, id: ServerId, was: ServerId, t
     if lock and was != id:
         step = step.plus(member_writes(host, id, member_of(lock)))
         if is_approved:
-            step = step.plus([Locking(host.owner(*id), lock, lock), *approvals(host, id, lock)])
+            step = step.plus([Locking(host.owner(*id), lock, lock), *approvals(host, host.owner(*id), lock)])
     return step
 
 
@@ -86,9 +87,12 @@ def id_of_owner(owner: Owner) -> ServerId:
     return ServerId("user" if owner.realm == "user" else "project", owner.name)
 
 
-def approvals(host: Host, id: ServerId, lock: Lock) -> list[Effect]:
-    """The user's approval of a lock that they have made."""
-    return [Approval(approval.fingerprint(host.owner(*id), lock))] if id.scope == "project" else []
+def approvals(host: Host, owner: Owner, lock: Lock | None) -> list[Effect]:
+    """The user's approval of a project's lock, or with None of the server's having none."""
+    if owner.realm == "user":
+        return []
+    noted = records(approval.note_edits(host, owner, lock))
+    return [Approval(approval.fingerprint(owner, lock)), *noted] if lock else [*noted]
 
 
 def leaving(planner: Planner, desired: Desired, id: ServerId) -> Sequence[Write]:
@@ -102,6 +106,14 @@ def leaving(planner: Planner, desired: Desired, id: ServerId) -> Sequence[Write]
     names = [name for name, member in members.items() if name == id.name or member == UNLOCKED]
     writes = [write for name in names for write in member_writes(host, ServerId(id.scope, name), None)]
     return writes if id.name in members else []
+
+
+def _unlocking(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Effect]:
+    """To unlock a server is no review of what a pull has done to its lock."""
+    host, owner = planner.host, planner.host.owner(*id)
+    yield from leaving(planner, desired, id)
+    if approval.is_approved(host, owner, lock_of(host, owner)):
+        yield from approvals(host, owner, None)
 
 
 def _members(host: Host, id: ServerId) -> dict[str, object]:

@@ -4,16 +4,15 @@ A stand-in is the entry that we put in a client's local scope where the client w
 file. Since it holds no server of its own, it follows a pull, and each folder of a repository gets its own server.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.errors import Error
-from mcplumb_installer.files.worktrees import counterparts
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.launcher.arguments import Invocation
 from mcplumb_installer.launcher.entry import STAND_IN
 from mcplumb_installer.launcher.run import start
+from mcplumb_installer.locking import approval
 from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.secrets import signins, store
 from mcplumb_installer.server import Server
@@ -43,10 +42,11 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
     lock = lock_of(host, host.owner("project", name))
     server = replace(server, locked=bool(lock and lock.holds_code))
 
-    checkouts = list(_checkouts(host))
-    if any(trust.is_approved(each, name, server) for each in checkouts):
-        with_secrets = (each for each in checkouts if _has_credentials(each, name, server))
-        return Invocation(name, str(next(with_secrets, host).root), server)
+    if any(trust.approving_checkouts(host, name, server)):
+        return Invocation(name, owner_for(host, name, server).realm, server)
+    # The client knows nothing of locks, so its own approval cannot stand for a lock that has changed or gone.
+    if not all(approval.is_approved(host, each.owner("project", name), lock) for each in trust.checkouts(host)):
+        raise approval.unapproved()
 
     from mcplumb_installer.clients.table import client_named
 
@@ -56,12 +56,12 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
     raise trust.untrusted()
 
 
+def owner_for(host: Host, name: str, server: Server) -> Owner:
+    """Whose secrets and sign-ins an approved stand-in gets: those of the nearest checkout that has any."""
+    with_secrets = (each for each in trust.checkouts(host) if _has_credentials(each, name, server))
+    return next(with_secrets, host).owner("project", name)
+
+
 def _has_credentials(host: Host, name: str, server: Server) -> bool:
     owner = host.owner("project", name)
     return bool(store.items_of(host, owner)) or (server.remote and owner in signins.owners_with_sign_ins(host))
-
-
-def _checkouts(host: Host) -> Iterator[Host]:
-    """This project, and the same one in the repository's other worktrees, which share the client's local scope."""
-    yield host
-    yield from map(host.at, counterparts(host.root))

@@ -1,7 +1,7 @@
 """Which project entries this user wrote or approved. Any other may have come with a cloned repository."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from mcplumb_installer.clients.canonical import DIALECT, details_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.fields import FIELDS
+from mcplumb_installer.files.worktrees import counterparts
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.locking import approval
 from mcplumb_installer.locking.approval import folder as folder
@@ -43,15 +44,23 @@ def has_approval(host: Host, mark: str) -> bool:
 
 
 def is_approved(host: Host, name: str, server: Server, owner: Owner | None = None) -> bool:
-    """Whether the user has approved this server under this name, in this project, and its lock if it has one."""
+    """Whether the user has approved this server under this name, in this project, with its lock or its lack of one."""
     return has_approval(host, fingerprint(host, name, server, owner)) and _approves_lock(host, name, owner)
 
 
-def lock_fingerprints(host: Host, entry: Entry) -> list[str]:
-    """That of the lock which an entry is held to, if it has one that needs approval."""
-    owner = entry.owner or host.owner("project", entry.name)
-    lock = lock_of(host, owner)
-    return [approval.fingerprint(owner, lock)] if lock and owner.realm != "user" else []
+def checkouts(host: Host) -> Iterator[Host]:
+    """This project, and the same one in the repository's other worktrees, which share a client's local scope."""
+    yield host
+    yield from map(host.at, counterparts(host.root))
+
+
+def approving_checkouts(host: Host, name: str, server: Server) -> Iterator[Host]:
+    """Those in which the user has approved this server, together with the lock that this checkout has for it."""
+    lock = lock_of(host, host.owner("project", name))
+    for each in checkouts(host):
+        owner = each.owner("project", name)
+        if has_approval(host, fingerprint(each, name, server)) and approval.is_approved(host, owner, lock):
+            yield each
 
 
 def _approves_lock(host: Host, name: str, owner: Owner | None) -> bool:
@@ -63,6 +72,8 @@ def is_trusted(host: Host, entry: Entry) -> bool:
     """Whether an entry may be started, contacted and copied. A stand-in is as trusted as what it would start."""
     if entry.server is None or (entry.scope != "project" and not entry.stands_in):
         return True
+    if entry.stands_in:
+        return any(approving_checkouts(host, entry.name, entry.server))
     return is_approved(host, entry.name, entry.server, entry.owner)
 
 

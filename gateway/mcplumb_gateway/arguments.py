@@ -8,7 +8,8 @@ from mcplumb_gateway.toolbox import parameters_of
 from mcplumb_installer.errors import UsageError, near_miss
 from mcplumb_verifier.protocol import Json, dig, strings
 
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+_IN_WORDS = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
 _NESTING = 4  # Of unions and references, which may be circular.
 
 
@@ -19,64 +20,80 @@ def parse(words: Sequence[str]) -> Json | list[tuple[str, str]]:
             return dict(_strict_json(words[0]))
         except ValueError as fault:
             raise UsageError(f"The arguments are not valid JSON: {fault}.") from None
-    parts = [word.partition("=") for word in words]
-    if not all(key and equals for key, equals, _ in parts):
-        raise UsageError("Give arguments as NAME=VALUE, or as one JSON object.")
-    return [(key, text) for key, _, text in parts]
+    pairs = []
+    for word in words:
+        key, equals, text = word.partition("=")
+        if not key or not equals:
+            raise UsageError("Give arguments as NAME=VALUE, or as one JSON object.")
+        pairs.append((key, text))
+    return pairs
 
 
 def typed(definition: Json, pairs: Sequence[tuple[str, str]]) -> Json:
-    schema, parameters = definition["inputSchema"], parameters_of(definition)
+    """The arguments for a tool, with each text turned into the type that the tool's schema gives it."""
+    schema = definition["inputSchema"]
+    parameters = parameters_of(definition)
+    rule_for_others = schema.get("additionalProperties")
     hint = f"It takes {signature(definition) or 'no arguments'}."
+
     arguments = {}
     for key in dict(pairs):
-        if parameters and key not in parameters and not schema.get("additionalProperties"):
+        if parameters and key not in parameters and not rule_for_others:
             raise UsageError(f"The tool has no parameter called {key}.", near_miss(key, parameters) + hint)
-        forms = _forms(parameters.get(key, schema.get("additionalProperties")), schema)
-        arguments[key] = _argument(key, [text for other, text in pairs if other == key], forms, schema)
+        texts = [text for other, text in pairs if other == key]
+        forms = _forms(parameters.get(key, rule_for_others), schema)
+        arguments[key] = _argument(key, texts, forms, schema)
     if missing := [key for key in strings(schema.get("required")) if key not in arguments]:
         raise UsageError(f"The tool needs {', '.join(missing)}.", hint)
     return arguments
 
 
 def signature(definition: Json) -> str:
-    """Such as `path=STRING [depth=INTEGER]`."""
-    schema, words = definition["inputSchema"], []
+    """A tool's parameters as they are typed, such as `path=STRING [depth=INTEGER]`."""
+    schema = definition["inputSchema"]
+    required = strings(schema.get("required"))
+    words = []
     for key, rule in parameters_of(definition).items():
-        forms = _forms(rule, schema)
-        choices = [choice for form in forms for choice in strings(form.get("enum"))]
-        word = f"{key}={'|'.join(choices or [kind.upper() for kind in _kinds(forms) if kind != 'null']) or 'JSON'}"
-        words.append(word if key in strings(schema.get("required")) else f"[{word}]")
+        word = f"{key}={_placeholder(_forms(rule, schema))}"
+        words.append(word if key in required else f"[{word}]")
     return " ".join(words)
 
 
+def _placeholder(forms: list[Json]) -> str:
+    """What stands for a value in a signature: its choices, or else its types."""
+    alternatives = [choice for form in forms for choice in strings(form.get("enum"))]
+    if not alternatives:
+        alternatives = [kind.upper() for kind in _kinds(forms) if kind != "null"]
+    return "|".join(alternatives) or "JSON"
+
+
 def _argument(key: str, texts: list[str], forms: list[Json], root: Json) -> Any:
-    """A list is given as JSON, or by repeating its key."""
+    """One parameter's value, from all the texts given for it. A list is given as JSON, or by repeating its key."""
     kinds = _kinds(forms)
-    if "array" in kinds and not (len(texts) == 1 and _fits(_guess(texts[0]), kinds)):
-        items = [item for form in forms for item in _forms(form.get("items"), root)]
-        return [_value(f"Each of {key}", text, _kinds(items)) for text in texts]
+    is_whole_value = len(texts) == 1 and _fits(_guess(texts[0]), kinds)
+    if "array" in kinds and not is_whole_value:
+        item_forms = [item for form in forms for item in _forms(form.get("items"), root)]
+        return [_value(f"Each of {key}", text, _kinds(item_forms)) for text in texts]
     if len(texts) > 1:
         raise UsageError(f"{key} is given more than once.")
     return _value(key, texts[0], kinds)
 
 
 def _value(subject: str, text: str, kinds: list[str]) -> Any:
+    """A text as one of these JSON types. `subject` names it in an error."""
     guess = _guess(text)
-    if _fits(guess, kinds) and not (guess is None and "string" in kinds):
+    if guess is None and "string" in kinds:
+        return text  # The word "null".
+    if _fits(guess, kinds):
         return guess
     if "string" in kinds:
         return text
-    expected = {
-        "boolean": "true or false",
-        "integer": "a whole number",
-        "number": "a number",
-        "object": "a JSON object",
-    }
-    raise UsageError(f"{subject} must be {' or '.join(expected.get(k, f'a JSON {k}') for k in kinds if k != 'null')}.")
+    expected = [_IN_WORDS.get(kind, f"a JSON {kind}") for kind in kinds if kind != "null"]
+    raise UsageError(f"{subject} must be {' or '.join(expected)}.")
 
 
 def _guess(text: str) -> Any:
+    """What a text means as JSON. One that is not JSON stays as it is, and a quoted one keeps its quotes."""
     try:
         value = _strict_json(text)
     except ValueError:
@@ -85,14 +102,20 @@ def _guess(text: str) -> Any:
 
 
 def _fits(value: Any, kinds: list[str]) -> bool:
-    kind = _TYPES.get(type(value), "null")
-    return not kinds or kind in kinds or (kind == "integer" and "number" in kinds)
+    if not kinds:
+        return True
+    kind = _kind_of(value)
+    return kind in kinds or (kind == "integer" and "number" in kinds)
+
+
+def _kind_of(value: Any) -> str:
+    return _JSON_TYPES.get(type(value), "null")
 
 
 def _strict_json(text: str) -> Any:
     try:
         value = json.loads(text)
-        json.dumps(value, allow_nan=False)
+        json.dumps(value, allow_nan=False)  # Raises on NaN and infinity, which Python reads and JSON does not have.
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     return value
@@ -102,13 +125,29 @@ def _forms(rule: Any, root: Json, depth: int = 0) -> list[Json]:
     """A rule and its alternatives. A reference is followed only within the schema."""
     if not isinstance(rule, dict) or depth > _NESTING:
         return []
-    others = [other for key in ("anyOf", "oneOf", "allOf") if isinstance(rule.get(key), list) for other in rule[key]]
+    alternatives = []
+    for keyword in ("anyOf", "oneOf", "allOf"):
+        if isinstance(rule.get(keyword), list):
+            alternatives += rule[keyword]
     if str(rule.get("$ref")).startswith("#/"):
-        others.append(dig(root, *rule["$ref"].split("/")[1:]))
-    return [rule, *(form for other in others for form in _forms(other, root, depth + 1))]
+        path = rule["$ref"].removeprefix("#/").split("/")
+        alternatives.append(dig(root, *path))
+
+    forms = [rule]
+    for alternative in alternatives:
+        forms += _forms(alternative, root, depth + 1)
+    return forms
 
 
 def _kinds(forms: list[Json]) -> list[str]:
-    kinds = [kind for form in forms for kind in strings([form.get("type")]) or strings(form.get("type"))]
-    choices = [choice for form in forms if isinstance(form.get("enum"), list) for choice in form["enum"]]
-    return list(dict.fromkeys(kinds or [_TYPES.get(type(choice), "null") for choice in choices]))
+    """The JSON types that the forms name, or else those of their choices."""
+    named = []
+    of_choices: list[str] = []
+    for form in forms:
+        if isinstance(form.get("type"), str):
+            named.append(form["type"])
+        else:
+            named += strings(form.get("type"))
+        if isinstance(form.get("enum"), list):
+            of_choices += map(_kind_of, form["enum"])
+    return list(dict.fromkeys(named or of_choices))

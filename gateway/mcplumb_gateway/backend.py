@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mcplumb_gateway.cache import Cache
 from mcplumb_gateway.connection import Caller, Connection, Refusal
+from mcplumb_gateway.lists import LISTS
 from mcplumb_installer import checking
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
@@ -28,19 +29,13 @@ INSIDE = "MCPLUMB_BEHIND_GATEWAY"  # Set for every server, so that a gateway can
 CALL_SECONDS = 60.0
 RETRY_SECONDS = 30.0  # How long listing leaves a failed server alone. A call always tries it.
 
-# By kind of list: the capability, the method, and what identifies an item.
-LISTS = {
-    "tools": ("tools", "tools/list", "name"),
-    "prompts": ("prompts", "prompts/list", "name"),
-    "resources": ("resources", "resources/list", "uri"),
-    "resourceTemplates": ("resources", "resources/templates/list", "uriTemplate"),
-}
-_HELD: dict[str, offers.Kind] = {"tools": "tool", "prompts": "prompt"}  # The lists that a lock has digests of.
+_LOCKED_LISTS: dict[str, offers.Kind] = {"tools": "tool", "prompts": "prompt"}  # Those that a lock has digests of.
+_LIST_USED_BY = {"tools/call": "tools", "prompts/get": "prompts"}
 
 
 @dataclass
 class Audience:
-    """Whom the servers are run for."""
+    """Whoever the servers are run for: what they can do, and how they are told what happens."""
 
     capabilities: Json = field(default_factory=dict)
     client: Caller = field(default_factory=Caller)  # Gets the questions that belong to no request.
@@ -52,11 +47,24 @@ class Audience:
 
     @property
     def extensions(self) -> list[str]:
-        """Those of the protocol that servers are offered. A server may list other tools for each."""
+        """The protocol's extensions that servers are offered. A server may list other tools for each."""
         return sorted(dig(self.capabilities, "extensions") or ())
 
 
+class _Job(NamedTuple):
+    """The latest attempt to fetch one list."""
+
+    task: asyncio.Task[None]
+    began: float
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.began
+
+
 class Backend:
+    """One server: what is known of its lists, and its connection while it runs."""
+
     def __init__(self, host: Host, entry: Entry, audience: Audience) -> None:
         assert entry.server
         self.name = entry.name
@@ -64,24 +72,30 @@ class Backend:
         self.cache = Cache(host, entry)
         self.lock = checking.lock_for(host, entry)
         self.problem: Failure | None = None  # Why it last failed, until it has started again.
-        self.sensitive: set[str] = set()
+        self.sensitive: set[str] = set()  # The secrets that it was started with.
         self.connection: Connection | None = None
         self.subscriptions: dict[str, str] = {}  # By URI: what the client calls the resource.
-        self._host, self._entry, self._audience = host, entry, audience
-        self._jobs: dict[str, tuple[asyncio.Task[None], float]] = {}  # Each with when it began.
+        self._host = host
+        self._entry = entry
+        self._audience = audience
+        self._jobs: dict[str, _Job] = {}  # By kind of list.
         self._tasks = Tasks()
         self._closed = False
 
     @property
     def running(self) -> bool:
-        connection = self.connection
-        return bool(connection and connection.alive and not connection.in_doubt and self._jobs["tools"][0].done())
+        """Whether the server has started, has listed its tools and still answers."""
+        if self.connection is None or not self.connection.alive or self.connection.in_doubt:
+            return False
+        return self._jobs["tools"].task.done()
 
     @property
     def instructions(self) -> str:
-        """The server's own, unless they are withheld."""
-        text = self.cache.instructions
-        return text if all(map(self._is_approved, offers.items_of((), (), text))) else ""
+        """What the server asks a client to tell the model. Empty if that is withheld."""
+        items = offers.items_of(tools=(), prompts=(), instructions=self.cache.instructions)
+        if all(self._is_approved(item) for item in items):
+            return self.cache.instructions
+        return ""
 
     @property
     def withheld(self) -> Failure | None:
@@ -89,14 +103,15 @@ class Backend:
         lists = self.cache.lists
         tools = [tool for tool in lists.get("tools", ()) if not self.server.hides(tool["name"])]
         items = offers.items_of(tools, lists.get("prompts", ()), self.cache.instructions)
-        return self._withholding([item for item in items if not self._is_approved(item)])
+        unapproved = [item for item in items if not self._is_approved(item)]
+        return self._withholding(unapproved) if unapproved else None
 
     def withholds(self, kind: str, definition: Json) -> bool:
         """Whether an item of one of its lists is new or reworded since the server was locked."""
-        return kind in _HELD and not self._is_approved(offers.Item(_HELD[kind], definition))
+        return kind in _LOCKED_LISTS and not self._is_approved(offers.Item(_LOCKED_LISTS[kind], definition))
 
     async def request(self, method: str, params: Json, caller: Caller) -> Json:
-        """Raises a `Refusal` for the server's own error, and a masked `Failure` if there is no answer."""
+        """The server's result. Raises a `Refusal` for its own error, and a masked `Failure` if there is no answer."""
         connection = await self.connect()
         self._refuse_what_is_withheld(method, params)  # Only now, since starting it may have shown a change.
         try:
@@ -110,32 +125,41 @@ class Backend:
             raise self._report(error) from None
 
     async def connect(self, *, afresh: bool = False) -> Connection:
-        """With `afresh`, even a running server is asked for its tools."""
+        """The connection, once the server has started. With `afresh`, even a running server is asked for its tools."""
         if afresh or not self.running:
             await asyncio.wait([self.refresh("tools")])  # Which goes on for others if this caller gives up.
-        if self.problem or not self.connection:
-            raise self.problem or Failure("removed", f"{self.name}: the server's entry has changed", "Try again.")
+        if self.problem:
+            raise self.problem
+        if self.connection is None:
+            raise Failure("removed", f"{self.name}: the server's entry has changed", "Try again.")
         return self.connection
 
     def refresh(self, kind: str) -> asyncio.Task[None]:
         """Fetch a list again, unless that is under way. The tool list comes with starting the server."""
-        if kind not in self._jobs or self._jobs[kind][0].done():
-            work = self._start() if kind == "tools" and not self.running else self._fetch(kind)
-            self._jobs[kind] = self._tasks.spawn(work), time.monotonic()
-        return self._jobs[kind][0]
+        if kind in self._jobs and not self._jobs[kind].task.done():
+            return self._jobs[kind].task
+        if kind == "tools" and not self.running:
+            task = self._tasks.spawn(self._start())
+        else:
+            task = self._tasks.spawn(self._fetch(kind))
+        self._jobs[kind] = _Job(task, time.monotonic())
+        return task
 
     async def learn(self, kind: str, seconds: float) -> None:
         """Make a list known if that is cheap or necessary. One slow attempt holds up its callers only once."""
+        is_known = kind in self.cache.lists
+        is_cheap = self.running and kind != "tools"
         if self.problem:
-            if time.monotonic() - self._jobs["tools"][1] > RETRY_SECONDS:
+            if self._jobs["tools"].age > RETRY_SECONDS:
                 self.refresh("tools")
-        elif kind in self.cache.lists and not self.cache.suits(self._audience.extensions):
-            self.refresh("tools")
-        elif kind not in self.cache.lists or (self.running and kind != "tools"):
-            job = self.refresh(kind)
-            await asyncio.wait([job], timeout=self._jobs[kind][1] + seconds - time.monotonic())
+        elif is_known and not self.cache.suits(self._audience.extensions):
+            self.refresh("tools")  # The old list serves meanwhile.
+        elif is_cheap or not is_known:
+            task = self.refresh(kind)
+            await asyncio.wait([task], timeout=seconds - self._jobs[kind].age)
 
     async def close(self) -> None:
+        """End the server for good."""
         self._closed = True
         await self._tasks.cancel()
         await self._disconnect()
@@ -152,7 +176,8 @@ class Backend:
             trace = self._trace if self._audience.trace else None
             connection = Connection(launch, store.Tokens(self._host), self._audience.client, self._hear, trace)
             self.connection = connection
-            async with connection.session.within(self._patience(self.server.startup_timeout, default_timeout(launch))):
+            seconds = self._patience(self.server.startup_timeout, default_timeout(launch))
+            async with connection.session.within(seconds):
                 tools = await examine(connection.session, self._audience.capabilities)
         except Error as error:
             self.problem = self._report(error)
@@ -160,28 +185,36 @@ class Backend:
             return
         await connection.settle()
         self.problem = None
-        absent: dict[str, list[Json]] = {kind: [] for kind, (need, *_) in LISTS.items() if not connection.offers(need)}
-        self._store(connection, absent | {"tools": list(tools)})
-        for kind in self.cache.lists.keys() - {"tools", *absent}:
+
+        lists: dict[str, list[Json]] = {kind: [] for kind in LISTS if not connection.offers(LISTS[kind].capability)}
+        lists["tools"] = list(tools)
+        self._store(connection, lists)
+        for kind in self.cache.lists.keys() - lists.keys():
             self.refresh(kind)
         for uri in self.subscriptions:
             connection.subscribe(uri)
 
     async def _fetch(self, kind: str) -> None:
-        capability, method, key = LISTS[kind]
-        with suppress(Failure):  # It could not start, which is on record.
-            connection = self.connection if kind == "tools" and self.connection else await self.connect()
-            if kind != "tools" and not connection.offers(capability):
-                return
+        if kind == "tools" and self.connection:
+            connection = self.connection  # `connect` would wait for this very job.
+        else:
             try:
-                items = await connection.list_all(method, kind, key, CALL_SECONDS)
-            except Rejected:  # Many servers with resources know nothing of templates. A known list stays as it is.
-                items = self.cache.lists.get(kind, [])
-            except Error as error:
-                connection.in_doubt = True
-                self._report(error)
-                return
-            self._store(connection, {kind: items})
+                connection = await self.connect()
+            except Failure:
+                return  # It could not start, which is on record.
+
+        capability, method, key = LISTS[kind]
+        if kind != "tools" and not connection.offers(capability):
+            return
+        try:
+            items = await connection.list_all(method, kind, key, CALL_SECONDS)
+        except Rejected:  # Many servers with resources know nothing of templates. A known list stays as it is.
+            items = self.cache.lists.get(kind, [])
+        except Error as error:
+            connection.in_doubt = True
+            self._report(error)
+            return
+        self._store(connection, {kind: items})
 
     def _is_approved(self, item: offers.Item) -> bool:
         if self.lock is None or self.lock.approved is None:
@@ -190,18 +223,17 @@ class Backend:
         return offers.is_approved(self.lock.approved, masked, checking.local_folders(self._host))
 
     def _refuse_what_is_withheld(self, method: str, params: Json) -> None:
-        kind = {"tools/call": "tools", "prompts/get": "prompts"}.get(method, "")
+        if method not in _LIST_USED_BY:
+            return
+        kind = _LIST_USED_BY[method]
         for definition in self.cache.lists.get(kind, ()):
             if definition["name"] == params.get("name") and self.withholds(kind, definition):
-                failure = self._withholding([offers.Item(_HELD[kind], definition)])
-                assert failure
-                raise failure
+                raise self._withholding([offers.Item(_LOCKED_LISTS[kind], definition)])
 
-    def _withholding(self, items: list[offers.Item]) -> Failure | None:
-        """A model reads this, so it quotes nothing of the server's, not even a name."""
-        if not items:
-            return None
-        kinds = " and ".join(dict.fromkeys(item.kind.removesuffix("s") + "s" for item in items))
+    def _withholding(self, items: list[offers.Item]) -> Failure:
+        """Why these items are withheld. A model reads this, so it quotes nothing of the server's, not even a name."""
+        plurals = [item.kind.removesuffix("s") + "s" for item in items]
+        kinds = " and ".join(dict.fromkeys(plurals))
         problem = f"{self.name}: some of its {kinds} have changed since it was locked, and are withheld"
         hint = f"The user can review that with `mcp test {self._host.shell.quote(self.name)}`."
         return Failure("tools-changed", problem, hint)
@@ -210,7 +242,9 @@ class Backend:
         # As for the launcher, variables that were saved for a client that cannot pass them on count too.
         trial = checking.trial_of(self._host, self._entry._replace(launcher=True))
         launch, self.sensitive = checking.prepare(self._host, trial)
-        return replace(launch, env={**(launch.env or {}), INSIDE: "1"}) if isinstance(launch, Stdio) else launch
+        if isinstance(launch, Stdio):
+            return replace(launch, env={**(launch.env or {}), INSIDE: "1"})
+        return launch
 
     def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:
         instructions = connection.session.greeting.get("instructions")
@@ -220,14 +254,15 @@ class Backend:
             self._audience.on_change(kind)
 
     def _hear(self, notification: Json) -> None:
-        kinds = [k for k, (need, *_) in LISTS.items() if notification["method"] == f"notifications/{need}/list_changed"]
-        for kind in kinds:
+        changed = [kind for kind in LISTS if LISTS[kind].change_method == notification["method"]]
+        for kind in changed:
             self._tasks.spawn(self._fetch_again(kind))
-        if not kinds:
+        if not changed:
             self._audience.hear(self, notification)
 
     async def _fetch_again(self, kind: str) -> None:
-        await asyncio.wait([job for job, _ in self._jobs.values()])  # Those may have been answered before the change.
+        # A job that is under way may have been answered before the change.
+        await asyncio.wait([job.task for job in self._jobs.values()])
         if self.connection and self.connection.alive and kind in self.cache.lists:
             self.refresh(kind)
 
@@ -237,7 +272,10 @@ class Backend:
             await connection.close()
 
     def _patience(self, milliseconds: int | None, default: float) -> float:
-        return self._audience.timeout or (milliseconds / 1000 if milliseconds else default)
+        """How many seconds to wait, given the entry's own limit in milliseconds."""
+        if self._audience.timeout:
+            return self._audience.timeout
+        return milliseconds / 1000 if milliseconds else default
 
     def _trace(self, line: str) -> None:
         if self._audience.trace:
@@ -246,16 +284,19 @@ class Backend:
     def _report(self, error: Error) -> Failure:
         """Tell the audience of a failure, and give it in a form that is safe to show."""
         failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
-        channel = self.connection and self.connection.session.channel
+        stderr = failure.stderr
+        if not stderr and self.connection and self.connection.session.channel:
+            stderr = self.connection.session.channel.log()
         failure = Failure(
             failure.cause,
             mask(f"{self.name}: {failure.message}", self.sensitive),
             mask(failure.hint.replace(" NAME", f" {self._host.shell.quote(self.name)}"), self.sensitive),
-            tuple(mask(line, self.sensitive) for line in failure.stderr or (channel.log() if channel else ())),
+            tuple(mask(line, self.sensitive) for line in stderr),
         )
         self._audience.on_failure(failure)
         return failure
 
 
 async def learn_all(backends: Iterable[Backend], kind: str, seconds: float) -> None:
+    """Have several servers `learn` one kind of list side by side."""
     await asyncio.gather(*(backend.learn(kind, seconds) for backend in backends))

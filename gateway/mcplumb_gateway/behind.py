@@ -33,11 +33,13 @@ def check_entries(
 
     reports = checking.check_entries(host, entries, timeout=timeout, watcher=watcher, on_report=tell_unless_unfinished)
     for index, entry in enumerate(entries):
-        if entry.server and _is_answering_gateway(entry, reports[index]):
-            if problems := _problems_behind(host, entry.server, timeout, watcher):
-                detail = f"behind it, {' '.join(problems)}"
-                reports[index] = replace(reports[index], status="failed", cause="behind-gateway", detail=detail)
-            on_report(entry, reports[index])
+        if not _is_answering_gateway(entry, reports[index]):
+            continue
+        assert entry.server
+        if problems := _problems_behind(host, entry.server, timeout, watcher):
+            detail = f"behind it, {' '.join(problems)}"
+            reports[index] = replace(reports[index], status="failed", cause="behind-gateway", detail=detail)
+        on_report(entry, reports[index])
     return reports
 
 
@@ -69,5 +71,8 @@ def _option(gateway: Server, flag: str) -> list[str]:
     words = []
     for argument in gateway.args:
         word = literal(argument) or ""
-        words += word.split("=", 1) if word.startswith("--") else [word]
+        if word.startswith("--"):
+            words += word.split("=", 1)
+        else:
+            words.append(word)
     return [operand for word, operand in pairwise(words) if word == flag]

@@ -21,7 +21,7 @@ FRESH_SECONDS = 24 * 3600
 
 
 def identity(host: Host, entry: Entry) -> str:
-    """Changes with all that decides what runs, and not with how it is presented."""
+    """A digest of all that decides what runs. How the server is presented is no part of it."""
     assert entry.server
     assert entry.owner
     server = replace(entry.server.with_modes(None, {}), description="", timeout=None)
@@ -48,11 +48,7 @@ class Cache:
         # By project, since a server may offer other things in another folder.
         folder = host.cache_folder / "tools"
         self._path = folder / f"{_digest(str(host.root), entry.name)}.json"
-        with suppress(OSError):
-            stored = protocol.decode(self._path.read_bytes())
-            if dig(stored, "identity") == self.identity:
-                self.lists, self.instructions, self._saved_at = stored["lists"], stored["instructions"], stored["saved"]
-                self._extensions = stored.get("extensions", [])
+        self._load()
 
     def suits(self, extensions: list[str]) -> bool:
         """Whether the lists are recent, and were made for a client with these extensions of the protocol."""
@@ -61,23 +57,38 @@ class Cache:
     def update(
         self, lists: dict[str, list[Json]], instructions: str, extensions: list[str], secrets: set[str]
     ) -> list[str]:
-        """Returns the kinds of list that changed. One that quotes a secret is kept only in memory."""
+        """Take in what the server has just said, and give the kinds of list that changed."""
         changed = [kind for kind, items in lists.items() if self.lists.get(kind) != items]
         if changed or not self.suits(extensions) or instructions != self.instructions:
             self.lists = self.lists | lists
             self.instructions = instructions
             self._extensions = extensions
             self._saved_at = time.time()
-            stored = {
-                "identity": self.identity,
-                "saved": self._saved_at,
-                "extensions": extensions,
-                "instructions": mask_known(instructions, secrets),
-                "lists": {kind: items for kind, items in self.lists.items() if mask_known(items, secrets) == items},
-            }
-            with suppress(Error):  # Without the file, the next start is only slower.
-                replace_file(self._path, json.dumps(stored))
+            self._save(secrets)
         return changed
+
+    def _load(self) -> None:
+        try:
+            stored = protocol.decode(self._path.read_bytes())
+        except OSError:
+            return
+        if dig(stored, "identity") == self.identity:
+            self.lists = stored["lists"]
+            self.instructions = stored["instructions"]
+            self._saved_at = stored["saved"]
+            self._extensions = stored.get("extensions", [])
+
+    def _save(self, secrets: set[str]) -> None:
+        """A list that quotes a secret is kept only in memory."""
+        stored = {
+            "identity": self.identity,
+            "saved": self._saved_at,
+            "extensions": self._extensions,
+            "instructions": mask_known(self.instructions, secrets),
+            "lists": {kind: items for kind, items in self.lists.items() if mask_known(items, secrets) == items},
+        }
+        with suppress(Error):  # Without the file, the next start is only slower.
+            replace_file(self._path, json.dumps(stored))
 
 
 def _digest(*facts: object) -> str:

@@ -25,7 +25,9 @@ class Refusal(Error):
 
     def __init__(self, message: str, code: int = protocol.INVALID_PARAMS, data: Any = None) -> None:
         super().__init__(message)
-        self.error = {"code": code, "message": message} | ({} if data is None else {"data": data})
+        self.error: Json = {"code": code, "message": message}
+        if data is not None:
+            self.error["data"] = data
 
 
 class Caller(NamedTuple):
@@ -36,6 +38,8 @@ class Caller(NamedTuple):
 
 
 class Connection(Listener):
+    """A session with a server, which passes the server's questions and progress on to whoever is waiting for them."""
+
     wants_notifications = True
 
     def __init__(
@@ -60,9 +64,11 @@ class Connection(Listener):
 
     @property
     def alive(self) -> bool:
+        """Whether the process or the connection is still there. The server may have stopped answering even so."""
         return bool(self.session.channel and not self.session.channel.broken.done())
 
     def offers(self, capability: str) -> bool:
+        """Whether the server declared a capability, such as "prompts"."""
         return dig(self.session.greeting, "capabilities", capability) is not None
 
     async def request(self, method: str, params: Json, caller: Caller, seconds: float) -> Json:
@@ -83,15 +89,7 @@ class Connection(Listener):
         finally:
             del self._calls[id]
         self._note_answer()
-        if isinstance(result := reply.get("result"), dict):
-            meta = _end_to_end(result.pop("_meta", None))
-            return result | ({"_meta": meta} if meta else {})
-        code = dig(reply, "error", "code")
-        raise Refusal(
-            str(dig(reply, "error", "message") or "the server's reply has no result"),
-            code if isinstance(code, int) else protocol.INTERNAL_ERROR,
-            dig(reply, "error", "data"),
-        )
+        return _result_of(reply)
 
     async def list_all(self, method: str, kind: str, key: str, seconds: float) -> list[Json]:
         """The items on every page of a list, which may have to wait behind calls."""
@@ -102,18 +100,20 @@ class Connection(Listener):
             raise Failure("timeout", f"the server was silent for {seconds:g} s", "Check that it is healthy.") from None
 
     def tell(self, method: str, params: Json) -> None:
+        """Send a notification, without waiting for it to arrive."""
         if self.alive:
             self._in_background(lambda: self.session.send(protocol.notification(method, params)))
 
     def subscribe(self, uri: str) -> None:
+        """Ask to hear of a resource's changes, without waiting for the answer."""
         self._in_background(lambda: self.session.call("resources/subscribe", {"uri": uri}))
 
     async def responds(self) -> bool:
         """Whether the server still answers, if only with an error. The stateless era has no ping."""
-        probe = protocol.request("gateway-probe", "server/discover" if self.session.stateless else "ping", {})
         if not self.alive:
             return False
-        answer = self._tasks.spawn(self.session.exchange(probe))
+        method = "server/discover" if self.session.stateless else "ping"
+        answer = self._tasks.spawn(self.session.exchange(protocol.request("gateway-probe", method, {})))
         await asyncio.wait([answer], timeout=_PROBE_SECONDS)
         # The probe may be queued behind calls that are still within their time, and a restart would lose those.
         while self._calls and self.in_doubt and not answer.done():
@@ -125,7 +125,7 @@ class Connection(Listener):
         return self.alive and not self.in_doubt
 
     async def settle(self) -> None:
-        """Many servers ask for the client's roots as they start. No call should overtake the answer."""
+        """Wait until a new server's questions are answered. Many ask for roots, and no call should overtake that."""
         if self._questions:
             await asyncio.wait(self._questions.values(), timeout=_PROBE_SECONDS)
         if self._has_asked:
@@ -141,10 +141,12 @@ class Connection(Listener):
         # Nothing says which request a question belongs to, but the client is the same for all of them.
         caller = next(reversed(self._calls.values()), self._client)
         self._has_asked = True
-        asking = self._questions[request["id"]] = asyncio.ensure_future(caller.ask(request))
+        asking = asyncio.ensure_future(caller.ask(request))
+        self._questions[request["id"]] = asking
         try:
             with self._silence.excused():
-                return await asking | {"id": request["id"]}
+                reply = await asking
+            return reply | {"id": request["id"]}
         finally:
             self._questions.pop(request["id"], None)
 
@@ -171,6 +173,23 @@ class Connection(Listener):
         self._tasks.spawn(run())
 
 
+def _result_of(reply: Json) -> Json:
+    """The result that is passed on to the client. A server's error is raised as a `Refusal`."""
+    result = reply.get("result")
+    if not isinstance(result, dict):
+        code = dig(reply, "error", "code")
+        raise Refusal(
+            str(dig(reply, "error", "message") or "the server's reply has no result"),
+            code if isinstance(code, int) else protocol.INTERNAL_ERROR,
+            dig(reply, "error", "data"),
+        )
+    if meta := _end_to_end(result.pop("_meta", None)):
+        result["_meta"] = meta
+    return result
+
+
 def _end_to_end(meta: object) -> Json:
-    """Without the protocol's own keys, which describe one hop: its version, its capabilities and who is speaking."""
-    return {key: item for key, item in meta.items() if not key.startswith(META)} if isinstance(meta, dict) else {}
+    """`_meta` without the protocol's own keys, which describe one hop: its version, capabilities and speaker."""
+    if not isinstance(meta, dict):
+        return {}
+    return {key: item for key, item in meta.items() if not key.startswith(META)}

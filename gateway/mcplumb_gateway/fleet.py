@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from mcplumb_gateway.backend import LISTS, Audience, Backend
+from mcplumb_gateway.backend import Audience, Backend
 from mcplumb_gateway.cache import identity
+from mcplumb_gateway.lists import LISTS
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.naming import Narrowing
 from mcplumb_installer.checking import lock_for
@@ -31,7 +32,7 @@ from mcplumb_verifier.tasks import Tasks
 
 
 def modes_of(server: Server) -> set[Exposure]:
-    """Those that its tools can have, whatever they turn out to be."""
+    """The exposures that a server's tools can have, whatever they turn out to be."""
     default, by_tool = server.modes()
     modes = {default or "codemode", *by_tool.values()}
     if server.policy.ask_first and modes != {"hidden"}:
@@ -40,14 +41,21 @@ def modes_of(server: Server) -> set[Exposure]:
 
 
 def scripts_wanted(host: Host) -> bool:
-    """`autoEnableCodemode`, beside `mcpServers`. The project's overrules the user's."""
-    settings = [host.read(place.path).get(("autoEnableCodemode",)) for place in CANONICAL.places(host)]
-    return next((setting for setting in reversed(settings) if isinstance(setting, bool)), True)
+    """Whether scripts are offered: `autoEnableCodemode`, beside `mcpServers`. The project's overrules the user's."""
+    wanted = True
+    for place in CANONICAL.places(host):
+        setting = host.read(place.path).get(("autoEnableCodemode",))
+        if isinstance(setting, bool):
+            wanted = setting
+    return wanted
 
 
 class Fleet:
+    """The backends that one client gets in one project."""
+
     def __init__(self, folder: Path, audience: Audience, narrowing: Narrowing, client: str) -> None:
-        self.folder, self.narrowing = folder, narrowing
+        self.folder = folder
+        self.narrowing = narrowing
         self.backends: dict[str, Backend] = {}
         self.scripts_wanted = True
         self.ruling = Ruling()  # What the client does with our tools. One that we do not know may never ask.
@@ -65,13 +73,17 @@ class Fleet:
         return self._config_problems + [explain(failure) for failure in failures if failure]
 
     def follow_config(self) -> bool:
-        """Whether a file has changed. One that does not parse, as in mid-edit, leaves all as it was."""
+        """Take in any change to the files, and say whether there was one.
+
+        A file that does not parse, as in mid-edit, leaves all as it was.
+        """
         watched = [*self._stamps, *self._watched()]
         # Stamped before they are read, so that no edit can slip in between.
         stamps = {path: _stamp(path) for path in watched}
         if stamps == self._stamps:
             return False
-        self._stamps, self._host = stamps, Host(self.folder)
+        self._stamps = stamps
+        self._host = Host(self.folder)
         known = self._config_problems
         try:
             self._adopt(self._host)
@@ -83,6 +95,7 @@ class Fleet:
         return True
 
     async def close(self) -> None:
+        """End every server."""
         self._retire(self.backends)
         await asyncio.shield(self._closing.wait())
 
@@ -101,9 +114,12 @@ class Fleet:
         ruling = fronting.on_the_gateway(host, self._client) if self._client else Ruling()
         served: list[tuple[Entry, Server]] = []
         problems = []
-        for entry in (entry for entry in entries if self.narrowing.may_keep(entry.name, names) and self._fronts(entry)):
+        for entry in entries:
+            if not self.narrowing.may_keep(entry.name, names) or not self._fronts(entry):
+                continue
             if report := standing(host, entry):
-                problems += [explain(Error(f"{entry.name}: {report.detail}", report.hint))] if report.detail else []
+                if report.detail:
+                    problems.append(explain(Error(f"{entry.name}: {report.detail}", report.hint)))
                 continue
             assert entry.server
             terms = self._terms(host, entry)
@@ -119,16 +135,21 @@ class Fleet:
 
         backends = {entry.name: self._backend_for(host, entry, server) for entry, server in served}
         self._retire({name: old for name, old in self.backends.items() if backends.get(name) is not old})
-        self.backends, self._config_problems, self.scripts_wanted = backends, problems, scripts_wanted(host)
+        self.backends = backends
+        self._config_problems = problems
+        self.scripts_wanted = scripts_wanted(host)
         self.ruling = ruling
         for kind in LISTS:
             self._audience.on_change(kind)
 
     def _fronts(self, entry: Entry) -> bool:
-        if (server := entry.server) is None:
+        """Whether an entry is meant for this gateway at all."""
+        server = entry.server
+        if server is None:
             return True  # Its fault is worth reporting.
-        for_others = self._client and server.only_clients and self._client.id not in server.only_clients
-        return not (for_others or is_gateway(server) or modes_of(server) == {"hidden"})
+        if self._client and server.only_clients and self._client.id not in server.only_clients:
+            return False
+        return not is_gateway(server) and modes_of(server) != {"hidden"}
 
     def _terms(self, host: Host, entry: Entry) -> Restrictions:
         """All that holds a server back in the client that we serve."""
@@ -149,7 +170,7 @@ class Fleet:
         return bool(terms.confinements) or fronting.runs_outside(host, self._client, id, entry.server)
 
     def _backend_for(self, host: Host, entry: Entry, server: Server) -> Backend:
-        """One that is running goes on, under the new policy, unless its launch has changed."""
+        """An entry's backend. One that is running goes on, under the new policy, unless its launch has changed."""
         backend = self.backends.get(entry.name)
         if backend is None or backend.cache.identity != identity(host, entry):
             backend = Backend(host, entry, self._audience)

@@ -12,7 +12,7 @@ from mcplumb_installer.secrets.masks import mask
 from mcplumb_verifier.errors import Error, Failure
 
 MAX_BYTES = 256 * 1024  # Then it makes way for a new file, and replaces the one before.
-_LINE = 4000
+_LINE_CHARACTERS = 4000
 
 
 def explain(error: Error) -> str:
@@ -32,7 +32,8 @@ class _PrivateLog(RotatingFileHandler):
 
 def log(text: str) -> None:
     """Add a line. The file is open only meanwhile, because every client's gateway writes to it and may rotate it."""
-    printable = "".join(c if c.isprintable() else " " for c in mask(text)[:_LINE])
+    line = mask(text)[:_LINE_CHARACTERS]
+    printable = "".join(character if character.isprintable() else " " for character in line)
     path = log_path(Host())
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -16,6 +16,7 @@ _PUNCTUATION = re.compile(r"\W", re.ASCII)
 
 
 def full_name(server: str, item: str) -> str:
+    """The name of a server's tool or prompt behind the gateway, unless it is too long or taken."""
     return _PUNCTUATION.sub("_", f"mcp__{server}__{item}")
 
 
@@ -36,12 +37,16 @@ def unique_names(items: Sequence[tuple[str, str]]) -> list[str]:
 
 def may_own(server: str, name: str) -> bool:
     """Whether a name could be that of one of this server's items."""
-    return loosely(name).startswith(tuple(loosely(full_name(s, "")) for s in (server, server[:_SERVER_LENGTH])))
+    whole = loosely(full_name(server, ""))
+    shortened = loosely(full_name(server[:_SERVER_LENGTH], ""))
+    return loosely(name).startswith((whole, shortened))
 
 
 def _hashed(server: str, item: str) -> str:
     digest = hashlib.sha256(repr((server, item)).encode()).hexdigest()[:8]
-    return f"{full_name(server[:_SERVER_LENGTH], item)[: MAX_LENGTH - 9]}_{digest}"
+    ending = f"_{digest}"
+    name = full_name(server[:_SERVER_LENGTH], item)
+    return name[: MAX_LENGTH - len(ending)] + ending
 
 
 class Narrowing(NamedTuple):
@@ -52,27 +57,30 @@ class Narrowing(NamedTuple):
 
     @classmethod
     def from_options(cls, only: Sequence[str], exclude: Sequence[str]) -> "Narrowing":
-        """Each option may hold several patterns, with commas between them."""
+        """The narrowing that the options ask for. Each may hold several patterns, with commas between them."""
         return cls(_split(only), _split(exclude))
 
     def keeps(self, server: str, tool: str, name: str) -> bool:
+        """Whether a server's tool is wanted. `tool` is its own name, and `name` the one behind the gateway."""
         if not (self.only or self.exclude):
             return True
         names = server, tool, name, full_name(server, tool), f"mcp__{server}__{tool}"
-        return (not self.only or _any_match(self.only, names)) and not _any_match(self.exclude, names)
+        if _any_match(self.exclude, names):
+            return False
+        return not self.only or _any_match(self.only, names)
 
     def keeps_whole(self, server: str) -> bool:
+        """Whether a server is wanted as a whole, and not just for tools that are named."""
         return self.keeps(server, "\0", "\0")  # No pattern names this tool, so only a wildcard can match it.
 
     def may_keep(self, server: str, servers: Sequence[str]) -> bool:
         """False if the patterns alone show that none of a server's tools is wanted."""
-        if not self._replace(only=()).keeps_whole(server):
+        if not Narrowing(exclude=self.exclude).keeps_whole(server):
             return False
-        about_others = [other for other in servers if other != server]
-        return self.keeps_whole(server) or not all(
-            pattern in about_others or (any(may_own(s, pattern) for s in about_others) and not may_own(server, pattern))
-            for pattern in self.only
-        )
+        if self.keeps_whole(server):
+            return True
+        others = [other for other in servers if other != server]
+        return not all(_is_about_others(pattern, server, others) for pattern in self.only)
 
 
 EVERYTHING = Narrowing()
@@ -80,6 +88,13 @@ EVERYTHING = Narrowing()
 
 def _split(options: Sequence[str]) -> list[str]:
     return [pattern.strip() for option in options for pattern in option.split(",")]
+
+
+def _is_about_others(pattern: str, server: str, others: Sequence[str]) -> bool:
+    """Whether a pattern names another server, or tools that only another server can have."""
+    if pattern in others:
+        return True
+    return not may_own(server, pattern) and any(may_own(other, pattern) for other in others)
 
 
 def _any_match(patterns: Sequence[str], names: Sequence[str]) -> bool:

@@ -8,9 +8,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from mcplumb_gateway.backend import INSIDE, LISTS, Audience, Backend
+from mcplumb_gateway.backend import INSIDE, Audience, Backend
 from mcplumb_gateway.connection import Caller, Refusal
 from mcplumb_gateway.fleet import Fleet, modes_of
+from mcplumb_gateway.lists import LISTS
 from mcplumb_gateway.log import explain, log
 from mcplumb_gateway.materials import Materials
 from mcplumb_gateway.naming import EVERYTHING, Narrowing
@@ -37,7 +38,8 @@ _CAPABILITIES = {
 }
 _PASSED_ON = ("roots", "sampling", "elicitation", "extensions")  # Of the client's capabilities.
 _TASKS = f"{META}tasks"  # An extension whose requests name a task and no server, so that we could not route them.
-_KINDS = {method: kind for kind, (_, method, _) in LISTS.items()}
+_KINDS = {LISTS[kind].method: kind for kind in LISTS}  # By method: the kind of list that it asks for.
+_VERSIONS = [STATELESS_VERSION, *HANDSHAKE_VERSIONS]
 _ASKING = ("tools/call", "prompts/get", "resources/read")  # The requests during which a server may ask something.
 _FORWARDED = ("prompts/get", "resources/read", "resources/subscribe", "resources/unsubscribe", "completion/complete")
 _CACHEABLE = (*_KINDS, "resources/read", "server/discover")
@@ -48,13 +50,14 @@ def serve(folder: Path, narrowing: Narrowing = EVERYTHING, *, client: str = "", 
     if Host(folder).env.get(INSIDE):
         raise Error("The gateway does not run behind itself.", "Remove this entry from the canonical config.")
 
-    os.chdir(folder := folder.resolve())  # A relative path in a listing's settings is meant from there.
+    folder = folder.resolve()
+    os.chdir(folder)  # A relative path in a listing's settings is meant from there.
     make_room()
     signals.run(_Gateway(folder, narrowing, client, manage).run())
 
 
 def _end_stragglers() -> None:
-    """Threads cannot be cancelled. One that still waits for a handshake or a command ends when its process does."""
+    """Kill our remaining children. A thread cannot be cancelled, but one that waits for a process ends with it."""
     import psutil
 
     for child in psutil.Process().children(recursive=True):
@@ -63,9 +66,13 @@ def _end_stragglers() -> None:
 
 
 class _Gateway(StdioServer):
+    """The server that the client sees. It leads each request to the tools or the materials of the fleet."""
+
     def __init__(self, folder: Path, narrowing: Narrowing, client: str, manage: bool) -> None:
         super().__init__()
-        self._audience = Audience(hear=self._hear, on_change=self._on_change, on_failure=lambda f: log(explain(f)))
+        self._audience = Audience(
+            hear=self._hear, on_change=self._on_change, on_failure=lambda failure: log(explain(failure))
+        )
         self._fleet = Fleet(folder, self._audience, narrowing, client)
         self._materials = Materials(self._fleet)
         self._tools = Tools(self._fleet, self._announce, self._materials.note_links)
@@ -92,7 +99,8 @@ class _Gateway(StdioServer):
             _end_stragglers()
 
     async def take_request(self, request: Json) -> Json:
-        id, method, params = request["id"], request["method"], request.get("params") or {}
+        id, method = request["id"], request["method"]
+        params = request.get("params") or {}
         progress = partial(self._progress, dig(params, "_meta", "progressToken"))
         try:
             self._follow_config()
@@ -119,7 +127,7 @@ class _Gateway(StdioServer):
     async def _respond_statelessly(self, request: Json, version: str, caller: Caller) -> Json:
         method, params = request["method"], request["params"]
         if version != STATELESS_VERSION:
-            data = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version}
+            data = {"supported": _VERSIONS, "requested": version}
             raise Refusal("Unsupported protocol version", protocol.UNSUPPORTED_VERSION, data)
         self._note_capabilities(params["_meta"].get(f"{META}clientCapabilities"))
         if method == "subscriptions/listen":
@@ -128,34 +136,48 @@ class _Gateway(StdioServer):
             result = await self._rounds.run(params, partial(self._dispatch, method, params), caller.progress)
         else:
             result = await self._dispatch(method, params, caller)
-        lifetime = {"ttlMs": 0, "cacheScope": "private"} if method in _CACHEABLE else {}
-        return {"resultType": "complete"} | lifetime | result
+        defaults: Json = {"resultType": "complete"}
+        if method in _CACHEABLE:
+            defaults |= {"ttlMs": 0, "cacheScope": "private"}
+        return defaults | result
 
     async def _dispatch(self, method: str, params: Json, caller: Caller) -> Json:
         if method == "tools/call":
             return await self._tools.call(params, caller)
         if method in _FORWARDED:
             return await self._materials.forward(method, params, caller)
-        if kind := _KINDS.get(method):
-            self._last_listed.pop(kind, None)
-            await self._learn(kind)
-            self._last_listed[kind] = self._tools.listed() if kind == "tools" else self._list(kind)
-            return {kind: self._last_listed[kind]}
+        if method in _KINDS:
+            return await self._answer_list(_KINDS[method])
         if method == "initialize":
-            self._shook_hands, self._audience.client = True, Caller(self.ask)
-            self._note_capabilities(params.get("capabilities"))
-            wanted = params.get("protocolVersion")
-            version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
-            return self._introduction() | {"protocolVersion": version, "serverInfo": protocol.CLIENT_INFO}
+            return self._shake_hands(params)
         if method == "server/discover":
-            versions, meta = [STATELESS_VERSION, *HANDSHAKE_VERSIONS], {f"{META}serverInfo": protocol.CLIENT_INFO}
-            return self._introduction() | {"supportedVersions": versions, "_meta": meta}
+            meta = {f"{META}serverInfo": protocol.CLIENT_INFO}
+            return self._introduction() | {"supportedVersions": _VERSIONS, "_meta": meta}
         if method == "logging/setLevel":
-            if params.get("level") not in _LEVELS:
-                raise Refusal(f"The level must be one of {', '.join(_LEVELS)}")
-            self._level = params["level"]
-        elif method != "ping":
-            raise Refusal("Method not found", protocol.METHOD_NOT_FOUND)
+            return self._set_level(params)
+        if method == "ping":
+            return {}
+        raise Refusal("Method not found", protocol.METHOD_NOT_FOUND)
+
+    async def _answer_list(self, kind: str) -> Json:
+        self._last_listed.pop(kind, None)  # What we learn meanwhile is in the answer, and need not be announced.
+        await self._learn(kind)
+        items = self._tools.listed() if kind == "tools" else self._materials.declared(kind)
+        self._last_listed[kind] = items
+        return {kind: items}
+
+    def _shake_hands(self, params: Json) -> Json:
+        self._shook_hands = True
+        self._audience.client = Caller(self.ask)
+        self._note_capabilities(params.get("capabilities"))
+        wanted = params.get("protocolVersion")
+        version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
+        return self._introduction() | {"protocolVersion": version, "serverInfo": protocol.CLIENT_INFO}
+
+    def _set_level(self, params: Json) -> Json:
+        if params.get("level") not in _LEVELS:
+            raise Refusal(f"The level must be one of {', '.join(_LEVELS)}")
+        self._level = params["level"]
         return {}
 
     def _note_capabilities(self, capabilities: object) -> None:
@@ -166,12 +188,22 @@ class _Gateway(StdioServer):
         self._audience.capabilities = offered
 
     def _introduction(self) -> Json:
-        direct = [b for b in self._fleet.backends.values() if b.instructions and "direct" in modes_of(b.server)]
-        paragraphs = [f"About {backend.name}:\n{backend.instructions}" for backend in direct]
-        return {"capabilities": _CAPABILITIES} | ({"instructions": "\n\n".join(paragraphs)} if paragraphs else {})
+        """Our capabilities, and the instructions of the servers whose tools are declared."""
+        paragraphs = [
+            f"About {backend.name}:\n{backend.instructions}"
+            for backend in self._fleet.backends.values()
+            if backend.instructions and "direct" in modes_of(backend.server)
+        ]
+        introduction: Json = {"capabilities": _CAPABILITIES}
+        if paragraphs:
+            introduction["instructions"] = "\n\n".join(paragraphs)
+        return introduction
 
     async def _learn(self, kind: str) -> None:
-        await (self._tools.learn() if kind == "tools" else self._materials.learn(kind))
+        if kind == "tools":
+            await self._tools.learn()
+        else:
+            await self._materials.learn(kind)
 
     def _list(self, kind: str) -> list[Json]:
         return self._tools.declared() if kind == "tools" else self._materials.declared(kind)
@@ -191,14 +223,13 @@ class _Gateway(StdioServer):
         self.write(protocol.notification(method, params))
 
     async def _subscribe(self, id: Id, wanted: object) -> Json:
-        """Lasts until the client cancels it or goes."""
-        flags = {flag: True for flag in LIST_CHANGES if dig(wanted, flag)}
-        uris = []
+        """Answer `subscriptions/listen`, which lasts until the client cancels it or goes."""
+        agreed: Json = {flag: True for flag in LIST_CHANGES if dig(wanted, flag)}
         for uri in protocol.strings(dig(wanted, "resourceSubscriptions")):
             with suppress(Error):  # The acknowledgement leaves it out.
                 await self._materials.forward("resources/subscribe", {"uri": uri}, Caller())
-                uris.append(uri)
-        self._listeners[id] = agreed = flags | ({"resourceSubscriptions": uris} if uris else {})
+                agreed.setdefault("resourceSubscriptions", []).append(uri)
+        self._listeners[id] = agreed
         meta = {f"{META}subscriptionId": id}
         self.notify("notifications/subscriptions/acknowledged", {"notifications": agreed, "_meta": meta})
         try:
@@ -207,11 +238,13 @@ class _Gateway(StdioServer):
             del self._listeners[id]
         return {"_meta": meta}
 
-    def _broadcast(self, method: str, params: Json, flag: str) -> None:
+    def _broadcast(self, method: str, params: Json, topic: str = "") -> None:
+        """Notify the client. One of the stateless era hears only of a topic that it has subscribed to."""
         if self._shook_hands:
             self.notify(method, params)
-        for id, wanted in self._listeners.items():
-            if wanted.get(flag) is True or params.get("uri") in wanted.get(flag, ()):
+        for id, agreed in self._listeners.items():
+            subscription = agreed.get(topic, ())  # True for a list's changes, and the URIs for resources.
+            if subscription is True or params.get("uri") in subscription:
                 self.notify(method, params | {"_meta": {f"{META}subscriptionId": id}})
 
     def _progress(self, token: object, params: Json) -> None:
@@ -219,14 +252,16 @@ class _Gateway(StdioServer):
             self.notify("notifications/progress", params | {"progressToken": token})
 
     def _hear(self, backend: Backend, notification: Json) -> None:
+        """Pass on those of a server's notifications that concern the client."""
         method = notification["method"]
+        wanted_levels = _LEVELS[_LEVELS.index(self._level) :]
         match method, notification.get("params") or {}:
             case "notifications/resources/updated", {"uri": str(uri)}:
                 self._broadcast(method, {"uri": backend.subscriptions.get(uri, uri)}, "resourceSubscriptions")
-            case "notifications/message", {"level": level} as params if level in _LEVELS[_LEVELS.index(self._level) :]:
-                self._broadcast(method, {"logger": backend.name, **params}, "")
+            case "notifications/message", {"level": level} as params if level in wanted_levels:
+                self._broadcast(method, {"logger": backend.name, **params})
             case "notifications/elicitation/complete", dict(params):
-                self._broadcast(method, params, "")
+                self._broadcast(method, params)
 
     def _on_change(self, kind: str) -> None:
         if kind == "tools":
@@ -234,9 +269,13 @@ class _Gateway(StdioServer):
         asyncio.get_running_loop().call_soon(self._announce, kind)  # Once all that changes with it has.
 
     def _announce(self, kind: str) -> None:
-        if kind in self._last_listed and self._last_listed[kind] != (current := self._list(kind)):
+        """Tell the client if a list that it has fetched is now different."""
+        if kind not in self._last_listed:
+            return
+        current = self._list(kind)
+        if current != self._last_listed[kind]:
             self._last_listed[kind] = current
-            self._broadcast(f"notifications/{LISTS[kind][0]}/list_changed", {}, f"{LISTS[kind][0]}ListChanged")
+            self._broadcast(LISTS[kind].change_method, {}, LISTS[kind].change_flag)
 
     def _follow_config(self) -> None:
         if self._fleet.follow_config():

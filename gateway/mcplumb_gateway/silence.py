@@ -41,12 +41,15 @@ class Silence:
 
         def look() -> None:
             nonlocal next_look
-            is_excused = any(asked >= began for asked in self._excuses)
-            left = seconds if is_excused else max(began, self._since) + seconds - time.monotonic()
+            if any(asked >= began for asked in self._excuses):
+                left = seconds
+            else:
+                silent_for = time.monotonic() - max(began, self._since)
+                left = seconds - silent_for
             if left > 0:
                 next_look = loop.call_later(left, look)
             else:
-                limit.reschedule(loop.time())
+                limit.reschedule(loop.time())  # Which ends it now.
 
         async with asyncio.timeout(None) as limit:
             next_look = loop.call_later(seconds, look)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Tool(NamedTuple):
+    """One server's tool, under the name that it has behind the gateway."""
+
     name: str
     backend: Backend
     original: str  # Its name at its server.
@@ -33,17 +35,18 @@ class Tool(NamedTuple):
 
     @property
     def declarable(self) -> bool:
-        """Some model providers fail every request over one parameter with a name such as `$filter`."""
+        """Whether it may be declared. Some model providers fail every request over a parameter such as `$filter`."""
         return all(re.fullmatch(r"[\w.-]+", parameter, re.ASCII) for parameter in self.parameters)
 
 
 def parameters_of(definition: Json) -> Json:
+    """The schema of each of a tool's parameters, by name."""
     properties = dig(definition, "inputSchema", "properties")
     return properties if isinstance(properties, dict) else {}
 
 
 class Toolbox:
-    """Hidden, withheld and excluded tools are not in it, so that nothing can reach them.
+    """The tools on offer, by name. Hidden, withheld and excluded ones are left out, so that nothing can reach them.
 
     `ruling` is what the client does with the gateway's own tools. It is None where the user calls them in person.
     """
@@ -53,35 +56,44 @@ class Toolbox:
     ) -> None:
         offered = [(backend, tool) for backend in backends for tool in backend.cache.lists.get("tools", ())]
         self.tools: dict[str, Tool] = {}
-        self._spellings: dict[str, list[str]] = {}
+        self._spellings: dict[str, list[str]] = {}  # By a loosely spelled full name: the tools that it may mean.
         # Hidden tools take part in naming, so that the name of one never leads to another.
         names = unique_names([(backend.name, tool["name"]) for backend, tool in offered])
         for name, (backend, definition) in zip(names, offered, strict=True):
             original = definition["name"]
             self._spellings.setdefault(loosely(full_name(backend.name, original)), []).append(name)
             exposure = backend.server.exposure_of(original) or "codemode"
-            if backend.withholds("tools", definition):
+            if exposure == "hidden" or backend.withholds("tools", definition):
                 continue
-            if exposure != "hidden" and narrowing.keeps(backend.name, original, name):
-                tool = Tool(name, backend, original, _well_formed(definition) | {"name": name}, exposure)
-                declared_anyway = exposure == "direct" and not tool.declarable
-                tool = tool._replace(exposure="codemode") if declared_anyway else tool
-                if offered_as := _under(ruling, tool) if ruling else tool:
-                    self.tools[name] = offered_as
+            if not narrowing.keeps(backend.name, original, name):
+                continue
+            tool = Tool(name, backend, original, _well_formed(definition) | {"name": name}, exposure)
+            if exposure == "direct" and not tool.declarable:
+                tool = tool._replace(exposure="codemode")
+            if ruling is None:
+                self.tools[name] = tool
+            elif permitted := _under(ruling, tool):
+                self.tools[name] = permitted
 
     def find(self, name: str) -> Tool | None:
-        """By its name, or by its unshortened name in any case and punctuation if that leaves no doubt."""
-        candidates = [name] if name in self.tools else self._spellings.get(loosely(name), [])
+        """The tool of this name. Its unshortened name will do in any case and punctuation, if that leaves no doubt."""
+        if name in self.tools:
+            return self.tools[name]
+        candidates = self._spellings.get(loosely(name), [])
         return self.tools.get(candidates[0]) if len(candidates) == 1 else None
 
     def search(self, query: str, limit: int, among: Collection[Backend] = ()) -> list[Tool]:
-        """The best matches. With no words, the first tools."""
+        """The best matches, of all servers or `among` some. With no words, the first tools."""
         tools = list(self.tools.values())
         if query.strip():
-            exact = self.find(query.strip())
-            ranked = (tools[position] for position in self._ranking.search(query, len(tools) if among else limit))
-            tools = [exact] if exact else list(ranked)
-        return [tool for tool in tools if not among or tool.backend in among][:limit]
+            if exact := self.find(query.strip()):
+                tools = [exact]
+            else:
+                depth = len(tools) if among else limit  # The best may all be other servers'.
+                tools = [tools[position] for position in self._ranking.search(query, depth)]
+        if among:
+            tools = [tool for tool in tools if tool.backend in among]
+        return tools[:limit]
 
     @cached_property
     def _ranking(self) -> "Ranking":
@@ -99,7 +111,8 @@ def _under(ruling: Ruling, tool: Tool) -> Tool | None:
     # A client that allows only some of the gateway's tools, such as `tool_call`, says nothing about this one.
     if tool.name in ruling.policy.denied and not ruling.policy.denied.rest:
         return None
-    if not (tool.backend.server.asks_before(tool.original) or tool.name in ruling.policy.ask_first):
+    needs_confirming = tool.backend.server.asks_before(tool.original) or tool.name in ruling.policy.ask_first
+    if not needs_confirming:
         return tool
     if tool.declarable and tool.name in ruling.confirmed:
         return tool._replace(exposure="direct", asks=True)
@@ -107,7 +120,7 @@ def _under(ruling: Ruling, tool: Tool) -> Tool | None:
 
 
 def _well_formed(definition: Json) -> Json:
-    """A strict client drops the whole list over one malformed tool, and with it every other server's."""
+    """A definition without its malformed fields. A strict client drops every server's tools over one of those."""
     kinds = {"title": str, "description": str, "annotations": dict, "inputSchema": dict, "outputSchema": dict}
     tool: Json = {key: item for key, item in definition.items() if isinstance(item, kinds.get(key, object))}
     if dig(tool, "outputSchema", "type") != "object":

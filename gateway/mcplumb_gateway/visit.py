@@ -9,7 +9,7 @@ from mcplumb_gateway import arguments
 from mcplumb_gateway.backend import Audience, Backend
 from mcplumb_gateway.connection import Caller
 from mcplumb_gateway.naming import full_name
-from mcplumb_gateway.toolbox import Toolbox
+from mcplumb_gateway.toolbox import Tool, Toolbox
 from mcplumb_installer.checking import Watcher
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, near_miss
@@ -22,6 +22,8 @@ from mcplumb_verifier.protocol import Json
 
 
 class Survey(NamedTuple):
+    """The tools of the servers that started, and why the others did not."""
+
     toolbox: Toolbox
     problems: dict[str, Error]  # By server.
 
@@ -29,8 +31,13 @@ class Survey(NamedTuple):
 def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher: Watcher) -> Survey:
     """Start the servers side by side and list their tools, which also renews the gateway's cache."""
     audience = Audience(trace=watcher.trace, timeout=timeout)
-    problems = {entry.name: error for entry in entries if (error := _obstacle(host, entry))}
-    backends = [Backend(host, entry, audience) for entry in entries if entry.name not in problems]
+    problems = {}
+    backends = []
+    for entry in entries:
+        if obstacle := _obstacle(host, entry):
+            problems[entry.name] = obstacle
+        else:
+            backends.append(Backend(host, entry, audience))
     signals.run(try_each(backends))
     problems |= {backend.name: backend.problem for backend in backends if backend.problem}
     return Survey(Toolbox([backend for backend in backends if not backend.problem]), problems)
@@ -67,14 +74,7 @@ def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: flo
     async def visit() -> Json:
         try:
             await backend.connect()
-            toolbox = Toolbox([backend])
-            tools = {tool.original: tool for tool in toolbox.tools.values()}
-            if backend.server.hides(name) and name in (tool["name"] for tool in backend.cache.lists["tools"]):
-                command = host.shell.join(["mcp", "edit", entry.name, "--show", name])
-                raise Error(f"{name} is hidden.", f"`{command}` makes it usable again.")
-            if not (tool := tools.get(name) or toolbox.find(name) or toolbox.find(full_name(entry.name, name))):
-                hint = f"{near_miss(name, tools)}`mcp tools {entry.name}` shows them all."
-                raise Error(f"{entry.name} has no tool called {name}.", hint)
+            tool = _tool_named(host, backend, name)
             values = given if isinstance(given, dict) else arguments.typed(tool.definition, given)
             params = {"name": tool.original, "arguments": values}
             return await backend.request("tools/call", params, Caller(progress=progress))
@@ -88,12 +88,31 @@ def call(host: Host, entry: Entry, name: str, words: Sequence[str], timeout: flo
 
 
 def masked(data: Any, backend: Backend) -> Any:
-    """Only what is known to be secret: guessing would garble results, which are full of keys and page tokens."""
+    """`data` without the server's known secrets. Guessing would garble results, which are full of keys and tokens."""
     return mask_known(data, backend.sensitive)
 
 
+def _tool_named(host: Host, backend: Backend, name: str) -> Tool:
+    """A server's tool, by its own name or by the one that it has behind the gateway."""
+    listed = [definition["name"] for definition in backend.cache.lists["tools"]]
+    if name in listed and backend.server.hides(name):
+        command = host.shell.join(["mcp", "edit", backend.name, "--show", name])
+        raise Error(f"{name} is hidden.", f"`{command}` makes it usable again.")
+
+    toolbox = Toolbox([backend])
+    by_own_name = {tool.original: tool for tool in toolbox.tools.values()}
+    tool = by_own_name.get(name) or toolbox.find(name) or toolbox.find(full_name(backend.name, name))
+    if tool is None:
+        hint = f"{near_miss(name, by_own_name)}`mcp tools {backend.name}` shows them all."
+        raise Error(f"{backend.name} has no tool called {name}.", hint)
+    return tool
+
+
 def _obstacle(host: Host, entry: Entry) -> Error | None:
+    """Why a server may not be started, if there is a reason."""
     report = standing(host, entry)
-    if report and report.status == "disabled":
+    if report is None:
+        return None
+    if report.status == "disabled":
         return Error(f"{entry.name} is disabled.", f"Turn it on with `mcp enable {entry.name}`.")
-    return Error(f"{entry.name}: {report.detail}.", report.hint) if report else None
+    return Error(f"{entry.name}: {report.detail}.", report.hint)

@@ -11,29 +11,33 @@
     new Promise((resolve, reject) => {
       if (typeof options !== "object" || Array.isArray(options)) throw new TypeError("arguments must be an object");
       if (typeof subject !== "string") throw new TypeError("a name or a query must be a string");
-      post("ask", lastId + 1, kind, subject, options ?? {});
+      const id = ++lastId;
+      post("ask", id, kind, subject, options ?? {});
       const error = new Error(); // Made now, so that its stack has the line of the call.
-      waiting.set(++lastId, { resolve, reject: (message) => reject(Object.assign(error, { message })) });
+      waiting.set(id, { resolve, reject: (message) => reject(Object.assign(error, { message })) });
     });
 
   // Each of these would be `{}` in JSON, or an error.
   const legible = (_, item) => {
     if (item instanceof Map) return Object.fromEntries(item);
     if (item instanceof Set) return [...item];
-    return typeof item === "bigint" || item instanceof Error || item instanceof Promise ? String(item) : item;
+    if (typeof item === "bigint" || item instanceof Error || item instanceof Promise) return String(item);
+    return item;
   };
-  const show = (value) =>
-    typeof value === "string" || value instanceof Error ? String(value) : (stringify(value, legible) ?? String(value));
+  const show = (value) => {
+    if (typeof value === "string" || value instanceof Error) return String(value);
+    return stringify(value, legible) ?? String(value);
+  };
   const finish = () => post("done", waiting.size);
   const log = (...values) => post("console", values.map(show).join(" "));
 
   Object.assign(globalThis, {
     tools: new Proxy({}, {
-      // With a `then` or a `toJSON`, returning this object would call a tool.
-      get: (_, name) =>
-        typeof name === "symbol" || name === "then" || name === "toJSON"
-          ? undefined
-          : (args = {}) => ask("call", name, args),
+      get(_, name) {
+        // With a `then` or a `toJSON`, returning this object would call a tool.
+        if (typeof name === "symbol" || name === "then" || name === "toJSON") return undefined;
+        return (args = {}) => ask("call", name, args);
+      },
       ownKeys() {
         throw new TypeError("tools cannot be listed; use searchTools()");
       },
@@ -55,7 +59,9 @@
   const OFFSET = 1000;
   const run = async (code) => {
     try {
-      const result = await (0, eval)(`${"\n".repeat(OFFSET)}(async () => {${code}\n})`)();
+      const globalEval = eval; // Under another name, it shows the script none of our variables.
+      const script = globalEval(`${"\n".repeat(OFFSET)}(async () => {${code}\n})`);
+      const result = await script();
       if (result !== undefined) post("text", show(result));
       finish();
     } catch (error) {
@@ -69,11 +75,18 @@
   // Takes a line from the gateway, or nothing once the script has run as far as it can. The gateway reads no further
   // than the first "done" or "failed".
   return (line) => {
-    if (line === undefined) return waiting.size || post("failed", "the script awaits a promise that nothing will settle");
+    if (line === undefined) {
+      if (waiting.size === 0) post("failed", "the script awaits a promise that nothing will settle");
+      return;
+    }
     const [id, worked, value] = parse(line);
-    if (id === 0) return void run(value);
+    if (id === 0) {
+      run(value); // The first line brings the script itself.
+      return;
+    }
     const { resolve, reject } = waiting.get(id);
     waiting.delete(id);
-    worked ? resolve(value) : reject(value);
+    if (worked) resolve(value);
+    else reject(value);
   };
 })()

@@ -8,6 +8,7 @@ import sys
 
 
 def main(engine_folder: str, prelude: str, memory_bytes: int, busy_seconds: float) -> None:
+    """Hand each line from the gateway to the prelude, and let the script run as far as it then can."""
     sys.path.append(engine_folder)
     import _quickjs  # type: ignore[import-not-found]
 
@@ -31,6 +32,7 @@ def main(engine_folder: str, prelude: str, memory_bytes: int, busy_seconds: floa
 
 
 def send(line: str) -> None:
+    """Write one line to the gateway."""
     sys.stdout.buffer.write(line.encode() + b"\n")
     sys.stdout.buffer.flush()
 

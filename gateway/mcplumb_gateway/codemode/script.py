@@ -1,18 +1,18 @@
-"""Running a script: its options, its limits, what it asks of the gateway, and its output."""
+"""Running a script: its limits, what it asks of the gateway, and its output."""
 
 import asyncio
 import os
-import re
 import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcplumb_gateway import offer
 from mcplumb_gateway.codemode import engine_folder
+from mcplumb_gateway.codemode.options import OUTPUT_CHARACTERS, Options, options_of
 from mcplumb_gateway.log import explain
 from mcplumb_verifier import protocol
 from mcplumb_verifier.errors import Error
@@ -21,13 +21,11 @@ from mcplumb_verifier.protocol import Json
 from mcplumb_verifier.tasks import Tasks
 
 MEMORY_BYTES = 256 * MIB
-BUSY_SECONDS = 10.0  # How long it may compute without waiting for a tool, unless it sets its own timeout.
-OUTPUT_CHARACTERS = 16 * MIB
 MESSAGES = 100_000  # Outputs and calls.
 PARALLEL_CALLS = 100  # Others wait their turn.
-UNFINISHED_CALLS, UNFINISHED_BYTES = 5000, 64 * MIB
-_OPTIONS = {"timeout_ms": (300_000, 3_600_000), "max_output_tokens": (10_000, OUTPUT_CHARACTERS // 4)}  # Default, most.
-_CHARACTERS_PER_TOKEN = 4
+UNFINISHED_CALLS = 5000
+UNFINISHED_BYTES = 64 * MIB
+_FAILURE_CHARACTERS = 2000
 
 if sys.platform == "win32":
     _KILL = signal.SIGTERM  # There it cannot be caught.
@@ -38,29 +36,10 @@ else:
 Serve = Callable[[str, str, Json], Awaitable[Any]]
 
 
-class Options(NamedTuple):
-    seconds: float
-    busy_seconds: float
-    characters: int
-
-
-def options_of(code: str) -> Options:
-    line = re.match(r"\s*//[ \t]*@options:(.*)", code.removeprefix("\ufeff"))
-    given = protocol.decode(line[1]) if line else {}
-    if not isinstance(given, dict) or given.keys() - _OPTIONS.keys():
-        raise Error(f"@options takes a JSON object with {' and '.join(_OPTIONS)}")
-    chosen = {key: given.get(key, default) for key, (default, _) in _OPTIONS.items()}
-    for key, (_, most) in _OPTIONS.items():
-        if type(chosen[key]) is not int or not 1 <= chosen[key] <= most:
-            raise Error(f"{key} must be a whole number from 1 to {most}")
-    seconds = chosen["timeout_ms"] / 1000
-    busy_seconds = seconds if "timeout_ms" in given else BUSY_SECONDS
-    return Options(seconds, busy_seconds, chosen["max_output_tokens"] * _CHARACTERS_PER_TOKEN)
-
-
 async def run_script(code: str, serve: Serve) -> Json:
     """A tool result with what the script output, even if it then failed."""
-    options, started = options_of(code), time.monotonic()
+    options = options_of(code)
+    started = time.monotonic()
     script = _Script(serve)
     failure = ""
     try:
@@ -71,25 +50,39 @@ async def run_script(code: str, serve: Serve) -> Json:
     except Error as error:
         failure = error.message
 
-    texts = script.texts
-    if len(texts) > 1:
-        texts = [f"==> text {number}/{len(texts)} <==\n{text}" for number, text in enumerate(texts, 1)]
-    parts = [*texts, *(["<console_output>", *script.console, "</console_output>"] if script.console else [])]
-    output = [f"Script {'failed' if failure else 'completed'} in {time.monotonic() - started:.2f} s"]
-    output += [_shortened("\n".join(parts), options.characters)] if parts else []
-    output += [f"Calls not awaited, and so cancelled: {script.abandoned}"] if script.abandoned else []
-    output += [f"Script error: {_shortened(failure, 2000)}"] if failure else []
-    result = offer.text("\n".join(output), failed=bool(failure))
-    return result | {"content": result["content"] + script.images}
+    ending = "failed" if failure else "completed"
+    lines = [f"Script {ending} in {time.monotonic() - started:.2f} s"]
+    if output := _output_of(script):
+        lines.append(_shortened("\n".join(output), options.characters))
+    if script.abandoned:
+        lines.append(f"Calls not awaited, and so cancelled: {script.abandoned}")
+    if failure:
+        lines.append(f"Script error: {_shortened(failure, _FAILURE_CHARACTERS)}")
+    result = offer.text("\n".join(lines), failed=bool(failure))
+    result["content"] += script.images
+    return result
+
+
+def _output_of(script: "_Script") -> list[str]:
+    """Its texts, numbered if there are several, and then what it logged."""
+    parts = list(script.texts)
+    if len(parts) > 1:
+        parts = [f"==> text {number}/{len(parts)} <==\n{text}" for number, text in enumerate(parts, 1)]
+    if script.console:
+        parts += ["<console_output>", *script.console, "</console_output>"]
+    return parts
 
 
 def _shortened(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    return f"{text[: limit // 2]}\n[... {len(text) - limit} characters left out ...]\n{text[-(limit // 2) :]}"
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - limit} characters left out ...]\n{text[-half:]}"
 
 
 class _Script:
+    """One run of a script in the sandbox, and what it has output."""
+
     def __init__(self, serve: Serve) -> None:
         self.texts: list[str] = []
         self.console: list[str] = []
@@ -98,23 +91,28 @@ class _Script:
         self._serve = serve
         self._calls = Tasks()
         self._turns = asyncio.Semaphore(PARALLEL_CALLS)
-        self._unfinished = self._unfinished_bytes = 0
+        self._unfinished = 0
+        self._unfinished_bytes = 0
+        self._output_characters = 0
 
     async def run(self, code: str, options: Options) -> None:
-        folder, pipe = Path(__file__).parent, asyncio.subprocess.PIPE
-        arguments = (folder / "prelude.js").read_text(encoding="utf-8"), str(MEMORY_BYTES), str(options.busy_seconds)
+        folder = Path(__file__).parent
+        prelude = (folder / "prelude.js").read_text(encoding="utf-8")
+        program = [sys.executable, "-I", "-S", str(folder / "sandbox.py")]
+        arguments = [str(engine_folder()), prelude, str(MEMORY_BYTES), str(options.busy_seconds)]
         # The engine has no way to the environment, and the process has none besides what Python may need to start.
         env = {key: os.environ[key] for key in ("SYSTEMROOT", "LD_LIBRARY_PATH") if key in os.environ}
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", folder / "sandbox.py", str(engine_folder()), *arguments),
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
+            *program,
+            *arguments,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
             env=env,
             limit=MESSAGE_BYTES,
         )
         try:
-            await self._send(0, True, code)
+            await self._send(0, code)
             await self._follow(options)
         finally:
             if self._process.returncode is None:
@@ -124,9 +122,9 @@ class _Script:
             await self._process.communicate()
 
     async def _follow(self, options: Options) -> None:
+        """Act on each of the sandbox's messages until the script ends."""
         assert self._process.stdout
         assert self._process.stderr
-        output = 0
         for _ in range(MESSAGES):
             try:
                 line = await self._process.stdout.readline()
@@ -139,42 +137,49 @@ class _Script:
                 case ["failed", str(reason)]:
                     raise Error(reason)
                 case ["ask", int(id), str(function), str(subject), dict(arguments)]:
-                    self._hold(1, len(line))
+                    self._count_call(len(line))
                     self._calls.spawn(self._answer(id, function, subject, arguments, len(line)))
-                    continue
                 case ["text", str(text)]:
                     self.texts.append(text)
+                    self._count_output(text)
                 case ["console", str(text)]:
                     self.console.append(text)
-                case ["image", str(kind), str(text)]:
-                    self.images.append({"type": "image", "mimeType": kind, "data": text})
-                case _ if line.endswith(b"\n"):
+                    self._count_output(text)
+                case ["image", str(kind), str(data)]:
+                    self.images.append({"type": "image", "mimeType": kind, "data": data})
+                    self._count_output(data)
+                case _ if line.endswith(b"\n"):  # A whole line, so the sandbox is still there.
                     raise Error("a tool's arguments must be an object")
-                case _ if b"Timeout" in await self._process.stderr.read():
+                case _ if b"Timeout" in await self._process.stderr.read():  # From its watchdog.
                     raise Error(f"the script computed for more than {options.busy_seconds:g} s")
                 case _:
                     raise Error("the script engine ended unexpectedly")
-            if (output := output + len(text)) > OUTPUT_CHARACTERS:
-                raise Error(f"the script output more than {OUTPUT_CHARACTERS} characters")
         raise Error(f"the script made more than {MESSAGES} outputs and calls")
 
     async def _answer(self, id: int, function: str, subject: str, arguments: Json, size: int) -> None:
         try:
             async with self._turns:
-                await self._send(id, True, await self._serve(function, subject, arguments))
+                await self._send(id, await self._serve(function, subject, arguments))
         except Error as error:
-            await self._send(id, False, explain(error))
-        self._hold(-1, -size)
+            await self._send(id, explain(error), worked=False)
+        self._unfinished -= 1
+        self._unfinished_bytes -= size
 
-    def _hold(self, calls: int, size: int) -> None:
-        self._unfinished += calls
+    def _count_call(self, size: int) -> None:
+        self._unfinished += 1
         self._unfinished_bytes += size
-        if calls > 0 and (self._unfinished > UNFINISHED_CALLS or self._unfinished_bytes > UNFINISHED_BYTES):
+        if self._unfinished > UNFINISHED_CALLS or self._unfinished_bytes > UNFINISHED_BYTES:
             raise Error(f"more than {UNFINISHED_CALLS} calls, or {UNFINISHED_BYTES // MIB} MiB of them, are unfinished")
 
-    async def _send(self, *message: object) -> None:
+    def _count_output(self, text: str) -> None:
+        self._output_characters += len(text)
+        if self._output_characters > OUTPUT_CHARACTERS:
+            raise Error(f"the script output more than {OUTPUT_CHARACTERS} characters")
+
+    async def _send(self, id: int, value: object, *, worked: bool = True) -> None:
+        """Give the sandbox the answer to a call, or with the id 0 the script itself."""
         assert self._process.stdin
         with suppress(ConnectionError):  # It has ended, and its output says why.
             if not self._process.stdin.is_closing():
-                self._process.stdin.write(protocol.encode(message) + b"\n")
+                self._process.stdin.write(protocol.encode([id, worked, value]) + b"\n")
                 await self._process.stdin.drain()

@@ -14,6 +14,8 @@ class AddLine(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A kind of address that opens a client and has it add the server in the query."""
+
     client: str  # Its id. Empty for a program that mcplumb does not write to, whose entries are the usual JSON.
     title: str
     pattern: str  # Everything before the query.

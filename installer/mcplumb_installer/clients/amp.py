@@ -9,7 +9,7 @@ from mcplumb_installer.clients.dialect import BASIC, Dialect
 from mcplumb_installer.clients.renaming import Renaming
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, rules_in_list, spelled_rules
 from mcplumb_installer.clients.rules import Rule, Verdict, unreadable
-from mcplumb_installer.clients.settings import Subject, where
+from mcplumb_installer.clients.settings import Subject, records_at, where
 from mcplumb_installer.clients.spelling import UNDERSCORES
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
@@ -44,7 +44,8 @@ class AmpRules(Rulebook):
         for document in self.documents(host, subject):
             if document.get(_ENABLED.keys):
                 enabled = [rule.tools for rule in rules_in_list(host, document, _ENABLED, subject.name)]
-                tools |= Tools() if "*" in enabled else Tools.all_but(enabled)
+                if "*" not in enabled:
+                    tools |= Tools.all_but(enabled)
         return tools
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
@@ -59,11 +60,11 @@ class AmpRules(Rulebook):
 
 def _permissions(host: Host, document: Document, server: str) -> Iterator[Rule]:
     place = where(host, document, _PERMISSIONS)
-    records = document.get(_PERMISSIONS) or []
-    for record in records if isinstance(records, list) else [None]:
-        if not isinstance(record, dict) or not isinstance(tool := record.get("tool"), str):
+    for record in records_at(document, _PERMISSIONS):
+        if not isinstance(record, dict) or not isinstance(record.get("tool"), str):
             yield unreadable(place)
             continue
+        tool = record["tool"]
         verdict = _ACTIONS.get(str(record.get("action")))
         is_outright = verdict and not (record.get("matches") or record.get("context"))
         proviso = "" if is_outright else f"the rule for {tool} among {place}, which depends on the call"

@@ -9,8 +9,10 @@ from mcplumb_installer.server import Server
 
 
 class AntigravityDialect(Dialect):
+    """It reads an empty list of enabled tools as no list at all."""
+
     def take(self, raw: Raw) -> Server:
-        if not raw.get("enabledTools"):  # Here an empty list allows every tool.
+        if not raw.get("enabledTools"):
             raw.pop("enabledTools", None)
         return super().take(raw)
 

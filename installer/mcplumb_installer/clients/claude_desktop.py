@@ -14,10 +14,12 @@ from mcplumb_installer.host import Host
 
 
 def _folder(host: Host) -> Path:
+    usual = host.app_config / "Claude"
+    if host.platform != "win32":
+        return usual
     # The packaged Windows build reads a private copy of the usual folder.
     packages = host.folder("LOCALAPPDATA", "AppData/Local") / "Packages"
-    packaged = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if host.platform == "win32" else []
-    return packaged[0] if packaged else host.app_config / "Claude"
+    return min(packages.glob("Claude_*/LocalCache/Roaming/Claude"), default=usual)
 
 
 class Toggles(Rulebook):

@@ -20,6 +20,8 @@ _KEYS = BASIC | {"cwd": "cwd", "disabled": "disabled", "timeout": "timeout"}
 
 
 class ClineDialect(Dialect):
+    """It also reads the nested `transport` and the `transportType` of Cline's other releases."""
+
     def take(self, raw: Raw) -> Server:
         raw.pop("oauth", None)  # Live tokens.
         if isinstance(raw.get("transport"), dict):

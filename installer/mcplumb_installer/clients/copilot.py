@@ -10,7 +10,7 @@ from mcplumb_installer.clients.renaming import Renaming
 from mcplumb_installer.clients.rulebook import Rulebook, always
 from mcplumb_installer.clients.rules import Rule
 from mcplumb_installer.clients.server_lists import kept_out_by
-from mcplumb_installer.clients.settings import Subject
+from mcplumb_installer.clients.settings import Subject, items_at
 from mcplumb_installer.clients.signs import Signs
 from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.files.documents import Keys
@@ -27,6 +27,8 @@ _WITHHELD = (
 
 
 class CopilotDialect(Dialect):
+    """It also reads the `oauth` object that Claude Code writes."""
+
     def take(self, raw: Raw) -> Server:
         if client_id := take_key(raw, "oauth.clientId"):
             raw.setdefault("oauthClientId", client_id)
@@ -37,7 +39,9 @@ class CopilotDialect(Dialect):
     def write(self, server: Server) -> Raw:
         # Its own edits add `tools` and `args` to every entry, which `sync` would take for the user's.
         raw = super().write(server)
-        return raw and raw | {"tools": raw.get("tools", ["*"])}
+        if raw:
+            raw.setdefault("tools", ["*"])
+        return raw
 
 
 DIALECT = CopilotDialect(
@@ -96,8 +100,7 @@ class Approvals(Rulebook):
         document = host.read(self.files(host)[0])
         rules = []
         for folder in (host.root, *host.root.parents):
-            approvals = document.get(("locations", str(folder), "tool_approvals"))
-            for approval in approvals if isinstance(approvals, list) else ():
+            for approval in items_at(document, ("locations", str(folder), "tool_approvals")):
                 if _is_about(approval, subject.name):
                     rules.append(Rule("allow", str(approval.get("toolName") or "*")))
         return rules
@@ -108,8 +111,10 @@ class Approvals(Rulebook):
 
         document = host.read(self.files(host)[0])
         locations = document.get(("locations",))
+        if not isinstance(locations, dict):
+            return []
         edits = []
-        for folder in locations if isinstance(locations, dict) else ():
+        for folder in locations:
             if renaming.project in (None, Path(folder)):
                 edits += renaming.in_records(document, ("locations", folder, "tool_approvals"), renamed)
         return edits

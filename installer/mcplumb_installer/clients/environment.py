@@ -33,14 +33,14 @@ _LONGEST_SCRIPT = 2**16
 
 
 def needed_anywhere(server: Server) -> list[str]:
-    """Those that a local server needs on any machine that has them."""
+    """The variables that a local server needs on any machine that has them."""
     words = [literal(word) or "" for word in (server.command, *server.args)]
     opens_a_window = any(re.search(_OPENS_A_WINDOW, word) for word in words) and "--headless" not in words
     return list(_FOR_A_WINDOW) if opens_a_window and _program(server) not in _CONTAINERS else []
 
 
 def needed_on_some_machines(server: Server) -> list[str]:
-    """Those that its runner needs on a machine that is set up with them, such as one behind a proxy."""
+    """The variables that its runner needs on a machine that is set up with them, such as one behind a proxy."""
     program = _program(server)
     if program in _DOWNLOADERS:
         return list(_FOR_A_DOWNLOAD)
@@ -48,7 +48,7 @@ def needed_on_some_machines(server: Server) -> list[str]:
 
 
 def read_by_commands(server: Server, root: Path, *, only_under_root: bool = False) -> list[str]:
-    """Those that the commands in its entry read, such as a helper for headers, or that a script that they name does."""
+    """The variables that an entry's commands read, such as a helper for headers, or the scripts that they name."""
     commands = [server.headers_helper, *(ref.name for ref in server.references() if ref.kind == "command")]
     texts = list(filter(None, commands))
     for word in re.findall(r"""[^\s"';|&]+""", " ".join(texts)):
@@ -58,7 +58,7 @@ def read_by_commands(server: Server, root: Path, *, only_under_root: bool = Fals
 
 
 def passed_through(server: Server) -> list[str]:
-    """Those of its needs that an entry hands on as they are. That is plumbing, and no part of the server."""
+    """The needed variables that an entry hands on as they are. That is plumbing, and no part of the server."""
     handed_on = {name for name, text in server.env.items() if text == (Ref(name),)}
     if not handed_on:
         return []

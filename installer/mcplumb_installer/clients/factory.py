@@ -10,8 +10,10 @@ _OAUTH = {"client_id": "oauth.clientId", "client_secret": "oauth.clientSecret", 
 
 
 class FactoryDialect(Dialect):
+    """It reads an empty list of enabled tools as no list at all."""
+
     def take(self, raw: Raw) -> Server:
-        if not raw.get("enabledTools"):  # Here an empty list allows every tool.
+        if not raw.get("enabledTools"):
             raw.pop("enabledTools", None)
         return super().take(raw)
 

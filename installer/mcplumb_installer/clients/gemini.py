@@ -64,17 +64,23 @@ def _has_its_restrictions(sample: Sample) -> bool:
     return any(map(sample.document.get, (("tools", "exclude"), ("mcp", "excluded"), ("mcp", "allowed"))))
 
 
-def excluded(host: Host, place: Place) -> list[tuple[Path, Keys]]:
+def _off_lists(host: Host, place: Place) -> list[tuple[Path, Keys]]:
     return [(place.path, ("mcp", "excluded"))]
 
 
 def _trusts(host: Host) -> bool:
-    rules = host.read(_folder(host) / "trustedFolders.json").data
-    trusted = [Path(p).parent if rule == "TRUST_PARENT" else p for p, rule in rules.items() if rule != "DO_NOT_TRUST"]
+    trusted = []
+    for folder, rule in host.read(_folder(host) / "trustedFolders.json").data.items():
+        if rule == "TRUST_PARENT":
+            trusted.append(Path(folder).parent)
+        elif rule != "DO_NOT_TRUST":
+            trusted.append(Path(folder))
     return host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(host.root.is_relative_to, trusted))
 
 
 class Gemini(Client):
+    """Gemini CLI, which turns servers off by lists and by a file of switches, all regardless of case."""
+
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         def names(path: Path, key: str) -> list[str]:
             return [other.strip().lower() for other in listed(host, [path], ("mcp", key))]
@@ -116,7 +122,7 @@ GEMINI = Gemini(
     refuses=("trailing comma",),
     passes=f"(?i)(?!({_FILTERED})$).*",
     corrupts=r"\$",  # It expands the result a second time.
-    off_lists=excluded,
+    off_lists=_off_lists,
     writes_off_list=True,
     folder_trust=FolderTrust(_trusts, ("user", "project")),
     loader=Loader(honours=("httpUrl",), strings_only=True, variables=lambda host: names_in_env_files(host, ".gemini")),

@@ -12,12 +12,14 @@ from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL, template
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import Ref, Value, value
+from mcplumb_installer.values import Ref, filled, value
 
 _REFUSED = r"(?i)PATH|PATHEXT|PYTHON(PATH|HOME)|NODE_OPTIONS|(LD|DYLD)_\w+|TE?MP|RUBYOPT|CLASSPATH"
 
 
 class GooseDialect(Dialect):
+    """A server is one kind of extension, and `env_keys` lists the variables that it gets."""
+
     def take(self, raw: Raw) -> Server:
         if raw.get("type") in ("builtin", "platform", "frontend", "inline_python"):
             raise NotAServer("it is one of Goose's own extensions")
@@ -32,24 +34,26 @@ class GooseDialect(Dialect):
         if not server.remote:
             return replace(server, env={name: value(Ref(name)) for name in forwarded} | dict(server.env))
 
-        defined = take_key(raw, "envs", dict) or {}
-
-        def filled(text: Value) -> Value:
-            return value(*(str(defined[p.name]) if isinstance(p, Ref) and p.name in defined else p for p in text))
-
-        return server.map_values(filled)
+        # For a remote server, `envs` only defines the variables in its address and headers.
+        defined = {name: str(content) for name, content in (take_key(raw, "envs", dict) or {}).items()}
+        return server.map_values(lambda text: filled(text, defined))
 
     def write(self, server: Server) -> Raw:
         raw = super().write(server)
         if not raw:
             return raw
-        forwarded = [key for key, text in server.env.items() if text == (Ref(key),)]
-        if names := [ref.name for ref in server.references()] if server.remote else forwarded:
+        if server.remote:
+            names = [ref.name for ref in server.references()]
+        else:
+            names = [key for key, text in server.env.items() if text == (Ref(key),)]
+        if names:
             raw["env_keys"] = names
         return {"description": "", "enabled": True} | raw
 
 
 class Goose(Client):
+    """Goose, whose entries repeat their names."""
+
     def named(self, name: str, raw: Raw) -> Raw:
         return {"name": name} | raw
 

@@ -13,7 +13,7 @@ from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, spelled_rules
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, strictest_first, unreadable
-from mcplumb_installer.clients.settings import Subject, texts_at, where
+from mcplumb_installer.clients.settings import Subject, records_at, texts_at, where
 from mcplumb_installer.clients.spelling import UNDERSCORES, Spelling
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
@@ -23,6 +23,8 @@ from mcplumb_installer.server import Server
 
 
 class GrokDialect(Dialect):
+    """It takes a bearer token from a variable, as Codex does."""
+
     def take(self, raw: Raw) -> Server:
         return with_bearer(super().take(raw), raw, "bearer_token_env_var")
 
@@ -42,6 +44,8 @@ _PERMISSIONS = [
 
 
 class GrokRules(Rulebook):
+    """Lists of disabled tools, lists of permissions and a list of rules as objects. The strictest wins."""
+
     def rules(self, host: Host, subject: Subject) -> list[Rule]:
         document, keys = host.read(_file(host)), (_DISABLED, subject.name)
         disabled = [Rule("deny", tool) for tool in texts_at(document, keys)]
@@ -56,17 +60,15 @@ class GrokRules(Rulebook):
                 return record
             return record | {"pattern": renaming.of_rule(_BARE, record["pattern"])}
 
-        edits = super().follow(host, renaming) + renaming.in_table(
-            host.read(_file(host)), (_DISABLED,), renaming.of_name
-        )
+        edits = super().follow(host, renaming)
+        edits += renaming.in_table(host.read(_file(host)), (_DISABLED,), renaming.of_name)
         for document in map(host.read, self.files(host)):
             edits += renaming.in_records(document, _RECORDS, renamed)
         return edits
 
 
 def _records(host: Host, document: Document, server: str) -> Iterator[Rule]:
-    records = document.get(_RECORDS) or []
-    for record in records if isinstance(records, list) else [None]:
+    for record in records_at(document, _RECORDS):
         if isinstance(record, dict) and record.get("tool", "any") not in ("mcp", "any"):
             continue
         if not isinstance(record, dict) or record.get("action") not in STRICTEST_FIRST:

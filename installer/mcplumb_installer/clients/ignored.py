@@ -22,7 +22,7 @@ class IgnoredFile(NamedTuple):
 
 
 def ignored_files(host: Host) -> Iterator[IgnoredFile]:
-    """Those of the user, and those of this project."""
+    """The likely mistakes among the user's files and this project's."""
     claude = host.folder("CLAUDE_CONFIG_DIR", ".claude")
     in_claudes_folder = ("settings.json", "settings.local.json", "mcp.json", ".mcp.json")
     mistakes: list[tuple[Client, Scope, Path, tuple[str, ...]]] = [

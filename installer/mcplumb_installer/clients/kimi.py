@@ -9,6 +9,8 @@ from mcplumb_installer.values import Ref
 
 
 class KimiDialect(Dialect):
+    """A bearer token's variable has a key of its own."""
+
     def take(self, raw: Raw) -> Server:
         raw.pop("type", None)  # Without `transport`, it goes by `command` and `url` alone.
         return with_bearer(super().take(raw), raw, "bearerTokenEnvVar")

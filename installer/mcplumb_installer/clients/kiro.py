@@ -47,7 +47,9 @@ class KiroRules(Rulebook):
 def _rules_in(host: Host, document: Document, server: str) -> Iterator[Rule]:
     place = where(host, document, _RULES)
     records = document.get(_RULES) or []
-    for record in records if isinstance(records, list) else [records]:
+    if not isinstance(records, list):
+        records = [records]
+    for record in records:
         match record:
             case {"capability": str(capability)} if capability not in ("mcp", "all"):
                 pass

@@ -17,7 +17,10 @@ class Refusal(NamedTuple):
 
 
 class Loader(NamedTuple):
-    """A client that declares none gets the checks that follow from its dialect, and the doubtful ones as warnings."""
+    """How strictly a client reads its entries.
+
+    A client that declares none gets the checks that follow from its dialect, and the doubtful ones as warnings.
+    """
 
     types: Collection[str] | None = None  # Those that it takes besides the ones we write. None if it goes by no type.
     needs_type: Collection[str] = ()  # Entries with one of these keys are refused without a type.

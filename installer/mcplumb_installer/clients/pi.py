@@ -21,6 +21,8 @@ _OAUTH = {
 
 
 class CommandDialect(Dialect):
+    """A variable or a header that starts with `!` is the output of a shell command."""
+
     def parse(self, name: str, text: str) -> Value:
         if name in ENV_AND_HEADERS and text.startswith("!"):
             return value(Ref(text[1:], "command"))
@@ -34,21 +36,29 @@ class CommandDialect(Dialect):
 
 
 class PiDialect(CommandDialect):
+    """It also reads a bearer token as the extension that served MCP before Pi did has it, in the same file."""
+
     def take(self, raw: Raw) -> Server:
-        # The extension that served MCP before Pi did has keys of its own for a token, in the same file.
         if raw.get("auth") == "bearer" and "command" not in raw:
             variable, token = take_key(raw, "bearerTokenEnv", str), take_key(raw, "bearerToken", str)
-            if bearer := token or (variable and f"${{{variable}}}"):
+            if variable and not token:
+                token = f"${{{variable}}}"
+            if token:
                 del raw["auth"]
-                raw["headers"] = {"Authorization": f"Bearer {bearer}"} | (take_key(raw, "headers", dict) or {})
+                raw["headers"] = {"Authorization": f"Bearer {token}"} | (take_key(raw, "headers", dict) or {})
         return super().take(raw)
 
 
 class PiClient(Client):
+    """Pi, in which a project's entry that says nothing of what to start adjusts the user's entry of its name."""
+
     def interpret(self, host: Host, entry: Entry) -> Server:
-        adjusts = isinstance(entry.raw, dict) and {"command", "url", "type"}.isdisjoint(entry.raw)
-        beneath = self.find(host, "user", entry.name) if adjusts and entry.scope == "project" else None
-        return self.dialect.read(beneath.raw | entry.raw if beneath and beneath.server else entry.raw)
+        raw = entry.raw
+        if entry.scope == "project" and isinstance(raw, dict) and {"command", "url", "type"}.isdisjoint(raw):
+            users = self.find(host, "user", entry.name)
+            if users and users.server:
+                raw = users.raw | raw
+        return self.dialect.read(raw)
 
 
 def _pi_folder(host: Host) -> Path:
@@ -57,7 +67,10 @@ def _pi_folder(host: Host) -> Path:
 
 def _pi_trusts(host: Host) -> bool:
     decisions = host.read(_pi_folder(host) / "trust.json").data
-    return bool(next((decisions[str(p)] for p in (host.root, *host.root.parents) if str(p) in decisions), False))
+    for folder in (host.root, *host.root.parents):  # The nearest decides.
+        if str(folder) in decisions:
+            return bool(decisions[str(folder)])
+    return False
 
 
 PI = PiClient(
@@ -97,8 +110,10 @@ PI = PiClient(
 
 
 class OmpDialect(CommandDialect):
+    """It drops the id of a sign-in, which holds on this machine alone."""
+
     def take(self, raw: Raw) -> Server:
-        take_key(raw, "auth.credentialId")  # A sign-in on this machine, which does not migrate.
+        take_key(raw, "auth.credentialId")
         return super().take(raw)
 
 

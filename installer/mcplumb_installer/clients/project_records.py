@@ -18,7 +18,10 @@ _EDITORS = ("Code", "Code - Insiders", "Cursor", "Windsurf", "Kiro", "Antigravit
 
 
 def recorded_folders(host: Host) -> Iterator[Path]:
-    """Some come more than once, and some are no longer there. A record that cannot be read is passed over."""
+    """Each folder that a client remembers. Some come more than once, and some are no longer there.
+
+    A record that cannot be read is passed over.
+    """
     for path, keys in _lists(host):
         with contextlib.suppress(Error):
             folders = host.read(path).get(keys)

@@ -35,10 +35,11 @@ class Qwen(Client):
     """We never write `mcp.excluded`: `qwen mcp list` starts the servers on that list too."""
 
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
-        def matches(key: str) -> list[bool]:
-            return [fnmatchcase(name, glob) for glob in listed(host, (place.path, *self.user(host)), ("mcp", key))]
-
-        return any(matches("excluded")) or not any(matches("allowed") or [True])
+        paths = (place.path, *self.user(host))
+        if any(fnmatchcase(name, pattern) for pattern in listed(host, paths, ("mcp", "excluded"))):
+            return True
+        allowed = listed(host, paths, ("mcp", "allowed"))
+        return bool(allowed) and not any(fnmatchcase(name, pattern) for pattern in allowed)
 
     def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:
         return [(place.path, ("mcp", key)) for key in ("excluded", "allowed")]

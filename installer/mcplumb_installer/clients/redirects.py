@@ -29,7 +29,7 @@ def as_meant(server: Server, default: str) -> Server:
 
 
 def as_spelled(server: Server, default: str, *, has_port_key: bool) -> Server:
-    """The port or address that makes such a client return where the server says. None, if the server says nothing."""
+    """The server with the port or address that makes a client whose own is `default` return where it says."""
     if not server.client_id or not (server.redirect_uri or server.callback_port):
         return server
     address = _address(server, USUAL)

@@ -20,9 +20,12 @@ class Renaming(NamedTuple):
 
     def keeps_old(self, document: Document, keys: Keys) -> bool:
         """Whether a rule there may also be meant for another server of the old name."""
-        if self.project is None or self.has_namesake:
-            return self.has_namesake
-        return not (document.path.is_relative_to(self.project) or self.project.as_posix() in keys)
+        if self.has_namesake:
+            return True
+        if self.project is None:
+            return False
+        is_the_projects_own = document.path.is_relative_to(self.project) or self.project.as_posix() in keys
+        return not is_the_projects_own
 
     def in_list(self, document: Document, keys: Keys, rename: Callable[[str], str]) -> list[Edit]:
         """The edits for a list of texts."""

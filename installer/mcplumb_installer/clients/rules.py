@@ -77,10 +77,12 @@ def _tools_under(rules: Sequence[Rule], *verdicts: Verdict) -> Tools:
     patterns: dict[str, bool] = {}
     names: dict[str, bool] = {}
     for rule in rules:
-        is_overruled = any(matches(earlier, rule.tools) for earlier in patterns)
-        if not is_overruled:
-            (patterns if "*" in rule.tools else names).setdefault(rule.tools, rule.verdict in verdicts)
+        if any(matches(earlier, rule.tools) for earlier in patterns):
+            continue  # An earlier rule has decided for all its tools.
+        table = patterns if "*" in rule.tools else names
+        table.setdefault(rule.tools, rule.verdict in verdicts)
 
+    # Leave out each pattern, and then each name, that makes no difference.
     rest = patterns.pop("*", False)
     for pattern in [pattern for pattern, is_member in patterns.items() if is_member == rest]:
         others = {other: is_member for other, is_member in patterns.items() if other != pattern}

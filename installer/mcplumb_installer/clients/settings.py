@@ -20,27 +20,40 @@ class Subject(NamedTuple):
 
     def is_named_by(self, spelling: Spelling, rule: str) -> bool:
         """Whether a rule is about this server in particular."""
+        # The first test spares listing the neighbours, for nearly every rule.
         return spelling.is_about(rule, self.name) and spelling.is_about(rule, self.name, self.neighbours())
 
 
 def reordered(document: Document, keys: Keys, wanted: dict[str, Any]) -> list[Edit]:
     """The edits that give a table these members in this order. Those that stay in order keep their comments."""
     table = document.get(keys) or {}
-    kept = []
-    members = iter(table.items())
-    for member in wanted.items():
-        if member not in members:  # This moves past each member that it looks at.
+    kept = []  # The first of the wanted members, as far as the table has them in that order.
+    unseen = list(table.items())
+    for key, content in wanted.items():
+        if (key, content) not in unseen:
             break
-        kept.append(member[0])
+        del unseen[: unseen.index((key, content)) + 1]
+        kept.append(key)
     gone = [Edit(document.path, (*keys, key), table[key], None, tidy=not wanted) for key in table if key not in kept]
     added = [Edit(document.path, (*keys, key), None, wanted[key], tidy=True) for key in wanted if key not in kept]
     return gone + added
 
 
+def items_at(document: Document, keys: Keys) -> list[Any]:
+    """The items of a list, and none if there is no such list."""
+    items = document.get(keys)
+    return items if isinstance(items, list) else []
+
+
 def texts_at(document: Document, keys: Keys) -> list[str]:
     """The texts in a list, and none if there is no such list."""
-    items = document.get(keys)
-    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+    return [item for item in items_at(document, keys) if isinstance(item, str)]
+
+
+def records_at(document: Document, keys: Keys) -> list[Any]:
+    """The items of a list of rules. Anything else in its place counts as one rule that cannot be read: None."""
+    records = document.get(keys) or []
+    return records if isinstance(records, list) else [None]
 
 
 def last_setting(documents: Iterable[Document], keys: Keys) -> Any:

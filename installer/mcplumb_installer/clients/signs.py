@@ -17,8 +17,8 @@ class Sample(NamedTuple):
     def entries(self) -> list[dict[str, Any]]:
         """The servers, whether they stand in a list or by name."""
         container = self.document.get(self.keys)
-        members = container.values() if isinstance(container, dict) else container or ()
-        return [raw for raw in members if isinstance(raw, dict)]
+        members = container.values() if isinstance(container, dict) else container
+        return [raw for raw in members or () if isinstance(raw, dict)]
 
     def has_text(self, pattern: str) -> bool:
         """Whether the pattern occurs in any text of any entry."""
@@ -49,6 +49,8 @@ SURENESS: tuple[Callable[[Signs, Sample], bool], ...] = (
 def _texts_in(content: Any) -> Iterator[str]:
     if isinstance(content, str):
         yield content
-    elif isinstance(content, dict | list):
-        for member in content.values() if isinstance(content, dict) else content:
+    elif isinstance(content, dict):
+        yield from _texts_in(list(content.values()))
+    elif isinstance(content, list):
+        for member in content:
             yield from _texts_in(member)

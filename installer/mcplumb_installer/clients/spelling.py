@@ -64,13 +64,15 @@ UNDERSCORES = Spelling("mcp__", "__")
 def _remainders(pattern: str, prefix: str, ignores_case: bool) -> list[str]:
     """What is left of a pattern once it has matched the prefix, for each way in which it can."""
     pattern = re.sub(r"\*+", "*", pattern)
-    compared = pattern.lower() if ignores_case else pattern
+    compared = pattern
+    if ignores_case:
+        compared, prefix = pattern.lower(), prefix.lower()
 
     def with_stars_skipped(positions: set[int]) -> set[int]:
         return positions | {at + 1 for at in positions if compared[at : at + 1] == "*"}
 
-    positions = with_stars_skipped({0})
-    for character in prefix.lower() if ignores_case else prefix:
+    positions = with_stars_skipped({0})  # Every place in the pattern that the characters so far can have led to.
+    for character in prefix:
         at_a_star = {at for at in positions if compared[at : at + 1] == "*"}
         matched = {at + 1 for at in positions if compared[at : at + 1] in (character, "?")}
         positions = with_stars_skipped(at_a_star | matched)

@@ -40,6 +40,8 @@ _SOURCES = {
     "zoo": "cline:ZOO",
 }
 
+_ALIASES = {"sns-myagent": "omp", "oh-my-pi": "omp"}
+
 # The client whose own project file is the canonical one, and whose format that file therefore has.
 PROJECT_FILE_OWNER = CLAUDE_CODE
 
@@ -66,7 +68,9 @@ CLIENTS: Mapping[str, Client] = _Clients()
 
 
 def client_named(name: str) -> Client:
-    client = CLIENTS.get({"sns-myagent": "omp", "oh-my-pi": "omp"}.get(name.lower(), name.lower()))
+    """The client that the user means by a name, in any case."""
+    id = name.lower()
+    client = CLIENTS.get(_ALIASES.get(id, id))
     if client is None:
         hint = f"{near_miss(name, CLIENTS)}The clients are {', '.join(CLIENTS)}."
         raise UsageError(f"There is no client called {name}.", hint)
@@ -74,10 +78,10 @@ def client_named(name: str) -> Client:
 
 
 def client_or_canonical(name: str) -> Client:
-    """For an option that may also name the canonical config."""
+    """As `client_named`, for an option that may also name the canonical config."""
     return CANONICAL if name == CANONICAL.id else client_named(name)
 
 
 def clients_named(names: Iterable[str]) -> list[Client]:
-    """Each name may be several, with commas between."""
+    """The clients of these names, once each. A name may be several, with commas between."""
     return list(dict.fromkeys(client_named(name) for several in names for name in several.split(",")))

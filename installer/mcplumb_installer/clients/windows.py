@@ -31,7 +31,7 @@ def lacks_home(host: Host, dialect: Dialect, server: Server) -> bool:
 
 
 def needs_home_variable(dialect: Dialect, server: Server) -> bool:
-    """Some dialects have another way to say it, such as `~` or `${userHome}`."""
+    """Whether the server's native entry says `HOME`. Some dialects have another way, such as `~` or `${userHome}`."""
     return HOME in server.references() and bool(re.search(r"\bHOME\b", str(dialect.write(server))))
 
 

@@ -21,9 +21,11 @@ from mcplumb_installer.tool_policy import Tools
 
 
 class ZedDialect(Dialect):
+    """It also reads the nested `command` of older releases, and knows an extension's settings from a server."""
+
     def take(self, raw: Raw) -> Server:
         raw.pop("source", None)
-        if isinstance(nested := raw.get("command"), dict):  # As older releases wrote it.
+        if isinstance(nested := raw.get("command"), dict):
             raw |= {"command": nested.pop("path", None), **nested}
         if "settings" in raw and {"command", "url"}.isdisjoint(raw):
             raise NotAServer("it belongs to a Zed extension")
@@ -77,7 +79,8 @@ class ZedRules(Rulebook):
         profile = _table(settings, *_PROFILES, name)
         offers_all = bool(profile.get("enable_all_context_servers", name == "write"))
         switches = _table(profile, "context_servers", subject.name, "tools")
-        return Tools({tool: not is_on for tool, is_on in switches.items() if is_on != offers_all}, not offers_all)
+        exceptions = {tool: not is_on for tool, is_on in switches.items() if is_on != offers_all}
+        return Tools(exceptions, rest=not offers_all)
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
         edits = []

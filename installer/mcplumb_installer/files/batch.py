@@ -31,12 +31,15 @@ class Revision(NamedTuple):
 
 
 class Rewrite(NamedTuple):
+    """One file's text before and after, and the revision that would take it back."""
+
     before: str | None  # None where there is no file.
     after: str | None
     revision: Revision
 
 
 def forward(document: Document, edits: list[Edit]) -> Rewrite:
+    """The rewrite that makes these edits to a file."""
     editor = edited(document, edits)
     after = editor.text if editor.made else document.text
     if editor.made and not after and syntax_name(document.path) == "lock":
@@ -45,17 +48,18 @@ def forward(document: Document, edits: list[Edit]) -> Rewrite:
 
 
 def backward(revision: Revision) -> Rewrite:
-    """Raises `Conflict` if a member that the revision set has been given another value since."""
-    path, reversal = revision.path, [change.reversed() for change in reversed(revision.edits)]
+    """The rewrite that takes a revision back. Raises `Conflict` if a member that it set has changed since."""
+    path = revision.path
+    edits = [change.reversed() for change in reversed(revision.edits)]
     before = read_text(path)
-    if _digest(before) == revision.digest:
+    if _digest(before) == revision.digest:  # The file is as we left it.
         after = None if revision.is_new else unpatched(before or "", revision.patches)
     else:
         document = read_document(path)
-        editor = edited(document, [change for change in reversal if not change.stays])
-        before, reversal = document.text, editor.made
-        after = _best_text(document.text or "", editor, revision) if reversal else before
-    return _rewrite(path, before, after, reversal, [Patch.between(before or "", after or "")])
+        editor = edited(document, [change for change in edits if not change.stays])
+        before, edits = document.text, editor.made
+        after = _best_text(before or "", editor, revision) if edits else before
+    return _rewrite(path, before, after, edits, [Patch.between(before or "", after or "")])
 
 
 def _best_text(text: str, editor: Editor, revision: Revision) -> str:
@@ -70,10 +74,12 @@ def _rewrite(path: Path, before: str | None, after: str | None, edits: list[Edit
 
 
 def _digest(text: str | None) -> str:
+    if text is None:
+        return ""
     digest = hashlib.sha256()
-    for piece in encoded(text or ""):
+    for piece in encoded(text):
         digest.update(piece)
-    return "" if text is None else digest.hexdigest()
+    return digest.hexdigest()
 
 
 class Batch:
@@ -88,6 +94,7 @@ class Batch:
 
     @property
     def revisions(self) -> list[Revision]:
+        """One for each file that changes."""
         return [rewrite.revision for rewrite in self.rewrites.values()]
 
     @property
@@ -96,7 +103,7 @@ class Batch:
         return [self.rewrites[path].revision for path in self._reached]
 
     def write(self) -> None:
-        """All drafts come first, so that a full disk or a read-only file stops us before any file has changed."""
+        """Replace the files. All drafts come first, so that a full disk stops us before any file has changed."""
         with contextlib.ExitStack() as stack:
             drafts = [stack.enter_context(self._draft(path)) for path in self.rewrites]
             for draft in drafts:
@@ -108,7 +115,8 @@ class Batch:
 
     def _install(self, draft: Draft) -> bool:
         self._reached.append(draft.path)  # Beforehand, since Ctrl-C may come just after the rename.
-        if not (installed := draft.install_over(self.rewrites[draft.path].before)):
+        installed = draft.install_over(self.rewrites[draft.path].before)
+        if not installed:
             self._reached.pop()
         return installed
 
@@ -123,6 +131,7 @@ class Batch:
 
 
 def reversal(files: Iterable[Revision]) -> Batch:
+    """The batch that takes these revisions back."""
     return Batch({file.path: partial(backward, file) for file in files})
 
 

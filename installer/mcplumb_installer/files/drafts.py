@@ -44,7 +44,7 @@ def holds(path: Path, text: str | None) -> bool:
 
 
 def replace_file(path: Path, text: str | None) -> None:
-    """For files of our own, which no other program writes. None deletes the file."""
+    """Write, or with None delete, a file of our own, which no other program writes."""
     with Draft(path, text) as draft:
         draft.install()
 
@@ -82,6 +82,7 @@ class Draft:
             self.draft.unlink()
 
     def install(self) -> None:
+        """Put it in the file's place."""
         with self._errors():
             patiently(self._swap)
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Edit(NamedTuple):
+    """A change to one member of one file, with what it expects to find there."""
+
     path: Path
     keys: Keys
     before: Any  # What must be there when the edit is made. None is absence, here and in `after`.
@@ -24,6 +26,7 @@ class Edit(NamedTuple):
     stays: bool = False  # Later entries rely on it, so it is undone only if the file has not changed since.
 
     def reversed(self) -> "Edit":
+        """The edit that takes this one back."""
         if self.moved_from:
             return self._replace(keys=self.moved_from, moved_from=self.keys)
         return self._replace(before=self.after, after=self.before)
@@ -82,6 +85,7 @@ def foresee(read: Callable[[Path], Document], edits: Iterable[Edit]) -> list[Doc
 
 
 def edited(document: Document, edits: Iterable[Edit]) -> "Editor":
+    """An editor that has made these edits, and whose text is proved to agree with its data."""
     from mcplumb_installer.files.editor import Editor
 
     editor = Editor(document)
@@ -89,9 +93,9 @@ def edited(document: Document, edits: Iterable[Edit]) -> "Editor":
         for change in edits:
             editor.make(change)
         editor.flush()
-    except BadSyntax:
-        pass
-    else:
-        if not editor.made or editor.agrees_with(editor.text):
-            return editor
-    raise Error(f"{document.path} is laid out in a way that cannot be edited safely.", "Make this change by hand.")
+        is_sound = not editor.made or editor.agrees_with(editor.text)
+    except BadSyntax:  # One splice broke the text for the next.
+        is_sound = False
+    if not is_sound:
+        raise Error(f"{document.path} is laid out in a way that cannot be edited safely.", "Make this change by hand.")
+    return editor

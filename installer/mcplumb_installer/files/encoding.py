@@ -20,5 +20,5 @@ def decoded(content: bytes) -> str:
 
 
 def encoded(text: str) -> Iterator[bytes]:
-    """As UTF-8, in pieces, so that a large file is not held in memory once more."""
+    """The text as UTF-8, in pieces, so that a large file is not held in memory once more."""
     return (text[at : at + _CHUNK].encode() for at in range(0, len(text), _CHUNK))

@@ -7,7 +7,7 @@ _CONTEXT = 20
 
 
 class Patch(NamedTuple):
-    """Both sides include a little unchanged text, by which the place is found once it has shifted."""
+    """One changed stretch. Both sides include a little unchanged text, by which it is found once it has shifted."""
 
     start: int
     old: str
@@ -15,14 +15,22 @@ class Patch(NamedTuple):
 
     @classmethod
     def between(cls, old: str, new: str) -> Self:
+        """The one stretch in which two texts differ."""
+
+        def starts_agree(near: int, far: int) -> bool:
+            return old[near:far] == new[near:far]
+
+        def ends_agree(near: int, far: int) -> bool:
+            return old[len(old) - far : len(old) - near] == new[len(new) - far : len(new) - near]
+
         shorter = min(len(old), len(new))
-        head = _longest(shorter, lambda near, far: old[near:far] == new[near:far])
-        tail = _longest(shorter - head, lambda near, far: old[-far : -near or None] == new[-far : -near or None])
+        head = _longest(shorter, starts_agree)
+        tail = _longest(shorter - head, ends_agree)
         head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
         return cls(head, old[head : len(old) - tail], new[head : len(new) - tail])
 
     def revert(self, text: str) -> str:
-        """The text as it is, if it no longer has the stretch."""
+        """The text with the old stretch in place of the new one, or as it is if it no longer has that."""
         start = self.start if text.startswith(self.new, self.start) else text.find(self.new)
         return text if start < 0 else "".join((text[:start], self.old, text[start + len(self.new) :]))
 

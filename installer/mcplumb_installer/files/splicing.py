@@ -42,6 +42,7 @@ class Splicer:
             self._write_members(pending[parent])
 
     def become(self, text: str) -> None:
+        """Take on a new text, and note the patch that leads to it."""
         self.patches.append(Patch.between(self.text, text))
         self.text = text
 

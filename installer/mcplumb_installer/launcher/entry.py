@@ -73,15 +73,18 @@ def is_stand_in(outer: Server) -> bool:
 
 def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
     """The server inside a launcher entry, with the owner of its secrets. Any other server comes back as it is."""
+    if not _is_launcher(literal(outer.command) or ""):
+        return outer, None
     words = [word for word in map(literal, outer.args) if word is not None]
-    if not _is_launcher(literal(outer.command) or "") or words[:1] != ["exec"] or len(words) != len(outer.args):
+    has_references = len(words) < len(outer.args)
+    if has_references or words[:1] != ["exec"]:
         return outer, None
     try:
         name, realm, inner, _ = from_arguments(words[1:])
     except UsageError as error:
         raise BadEntry(error.message) from None
 
-    added = {}
+    added = {}  # The variables that someone has put in the entry itself, which a local server inherits.
     if not inner.remote:
         forwarded = {*STORE_VARIABLES, *NETWORK_VARIABLES, *inner.variables()}
         if inner.locked:

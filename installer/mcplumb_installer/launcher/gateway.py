@@ -10,6 +10,7 @@ NAME = "mcplumb"  # Of its entry in a client's file.
 
 
 def log_path(host: Host) -> Path:
+    """The file in which the gateway logs."""
     return host.state_folder / "gateway.log"
 
 

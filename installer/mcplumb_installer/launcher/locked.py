@@ -16,7 +16,7 @@ from mcplumb_verifier.launch import Launch, Stdio
 
 
 def locked_launch(host: Host, invocation: Invocation, launch: Launch, arguments: Sequence[str]) -> Stdio:
-    """`arguments` are those of the launcher entry that this `launch` was worked out from."""
+    """The launch that the lock calls for in place of `launch`, which the launcher's `arguments` led to."""
     owner = Owner(invocation.realm or str(host.root), invocation.name)
     start = locked_start(host, owner, approved_lock(host, owner), launch)
     if host.platform != "win32" and invocation.gets_secrets:
@@ -25,7 +25,7 @@ def locked_launch(host: Host, invocation: Invocation, launch: Launch, arguments:
 
 
 def _leave_shortcut(host: Host, owner: Owner, server: Server, start: Start, arguments: list[str]) -> None:
-    """Only for a launch that follows from files alone, and in which nothing secret is written out."""
+    """Record a start, if it follows from files alone and nothing secret is written out in it."""
     passed_on = [name for name, text in server.env.items() if text == (Ref(name),)]
     stored = store.items_of(host, owner) or store.items_of(host, store.saved_environment(owner))
     if start.rests_on is None or stored or server.env_file or server.hides_tools:

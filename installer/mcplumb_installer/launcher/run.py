@@ -47,12 +47,17 @@ def _resolve(host: Host, invocation: Invocation) -> Launch:
     env = _inherited(host, referred)
     empty = {variable: "" for variable in referred if host.env.get(variable) == ""}
     owner = Owner(realm or str(host.root), name)
-    saved = store.secrets_of(host, store.saved_environment(owner)) if gets_secrets else {}
-    secrets = store.secrets_of(host, owner) if gets_secrets else {}
+    saved: dict[str, str] = {}
+    secrets: dict[str, str] = {}
+    if gets_secrets:
+        saved = store.secrets_of(host, store.saved_environment(owner))
+        secrets = store.secrets_of(host, owner)
     launch = Resolver(host, host.root_of(owner), empty | saved | env, secrets).launch(server, env)
     launch = signed_in_as(launch, owner)
     # A user's server belongs to no project, so it runs where the client would have run it.
-    return replace(launch, cwd=None) if isinstance(launch, Stdio) and realm == "user" and not server.cwd else launch
+    if isinstance(launch, Stdio) and realm == "user" and not server.cwd:
+        return replace(launch, cwd=None)
+    return launch
 
 
 def _forget_unset_variables(host: Host, names: Collection[str]) -> None:
@@ -65,7 +70,10 @@ def _forget_unset_variables(host: Host, names: Collection[str]) -> None:
 
 
 def _inherited(host: Host, referred: Collection[str]) -> dict[str, str]:
-    """A client that forwards an unset variable gives it as empty, or as the text of the reference."""
+    """Our variables, without those `referred` to that a client forwarded although they were not set.
+
+    Such a one arrives empty, or as the text of the reference.
+    """
     return {
         name: text
         for name, text in host.env.items()

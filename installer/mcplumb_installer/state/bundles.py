@@ -28,7 +28,7 @@ def archive(host: Host, name: str) -> Path:
 
 
 def note_uses(host: Host, history: History) -> None:
-    """Call this before the history forgets anything."""
+    """Note the files that each bundle was written into. Call this before the history forgets anything."""
     names = _names(host)
     if not names:
         return
@@ -46,7 +46,7 @@ def note_uses(host: Host, history: History) -> None:
 
 
 def sweep(host: Host, history: History) -> None:
-    """Delete those that nothing needs. One whose uses were never noted may have any, and stays."""
+    """Delete the bundles that nothing needs. One whose uses were never noted may have any, and stays."""
     uses = _read(host)
     for name in _names(host):
         files = uses.get(name)

@@ -74,13 +74,13 @@ def synced_edits(host: Host, scope: Scope, client: Client) -> list[Edit]:
 
 
 def default_clients(host: Host) -> list[Client] | None:
-    """Those that the user has picked to get new servers, while no client gets every server. None until they have."""
+    """The clients that the user has picked for new servers, while none gets every server. None until they have."""
     ids = host.read(_defaults_path(host)).get(("clients",))
     return None if ids is None else [CLIENTS[id] for id in ids if id in CLIENTS]
 
 
 def remember_default_clients(host: Host, clients: Sequence[Client]) -> None:
-    """This is an answer to a question and changes no client, so it is no part of the history."""
+    """Store that pick. It changes no client, so it is no part of the history."""
     from mcplumb_installer.files.drafts import replace_file  # A command that only reads need not wait for it.
 
     replace_file(_defaults_path(host), json.dumps({"clients": [client.id for client in clients]}) + "\n")
@@ -101,7 +101,8 @@ def _home_of(host: Host, scope: Scope, client: Client) -> tuple[Path, Keys]:
 
 @per_host
 def _shared_home(host: Host, scope: Scope) -> tuple[Path, Keys]:
-    return host.root / PROJECT_FILE if scope == "project" else host.config_folder / "mcp.json", ("mcplumb",)
+    path = host.root / PROJECT_FILE if scope == "project" else host.config_folder / "mcp.json"
+    return path, ("mcplumb",)
 
 
 @per_host
@@ -110,7 +111,7 @@ def _machine_home(host: Host, scope: Scope) -> tuple[Path, Keys]:
 
 
 def _may_name(host: Host, path: Path, id: object) -> bool:
-    """A client that we do not know may be one of a team-mate's later release."""
+    """Whether a file has a say over this client. One that we do not know may be of a team-mate's later release."""
     if not isinstance(id, str) or id not in CLIENTS:
         return False
     return bool(CLIENTS[id].project) or path != host.root / PROJECT_FILE
@@ -127,7 +128,10 @@ def _encoded(choice: Choice) -> Any:
         "noForwarding": not choice.forwards,
         "keeps": list(choice.keeps),
     }
-    return {key: member for key, member in members.items() if member} or True
+    given = {key: member for key, member in members.items() if member}
+    if not given:
+        return True
+    return given
 
 
 def _decoded(path: Path, name: str, stored: Any) -> Choice:

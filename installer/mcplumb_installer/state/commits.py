@@ -18,7 +18,9 @@ def head(host: Host) -> str:
 def earlier_hosts(host: Host, paths: Sequence[Path], since: str = "") -> Iterator[Host]:
     """The host with these files as each commit left them, newest first, back to the commit `since` and without it."""
     names = [f"./{path.relative_to(host.root).as_posix()}" for path in paths]
-    limits = [f"--max-count={MAX_COMMITS}", "--ignore-missing", "HEAD", *([f"^{since}"] if since else [])]
+    limits = [f"--max-count={MAX_COMMITS}", "--ignore-missing", "HEAD"]
+    if since:
+        limits.append(f"^{since}")
     commits = _git(host, "rev-list", *limits, "--", *names).decode().split()
     if not commits:
         return

@@ -47,7 +47,7 @@ class Record(NamedTuple):
 
 
 class History:
-    """Each change is on the disk by the time its method returns."""
+    """The past changes, while we hold their lock. What a method does is on the disk by the time that it returns."""
 
     def __init__(self, host: Host, database: sqlite3.Connection) -> None:
         self._host = host
@@ -55,10 +55,11 @@ class History:
         self.database = database
 
     def records(self) -> list[Record]:
-        """Newest first. One that is to be undone must be `opened`."""
+        """Every record, newest first. One that is to be undone must be `opened`."""
         return [_record(*row) for row in self.database.execute("SELECT * FROM changes ORDER BY number DESC")]
 
     def interrupted(self) -> Record | None:
+        """The change that a killed command left half made or half undone, if there is one."""
         row = self.database.execute("SELECT * FROM changes WHERE state != 'done'").fetchone()
         return self.opened(_record(*row)) if row else None
 
@@ -75,19 +76,23 @@ class History:
         return record._replace(files=[sealing.opened(file, texts) for file in record.files], sealed="")
 
     def begin(self, summary: str, project: str, files: list[Revision], **effects: Any) -> Record:
+        """Record a change that is about to be written."""
         record = Record(0, "writing", time.time(), summary, project, files, **effects)
         row = record.state, self._body(record)
         cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", row)
         return record._replace(number=cursor.lastrowid or 0)
 
     def save(self, record: Record, state: State) -> None:
+        """Store a record again, in this state."""
         row = state, self._body(record), record.number
         self.database.execute("UPDATE changes SET state = ?, body = ? WHERE number = ?", row)
 
     def forget(self, record: Record) -> None:
+        """Delete a record."""
         self.database.execute("DELETE FROM changes WHERE number = ?", (record.number,))
 
     def trim(self) -> None:
+        """Delete the oldest records, down to the limits of number and size. The newest always stays."""
         self.database.execute(
             """DELETE FROM changes WHERE number IN (
                  SELECT number FROM (
@@ -98,9 +103,11 @@ class History:
         )
 
     def mentions(self, text: str) -> bool:
+        """Whether any record has this text in it."""
         return bool(self.database.execute("SELECT 1 FROM changes WHERE instr(body, ?)", (text,)).fetchone())
 
     def _body(self, record: Record) -> str:
+        """A record as it is stored, with the texts that hold a secret moved to the secret store."""
         texts: list[str] = []
         files = [sealing.sealed(file, texts) if is_users_file(self._host, file.path) else file for file in record.files]
         if texts:
@@ -109,7 +116,7 @@ class History:
                 self._items[content] = store.new_item()
                 store.save(self._host, self._items[content], content)
             record = record._replace(files=files, sealed=self._items[content])
-        return json.dumps(record[2:], default=str)
+        return json.dumps(record[2:], default=str)  # Its number and state have columns of their own.
 
 
 def is_users_file(host: Host, path: Path) -> bool:
@@ -120,11 +127,13 @@ def is_users_file(host: Host, path: Path) -> bool:
 
 
 def history_path(host: Host) -> Path:
+    """The database."""
     return host.state_folder / "history.sqlite"
 
 
 @contextlib.contextmanager
 def locked_history(host: Host) -> Iterator[History]:
+    """The history, for as long as no other command may write."""
     path = history_path(host)
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -147,15 +156,13 @@ def _sqlite_errors(path: Path) -> Iterator[None]:
 
 
 def read_records(host: Host) -> list[Record]:
-    """Newest first, for a command that writes nothing."""
+    """Every record, newest first, for a command that writes nothing."""
     path = history_path(host)
     if not path.exists():
         return []
     if os.access(path, os.R_OK) and not os.access(path, os.W_OK):  # The lock needs a file that can be written.
-        with (
-            _sqlite_errors(path),
-            contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database,
-        ):
+        read_only = f"{path.as_uri()}?mode=ro"
+        with _sqlite_errors(path), contextlib.closing(sqlite3.connect(read_only, uri=True)) as database:
             return History(host, database).records()
     with locked_history(host) as history:
         return history.records()
@@ -173,8 +180,9 @@ def removed_secrets(host: Host) -> dict[tuple[Owner, str], str]:
     if not unassigned:
         return {}
     files = [file for record in read_records(host) for file in record.files if file.path == store.index_path(host)]
+    oldest_first = [change for file in reversed(files) for change in file.edits]
     removed = {}
-    for change in (change for file in reversed(files) for change in file.edits):
+    for change in oldest_first:
         if isinstance(change.before, str) and change.before in unassigned:
             realm, name, variable = map(str, change.keys)
             if variable not in store.assigned(host, Owner(realm, name)):

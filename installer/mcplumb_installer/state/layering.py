@@ -28,18 +28,19 @@ def projects_without(host: Host, name: str) -> list[str]:
 
 
 def adjustment(entry: Entry) -> Server | None:
-    """A project entry with nothing but a switch and exposure is meant for the user entry of its name, as in Pi."""
-    keys = entry.raw.keys() if entry.scope == "project" and isinstance(entry.raw, dict) else None
-    if not keys or not keys <= {"enabled", "disabled", "exposure", "toolExposure"}:
+    """What a project entry with nothing but a switch and exposure says of the user entry of its name, as in Pi."""
+    if entry.scope != "project" or not isinstance(entry.raw, dict) or not entry.raw:
+        return None
+    if not entry.raw.keys() <= {"enabled", "disabled", "exposure", "toolExposure"}:
         return None
     try:
-        return DIALECT.read(entry.raw | {"command": "-"})
+        return DIALECT.read(entry.raw | {"command": "-"})  # Any command will do, to make it a whole entry.
     except BadEntry:
         return None
 
 
 def _adjusted(server: Server, change: Server) -> Server:
-    """It needs no trust, since it can neither turn a server on nor bring back a hidden tool."""
+    """A user's server under a project's adjustment, which needs no trust since it can only take away."""
     # The first pattern that matches decides, so the project's come first.
     kept = {tool: mode for tool, mode in server.tool_exposure.items() if tool not in change.tool_exposure}
     return replace(
@@ -57,10 +58,14 @@ def active_entries(host: Host) -> list[Entry]:
     changes = {entry.name: change for entry in entries if entry.name in users and (change := adjustment(entry))}
 
     def as_here(entry: Entry) -> Entry:
-        if entry.scope != "user" or not (server := entry.server):
+        server = entry.server
+        if entry.scope != "user" or server is None:
             return entry
         if host.read(entry.place.path).get(off_here(host, entry.name)):
             server = replace(server, enabled=False)
-        return entry._replace(server=_adjusted(server, changes[entry.name]) if entry.name in changes else server)
+        if entry.name in changes:
+            server = _adjusted(server, changes[entry.name])
+        return entry._replace(server=server)
 
-    return effective([as_here(e) for e in entries if not (e.scope == "project" and e.name in changes)])
+    servers = [entry for entry in entries if entry.scope == "user" or entry.name not in changes]
+    return effective([as_here(entry) for entry in servers])

@@ -27,6 +27,8 @@ _SENT_TO_A_MODEL = ("name", "description", "inputSchema")
 
 
 class Rewording(NamedTuple):
+    """One part of a tool's definition that differs. None stands for a part that is not there."""
+
     tool: str
     part: str  # Such as `description` or `inputSchema.properties.path.type`.
     before: str | None
@@ -34,6 +36,8 @@ class Rewording(NamedTuple):
 
 
 class Changes(NamedTuple):
+    """How a server's tools differ from those that were approved."""
+
     added: list[dict[str, Any]]
     removed: list[str]
     reworded: list[Rewording]
@@ -43,11 +47,15 @@ class Changes(NamedTuple):
 
 
 def approve(host: Host, owner: Owner, server: Server, definitions: Definitions | None) -> None:
-    """With None, as for a server that waits for a sign-in, no other launch's definitions are held against it."""
+    """Approve the tools of a server as it is now launched.
+
+    With None, as for a server that waits for a sign-in, no other launch's definitions are held against it.
+    """
     launches, launch = _read(host, owner), _launch(server)
     earlier = launches.pop(launch, None)
     launches[launch] = earlier if definitions is None else list(definitions)
-    replace_file(_path(host, owner), json.dumps(dict(list(launches.items())[-LAUNCHES_KEPT:])))
+    newest = list(launches.items())[-LAUNCHES_KEPT:]
+    replace_file(_path(host, owner), json.dumps(dict(newest)))
 
 
 def approval_edits(host: Host, owner: Owner, server: Server, definitions: Definitions | None) -> list[Edit]:
@@ -61,18 +69,22 @@ def approval_edits(host: Host, owner: Owner, server: Server, definitions: Defini
         return []
     # As one text, since a server's own JSON may be nested deeper than a config file may.
     edits = edit(document, (launch,), json.dumps(definitions), stays=True)
-    for oldest in [other for other in launches if other != launch][: -LAUNCHES_KEPT + 1]:
+    others = [other for other in launches if other != launch]
+    for oldest in others[: -(LAUNCHES_KEPT - 1)]:
         edits += edit(document, (oldest,), None, stays=True)
     return edits
 
 
 def approved(host: Host, owner: Owner, server: Server) -> Definitions | None:
-    """For an entry that was edited by hand, those of its last approved launch."""
+    """A server's approved tools, if any are. An entry that was edited by hand has those of its last approved launch."""
     launches = _read(host, owner)
-    found = launches.get(_launch(server), next(reversed(launches.values()), None))
-    if isinstance(found, str):
+    latest = next(reversed(launches.values()), None)
+    found = launches.get(_launch(server), latest)
+    if isinstance(found, str):  # As `approval_edits` stores them.
         found = json.loads(found)
-    return None if found is None else [tool for tool in found if not server.hides(tool["name"])]
+    if found is None:
+        return None
+    return [tool for tool in found if not server.hides(tool["name"])]
 
 
 def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *, accept: bool = False) -> Changes:
@@ -84,29 +96,33 @@ def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *
 
 
 def compare(before: Definitions, after: Definitions) -> Changes:
+    """How one list of tools differs from another."""
     from mcplumb_installer.locking.offers import parts_of  # A change with no handshake need not wait for it.
 
     old, new = _by_name(before), _by_name(after)
+    added = [tool for key, tool in new.items() if key not in old]
+    removed = [tool["name"] for key, tool in old.items() if key not in new]
     reworded = []
-    for key in (key for key in new if key in old):
-        was, now = dict(parts_of(old[key])), dict(parts_of(new[key]))
-        reworded += [Rewording(key[0], p, was.get(p), now.get(p)) for p in was | now if was.get(p) != now.get(p)]
-    return Changes(
-        [tool for key, tool in new.items() if key not in old], [key[0] for key in old if key not in new], reworded
-    )
+    for key, tool in new.items():
+        if key not in old:
+            continue
+        was, now = dict(parts_of(old[key])), dict(parts_of(tool))
+        for part in was | now:
+            if was.get(part) != now.get(part):
+                reworded.append(Rewording(tool["name"], part, was.get(part), now.get(part)))
+    return Changes(added, removed, reworded)
 
 
 def token_cost(definitions: Definitions) -> int:
     """A rough count, to two figures, of the tokens that declaring these tools takes from a model's context."""
     declared = ({key: tool[key] for key in _SENT_TO_A_MODEL if key in tool} for tool in definitions)
-    characters = sum(
-        len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) for tool in declared
-    )
+    texts = (json.dumps(tool, ensure_ascii=False, separators=(",", ":")) for tool in declared)
+    characters = sum(len(text.encode(errors="replace")) for text in texts)
     return int(float(f"{characters / CHARACTERS_PER_TOKEN:.2g}"))
 
 
 def _by_name(definitions: Definitions) -> dict[tuple[str, int], dict[str, Any]]:
-    """A second tool of one name must not hide behind the first."""
+    """The tools by their name and a count, since a second tool of one name must not hide behind the first."""
     seen: dict[str, int] = {}
     tools = {}
     for tool in definitions:
@@ -123,6 +139,7 @@ def _launch(server: Server) -> str:
 
 
 def folder(host: Host) -> Path:
+    """The folder that has a file of approved tools for each server."""
     return host.state_folder / "tools"
 
 

@@ -37,6 +37,8 @@ def sealed(file: Revision, texts: list[str]) -> Revision:
 
 
 def opened(file: Revision, texts: Sequence[str]) -> Revision:
+    """The reverse of `sealed`."""
+
     def unseal(text: str) -> str:
         return texts[int(text.removeprefix(_SEAL))] if text.startswith(_SEAL) else text
 

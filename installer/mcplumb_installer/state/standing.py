@@ -23,4 +23,5 @@ def standing(host: Host, entry: Entry) -> Report | None:
 
 
 def unstarted(host: Host, entry: Entry) -> Report:
+    """The report on an entry, for a command that starts nothing."""
     return standing(host, entry) or Report("unchecked")

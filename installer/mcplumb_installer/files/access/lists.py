@@ -14,6 +14,7 @@ def only_for(user: str) -> str:
 
 def admits_only(user: str, access_list: str) -> bool:
     """Whether a list lets no other user in. A file that has none, as on a USB stick, is open to all."""
+    # Each is (KIND;FLAGS;RIGHTS;OBJECT;INHERITED OBJECT;TRUSTEE).
     entries = [entry.split(";") for entry in re.findall(r"\(([^()]*)", access_list) if entry.count(";") >= 5]
     admitted = {trustee for kind, _, _, _, _, trustee, *_ in entries if not kind.endswith("D")}  # D is for "deny".
     return bool(entries) and admitted <= {user, *_INSIDERS}

@@ -23,6 +23,8 @@ _COMMENTS_BESIDE = re.compile(r"(?:[ \t]*(?:/\*.*?\*/|(?://|#)[^\r\n]*))*", re.D
 
 
 class Item(NamedTuple):
+    """The positions of one member or list item: its start, its value's start, its end and any comma after it."""
+
     keys: Keys  # One key or index, or the parts of a dotted TOML key.
     start: int
     value: int
@@ -31,16 +33,20 @@ class Item(NamedTuple):
 
 
 class Brackets(NamedTuple):
+    """The positions of a collection's two brackets, and its items."""
+
     open: int
     close: int
     items: list[Item]
 
 
 class Style(NamedTuple):
+    """The habits of layout that new text follows."""
+
     spread: bool = False  # Whether empty brackets open up to give their first item its own line.
-    unit: str = "  "
-    space: str = " "
-    last_comma: str = ""
+    unit: str = "  "  # One level of indentation.
+    space: str = " "  # After a colon or a comma.
+    last_comma: str = ""  # After the last item of a spread collection.
 
 
 def is_spread(text: str, brackets: Brackets) -> bool:
@@ -71,13 +77,14 @@ def remove(text: str, brackets: Brackets, item: Item) -> str:
     """Remove an item and one comma. Comments around it stay."""
     if len(brackets.items) == 1 and (inside := _closed_up(text, brackets)) is not None:
         return text[: brackets.open + 1] + inside + text[brackets.close :]
-    followers = [other.start - 1 for other in brackets.items if other.start > item.start]
+    just_before_followers = [other.start - 1 for other in brackets.items if other.start > item.start]
     if item.comma is not None:
         text = splice(text, item.comma, item.comma + 1)
-    if begins_line(text, item.start) or skip_spaces(text, item.end) in followers:
+    if begins_line(text, item.start) or skip_spaces(text, item.end) in just_before_followers:
         text = cut(text, item.start, item.end)
     else:
         text = splice(text, len(text[: item.start].rstrip(" \t")), item.end)
+    # The last item has no comma of its own, so the one before it goes.
     if item.comma is None and len(brackets.items) > 1 and (comma := brackets.items[-2].comma):
         text = splice(text, comma, comma + 1)
     return text
@@ -97,11 +104,14 @@ def update_each(
     """Replace or remove items, from the last to the first, so that no position has to be found again."""
     for index in reversed(range(len(brackets.items))):
         item = brackets.items[index]
-        if item.keys and item.keys[0] in changes:
-            if (value := changes[item.keys[0]]) is None:
-                text, brackets = remove(text, brackets, item), _without(brackets, item)
-            else:
-                text = replace(text, item, value)
+        if not item.keys or item.keys[0] not in changes:
+            continue
+        value = changes[item.keys[0]]
+        if value is None:
+            text = remove(text, brackets, item)
+            brackets = _without(brackets, item)
+        else:
+            text = replace(text, item, value)
     return text
 
 
@@ -126,12 +136,13 @@ def _add_first(text: str, brackets: Brackets, style: Style, render: Callable[[st
 def _closed_up(text: str, brackets: Brackets) -> str | None:
     """What lay between the brackets before their only item, if they are as `_add_first` opens them up."""
     (item,) = brackets.items
-    end = item.end + (item.comma == item.end)
-    below = BREAK.match(text, end)
+    if item.comma not in (None, item.end):
+        return None
+    below = BREAK.match(text, item.end if item.comma is None else item.comma + 1)
     if not below or not begins_line(text, item.start) or previous_line_end(text, item.start) != brackets.open + 1:
         return None
     inside = text[below.end() : brackets.close].removeprefix(indent_at(text, brackets.open))
-    return None if _has_room(inside) or (item.comma or 0) > end else inside
+    return None if _has_room(inside) else inside
 
 
 def _has_room(inside: str) -> bool:

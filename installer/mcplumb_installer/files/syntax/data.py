@@ -35,18 +35,22 @@ def spelled(number: float, spelling: str) -> float:
 
 
 def spelled_float(spelling: str) -> float:
+    """The number that a text spells, with `str()` giving that text."""
     return spelled(float(spelling), spelling)
 
 
 def is_collection(value: Any) -> bool:
+    """Whether a value is a mapping or a list."""
     return isinstance(value, Mapping | list | tuple)
 
 
 def is_flat_list(value: Any) -> bool:
+    """Whether a value is a list of scalars."""
     return isinstance(value, list | tuple) and not any(map(is_collection, value))
 
 
 def members(collection: Any) -> Iterable[tuple[str | int, Any]]:
+    """Each key or index of a collection, with its value."""
     return collection.items() if isinstance(collection, Mapping) else enumerate(collection)
 
 
@@ -80,4 +84,5 @@ def check_new_key(key: str | int, *, in_list: bool, length: int) -> None:
 
 
 def no_place_for(key: str | int) -> Error:
+    """The error for a key whose parent is of the wrong kind."""
     return Error(f"cannot set {key!r}: what should hold it is not a {'list' if isinstance(key, int) else 'mapping'}")

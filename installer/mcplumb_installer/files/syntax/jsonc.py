@@ -1,4 +1,7 @@
-"""Edit JSON, with or without comments and trailing commas, in the style of the text around the change."""
+"""Edit JSON, with or without comments and trailing commas, in the style of the text around the change.
+
+`Syntax` says what the public functions do.
+"""
 
 import json
 import re
@@ -31,9 +34,11 @@ class _Verbatim:
         self.colon, self.text, self.indent = colon, text, indent
 
     def moved(self, part: str, indent: str | None) -> str:
-        first, *rest = BREAK.split(part)
+        """Its colon or its text, for a line with another indent."""
         new_indent = self.indent if indent is None else indent
-        return "\n".join([first, *(line and new_indent + line.removeprefix(self.indent) for line in rest)])
+        first, *rest = BREAK.split(part)
+        rest = [new_indent + line.removeprefix(self.indent) if line else "" for line in rest]
+        return "\n".join([first, *rest])
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
@@ -78,8 +83,10 @@ def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
 def drop(text: str, keys: Keys) -> str:
     # A name may be there more than once, and removing only the last would bring the one before it to life.
     while found := locate(text, keys):
-        text = remove(text, *found)
-        if isinstance(keys[-1], int) or sum(item.keys == keys[-1:] for item in found[0].items) == 1:
+        parent, item = found
+        text = remove(text, parent, item)
+        namesakes = [other for other in parent.items if other.keys == item.keys]
+        if len(namesakes) == 1:
             break
     return text
 
@@ -123,7 +130,8 @@ def _replace(style: Style, text: str, old: Item, value: Any) -> str:
             (brackets,) = scan(part, strict, 0, (0,))
             part = lists.revise(part, brackets, change, partial(_render, style=style, indent=None), style.space)
             return "".join((text[: old.value], part, text[old.end :]))
-    return splice(text, old.value, old.end, _render(value, style, indent_at(text, old.start) if style.spread else None))
+    indent = indent_at(text, old.start) if style.spread else None
+    return splice(text, old.value, old.end, _render(value, style, indent))
 
 
 def _render(value: Any, style: Style, indent: str | None) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from mcplumb_installer.files.syntax import Keys
 from mcplumb_installer.files.syntax.brackets import Brackets, Item
 from mcplumb_installer.files.syntax.jsonc_data import COMMENTS, GAP, TRAILING_COMMAS, as_strict, blank, search
-from mcplumb_installer.files.syntax.lines import BOM, line_number, skip
+from mcplumb_installer.files.syntax.lines import BOM, line_number, line_start, skip
 
 _SCANNER = json.JSONDecoder(object_hook=len)  # It only finds where a value ends, so it keeps no objects.
 
@@ -25,7 +25,7 @@ def leniencies(text: str) -> dict[str, int]:
 
 def trail_to(text: str, keys: Keys) -> list[Brackets]:
     """The top-level object and each collection on the way to the last key, as far as they exist."""
-    start = skip(GAP, text, int(text.startswith(BOM)))
+    start = skip(GAP, text, line_start(text, 0))
     if start == len(text):
         return []
     try:
@@ -43,10 +43,15 @@ def scan(text: str, strict: str, opening: int, keys: Keys) -> list[Brackets]:
         start, key = at, len(items)
         if text[opening] == "{":
             key, at = _SCANNER.raw_decode(strict, at)
-            at = skip(GAP, text, skip(GAP, text, at) + 1)
-        if key == keys[0]:
-            inner = scan(text, strict, at, keys[1:]) if keys[1:] and text[at] in "[{" else []
-        end = inner[0].close + 1 if key == keys[0] and inner else _SCANNER.raw_decode(strict, at)[1]
+            colon = skip(GAP, text, at)
+            at = skip(GAP, text, colon + 1)
+        if key == keys[0] and keys[1:] and text[at] in "[{":
+            inner = scan(text, strict, at, keys[1:])
+            end = inner[0].close + 1
+        else:
+            if key == keys[0]:
+                inner = []  # Of a name that is there twice, the last counts.
+            _, end = _SCANNER.raw_decode(strict, at)
         after = skip(GAP, text, end)
         comma = after if text[after] == "," else None
         items.append(Item((key,), start, at, end, comma))
@@ -55,10 +60,14 @@ def scan(text: str, strict: str, opening: int, keys: Keys) -> list[Brackets]:
 
 
 def find(parent: Brackets, key: str | int) -> Item | None:
+    """A collection's item with this key. Of several, the last counts."""
     return next((item for item in reversed(parent.items) if item.keys == (key,)), None)
 
 
 def locate(text: str, keys: Keys) -> tuple[Brackets, Item] | None:
+    """The item at a path and the collection that holds it, if it is there."""
     trail = trail_to(text, keys)
-    item = find(trail[-1], keys[-1]) if len(trail) == len(keys) else None
+    if len(trail) != len(keys):
+        return None
+    item = find(trail[-1], keys[-1])
     return (trail[-1], item) if item else None

@@ -25,19 +25,23 @@ def skip(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def skip_spaces(text: str, at: int) -> int:
+    """The position after any spaces and tabs at `at`."""
     return skip(_SPACES, text, at)
 
 
 def line_number(text: str, at: int) -> int:
+    """The number of the line that holds `at`, counting from 1."""
     return len(BREAK.findall(text, 0, at)) + 1
 
 
 def line_start(text: str, at: int) -> int:
+    """Where the line that holds `at` starts."""
     after_feed = text.rfind("\n", 0, at) + 1
     return max(after_feed, text.rfind("\r", after_feed, at) + 1, int(text.startswith(BOM)))
 
 
 def line_end(text: str, at: int) -> int:
+    """Where the line that holds `at` ends, before its break."""
     match = BREAK.search(text, at)
     return match.start() if match else len(text)
 
@@ -47,19 +51,24 @@ def previous_line_end(text: str, at: int) -> int:
     start = line_start(text, at)
     if text.endswith("\r\n", 0, start):
         return start - 2
-    return start - text.endswith(("\r", "\n"), 0, start)
+    if text.endswith(("\r", "\n"), 0, start):
+        return start - 1
+    return start
 
 
 def indent_at(text: str, at: int) -> str:
+    """The indent of the line that holds `at`."""
     start = line_start(text, at)
     return text[start : skip_spaces(text, start)]
 
 
 def begins_line(text: str, at: int) -> bool:
+    """Whether only spaces stand before `at` on its line."""
     return skip_spaces(text, line_start(text, at)) >= at
 
 
 def ends_line(text: str, at: int) -> bool:
+    """Whether only spaces stand after `at` on its line."""
     return skip_spaces(text, at) == line_end(text, at)
 
 
@@ -70,6 +79,7 @@ def add_below(text: str, at: int, lines: str) -> str:
 
 
 def add_at_top(text: str, lines: str) -> str:
+    """Add lines above the first."""
     start = line_start(text, 0)
     return splice(text, start, start, lines + "\n")
 

@@ -1,4 +1,7 @@
-"""The JSON of a lock. Nobody lays it out by hand, so every edit writes it afresh, the same way on every machine."""
+"""The JSON of a lock. Nobody lays it out by hand, so every edit writes it afresh, the same way on every machine.
+
+`Syntax` says what the public functions do.
+"""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""Edit TOML by splicing its statements. Lists are values like any other here: a path does not lead into one."""
+"""Edit TOML by splicing its statements. Lists are values like any other here: a path does not lead into one.
+
+`Syntax` says what the public functions do.
+"""
 
 import re
 from collections import Counter
@@ -56,9 +59,11 @@ def update(text: str, keys: Keys, changes: Mapping[str | int, Any]) -> str:
     rest = dict(changes)
     # From the last to the first, so that no position has to be found again.
     for name, stretch in reversed(_whole_members(statements_of(text, keys), keys).items()):
-        if isinstance(rest.get(name, ""), Mapping | None):
-            value = rest.pop(name)
-            text = _cut_runs(text, [stretch]) if value is None else _replace(text, [stretch], (*keys, name), value)
+        if name in rest and rest[name] is None:
+            del rest[name]
+            text = _cut_runs(text, [stretch])
+        elif isinstance(rest.get(name), Mapping):
+            text = _replace(text, [stretch], (*keys, name), rest.pop(name))
     return one_by_one(text, keys, rest, put, drop)
 
 
@@ -93,11 +98,13 @@ def _whole_members(statements: list[Statement], keys: Keys) -> dict[str | int, l
 
     stretches = [(path, list(stretch)) for path, stretch in groupby(statements, member)]
     count = Counter(path for path, _ in stretches)
-    return {
-        path[-1]: stretch
-        for path, stretch in stretches
-        if count[path] == 1 and len(path) > len(keys) and path[:-1] == keys and stretch[0].table == path
-    }
+    whole = {}
+    for path, stretch in stretches:
+        is_a_member = len(path) > len(keys) and path[:-1] == keys
+        has_its_own_header = stretch[0].table == path
+        if is_a_member and has_its_own_header and count[path] == 1:
+            whole[path[-1]] = stretch
+    return whole
 
 
 # Editing

@@ -53,10 +53,12 @@ class Statement(NamedTuple):
 
     @property
     def path(self) -> Keys:
+        """The full keys of what it defines."""
         return self.table + self.pair.keys if self.pair else self.table
 
 
 def read(text: str) -> dict[str, Any]:
+    """The data in a text. Raises `BadSyntax`."""
     text = text.removeprefix(BOM)
     # Checked beforehand, as tomllib's time and memory grow with the square of a dotted key's length.
     for token in _TOKEN.finditer(text):
@@ -79,7 +81,8 @@ def read(text: str) -> dict[str, Any]:
 def _diagnose(text: str, message: str) -> BadSyntax:
     at = len(text.rstrip())
     if place := re.search(r"line (\d+), column (\d+)\)$", message):
-        at = sum(len(line) + 1 for line in text.split("\n")[: int(place[1]) - 1]) + int(place[2]) - 1
+        lines_above = text.split("\n")[: int(place[1]) - 1]
+        at = sum(len(line) + 1 for line in lines_above) + int(place[2]) - 1
     if re.match(r"\r(?!\n)", text[at : at + 2]):
         return faults.bad_syntax(text, at, "a line ends in CR alone; TOML needs LF or CRLF")
     known = (cause for clue, cause in _CAUSES.items() if clue in message)
@@ -95,7 +98,7 @@ def statements_of(text: str, keys: Keys) -> list[Statement]:
         raise Error("cannot edit one item of a TOML list; set the whole list")
     statements = []
     table: Keys = ()
-    at = skip(_GAP, text, int(text.startswith(BOM)))
+    at = skip(_GAP, text, lines.line_start(text, 0))
     while at < len(text):
         pair = None
         if text[at] == "[":
@@ -139,24 +142,29 @@ def _item(text: str, keys: Keys, start: int, value: int) -> Item:
 
 
 def inline_table(text: str, opening: int) -> Brackets:
+    """The inline table whose brace is at `opening`."""
     items = []
     at = skip(_GAP, text, opening + 1)
     while text[at] != "}":
-        items.append(item := _pair(text, at))
+        item = _pair(text, at)
+        items.append(item)
         at = skip(_GAP, text, item.end if item.comma is None else item.comma + 1)
     return Brackets(opening, at, items)
 
 
 def array(text: str, opening: int) -> Brackets:
+    """The list whose bracket is at `opening`."""
     items: list[Item] = []
     at = skip(_GAP, text, opening + 1)
     while text[at] != "]":
-        items.append(item := _item(text, (len(items),), at, at))
+        item = _item(text, (len(items),), at, at)
+        items.append(item)
         at = skip(_GAP, text, item.end if item.comma is None else item.comma + 1)
     return Brackets(opening, at, items)
 
 
 def within(path: Keys, ancestor: Keys) -> bool:
+    """Whether a path is `ancestor`, or leads through it."""
     return path[: len(ancestor)] == ancestor
 
 
@@ -164,6 +172,8 @@ def runs_of(statements: list[Statement], keys: Keys) -> list[list[Statement]]:
     """What defines the value at `keys`: each stretch of its tables, and each of its pairs in an outer table."""
     runs = []
     for in_own_table, group in groupby(statements, lambda statement: within(statement.table, keys)):
-        stretch = list(group)
-        runs += [stretch] if in_own_table else [[pair] for pair in stretch if within(pair.path, keys)]
+        if in_own_table:
+            runs.append(list(group))
+        else:
+            runs += [[pair] for pair in group if within(pair.path, keys)]
     return runs

@@ -1,4 +1,7 @@
-"""YAML 1.2. Keys are read as text, dates stay text, and of a repeated key the last counts."""
+"""Edit YAML 1.2. Keys are read as text, dates stay text, and of a repeated key the last counts.
+
+`Syntax` says what the public functions do.
+"""
 
 import re
 from collections.abc import Mapping
@@ -87,7 +90,10 @@ def excerpts(text: str, keys: Keys) -> Mapping[str | int, Excerpt]:
 
 def drop(text: str, keys: Keys) -> str:
     # A key may be there more than once, and removing only the last would bring the one before it to life.
-    while (root := read(text)).data and len(trail := _trail(root, keys)) == len(keys):
+    while (root := read(text)).data:
+        trail = _trail(root, keys)
+        if len(trail) < len(keys):
+            break
         parent = trail[-1]
         if keys[-1] in parent.merged_keys:
             raise Error(f"cannot remove {keys[-1]!r}: it is merged in with <<", _BY_HAND)
@@ -108,7 +114,11 @@ def _trail(root: Node, keys: Keys) -> list[Node]:
     for key in keys[:-1]:
         found = _find(trail[-1], key)
         child = trail[-1].children[found[-1]] if found else None
-        if (child.is_alias or child.aliased_at) if child else key in trail[-1].merged_keys:
+        if child:
+            is_shared = child.is_alias or bool(child.aliased_at)
+        else:
+            is_shared = key in trail[-1].merged_keys
+        if is_shared:
             raise Error(f"cannot edit inside {key!r}: an alias shares it with another place", _BY_HAND)
         if not child or not is_collection(child.data):
             break
@@ -117,6 +127,7 @@ def _trail(root: Node, keys: Keys) -> list[Node]:
 
 
 def _find(parent: Node, key: str | int) -> list[int]:
+    """The index of each of a collection's items that has this key."""
     return [index for index, item in enumerate(parent.items) if item.keys == (key,)]
 
 
@@ -132,6 +143,7 @@ def _column(text: str, block: Node) -> int:
 
 
 def _indents(text: str, root: Node) -> Indents:
+    """How the text indents, by its first nested mapping and its first nested list."""
     steps: dict[type, int] = {}
     for node in root.walk():
         for child in node.children:
@@ -164,9 +176,12 @@ def _end_of_comments(text: str, at: int, column: int) -> int:
 def _append(text: str, parent: Node, added: Mapping[str | int, Any], indents: Indents) -> str:
     if parent.flow:
         items = [render_flow_item(key, value) for key, value in added.items()]
-        return append(
-            text, _brackets(parent), Style(), lambda indent: (", " if indent is None else f",\n{indent}").join(items)
-        )
+
+        def render(indent: str | None) -> str:
+            separator = ", " if indent is None else f",\n{indent}"
+            return separator.join(items)
+
+        return append(text, _brackets(parent), Style(), render)
     column = _column(text, parent)
     new = render_block(added, column, indents)
     edited = lines.add_below(text, _end_of_comments(text, parent.end, column), new)
@@ -254,9 +269,9 @@ def _empty(text: str, holder: Node, block: Node) -> str:
 def _alters_block_scalar(above: Node, edited: str) -> bool:
     """A block scalar has no closing mark, so it takes in the breaks and indented comments that come to follow it."""
     *_, last = above.walk()
-    return last.is_block_scalar and any(
-        node.start == last.start and node.data != last.data for node in read(edited).walk()
-    )
+    if not last.is_block_scalar:
+        return False
+    return any(node.start == last.start and node.data != last.data for node in read(edited).walk())
 
 
 def _check_unshared(doomed: Node) -> None:

@@ -22,11 +22,13 @@ class Indents(NamedTuple):
 
 
 def render_block(collection: Any, column: int, indents: Indents) -> str:
+    """A collection with an item to a line, each starting in this column."""
     items = (render_block_item(key, value, column, indents) for key, value in members(collection))
     return "\n".join(" " * column + item for item in items)
 
 
 def render_block_item(key: str | int, value: Any, column: int, indents: Indents) -> str:
+    """One item of a block, from its dash or its key on."""
     indicator = "-" if isinstance(key, int) else _render_scalar(key) + ":"
     return indicator + render_after_indicator(value, column, indents, in_list=isinstance(key, int))
 
@@ -44,6 +46,7 @@ def render_after_indicator(value: Any, column: int, indents: Indents, *, in_list
 
 
 def render_flow(value: Any) -> str:
+    """A value on one line, with brackets around any collection."""
     if not is_collection(value):
         return _render_scalar(value, in_flow=True)
     items = ", ".join(render_flow_item(key, child) for key, child in members(value))
@@ -51,6 +54,7 @@ def render_flow(value: Any) -> str:
 
 
 def render_flow_item(key: str | int, value: Any) -> str:
+    """One item between brackets, with its key if it has one."""
     return ("" if isinstance(key, int) else render_flow(key) + ": ") + render_flow(value)
 
 

@@ -24,10 +24,10 @@ _GAP = re.compile(r"(?:[ \t\r\n]+|#[^\r\n]*)*")
 _OPENINGS = re.compile(r"^ *|:", re.MULTILINE)
 
 # The core schema. ruamel.yaml's own resolver also takes 1.1's dates, binary numbers and underscores.
-_WORDS = {"": None, "~": None} | {
-    spelling: value
-    for word, value in {"null": None, "true": True, "false": False}.items()
-    for spelling in (word, word.title(), word.upper())
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL"), None),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 # Longer runs of digits are left to float(), as int() refuses the longest.
 _INT = re.compile(r"[-+]?[0-9]{1,600}|0o[0-7]{1,600}|0x[0-9a-fA-F]{1,500}")
@@ -51,6 +51,8 @@ _CAUSES = {
 
 @dataclass(eq=False)
 class Node:
+    """One value, with its span in the text."""
+
     data: Any
     start: int
     end: int
@@ -69,6 +71,7 @@ class Node:
     height: int = 0
 
     def walk(self) -> Iterator["Node"]:
+        """Itself and every node inside it, in the order of the text."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -192,9 +195,10 @@ class _Reader:
             raise self._fault(start, faults.TOO_DEEP)
         is_list = isinstance(event, events.SequenceStartEvent)
         # The event takes in a bracket, and the first dash of a list that is not indented.
-        opening -= text[opening - 1 : opening] in (("[", "-") if is_list else ("{",))
+        if text.endswith(("[", "-") if is_list else "{", 0, opening):
+            opening -= 1
         node = Node([] if is_list else {}, start, start, opening, bool(event.flow_style), height=1)
-        at = opening + node.flow
+        at = opening + 1 if node.flow else opening
         while not isinstance(event := next(self.events), events.CollectionEndEvent):
             at = self._item(node, event, skip(_GAP, text, at), depth + 1)
         if node.flow and text[opening] in "[{":
@@ -208,7 +212,8 @@ class _Reader:
         text = self.text
         key: str | int
         if isinstance(parent.data, list):
-            key, indicator, is_merge = len(parent.items), start + (not parent.flow), False
+            key, is_merge = len(parent.items), False
+            indicator = start if parent.flow else start + 1  # After the dash.
         else:
             key, indicator, is_merge = self._key(event, start, depth)
             event = next(self.events)
@@ -216,8 +221,11 @@ class _Reader:
         if child.start == child.end:
             # The event for a missing value may point at the next token. In brackets its colon needs the space.
             child.start = child.end = lines.skip_spaces(text, indicator) if parent.flow else indicator
-        after = skip(_GAP, text, child.end) if parent.flow else child.end
-        comma = after if parent.flow and text.startswith(",", after) else None
+        after, comma = child.end, None
+        if parent.flow:
+            after = skip(_GAP, text, after)
+            if text.startswith(",", after):
+                comma = after
 
         parent.items.append(Item(() if is_merge else (key,), start, indicator, child.end, comma))
         parent.children.append(child)
@@ -230,7 +238,7 @@ class _Reader:
             parent.data.append(child.data)
         else:
             parent.data[key] = child.data
-        return after + (comma is not None)
+        return after if comma is None else comma + 1
 
     def _key(self, event: Any, start: int, depth: int) -> tuple[str, int, bool]:
         """A key as text, the position after its colon, and whether it is the merge key."""
@@ -240,10 +248,13 @@ class _Reader:
         key_end = node.end if node.start < node.end else start
         colon = skip(_GAP, self.text, key_end)
         name = node.data if isinstance(node.data, str) else event.value
-        return name, colon + 1 if self.text.startswith(":", colon) else key_end, name == "<<" and not event.style
+        after_colon = colon + 1 if self.text.startswith(":", colon) else key_end
+        is_merge = name == "<<" and not event.style
+        return name, after_colon, is_merge
 
     def _merge(self, parent: Node, source: Node) -> None:
-        for mapping in source.data if isinstance(source.data, list) else [source.data]:
+        mappings = source.data if isinstance(source.data, list) else [source.data]
+        for mapping in mappings:
             if not isinstance(mapping, dict):
                 raise self._fault(source.start, "<< needs a mapping, or a list of them")
             parent.merged_keys.update(mapping)
@@ -256,7 +267,8 @@ class _Reader:
 
 def _resolve(plain: str) -> Any:
     if _INT.fullmatch(plain):
-        return spelled(int(plain, 0 if plain[1:2] in ("o", "x") else 10), plain)
+        base = {"0o": 8, "0x": 16}.get(plain[:2], 10)
+        return spelled(int(plain, base), plain)
     if _FLOAT.fullmatch(plain):
         return spelled_float(plain)
     if _NOT_FINITE.fullmatch(plain):

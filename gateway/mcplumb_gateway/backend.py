@@ -19,7 +19,7 @@ from mcplumb_installer.server import Server
 from mcplumb_verifier.channels.framing import TooLong
 from mcplumb_verifier.check import examine
 from mcplumb_verifier.diagnosis.commands import default_timeout
-from mcplumb_verifier.errors import Error, Failure
+from mcplumb_verifier.errors import Error, Failure, as_failure
 from mcplumb_verifier.launch import Launch, Stdio
 from mcplumb_verifier.protocol import Json, dig
 from mcplumb_verifier.session import Rejected
@@ -247,9 +247,7 @@ class Backend:
         return launch
 
     def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:
-        instructions = connection.session.greeting.get("instructions")
-        if not isinstance(instructions, str):
-            instructions = ""
+        instructions = connection.session.instructions
         for kind in self.cache.update(lists, instructions, self._audience.extensions, self.sensitive):
             self._audience.on_change(kind)
 
@@ -283,10 +281,10 @@ class Backend:
 
     def _report(self, error: Error) -> Failure:
         """Tell the audience of a failure, and give it in a form that is safe to show."""
-        failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
+        failure = as_failure(error)
         stderr = failure.stderr
-        if not stderr and self.connection and self.connection.session.channel:
-            stderr = self.connection.session.channel.log()
+        if not stderr and self.connection:
+            stderr = self.connection.session.log()
         failure = Failure(
             failure.cause,
             mask(f"{self.name}: {failure.message}", self.sensitive),

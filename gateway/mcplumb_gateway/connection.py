@@ -65,7 +65,7 @@ class Connection(Listener):
     @property
     def alive(self) -> bool:
         """Whether the process or the connection is still there. The server may have stopped answering even so."""
-        return bool(self.session.channel and not self.session.channel.broken.done())
+        return self.session.alive
 
     def offers(self, capability: str) -> bool:
         """Whether the server declared a capability, such as "prompts"."""

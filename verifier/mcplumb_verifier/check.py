@@ -10,7 +10,7 @@ from typing import TypeVar
 from mcplumb_verifier import limits, signals
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.diagnosis import commands, logs
-from mcplumb_verifier.errors import Error, Failure, NeedsLogin
+from mcplumb_verifier.errors import Error, Failure, NeedsLogin, as_failure
 from mcplumb_verifier.launch import Launch
 from mcplumb_verifier.processes.capacity import servers_at_once
 from mcplumb_verifier.protocol import Json, dig, excerpt
@@ -19,9 +19,11 @@ from mcplumb_verifier.session import Rejected, Session
 from mcplumb_verifier.tokens import TokenStore
 
 K = TypeVar("K")
+T = TypeVar("T")
 
 _QUIET_SECONDS = 3.0
 _PROMPT_SECONDS = 5.0
+_PROGRESS_LINES = 20  # Of one piece of a log. Earlier ones would flash by unread.
 
 
 def check(
@@ -33,7 +35,7 @@ def check(
     trace: Callable[[str], None] | None = None,
 ) -> Report:
     """Start or contact a server, shake hands and list its tools. The server's faults are reported, never raised."""
-    return signals.run(_check(launch, timeout, tokens, _Observer(launch, on_progress, trace), None))
+    return signals.run(_check(launch, timeout, tokens, _Observer(launch, on_progress, trace), on_report=None))
 
 
 def check_all(
@@ -49,9 +51,9 @@ def check_all(
     turns = asyncio.Semaphore(servers_at_once())
 
     async def check_one(key: K, launch: Launch) -> Report:
-        observer = _Observer(launch, on_progress and partial(on_progress, key), trace and partial(trace, key))
+        observer = _Observer(launch, _about(key, on_progress), _about(key, trace))
         async with turns:
-            return await _check(launch, timeout, tokens, observer, on_report and partial(on_report, key))
+            return await _check(launch, timeout, tokens, observer, _about(key, on_report))
 
     async def check_each() -> dict[K, Report]:
         try:
@@ -62,6 +64,11 @@ def check_all(
         return {key: task.result() for key, task in tasks.items()}
 
     return signals.run(check_each())
+
+
+def _about(key: K, callback: Callable[[K, T], None] | None) -> Callable[[T], None] | None:
+    """A callback for all servers, as one for the server with this key."""
+    return partial(callback, key) if callback else None
 
 
 async def examine(session: Session, capabilities: Json | None = None) -> tuple[Json, ...]:
@@ -85,7 +92,8 @@ class _Observer(Listener):
         self._downloader = commands.downloader(launch)
         self._on_progress = on_progress if self._downloader else None
         self.trace = trace
-        self._bytes = self._messages = 0
+        self._bytes = 0
+        self._messages = 0
         self._first_stray_line = b""
 
     def on_received(self, data: bytes) -> None:
@@ -94,12 +102,13 @@ class _Observer(Listener):
         super().on_received(data)
 
     def on_noise(self, line: bytes) -> None:
-        self._first_stray_line = self._first_stray_line or line
+        if not self._first_stray_line:
+            self._first_stray_line = line
 
     def on_stderr(self, chunk: bytes) -> None:
         self._count(chunk)
         if self._on_progress:
-            for line in logs.plain_lines(chunk)[-20:]:
+            for line in logs.plain_lines(chunk)[-_PROGRESS_LINES:]:
                 self._on_progress(excerpt(line))
 
     def on_quiet(self) -> None:
@@ -135,7 +144,8 @@ async def _check(
         quiet = asyncio.get_running_loop().call_later(_QUIET_SECONDS, observer.on_quiet)
         try:
             async with session.within(seconds):
-                report = await _success(session, await examine(session))
+                tools = await examine(session)
+                report = await _success(session, tools)
         except Error as error:
             report = _failure(session, error)
         quiet.cancel()
@@ -154,19 +164,18 @@ async def _check(
 
 async def _success(session: Session, tools: tuple[Json, ...]) -> Report:
     assert session.channel
-    instructions = session.greeting.get("instructions")
     return Report(
         "ok",
         definitions=tools,
         prompts=await _prompts(session),
-        instructions=instructions if isinstance(instructions, str) else "",
+        instructions=session.instructions,
         transport=session.channel.transport,
         signed_in=session.channel.signed_in,
     )
 
 
 async def _prompts(session: Session) -> tuple[Json, ...]:
-    """A server whose tools work has passed, whatever becomes of its prompts."""
+    """The prompts' definitions, or none. A server whose tools work has passed, whatever becomes of these."""
     if dig(session.greeting, "capabilities", "prompts") is None:
         return ()
     try:
@@ -177,11 +186,11 @@ async def _prompts(session: Session) -> tuple[Json, ...]:
 
 
 def _failure(session: Session, error: Error) -> Report:
-    failure = error if isinstance(error, Failure) else Failure("error", error.message, error.hint)
+    failure = as_failure(error)
     return Report(
         "needs-login" if isinstance(failure, NeedsLogin) else "failed",
         detail=failure.message,
         hint=failure.hint,
         cause=failure.cause,
-        stderr=failure.stderr or (session.channel.log() if session.channel else ()),
+        stderr=failure.stderr or session.log(),
     )

@@ -33,6 +33,13 @@ class Mismatch(Failure):
     """The server turned a message down in a way that another protocol era or transport may not meet."""
 
 
+def as_failure(error: Error) -> Failure:
+    """Any error as a failure. One that has no cause of its own gets the cause "error"."""
+    if isinstance(error, Failure):
+        return error
+    return Failure("error", error.message, error.hint)
+
+
 def causes(error: BaseException | None) -> Iterator[BaseException]:
     """An exception, then the one behind it, and so on."""
     while error:

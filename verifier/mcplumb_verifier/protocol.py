@@ -23,15 +23,20 @@ STATELESS_ERRORS = (HEADER_MISMATCH, CAPABILITY_NEEDED, UNSUPPORTED_VERSION)
 
 CLIENT_INFO = {"name": "mcplumb", "version": "0.2.0"}
 
+_EXCERPT_LENGTH = 300
+
 
 def encode(value: object) -> bytes:
+    """A value as JSON on one line."""
     return json.dumps(value, separators=(",", ":")).encode()
 
 
 def decode(data: bytes | str) -> Any:
     """The JSON value in `data`, or None. Like other clients, this forgives a BOM and bytes that are not UTF-8."""
+    if isinstance(data, bytes):
+        data = data.decode(errors="replace").removeprefix("\ufeff")
     try:
-        return json.loads(data.decode(errors="replace").removeprefix("\ufeff") if isinstance(data, bytes) else data)
+        return json.loads(data)
     except (ValueError, RecursionError):
         return None
 
@@ -44,10 +49,14 @@ def dig(value: object, *keys: str) -> Any:
 
 
 def strings(value: object) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    """The strings in a list, or none where a peer sent another shape."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
 
 
 def is_message(value: object) -> bool:
+    """Whether a value is a well-formed request, notification or reply."""
     if not isinstance(value, dict) or value.get("jsonrpc") != "2.0" or not isinstance(value.get("id"), Id):
         return False
     if "method" in value:
@@ -56,40 +65,54 @@ def is_message(value: object) -> bool:
 
 
 def is_request(message: Json) -> bool:
+    """Whether a message wants a reply."""
     return "method" in message and "id" in message
 
 
 def request(id: Id, method: str, params: Json) -> Json:
+    """A message that wants a reply."""
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
 def notification(method: str, params: Json | None = None) -> Json:
-    return {"jsonrpc": "2.0", "method": method} | ({} if params is None else {"params": params})
+    """A message that wants no reply."""
+    message: Json = {"jsonrpc": "2.0", "method": method}
+    if params is not None:
+        message["params"] = params
+    return message
 
 
 def success(id: Id, result: Json) -> Json:
+    """The reply to a request that worked."""
     return {"jsonrpc": "2.0", "id": id, "result": result}
 
 
 def error(id: Id, code: int, text: str) -> Json:
+    """The reply to a request that failed."""
     return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": text}}
 
 
 def error_text(reply: Json) -> str:
-    return f"{excerpt(dig(reply, 'error', 'message'))} (code {excerpt(dig(reply, 'error', 'code'))})"
+    """The message and code of a reply's error, as one short line."""
+    message = excerpt(dig(reply, "error", "message"))
+    code = excerpt(dig(reply, "error", "code"))
+    return f"{message} (code {code})"
 
 
 def excerpt(value: object) -> str:
     """A peer's words, as one short line."""
     text = " ".join(str(value).split())
-    if len(text) <= 300:
+    if len(text) <= _EXCERPT_LENGTH:
         return text
     # Cut between words: whoever masks a secret later would not recognise half of it.
-    return text[: max(map(text[:300].rfind, " \"',")) + 1] + "..."
+    last_gap = max(text.rfind(gap, 0, _EXCERPT_LENGTH) for gap in " \"',")
+    return text[: last_gap + 1] + "..."
 
 
 def with_params(message: Json, **params: Any) -> Json:
-    return message | {"params": (message.get("params") or {}) | params}
+    """A copy of a message that has these params besides its own."""
+    own = message.get("params") or {}
+    return message | {"params": own | params}
 
 
 def stateless_version(message: Json) -> str | None:
@@ -101,9 +124,11 @@ def stateless_version(message: Json) -> str | None:
 def as_stateless(message: Json, hello: Json) -> Json:
     """`message` with what the handshake era says once, in the `hello` that is the params of `initialize`."""
     meta = dig(message, "params", "_meta")
+    if not isinstance(meta, dict):
+        meta = {}
     introduction = {
         f"{META}protocolVersion": STATELESS_VERSION,
         f"{META}clientCapabilities": hello.get("capabilities", {}),
         f"{META}clientInfo": hello.get("clientInfo", CLIENT_INFO),
     }
-    return with_params(message, _meta=(meta if isinstance(meta, dict) else {}) | introduction)
+    return with_params(message, _meta=meta | introduction)

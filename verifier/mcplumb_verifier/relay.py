@@ -34,6 +34,8 @@ def relay(
 
 
 class _Relay(StdioServer, Listener):
+    """A server to our client, and a listener to the real server."""
+
     wants_notifications = True
 
     def __init__(self, launch: Launch, tokens: TokenStore | None, hiding: Hiding | None, name: str) -> None:
@@ -70,7 +72,8 @@ class _Relay(StdioServer, Listener):
         try:
             reply = await self._forward(request)
         except Error as error:
-            self._status = self._status or 1
+            if self._status == 0:
+                self._status = 1
             return protocol.error(request["id"], protocol.INTERNAL_ERROR, self._explain(error))
         if "result" in reply:
             self._status = 0
@@ -87,15 +90,15 @@ class _Relay(StdioServer, Listener):
         return await self._session.exchange(request)
 
     def _lost_remote(self) -> bool:
-        """Legacy SSE has no session but its stream, which a proxy, a restart or a laptop's sleep can end."""
+        """Whether to connect again. A proxy, a restart or a laptop's sleep can end the one stream of legacy SSE."""
         session = self._session
-        connected = session.greeting and session.channel and not session.channel.broken.done()
-        return isinstance(session.launch, Remote) and not connected
+        return isinstance(session.launch, Remote) and not (session.greeting and session.alive)
 
     async def _greet(self, initialize: Json) -> Json:
         async with self._session.within(commands.default_timeout(self._session.launch)):
             await self._session.greet(initialize)
-        self._initialize, greeting = initialize, self._session.greeting
+        self._initialize = initialize
+        greeting = self._session.greeting
         if self._session.stateless:  # The session translates, so the client may keep the version that it knows.
             greeting = greeting | {"protocolVersion": dig(initialize, "params", "protocolVersion")}
         return protocol.success(initialize["id"], greeting)
@@ -106,9 +109,9 @@ class _Relay(StdioServer, Listener):
         return await self.ask_client(request)
 
     def on_notification(self, notification: Json) -> None:
-        # With a client of the handshake era, it was the session that subscribed.
-        if not (self._initialize and notification["method"] == "notifications/subscriptions/acknowledged"):
-            self.write(notification)
+        if self._initialize and notification["method"] == "notifications/subscriptions/acknowledged":
+            return  # With a client of the handshake era, it was the session that subscribed.
+        self.write(notification)
 
     def on_noise(self, line: bytes) -> None:
         self.on_stderr(line + b"\n")
@@ -119,9 +122,13 @@ class _Relay(StdioServer, Listener):
             sys.stderr.buffer.flush()
 
     def _end_with_server(self) -> None:
-        """Not before the server has worked: until then the client may try again, in another era or after a login."""
-        if (channel := self._session.channel) and channel.transport == "stdio":
-            channel.broken.remove_done_callback(self._on_broken)
+        """From now on, end when the server's process does.
+
+        This waits until the server has worked, as until then the client may try again, in another era or after a login.
+        """
+        channel = self._session.channel
+        if channel and channel.transport == "stdio":
+            channel.broken.remove_done_callback(self._on_broken)  # So that it is there only once.
             channel.broken.add_done_callback(self._on_broken)
 
     def _on_broken(self, broken: asyncio.Future[Error]) -> None:

@@ -10,7 +10,7 @@ Status = Literal["ok", "needs-login", "failed", "changed", "disabled", "untruste
 
 @dataclass(frozen=True)
 class Report:
-    """Text in a report may come from the server: escape and mask it before showing it."""
+    """The outcome of one check. Its text may come from the server: escape and mask it before showing it."""
 
     status: Status
     detail: str = ""  # The cause in one line, unless the status is "ok".
@@ -30,4 +30,5 @@ class Report:
 
     @property
     def tools(self) -> tuple[str, ...]:
+        """The names of the server's tools."""
         return tuple(tool["name"] for tool in self.definitions)

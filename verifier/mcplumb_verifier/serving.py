@@ -15,20 +15,24 @@ from mcplumb_verifier.tasks import Tasks
 
 
 class StdioServer(ABC):
-    """Each message is taken in a task of its own, and the tasks start in the order of the messages."""
+    """A server on our own streams. A subclass says what to do with each request and notification.
+
+    Each message is taken in a task of its own, and the tasks start in the order of the messages.
+    """
 
     def __init__(self) -> None:
         self.ended = asyncio.Event()
         self._tasks = Tasks()
-        self._running: dict[Id, asyncio.Task[Any]] = {}
-        self._asked: dict[Id, asyncio.Future[Json]] = {}
+        self._running: dict[Id, asyncio.Task[Any]] = {}  # The client's requests that we are answering.
+        self._asked: dict[Id, asyncio.Future[Json]] = {}  # Ours that the client has yet to answer.
 
     @abstractmethod
     async def take_request(self, request: Json) -> Json:
-        """The whole reply."""
+        """The whole reply to one of the client's requests."""
 
     @abstractmethod
-    async def take_notification(self, notification: Json) -> None: ...
+    async def take_notification(self, notification: Json) -> None:
+        """Act on one of the client's notifications."""
 
     async def listen(self, last_replies_seconds: float) -> None:
         """Answer until `ended`, and then for a while longer: a script may write its requests and close the pipe."""
@@ -40,8 +44,9 @@ class StdioServer(ABC):
             await self._tasks.cancel()
 
     async def ask_client(self, request: Json) -> Json:
-        """The client's reply."""
-        reply = self._asked[request["id"]] = asyncio.Future()
+        """The client's reply to a request of ours."""
+        reply: asyncio.Future[Json] = asyncio.Future()
+        self._asked[request["id"]] = reply
         self.write(request)
         try:
             return await reply
@@ -55,10 +60,12 @@ class StdioServer(ABC):
             self._running[id].cancel()
 
     def write(self, value: Json | list[Json]) -> None:
+        """Send the client a message or a batch."""
         unwritten = memoryview(protocol.encode(value) + b"\n")
         try:
             while unwritten:
-                unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
+                written = os.write(sys.stdout.fileno(), unwritten)
+                unwritten = unwritten[written:]
         except OSError:  # The client has gone.
             self.ended.set()
 
@@ -84,7 +91,8 @@ class StdioServer(ABC):
         if value is None:
             self.write(protocol.error(None, protocol.PARSE_ERROR, "Parse error"))
         elif isinstance(value, list) and value:
-            self._tasks.spawn(self._reply_to_batch([self._tasks.spawn(self._handle(item)) for item in value]))
+            parts = [self._tasks.spawn(self._handle(item)) for item in value]
+            self._tasks.spawn(self._reply_to_batch(parts))
         else:
             self._tasks.spawn(self._reply_to(value))
 
@@ -101,7 +109,9 @@ class StdioServer(ABC):
 
     async def _reply_to_batch(self, parts: list[asyncio.Task[Json | None]]) -> None:
         await asyncio.wait(parts)
-        if replies := [reply for part in parts if not part.cancelled() and (reply := part.result())]:
+        results = [part.result() for part in parts if not part.cancelled()]
+        replies = [reply for reply in results if reply]
+        if replies:
             self.write(replies)
 
     async def _handle(self, message: Any) -> Json | None:
@@ -111,7 +121,9 @@ class StdioServer(ABC):
             return await self._handle_request(message)
         if "method" in message:
             await self.take_notification(message)
-        elif (asked := self._asked.get(message.get("id"))) and not asked.done():
+            return None
+        asked = self._asked.get(message.get("id"))
+        if asked and not asked.done():
             asked.set_result(message)
         return None
 
@@ -119,7 +131,9 @@ class StdioServer(ABC):
         id = request["id"]
         if id in self._running:
             return protocol.error(id, protocol.INVALID_REQUEST, "A request with this id is still running")
-        self._running[id] = asyncio.current_task()  # type: ignore[assignment]
+        task = asyncio.current_task()
+        assert task
+        self._running[id] = task
         try:
             return await self.take_request(request)
         finally:

@@ -5,7 +5,6 @@ import itertools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Self
 
 from mcplumb_verifier import limits, protocol
@@ -31,17 +30,17 @@ class Rejected(Mismatch):
         )
 
 
-@dataclass
 class Session:
-    launch: Launch
-    listener: Listener = field(default_factory=Listener)
-    tokens: TokenStore | None = None
+    """The client's side of a conversation. Its callers speak as in the handshake era, whatever the server's is."""
 
-    def __post_init__(self) -> None:
+    def __init__(self, launch: Launch, listener: Listener | None = None, tokens: TokenStore | None = None) -> None:
+        self.launch = launch
+        self.listener = listener or Listener()
+        self.tokens = tokens
         self.channel: Channel | None = None
         self.greeting: Json = {}  # The result of `initialize`, or that of `server/discover` in the same shape.
         self.warnings: list[str] = []
-        self._hello: Json = {}
+        self._hello: Json = {}  # The params of `initialize`.
         self._subscriptions = Subscriptions()
         self._ids = itertools.count(1)
         self._transport = "sse" if isinstance(self.launch, Remote) and self.launch.transport == "sse" else "http"
@@ -54,14 +53,31 @@ class Session:
 
     @property
     def stateless(self) -> bool:
+        """Whether the server has turned out to be of the stateless era."""
         return self.greeting.get("protocolVersion") == STATELESS_VERSION
+
+    @property
+    def alive(self) -> bool:
+        """Whether the process or the connection is still there. The server may have stopped answering even so."""
+        return self.channel is not None and not self.channel.broken.done()
+
+    @property
+    def instructions(self) -> str:
+        """What the server asks a client to tell the model."""
+        text = self.greeting.get("instructions")
+        return text if isinstance(text, str) else ""
+
+    def log(self) -> tuple[str, ...]:
+        """The useful lines of the server's stderr."""
+        return self.channel.log() if self.channel else ()
 
     async def open(self, capabilities: Json | None = None) -> None:
         """Do the whole handshake in our own name."""
         version = self.launch.protocol if self.launch.protocol in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
         hello = {"protocolVersion": version, "capabilities": capabilities or {}, "clientInfo": protocol.CLIENT_INFO}
         await self.greet(protocol.request(next(self._ids), "initialize", hello))
-        if (version := self.greeting["protocolVersion"]) not in (*HANDSHAKE_VERSIONS, STATELESS_VERSION):
+        version = self.greeting["protocolVersion"]
+        if version not in (*HANDSHAKE_VERSIONS, STATELESS_VERSION):
             raise Failure(
                 "unsupported-protocol",
                 f"the server speaks protocol version {protocol.excerpt(version)}, which is unknown here",
@@ -71,7 +87,8 @@ class Session:
 
     async def greet(self, initialize: Json) -> None:
         """Find the server's transport and era, and set `greeting`."""
-        self._hello, self.greeting = initialize.get("params") or {}, {}
+        self._hello = initialize.get("params") or {}
+        self.greeting = {}
         # Old servers do not survive the `server/discover` that a relayed client tries first: they hang or exit.
         if self.channel and (self.channel.broken.done() or not self.channel.has_replied):
             await self.close()
@@ -100,21 +117,25 @@ class Session:
             return await self._request(request)
         if await self._stand_in(request):
             return protocol.success(request["id"], {})
-        attempt = stamped = protocol.as_stateless(request, self._hello)
+        stamped = protocol.as_stateless(request, self._hello)
+        attempt = stamped
         for _ in range(limits.INPUT_ROUNDS):
             reply = await self._request(attempt)
             if dig(reply, "result", "resultType") != "input_required":
                 return reply | {"id": request["id"]}
-            attempt = protocol.with_params(stamped, **await self._inputs(reply["result"])) | {"id": self._aside_id()}
+            inputs = await self._inputs(reply["result"])
+            attempt = protocol.with_params(stamped, **inputs) | {"id": self._aside_id()}
         raise Failure(
             "bad-reply", f"the server still wants input after {limits.INPUT_ROUNDS} rounds", "Tell its maker."
         )
 
     async def call(self, method: str, params: Json | None = None) -> Json:
         """The result of a request of our own."""
-        return _result(method, await self.exchange(protocol.request(next(self._ids), method, params or {})))
+        request = protocol.request(next(self._ids), method, params or {})
+        return _result(method, await self.exchange(request))
 
     async def list_tools(self, meta: Json | None = None) -> list[Json]:
+        """The definitions of all the server's tools."""
         return await self.list_all("tools/list", "tools", meta=meta)
 
     async def list_all(self, method: str, kind: str, key: str = "name", meta: Json | None = None) -> list[Json]:
@@ -123,8 +144,8 @@ class Session:
         cursors: set[str] = set()
         params: Json = {"_meta": meta} if meta else {}
         for _ in range(limits.PAGES):
-            request = protocol.request(self._aside_id() if meta else next(self._ids), method, params)
-            page = _result(method, await self.exchange(request))
+            id = self._aside_id() if meta else next(self._ids)
+            page = _result(method, await self.exchange(protocol.request(id, method, params)))
             listed = page.get(kind)
             if not isinstance(listed, list) or not all(isinstance(dig(item, key), str) for item in listed):
                 raise _bad_reply(method)
@@ -150,13 +171,16 @@ class Session:
 
     def _timed_out(self, seconds: float) -> Failure:
         what = "shook hands, but then did not answer" if self.greeting else "did not answer"
-        doubt = "it serves MCP on stdio and waits for no prompt" if isinstance(self.launch, Stdio) else "it is healthy"
-        hint = f"Check that {doubt}, or allow more with --timeout."
-        if not self.greeting and self.channel and announces_port(self.channel.log()):
+        if not self.greeting and announces_port(self.log()):
             hint = "It seems to serve HTTP. Give it its arguments for stdio, or run it yourself and use --url."
+        elif isinstance(self.launch, Stdio):
+            hint = "Check that it serves MCP on stdio and waits for no prompt, or allow more with --timeout."
+        else:
+            hint = "Check that it is healthy, or allow more with --timeout."
         return Failure("timeout", f"the server {what} within {seconds:g} s", hint)
 
     async def close(self) -> None:
+        """End the channel. The next request would open another."""
         channel, self.channel = self.channel, None
         try:
             await self._subscriptions.close()
@@ -211,43 +235,57 @@ class Session:
                 )
         except Failure as failure:
             await self.close()
-            self._transport, self.greeting = tried, {}
-            raise (mismatch if isinstance(failure, Mismatch) else failure) from None
+            self._transport = tried
+            self.greeting = {}
+            if isinstance(failure, Mismatch):
+                raise mismatch from None  # Neither transport fits, so the first answer stands.
+            raise failure from None
 
     async def _find_era(self, initialize: Json) -> None:
         # The specification opens with `server/discover`, but that crashes servers built on older SDKs.
         if self.launch.protocol == STATELESS_VERSION:
             with suppress(Mismatch):
-                return await self._discover()
+                await self._discover()
+                return
             await self.close()
         started = time.monotonic()
         try:
             reply = await self._connected().request(initialize)
             greeting = _result("initialize", reply)
         except Mismatch as mismatch:
-            patience = limits.PROBE_SECONDS + time.monotonic() - started
-            return await self._discover_instead(mismatch, patience)
+            patience = limits.PROBE_SECONDS + time.monotonic() - started  # It may have to start again.
+            await self._discover_instead(mismatch, patience)
+            return
         if not isinstance(greeting.get("protocolVersion"), str):
             raise _bad_reply("initialize")
         self.greeting = greeting
-        return None
 
     async def _discover_instead(self, mismatch: Mismatch, patience: float) -> None:
         """Try the stateless era. Unless the server turns out to know it, `mismatch` was its real answer."""
         log = self._connected().log()
-        # A child may have exited on `initialize`, or be set in the era of its first message: start it once more.
-        for restart in (False, True) if isinstance(self.launch, Stdio) else (False,):
-            if restart:
-                await self.close()
-            try:
-                return await asyncio.wait_for(self._discover(), patience)
-            except (Failure, TimeoutError) as error:
-                if isinstance(error, NeedsLogin) or (
-                    isinstance(error, Rejected) and error.code in protocol.STATELESS_ERRORS
-                ):
-                    raise
+        if await self._discovers_within(patience):
+            return
+        if isinstance(self.launch, Stdio):
+            # A child may have exited on `initialize`, or be set in the era of its first message: start it once more.
+            await self.close()
+            if await self._discovers_within(patience):
+                return
         mismatch.stderr = log
         raise mismatch
+
+    async def _discovers_within(self, seconds: float) -> bool:
+        """Whether the server takes `server/discover`. A refusal that shows that it knows the request is raised."""
+        try:
+            await asyncio.wait_for(self._discover(), seconds)
+        except NeedsLogin:
+            raise
+        except Rejected as rejected:
+            if rejected.code in protocol.STATELESS_ERRORS:
+                raise
+            return False
+        except (Failure, TimeoutError):
+            return False
+        return True
 
     async def _discover(self, *, retry: bool = True) -> None:
         request = protocol.request(self._aside_id(), "server/discover", {})
@@ -255,16 +293,16 @@ class Session:
         try:
             result = _result("server/discover", reply)
         except Rejected as rejected:
-            if retry and STATELESS_VERSION in rejected.versions:
-                return await self._discover(retry=False)
-            raise
+            if not retry or STATELESS_VERSION not in rejected.versions:
+                raise
+            await self._discover(retry=False)
+            return
         if STATELESS_VERSION not in protocol.strings(result.get("supportedVersions")):
             raise Mismatch("unsupported-protocol", f"the server does not speak {STATELESS_VERSION}")
-        self.greeting = {key: result[key] for key in ("capabilities", "instructions") if key in result} | {
-            "protocolVersion": STATELESS_VERSION,
-            "serverInfo": dig(result, "_meta", f"{META}serverInfo") or {"name": "", "version": ""},
-        }
-        return None
+        greeting: Json = {key: result[key] for key in ("capabilities", "instructions") if key in result}
+        greeting["protocolVersion"] = STATELESS_VERSION
+        greeting["serverInfo"] = dig(result, "_meta", f"{META}serverInfo") or {"name": "", "version": ""}
+        self.greeting = greeting
 
     async def _request(self, request: Json) -> Json:
         reply = await self._connected().request(request)
@@ -277,13 +315,16 @@ class Session:
 
     async def _inputs(self, result: Json) -> Json:
         """The params that answer an `input_required` result, got by asking the listener as an older server would."""
-        params = {key: result[key] for key in ["requestState"] if key in result}
+        params: Json = {}
+        if "requestState" in result:
+            params["requestState"] = result["requestState"]
         questions = result.get("inputRequests")
-        for key, question in questions.items() if isinstance(questions, dict) else ():
+        if not isinstance(questions, dict):
+            return params
+        for key, question in questions.items():
             method = str(dig(question, "method"))
-            reply = await self.listener.answer(
-                protocol.request(self._aside_id(), method, dig(question, "params") or {})
-            )
+            request = protocol.request(self._aside_id(), method, dig(question, "params") or {})
+            reply = await self.listener.answer(request)
             if "result" not in reply:
                 raise Error(f"the server needs {protocol.excerpt(method)}, which the client did not answer")
             params.setdefault("inputResponses", {})[key] = reply["result"]
@@ -297,7 +338,8 @@ class Session:
 def _result(method: str, reply: Json) -> Json:
     if reply.get("error") is not None:
         raise Rejected(method, reply)
-    if not isinstance(result := reply.get("result"), dict):
+    result = reply.get("result")
+    if not isinstance(result, dict):
         raise _bad_reply(method)
     return result
 

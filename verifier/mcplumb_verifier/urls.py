@@ -9,10 +9,12 @@ from mcplumb_verifier.errors import Failure
 
 def shown(url: str) -> str:
     """The URL without its user, password, query and fragment."""
-    return re.sub(r"//[^/]*@", "//", re.split(r"[?#]", url)[0])
+    without_query = re.split(r"[?#]", url)[0]
+    return re.sub(r"//[^/]*@", "//", without_query)
 
 
 def require_safe(url: str) -> None:
+    """Raises a `Failure` unless the URL is https, or http on loopback."""
     if not _is_safe(url):
         raise Failure(
             "unsafe-url",

@@ -21,13 +21,16 @@ class Listener:
     trace: Callable[[str], None] | None = None  # Gets the whole exchange, line by line.
 
     async def answer(self, request: Json) -> Json:
+        """The whole reply to one of the server's requests."""
         if request["method"] == "ping":
             return protocol.success(request["id"], {})
         return protocol.error(request["id"], protocol.METHOD_NOT_FOUND, "Method not found")
 
-    def on_notification(self, notification: Json) -> None: ...
+    def on_notification(self, notification: Json) -> None:
+        """A message from the server that wants no reply."""
 
     def on_sent(self, data: bytes) -> None:
+        """A message on its way to the server."""
         if self.trace:
             self.trace(f"-> {data.decode()}")
 
@@ -40,27 +43,31 @@ class Listener:
         """A line on a child's stdout that is not a message."""
 
     def on_stderr(self, chunk: bytes) -> None:
-        """Raising a `Failure` ends the channel."""
+        """A piece of a child's log. Raising a `Failure` ends the channel."""
 
 
 class Channel(ABC):
+    """One connection to a server. A subclass writes messages, and gives what arrives to `_receive`."""
+
     transport: Literal["stdio", "http", "sse"]
 
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
         self.has_replied = False
-        self.broken: asyncio.Future[Error] = asyncio.Future()
+        self.broken: asyncio.Future[Error] = asyncio.Future()  # Gets the reason when the channel ends.
         self._waiting: dict[Id, asyncio.Future[Json]] = {}
         self._tasks = Tasks()
 
     @property
     def signed_in(self) -> bool:
+        """Whether requests carry an OAuth token."""
         return False
 
     @abstractmethod
     async def _write(self, message: Json) -> None: ...
 
     async def send(self, message: Json) -> None:
+        """Send a message without waiting for a reply."""
         if self.broken.done():
             raise self.broken.result()
         self.listener.on_sent(protocol.encode(message))
@@ -69,19 +76,23 @@ class Channel(ABC):
     async def request(self, message: Json) -> Json:
         """The reply to `message`, be it a result or an error."""
         reply: asyncio.Future[Json] = asyncio.Future()
-        # A server of the other era may not get as far as the id of an opening request.
-        ids = {message["id"], None} if message["method"] in ("initialize", "server/discover") else {message["id"]}
-        self._waiting |= dict.fromkeys(ids, reply)
+        ids = {message["id"]}
+        if message["method"] in ("initialize", "server/discover"):
+            ids.add(None)  # A server of the other era may not get as far as the id of an opening request.
+        for id in ids:
+            self._waiting[id] = reply
         sending = self._tasks.spawn(self._send_for(reply, message))
         try:
-            return await reply | {"id": message["id"]}
+            return (await reply) | {"id": message["id"]}
         finally:
             for id in ids:
                 self._waiting.pop(id, None)
             # Closing an HTTP response cancels its request; reading it to the end keeps the connection for the next.
-            asyncio.get_running_loop().call_later(0 if reply.cancelled() else _DRAIN_SECONDS, sending.cancel)
+            delay = 0 if reply.cancelled() else _DRAIN_SECONDS
+            asyncio.get_running_loop().call_later(delay, sending.cancel)
 
     async def close(self) -> None:
+        """End the connection, and fail the requests that still wait."""
         self._break(Error("the connection to the server was closed"))
         await self._tasks.cancel()
 
@@ -97,20 +108,26 @@ class Channel(ABC):
                 reply.set_exception(error)
 
     def _awaits_reply(self, message: Json) -> bool:
-        return (
-            protocol.is_request(message) and message["id"] in self._waiting and not self._waiting[message["id"]].done()
-        )
+        return protocol.is_request(message) and self._pending(message["id"]) is not None
+
+    def _pending(self, id: Id) -> asyncio.Future[Json] | None:
+        """Where the reply to a request goes, if that request still waits for one."""
+        reply = self._waiting.get(id)
+        if reply is None or reply.done():
+            return None
+        return reply
 
     def _receive(self, data: bytes) -> bool:
         """Take in a message or a batch, and say whether it was one."""
         self.listener.on_received(data)
         value = protocol.decode(data)
-        messages = [item for item in (value if isinstance(value, list) else [value]) if protocol.is_message(item)]
+        batch = value if isinstance(value, list) else [value]
+        messages = [item for item in batch if protocol.is_message(item)]
         for message in messages:
             # The server numbers its requests as it likes, so only a message without a method can be a reply.
             if "method" in message:
                 self._tasks.spawn(self._deliver(message))
-            elif (reply := self._waiting.get(message.get("id"))) and not reply.done():
+            elif reply := self._pending(message.get("id")):
                 self.has_replied = True
                 reply.set_result(message)
         return bool(messages)

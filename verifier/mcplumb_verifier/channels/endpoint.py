@@ -21,6 +21,8 @@ EVENT_STREAM = "text/event-stream"
 
 
 class Endpoint:
+    """A remote server's address, with the HTTP client and the credentials for it."""
+
     def __init__(self, remote: Remote, tokens: TokenStore | None) -> None:
         self.url = parse_url(remote.url)
         headers = {name: _header_value(name, value) for name, value in remote.headers.items()}
@@ -46,13 +48,13 @@ class Endpoint:
                 if token:
                     request.headers["Authorization"] = f"Bearer {token}"
                 async with aclosing(await self._client.send(request, stream=True)) as response:
-                    status, challenge = response.status_code, response.headers.get("www-authenticate", "")
+                    challenge = response.headers.get("www-authenticate", "")
                     if response.has_redirect_location:
                         url = self._redirect(response)
-                    elif status == 401:
+                    elif response.status_code == 401:
                         token = await asyncio.to_thread(self.bearer.after_401, token, challenge, renewed=renewed)
                         renewed = True
-                    elif status == 403:
+                    elif response.status_code == 403:
                         raise await asyncio.to_thread(self.bearer.explain_403, challenge)
                     else:
                         yield response
@@ -60,6 +62,7 @@ class Endpoint:
         raise Failure("redirect", f"{shown(str(url))} redirects in a loop", "Check the URL.")
 
     async def read(self, response: httpx.Response) -> bytes:
+        """A response's whole body, without any token of ours that it quotes."""
         body = bytearray()
         async for chunk in response.aiter_bytes():
             body += chunk
@@ -67,6 +70,7 @@ class Endpoint:
         return self.bearer.scrub(bytes(body))
 
     async def events(self, response: httpx.Response, parser: Events) -> AsyncIterator[tuple[bytes, bytes]]:
+        """The name and data of each event in a response, without any token of ours that it quotes."""
         parser.restart()
         async for chunk in response.aiter_bytes():
             for name, data in parser.feed(chunk):

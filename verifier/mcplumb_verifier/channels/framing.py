@@ -28,6 +28,7 @@ class TooLong(Failure):
 
 
 def require_small(size: int) -> None:
+    """Raises `TooLong` if a message of this many bytes is past the limit."""
     if size > limits.MESSAGE_BYTES:
         raise TooLong
 
@@ -53,9 +54,11 @@ class Messages:
 
     @property
     def unfinished(self) -> bytes:
+        """What has come since the last newline."""
         return bytes(self._line)
 
     def feed(self, chunk: bytes) -> Iterator[bytes | Overlong]:
+        """Each line that `chunk` completes."""
         *line_ends, rest = chunk.split(b"\n")
         for line_end in line_ends:
             self._extend(line_end)
@@ -77,17 +80,22 @@ class Messages:
 def _overlong(start: bytes, end: bytes) -> Overlong:
     """Only one member of a message can be long. Some SDKs write the id before it, and others after."""
     members: Json = {}
-    for found in (re.match(_FIRST_MEMBERS, start), re.search(_LAST_MEMBERS, end)):
+    first = re.match(_FIRST_MEMBERS, start)
+    last = re.search(_LAST_MEMBERS, end)
+    for found in (first, last):
         if found:
             members |= protocol.decode(b"{%s}" % found[1].strip(b",")) or {}
     return Overlong(members.get("id"), is_request="id" in members and "method" in members)
 
 
 class Lines:
+    """Cuts a stream into lines. Unlike `Messages`, it fails on one that is past the limit."""
+
     def __init__(self) -> None:
         self._partial = bytearray()
 
     def feed(self, chunk: bytes) -> list[bytes]:
+        """The lines that `chunk` completes."""
         *lines, rest = chunk.split(b"\n")
         if lines:
             lines[0] = bytes(self._partial) + lines[0]
@@ -98,6 +106,7 @@ class Lines:
 
     @property
     def unfinished(self) -> bytes:
+        """What has come since the last newline."""
         return bytes(self._partial)
 
 
@@ -122,19 +131,27 @@ class Events:
         """The name and data of each event that `chunk` completes."""
         if not chunk:
             return
-        if self._after_cr:
+        if self._after_cr:  # A CRLF may be split between two chunks.
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
         for line in self._lines.feed(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
-            line, self._bom = line.removeprefix(self._bom), b""
+            line = line.removeprefix(self._bom)
+            self._bom = b""
             if line:
                 field, _, value = line.partition(b":")
                 self._set(field, value.removeprefix(b" "))
-                continue
-            name, data = self._name or b"message", bytes(self._data[:-1])
-            self.last_id, self._name, self._data = self._id, b"", bytearray()
-            if data:
-                yield name, data
+            else:
+                yield from self._end_event()
+
+    def _end_event(self) -> Iterator[tuple[bytes, bytes]]:
+        """The event that an empty line ends, unless it has no data."""
+        name = self._name or b"message"
+        data = bytes(self._data.removesuffix(b"\n"))
+        self.last_id = self._id
+        self._name = b""
+        self._data = bytearray()
+        if data:
+            yield name, data
 
     def _set(self, field: bytes, value: bytes) -> None:
         if field == b"data":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mcplumb_verifier.protocol import Json, dig, encode
 
-TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
+TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"  # What a header's name may be.
 
 Marks = dict[str, tuple[str, ...]]  # For each header, the path of the argument that it repeats.
 
@@ -15,6 +15,7 @@ _NAMING_PARAMS = {"tools/call": "name", "prompts/get": "name", "resources/read":
 
 
 def mirrored(message: Json, marks: Marks) -> dict[str, str]:
+    """The headers that repeat a message's method, its subject and its marked arguments."""
     values = {"Mcp-Method": message["method"]}
     if param := _NAMING_PARAMS.get(message["method"]):
         values["Mcp-Name"] = dig(message, "params", param)
@@ -30,7 +31,9 @@ def marks_in(schema: object) -> Marks | None:
         header = marked[_MARK]
         if not path or marked.get("type") not in ("string", "integer", "boolean"):
             return None
-        if not isinstance(header, str) or not re.fullmatch(TOKEN, header) or header.lower() in map(str.lower, marks):
+        if not isinstance(header, str) or not re.fullmatch(TOKEN, header):
+            return None
+        if any(header.lower() == taken.lower() for taken in marks):
             return None
         marks[header] = path
     return marks
@@ -48,7 +51,9 @@ def _marked(root: object) -> Iterator[tuple[tuple[str, ...] | None, Json]]:
                 if keyword == _MARK:
                     yield path, schema
                 elif keyword == "properties" and isinstance(value, dict):
-                    pending += [(None if path is None else (*path, name), inner) for name, inner in value.items()]
+                    for name, inner in value.items():
+                        inner_path = None if path is None else (*path, name)
+                        pending.append((inner_path, inner))
                 elif keyword not in ("const", "default", "enum", "examples"):  # These hold data, not schemas.
                     pending.append((None, value))
 

@@ -23,21 +23,26 @@ _COURTESY_SECONDS = 0.5
 
 
 class _SessionExpired(Failure):
-    pass
+    """The server has forgotten our session. A user sees this only if it forgets the next one too."""
+
+    def __init__(self) -> None:
+        super().__init__("session-lost", "the server keeps forgetting the session", "Look at the server's log.")
 
 
 class HttpChannel(RemoteChannel):
+    """A channel over streamable HTTP, which starts a new session when the server forgets the old one."""
+
     transport = "http"
 
     def __init__(self, remote: Remote, listener: Listener, tokens: TokenStore | None) -> None:
         super().__init__(remote, listener, tokens)
         self._session_headers: dict[str, str] = {}
-        self._initialize: Json = {}
+        self._initialize: Json = {}  # The request that began the session.
         self._offered_session = ""
         self._renewing = asyncio.Lock()
         self._listening: asyncio.Task[None] | None = None
         self._stateless = False
-        self._marks: dict[str, Marks] = {}
+        self._marks: dict[str, Marks] = {}  # By tool.
 
     async def request(self, message: Json) -> Json:
         if message["method"] == "initialize":
@@ -47,7 +52,7 @@ class HttpChannel(RemoteChannel):
             reply = await super().request(message)
         except _SessionExpired:  # The server did not run the request, so it is safe to repeat.
             async with self._renewing:
-                if self._session_headers is session:
+                if self._session_headers is session:  # Otherwise another request has renewed it meanwhile.
                     await self._start_session(self._initialize)
                     await self.send(protocol.notification(INITIALIZED))
             reply = await super().request(message)
@@ -59,11 +64,13 @@ class HttpChannel(RemoteChannel):
         reply = await super().request(initialize)
         if version := dig(reply, "result", "protocolVersion"):
             self._initialize = initialize
-            session = {_SESSION: self._offered_session} if self._offered_session else {}
-            self._session_headers = session | {_VERSION: protocol.excerpt(version)}
+            self._session_headers = {_VERSION: protocol.excerpt(version)}
+            if self._offered_session:
+                self._session_headers[_SESSION] = self._offered_session
         return reply
 
     def _learn_marks(self, tool: object) -> bool:
+        """Note which of a tool's arguments go in headers, and say whether the tool may be offered."""
         marks = marks_in(dig(tool, "inputSchema"))
         self._marks[str(dig(tool, "name"))] = marks or {}
         return marks is not None
@@ -85,7 +92,8 @@ class HttpChannel(RemoteChannel):
                 else:
                     await self._read_body(response, message)
         except Failure as failure:
-            if failure.cause != "disconnected" or not events.last_id:
+            can_resume = failure.cause == "disconnected" and bool(events.last_id)
+            if not can_resume:
                 raise
         await self._resume(message, events)
         if message.get("method") == INITIALIZED and self.listener.wants_notifications:
@@ -94,9 +102,13 @@ class HttpChannel(RemoteChannel):
     def _headers_for(self, message: Json) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": f"application/json, {EVENT_STREAM}"}
         if version := protocol.stateless_version(message):
-            tool = str(dig(message, "params", "name")) if message["method"] == "tools/call" else ""
-            return headers | {_VERSION: version} | mirrored(message, self._marks.get(tool, {}))
-        return headers if message.get("method") == "initialize" else headers | self._session_headers
+            marks: Marks = {}
+            if message["method"] == "tools/call":
+                marks = self._marks.get(str(dig(message, "params", "name")), {})
+            return headers | {_VERSION: version} | mirrored(message, marks)
+        if message.get("method") == "initialize":
+            return headers
+        return headers | self._session_headers
 
     async def _read_body(self, response: httpx.Response, message: Json) -> None:
         if response.is_success and not protocol.is_request(message) and media_type(response) == EVENT_STREAM:
@@ -106,9 +118,7 @@ class HttpChannel(RemoteChannel):
         # The specification says 404, but many servers say 400 of a session that they have forgotten.
         forgotten = response.status_code == 404 or (response.status_code == 400 and b"session" in body.lower())
         if forgotten and _SESSION in response.request.headers:
-            raise _SessionExpired(
-                "session-lost", "the server keeps forgetting the session", "Look at the server's log."
-            )
+            raise _SessionExpired
         if not protocol.is_request(message):
             if not response.is_success:
                 raise unexpected(response, body)
@@ -160,7 +170,9 @@ class HttpChannel(RemoteChannel):
             await asyncio.wait_for(opened.wait(), _COURTESY_SECONDS)
 
     async def _listen(self, opened: asyncio.Event) -> None:
-        events, backoff = Events(), 0.0
+        """Keep open the stream on which the server speaks unasked."""
+        events = Events()
+        backoff = 0.0
         while True:
             try:
                 await self._get_events(events, opened)

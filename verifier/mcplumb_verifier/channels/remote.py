@@ -7,6 +7,8 @@ from mcplumb_verifier.tokens import TokenStore
 
 
 class RemoteChannel(Channel):
+    """A channel to a server at an address."""
+
     def __init__(self, remote: Remote, listener: Listener, tokens: TokenStore | None) -> None:
         super().__init__(listener)
         self._endpoint = Endpoint(remote, tokens)
@@ -20,4 +22,5 @@ class RemoteChannel(Channel):
         await self._say_goodbye()
         await self._endpoint.close()
 
-    async def _say_goodbye(self) -> None: ...
+    async def _say_goodbye(self) -> None:
+        """Tell the server that we are leaving, if the transport has a way to."""

@@ -18,6 +18,8 @@ from mcplumb_verifier.tokens import TokenStore
 
 
 class SseChannel(RemoteChannel):
+    """A channel over legacy SSE, which lasts as long as its one event stream."""
+
     transport = "sse"
 
     def __init__(self, remote: Remote, listener: Listener, tokens: TokenStore | None) -> None:
@@ -30,7 +32,8 @@ class SseChannel(RemoteChannel):
         await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
         if self.broken.done():
             raise self.broken.result()
-        headers, body = {"Content-Type": "application/json"}, protocol.encode(message)
+        headers = {"Content-Type": "application/json"}
+        body = protocol.encode(message)
         async with self._endpoint.stream("POST", headers, body, self._post_url.result()) as response:
             answer = await self._endpoint.read(response)
             if not response.is_success:

@@ -21,6 +21,8 @@ _LAST_WORDS_SECONDS = 0.5
 
 
 class StdioChannel(Channel):
+    """A channel that starts its server, and ends it with all that it started."""
+
     transport = "stdio"
 
     def __init__(self, launch: Stdio, listener: Listener) -> None:
@@ -28,7 +30,7 @@ class StdioChannel(Channel):
         self._loop = asyncio.get_running_loop()
         self._messages = Messages()
         self._stderr = b""
-        self._noise = b""
+        self._noise = b""  # The lines on stdout that were not messages.
         self._tree: Tree | None = None
         self._pipes: list[asyncio.BaseTransport] = []
         self._open_outputs = {"stdout", "stderr"}
@@ -70,8 +72,10 @@ class StdioChannel(Channel):
         return logs.useful_lines(self._log())
 
     def _log(self) -> bytes:
-        """Some programs complain or prompt on stdout, and do not even end the line."""
-        return self._stderr or self._noise + self._messages.unfinished[:_LOG_BYTES]
+        if self._stderr:
+            return self._stderr
+        # Some programs complain or prompt on stdout, and do not even end the line.
+        return self._noise + self._messages.unfinished[:_LOG_BYTES]
 
     async def _read(self, name: str, pipe: object, take: Callable[[bytes], None]) -> None:
         def on_data(chunk: bytes) -> None:
@@ -94,11 +98,14 @@ class StdioChannel(Channel):
         for line in self._messages.feed(chunk):
             if isinstance(line, Overlong):
                 self._refuse(line)
-            elif not self._receive(line) and line.strip():
+                continue
+            was_message = self._receive(line)
+            if not was_message and line.strip():
                 self._noise = (self._noise + line + b"\n")[-_LOG_BYTES:]
                 self.listener.on_noise(line)
         # Until it has replied, nothing says that this is an MCP server, and so that a long line is worth skipping.
-        if self._messages.line_length > (limits.SKIPPED_BYTES if self.has_replied else limits.MESSAGE_BYTES):
+        longest = limits.SKIPPED_BYTES if self.has_replied else limits.MESSAGE_BYTES
+        if self._messages.line_length > longest:
             raise TooLong
 
     def _refuse(self, message: Overlong) -> None:
@@ -107,7 +114,7 @@ class StdioChannel(Channel):
             raise TooLong
         if message.is_request:
             self._stdin.write(protocol.encode(message.refusal()) + b"\n")
-        elif (reply := self._waiting.get(message.id)) and not reply.done():
+        elif reply := self._pending(message.id):
             reply.set_exception(TooLong())
 
     # The pipes may close before the exit, after it, or never, if a descendant holds them.

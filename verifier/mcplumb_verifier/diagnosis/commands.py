@@ -56,10 +56,15 @@ def downloader(launch: Launch) -> str | None:
     for wrapper_end in ("/c", "--"):  # As in `cmd /c npx` and `mcplumb exec -- npx`.
         if wrapper_end in launch.args[:-1]:
             words.append(launch.args[launch.args.index(wrapper_end) + 1])
-    return next((name for word in words if (name := Path(word).stem.lower()) in _DOWNLOADERS), None)
+    for word in words:
+        program = Path(word).stem.lower()
+        if program in _DOWNLOADERS:
+            return program
+    return None
 
 
 def default_timeout(launch: Launch) -> float:
+    """The seconds that a server gets to start. One that may first be downloaded gets more."""
     return limits.DOWNLOAD_SECONDS if downloader(launch) else limits.START_SECONDS
 
 
@@ -81,6 +86,7 @@ def locate(launch: Stdio) -> Path:
 
 
 def cannot_start(launch: Stdio, error: OSError | ValueError) -> Failure:
+    """Why the system would not start a program that exists."""
     if isinstance(error, ValueError):
         return Failure(
             "invalid-launch",

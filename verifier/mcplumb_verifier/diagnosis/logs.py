@@ -7,9 +7,18 @@ from mcplumb_verifier.protocol import excerpt
 
 _KEPT_LINES = 8
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
-_CLUTTER = (
-    r"\s+at \S|\s+File \"|Traceback \(|[\s^~{}\[\]|+-]*$|Node\.js v\d|node:internal/"
-    r"|\s+(throw err;|code: '|requireStack: )|npm (warn|notice|error A complete log)"
+# The starts of lines that say nothing about the cause.
+_CLUTTER = "|".join(
+    [
+        r"\s+at \S",  # A frame of Node's or Java's.
+        r"\s+File \"",  # One of Python's.
+        r"Traceback \(",
+        r"[\s^~{}\[\]|+-]*$",  # Underlining and brackets.
+        r"Node\.js v\d",
+        r"node:internal/",
+        r"\s+(throw err;|code: '|requireStack: )",
+        r"npm (warn|notice|error A complete log)",
+    ]
 )
 _ALARMING = r"(?i)error|exception|fatal|fail|cannot|not found|missing|required|invalid|denied|must "
 _VARIABLE = r"\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b"
@@ -28,16 +37,21 @@ _HINTS = {
 
 
 class Ended(Failure):
+    """A child that exited, or closed its stdout, while we still needed it."""
+
     def __init__(self, status: int | None, hint: str, stderr: tuple[str, ...]) -> None:
         if status is None:
-            how = "closed its stdout"
+            how, exit_status = "closed its stdout", 1
+        elif status < 0:
+            how, exit_status = f"was ended by signal {-status}", 128 + abs(status)
         else:
-            how = f"was ended by signal {-status}" if status < 0 else f"exited with code {status}"
+            how, exit_status = f"exited with code {status}", status
         super().__init__("exited", f"the server {how}", hint, stderr)
-        self.exit_status = 1 if status is None else 128 - status if status < 0 else status  # As a shell gives it.
+        self.exit_status = exit_status  # As a shell gives it.
 
 
 def ended(status: int | None, log: bytes) -> Ended:
+    """A child's end, with the next step that its log suggests. `status` is None if it has not exited."""
     lines = useful_lines(log)
     for pattern, hint in _HINTS.items():
         if match := re.search(pattern, "\n".join(lines)):
@@ -48,15 +62,20 @@ def ended(status: int | None, log: bytes) -> Ended:
 
 
 def announces_port(lines: tuple[str, ...]) -> bool:
+    """Whether a log says that the server is listening on the network."""
     return any(re.search(r"(?i)(listening|running|serving) (on|at) (port |https?://)", line) for line in lines)
 
 
 def plain_lines(log: bytes) -> list[str]:
-    return [line for line in re.sub(_COLOUR, "", log.decode(errors="replace")).splitlines() if line.strip()]
+    """A log's lines without their colours, and without the empty ones."""
+    text = re.sub(_COLOUR, "", log.decode(errors="replace"))
+    return [line for line in text.splitlines() if line.strip()]
 
 
 def useful_lines(log: bytes) -> tuple[str, ...]:
-    """The last few lines, in their order, without stack frames and with errors before anything else."""
-    lines = list(dict.fromkeys(excerpt(line) for line in plain_lines(log) if not re.match(_CLUTTER, line)))
-    kept = sorted(lines, key=lambda line: bool(re.search(_ALARMING, line)))[-_KEPT_LINES:]
+    """A few lines that may show why a server failed, in their order: the last errors, and then the last of the rest."""
+    uncluttered = [excerpt(line) for line in plain_lines(log) if not re.match(_CLUTTER, line)]
+    lines = list(dict.fromkeys(uncluttered))
+    alarming_last = sorted(lines, key=lambda line: bool(re.search(_ALARMING, line)))
+    kept = alarming_last[-_KEPT_LINES:]
     return tuple(line for line in lines if line in kept)

@@ -17,6 +17,7 @@ _CHECK_PROXY = "Check the proxy's address and any user and password in it, or li
 
 
 def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
+    """An http or https URL, which may be relative to `base`. Raises a `Failure` for any other text."""
     try:
         parsed = base.join(url) if base else httpx.URL(url)
         parsed.raw_host.decode().encode("idna")  # The resolver would raise on an empty or overlong label.
@@ -29,6 +30,7 @@ def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
 
 @contextmanager
 def network_errors(url: httpx.URL) -> Iterator[None]:
+    """Turns the errors of a request to `url` into a `Failure` that explains them."""
     try:
         yield
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
@@ -48,7 +50,7 @@ def explain(error: Exception, url: httpx.URL) -> Failure:
             return Failure("tls", f"the certificate of {place} is not trusted: {reason}", certificates.advice())
         if isinstance(cause, ssl.SSLError) and isinstance(error, httpx.ConnectError | ssl.SSLError):
             if isinstance(cause, ssl.SSLWantReadError):
-                continue
+                continue  # Not a fault: it is what led to the read that failed.
             return Failure(
                 "tls", f"the TLS handshake with {place} failed", "Check that this port serves https, not http."
             )
@@ -70,7 +72,7 @@ def explain(error: Exception, url: httpx.URL) -> Failure:
 
 
 def unexpected(response: httpx.Response, body: bytes = b"") -> Failure:
-    """Why a response that holds no reply does not. 401, 403 and redirects are explained where they are met."""
+    """Why a response holds no reply. 401, 403 and redirects are explained where they are met."""
     status = response.status_code
     answered = f"{shown(str(response.url))} answered HTTP {status}"
     reply = protocol.decode(body)
@@ -90,4 +92,6 @@ def unexpected(response: httpx.Response, body: bytes = b"") -> Failure:
 
 
 def media_type(response: httpx.Response) -> str:
-    return protocol.excerpt(response.headers.get("content-type", "").partition(";")[0].lower())
+    """A response's content type, without parameters such as its charset."""
+    kind, _, _ = response.headers.get("content-type", "").partition(";")
+    return protocol.excerpt(kind.lower())

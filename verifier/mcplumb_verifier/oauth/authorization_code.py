@@ -62,12 +62,13 @@ def _redirect_address(known: OAuthClient, earlier: SignIn) -> str:
 
 
 def _authorization_url(authority: Authority, client: SignIn, state: str, verifier: str) -> str:
+    digest = hashlib.sha256(verifier.encode()).digest()
     query = {
         "response_type": "code",
         "client_id": client.client_id,
         "redirect_uri": client.redirect_uri,
         "state": state,
-        "code_challenge": urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("="),
+        "code_challenge": urlsafe_b64encode(digest).decode().rstrip("="),
         "code_challenge_method": "S256",
         "resource": client.resource,
     }
@@ -86,7 +87,10 @@ def _code(authority: Authority, redirect: dict[str, str]) -> str:
 
 
 def _comes_from(authority: Authority, named: str | None) -> bool:
-    """RFC 9207. If the issuer claims another name than its own, the user has accepted that by now."""
+    """Whether a redirect that names this issuer, or none, is from the one that we asked (RFC 9207).
+
+    If the issuer claims another name than its own, the user has accepted that by now.
+    """
     if named is None:
         return authority.metadata.get("authorization_response_iss_parameter_supported") is not True
     # An issuer that Entra's tenants share leaves a gap in its name for the user's tenant.

@@ -24,7 +24,10 @@ def has_own_credentials(remote: Remote) -> bool:
 
 
 class Bearer:
-    """Reads the store once, and again only when a token has expired or is refused. Safe to share between threads."""
+    """The holder of one server's token, which threads may share.
+
+    It reads the store once, and again only when a token has expired or is refused.
+    """
 
     def __init__(self, remote: Remote, tokens: TokenStore | None) -> None:
         self._remote = remote
@@ -37,6 +40,7 @@ class Bearer:
 
     @property
     def has_token(self) -> bool:
+        """Whether a sign-in with an access token has been read."""
         return bool(self._sign_in and self._sign_in.access_token)
 
     def current(self) -> str:
@@ -81,6 +85,7 @@ class Bearer:
         )
 
     def explain_403(self, challenge: str) -> Failure:
+        """Why the server denied access. If it wants more scopes, they are noted for the next sign-in."""
         parameters = bearer_challenge(challenge)
         if parameters.get("error") != "insufficient_scope":
             return Failure(
@@ -89,7 +94,8 @@ class Bearer:
                 "Check that the account or key may use this server, and that no firewall stands between.",
             )
         scopes = parameters.get("scope", "").split()
-        message = f"the server needs more access: {excerpt(self.scrub(' '.join(scopes).encode()).decode() or '?')}"
+        wanted = self.scrub(" ".join(scopes).encode()).decode()
+        message = f"the server needs more access: {excerpt(wanted or '?')}"
         if self._own_credentials:
             return Failure("forbidden", message, "Give the entry a token with that scope.")
         slot = self._slot()
@@ -114,7 +120,7 @@ class Bearer:
         return self._slot().load()
 
     def _slot(self) -> Slot:
-        """Looked up each time, since a login in another process may have given the account one of its own."""
+        """Where the sign-in is. It is looked up each time, since a login in another process may have moved it."""
         return slot_in_use(self._remote, self._tokens)
 
     def _renew(self, stale_token: str) -> SignIn:

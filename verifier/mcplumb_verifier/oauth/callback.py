@@ -19,7 +19,9 @@ _POLL_SECONDS = 0.05
 
 
 class Callback:
-    """Takes only a redirect with our `state`, so that a tab left from an earlier attempt spoils nothing.
+    """The address that the browser comes back to, for one attempt to sign in.
+
+    It takes only a redirect with our `state`, so that a tab left from an earlier attempt spoils nothing.
 
     An http address is on loopback, and we listen there: on its own port, else on `port`, else on a free one. An https
     address is a page that we cannot serve, so the user has to paste it. Stdin is read only if there is an
@@ -66,7 +68,8 @@ class Callback:
     def wait(self, seconds: float) -> dict[str, str]:
         """The parameters of the redirect."""
         deadline = time.monotonic() + seconds
-        with pasted_lines() if self._on_bad_paste else nullcontext(list) as new_lines:
+        stdin = pasted_lines() if self._on_bad_paste else nullcontext(list)
+        with stdin as new_lines:
             while not self._redirect:
                 if time.monotonic() > deadline:
                     raise Failure("timeout", f"nobody signed in within {seconds:g} s", "Run `mcp login NAME` again.")
@@ -81,8 +84,10 @@ class Callback:
         return self._redirect
 
     def parameters(self, url: str) -> dict[str, str]:
-        """Those of `url` if it answers this attempt, and otherwise none."""
-        query = url.strip().strip("\"'").partition("#")[0].partition("?")[2]
+        """The parameters of `url` if it answers this attempt, and otherwise none."""
+        unquoted = url.strip().strip("\"'")
+        without_fragment, _, _ = unquoted.partition("#")
+        _, _, query = without_fragment.partition("?")  # Unlike `urlsplit`, this raises on no text that can be pasted.
         parameters = dict(parse_qsl(query))
         if secrets.compare_digest(parameters.get("state", "").encode(), self.state.encode()):
             return parameters
@@ -90,8 +95,9 @@ class Callback:
 
     def take(self, url: str) -> None:
         """End the wait, if `url` answers this attempt."""
-        if parameters := self.parameters(url):
-            self._redirect = self._redirect or parameters
+        parameters = self.parameters(url)
+        if parameters and not self._redirect:
+            self._redirect = parameters
 
 
 class _Listener(ThreadingTCPServer):

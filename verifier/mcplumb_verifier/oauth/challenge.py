@@ -2,12 +2,16 @@
 
 import re
 
-_ITEM = r'([^\s,="]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?'
+_NAME = r'([^\s,="]+)'
+_QUOTED = r'"((?:[^"\\]|\\.)*)"'
+_BARE = r"([^\s,]*)"
+_ITEM = rf"{_NAME}(?:\s*=\s*(?:{_QUOTED}|{_BARE}))?"  # A parameter, or without a value the name of a scheme.
 
 
 def bearer_challenge(header: str) -> dict[str, str]:
-    """Its parameters, apart from those of any other scheme in the header."""
-    parameters, scheme = {}, ""
+    """The Bearer challenge's parameters, apart from those of any other scheme in the header."""
+    parameters = {}
+    scheme = ""
     for item in re.finditer(_ITEM, header):
         name, quoted, bare = item.groups()
         if quoted is None and bare is None:

@@ -34,6 +34,7 @@ class Unaccepted(Failure):
 
 
 def trust_nothing(departures: Sequence[Departure]) -> bool:
+    """The `Trust` for when there is nobody to ask."""
     return False
 
 

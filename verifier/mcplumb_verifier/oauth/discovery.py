@@ -45,7 +45,8 @@ class Authority:
 def advertises_oauth(url: str) -> bool:
     """Whether a server whose challenge names no metadata has some in the usual places."""
     try:
-        return bool(_resource_metadata(url) or _issuer_metadata(_split(url)[0]))
+        origin, _ = _split(url)
+        return bool(_resource_metadata(url) or _issuer_metadata(origin))
     except Failure:
         return False
 
@@ -65,10 +66,11 @@ def discover(url: str, challenge: dict[str, str]) -> Authority:
     issuers = strings(resource.get("authorization_servers"))
     if not issuers:
         raise Failure("oauth", "the server's OAuth metadata names no issuer", _TELL_MAKER)
-    metadata = _issuer_metadata(issuers[0])
+    issuer = issuers[0]
+    metadata = _issuer_metadata(issuer)
     if not metadata:
-        raise Failure("oauth", f"the issuer {excerpt(shown(issuers[0]))} publishes no metadata", _TELL_MAKER)
-    return Authority(name, strings(resource.get("scopes_supported")), _spelled(issuers[0], metadata), metadata)
+        raise Failure("oauth", f"the issuer {excerpt(shown(issuer))} publishes no metadata", _TELL_MAKER)
+    return Authority(name, strings(resource.get("scopes_supported")), _spelled(issuer, metadata), metadata)
 
 
 def _on_own_origin(url: str) -> Authority:
@@ -85,8 +87,8 @@ def _on_own_origin(url: str) -> Authority:
 
 
 def _spelled(issuer: str, metadata: Json) -> str:
-    """A bare origin is written with and without a final slash, and both lead to one document. Its spelling counts."""
-    origin = _split(issuer)[0]
+    """The issuer's name. A bare origin is written with and without a final slash, and the metadata's way counts."""
+    origin, _ = _split(issuer)
     spellings = (origin, f"{origin}/")
     if issuer in spellings and metadata["issuer"] in spellings:
         return str(metadata["issuer"])
@@ -96,7 +98,10 @@ def _spelled(issuer: str, metadata: Json) -> str:
 def _resource_metadata(url: str, named: str | None = None) -> Json:
     origin, path = _split(url)
     well_known = f"{origin}/.well-known/oauth-protected-resource"
-    return _first_with("resource", filter(None, [named, well_known + path, well_known]))
+    urls = [well_known + path, well_known]
+    if named:
+        urls.insert(0, named)
+    return _first_with("resource", urls)
 
 
 def _issuer_metadata(issuer: str) -> Json:
@@ -113,6 +118,7 @@ def _issuer_metadata(issuer: str) -> Json:
 
 
 def _first_with(key: str, urls: Iterable[str]) -> Json:
+    """The first document at any of these URLs that has `key`. Empty if there is none."""
     for url in dict.fromkeys(urls):
         status, document = fetch("GET", url)
         if status == 200 and key in document:
@@ -121,13 +127,17 @@ def _first_with(key: str, urls: Iterable[str]) -> Json:
 
 
 def _covers(resource: str, url: str) -> bool:
+    """Whether `url` is the resource's own address, or one below it."""
     try:
-        return "".join([*_split(url), "/"]).startswith("".join([*_split(resource), "/"]))
+        origin, path = _split(url)
+        resource_origin, resource_path = _split(resource)
     except Failure:
         return False
+    return origin == resource_origin and f"{path}/".startswith(f"{resource_path}/")
 
 
 def _split(url: str) -> tuple[str, str]:
     """The origin, and the path without a final slash."""
     parsed = parse_url(url)
-    return f"{parsed.scheme}://{parsed.netloc.decode()}", parsed.raw_path.decode().partition("?")[0].rstrip("/")
+    path, _, _ = parsed.raw_path.decode().partition("?")
+    return f"{parsed.scheme}://{parsed.netloc.decode()}", path.rstrip("/")

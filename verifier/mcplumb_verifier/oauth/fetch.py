@@ -22,7 +22,8 @@ def fetch(method: str, url: str, **options: Any) -> tuple[int, Json]:
         max_redirects=limits.REDIRECTS,
         event_hooks={"request": [_vet]},
     )
-    body, deadline = b"", time.monotonic() + limits.START_SECONDS  # No caller's timeout can interrupt this thread.
+    body = b""
+    deadline = time.monotonic() + limits.START_SECONDS  # No caller's timeout can interrupt this thread.
     with client, network_errors(parse_url(url)), client.stream(method, url, **options) as response:
         for chunk in response.iter_bytes():
             body += chunk

@@ -50,7 +50,7 @@ def refresh(sign_in: SignIn) -> SignIn:
 
 
 def revoke(sign_in: SignIn) -> None:
-    """As far as the issuer allows: being offline must not keep anyone signed in."""
+    """Ask the issuer to void the tokens. A failure is passed over: being offline must not keep anyone signed in."""
     for kind, token in [("refresh_token", sign_in.refresh_token), ("access_token", sign_in.access_token)]:
         if token and sign_in.revocation_endpoint:
             with suppress(Failure):
@@ -70,14 +70,19 @@ def _grant(sign_in: SignIn, form: dict[str, str]) -> SignIn:
         )
     secrets = [sign_in.client_secret, sign_in.access_token, sign_in.refresh_token]
     secrets += [form.get("code", ""), form.get("client_assertion", "")]
+    raise _no_token(status, document, secrets)
+
+
+def _no_token(status: int, document: Json, secrets: list[str]) -> Failure:
+    """Why the issuer's answer holds no token. It may quote what it refuses, so `secrets` are taken out."""
     said = {key: str(value) for key, value in document.items() if value}
-    for secret in filter(None, secrets):  # An issuer may quote what it refuses.
+    for secret in filter(None, secrets):
         said = {key: value.replace(secret, "***") for key, value in said.items()}
     message = f"the issuer gave no token (HTTP {status}){complaint(said)}"
     # Some issuers refuse with 200 or 403, but so does the page of a captive portal or a firewall.
     if status in (400, 401) or (status in (200, 403) and "error" in document):
-        raise GrantRefused(message, document.get("error"))
-    raise Failure("oauth", message, "Try again later, or run `mcp login NAME`.")
+        return GrantRefused(message, document.get("error"))
+    return Failure("oauth", message, "Try again later, or run `mcp login NAME`.")
 
 
 def _renewal_time(now: float, expires_in: object) -> float | None:
@@ -85,12 +90,14 @@ def _renewal_time(now: float, expires_in: object) -> float | None:
         life = float(str(expires_in))
     except ValueError:
         return None
-    return now + life - min(life / 10, 30)
+    margin = min(life / 10, 30)
+    return now + life - margin
 
 
 def _post(client: SignIn, url: str, form: dict[str, str]) -> tuple[int, Json]:
     if client.auth_method == "client_secret_basic":
-        return fetch("POST", url, data=form, auth=(quote(client.client_id, ""), quote(client.client_secret, "")))
+        credentials = quote(client.client_id, safe=""), quote(client.client_secret, safe="")
+        return fetch("POST", url, data=form, auth=credentials)
     form = form | {"client_id": client.client_id}
     if client.auth_method == "client_secret_post":
         form["client_secret"] = client.client_secret

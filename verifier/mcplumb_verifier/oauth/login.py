@@ -52,10 +52,12 @@ def login(
     tried: list[tuple[str, set[str]]] = []
     for _ in range(limits.LOGIN_ROUNDS):
         earlier = drafted.load()
-        authority, blank = terms.settle(remote, signals.run(_provoke(remote)), earlier, trust)
-        if (blank.issuer, set(blank.scopes)) in tried:
+        challenge = signals.run(_provoke(remote))
+        authority, blank = terms.settle(remote, challenge, earlier, trust)
+        attempt = blank.issuer, set(blank.scopes)
+        if attempt in tried:
             break
-        tried.append((blank.issuer, set(blank.scopes)))
+        tried.append(attempt)
         if remote.oauth.uses_client_credentials:
             drafted.save(client_credentials.sign_in(remote.oauth, authority, blank))
         else:
@@ -94,7 +96,8 @@ def forget(url: str, tokens: TokenStore) -> bool:
             sign_in = slot.load()
             slot.delete()
         grants.revoke(sign_in)
-        signed_in = signed_in or bool(sign_in.access_token)
+        if sign_in.access_token:
+            signed_in = True
     return signed_in
 
 

@@ -30,7 +30,8 @@ def _long_lines() -> Iterator[None]:
     import termios
     import tty
 
-    before, during = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    before = termios.tcgetattr(sys.stdin)
+    during = termios.tcgetattr(sys.stdin)
     during[tty.LFLAG] &= ~termios.ICANON
     during[tty.CC][termios.VMIN] = 1
     termios.tcsetattr(sys.stdin, termios.TCSANOW, during)

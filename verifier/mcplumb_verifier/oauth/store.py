@@ -55,10 +55,11 @@ class Slot:
 
     @property
     def filled(self) -> bool:
+        """Whether anything is stored here, be it only an empty sign-in."""
         return self._tokens.load(self._key) is not None
 
     def load(self) -> SignIn:
-        """An empty sign-in if there is none, or a damaged one, which the next login replaces."""
+        """The sign-in. It is empty if there is none, or a damaged one, which the next login replaces."""
         try:
             return SignIn(**json.loads(self._tokens.load(self._key) or "{}"))
         except (TypeError, ValueError):
@@ -86,19 +87,22 @@ class AccountSlot(Slot):
         self._row = [account, url_digest]
 
     def save(self, sign_in: SignIn) -> None:
-        self._list(True)
+        self._update_index(listed=True)
         super().save(sign_in)
 
     def delete(self) -> None:
         super().delete()
-        self._list(False)
+        self._update_index(listed=False)
 
-    def _list(self, wanted: bool) -> None:
+    def _update_index(self, *, listed: bool) -> None:
         with _locked(self._tokens, _INDEX):
-            rows = _index(self._tokens)
-            if (self._row in rows) == wanted:
+            before = _index(self._tokens)
+            was_listed = self._row in before
+            if was_listed == listed:
                 return
-            rows = [*rows, self._row] if wanted else [row for row in rows if row != self._row]
+            rows = [row for row in before if row != self._row]
+            if listed:
+                rows.append(self._row)
             if rows:
                 self._tokens.save(_INDEX, json.dumps(rows))
             else:

@@ -25,6 +25,7 @@ def settle(remote: Remote, challenge: str, earlier: SignIn, trust: Trust) -> tup
     if new and not trust(new):
         raise Unaccepted(new)
 
+    # The entry's scopes, or else those that the challenge asks for, or else all that the server has.
     wanted = list(remote.oauth.scopes) or parameters.get("scope", "").split() or authority.resource_scopes
     scopes = [*earlier.scopes, *wanted]
     # Some issuers give a refresh token only for this scope. Alone, it would replace their default scopes.
@@ -42,7 +43,7 @@ def settle(remote: Remote, challenge: str, earlier: SignIn, trust: Trust) -> tup
 
 
 def _carried_over(earlier: SignIn, remote: Remote, authority: Authority) -> SignIn:
-    """What one issuer knew of us is never shown to another."""
+    """As much of an earlier sign-in as still holds. What one issuer knew of us is never shown to another."""
     if earlier.issuer in ("", authority.issuer):
         return earlier
     if earlier.client_id == remote.oauth.client_id:

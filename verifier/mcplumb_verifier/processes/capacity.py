@@ -10,7 +10,7 @@ _FILES_WANTED = 4096
 
 
 def servers_at_once() -> int:
-    """For work that can take its servers in turn."""
+    """How many servers may run side by side, for work that can take them in turn."""
     if sys.platform == "win32":
         return _MOST_AT_ONCE
     import resource
@@ -23,7 +23,7 @@ def servers_at_once() -> int:
 
 
 def make_room() -> None:
-    """For work that keeps all its servers running. macOS allows 256 files unless a process asks for more."""
+    """Raise the limit, for work that keeps all its servers running. On macOS it starts at 256 files."""
     if sys.platform != "win32":
         import resource
 

@@ -26,7 +26,7 @@ class Command(NamedTuple):
 
 
 def command_for(launch: Stdio) -> Command:
-    """Raises a `Failure` if there is no such program, or if it could not be given these arguments."""
+    """A launch's command. Raises a `Failure` if there is no such program, or if it cannot be given these arguments."""
     program = locate(launch)
     env = child_environment(os.environ if launch.env is None else launch.env)
     if sys.platform == "win32":
@@ -39,7 +39,10 @@ def command_for(launch: Stdio) -> Command:
 
 
 def child_environment(env: Mapping[str, str]) -> Mapping[str, str]:
-    """On Windows a child must be told not to look for programs in the current folder, as `npx.cmd` would for `node`."""
+    """The variables that a child is started with.
+
+    On Windows it must be told not to look for programs in the current folder, as `npx.cmd` would for `node`.
+    """
     if sys.platform == "win32":
         return fold_names({**env, "NoDefaultCurrentDirectoryInExePath": "1"})
     return env

@@ -39,16 +39,22 @@ class _Census:
 
     def family(self, pid: int) -> list[psutil.Process]:
         """A child of ours, and then its descendants. Empty if it has exited."""
-        if not (pids := set(psutil.pids())) <= self._pids:
-            children: dict[int, list[psutil.Process]] = {}
-            for process in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error):
-                    children.setdefault(process.ppid(), []).append(process)
-            self._pids, self._children = pids, children
+        self._update()
         family = [child for child in self._children.get(os.getpid(), ()) if child.pid == pid]
-        for member in family:
+        for member in family:  # The list grows as we go, so this reaches every generation.
             family += self._children.get(member.pid, ())
         return family
+
+    def _update(self) -> None:
+        pids = set(psutil.pids())
+        if pids.issubset(self._pids):
+            return
+        children: dict[int, list[psutil.Process]] = {}
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                children.setdefault(process.ppid(), []).append(process)
+        self._children = children
+        self._pids = pids
 
 
 _census = _Census()

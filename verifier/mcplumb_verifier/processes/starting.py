@@ -13,7 +13,7 @@ else:
 
 
 def start(launch: Stdio) -> Tree:
-    """Raises a `Failure` that says why, if the server cannot start. The caller must end the tree."""
+    """The running server, whose tree the caller must end. Raises a `Failure` that says why, if it cannot start."""
     try:
         return Tree(command_for(launch))
     except (OSError, ValueError) as error:

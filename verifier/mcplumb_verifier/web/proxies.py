@@ -84,7 +84,10 @@ def blaming(proxy: Proxy | None, url: httpx.URL) -> Iterator[None]:
 
 @contextmanager
 def socks_deadline(request: httpx.Request) -> Iterator[None]:
-    """httpcore greets a SOCKS proxy with no timeout, and an HTTP proxy that was taken for one never answers."""
+    """Limits the time for greeting a SOCKS proxy.
+
+    httpcore sets no timeout for that, and an HTTP proxy that was taken for a SOCKS one never answers.
+    """
     timers: list[threading.Timer] = []
 
     def hang_up(connection: socket.socket) -> None:
@@ -94,8 +97,10 @@ def socks_deadline(request: httpx.Request) -> Iterator[None]:
     def watch(event: str, facts: dict[str, Any]) -> None:
         if event == "socks.setup_socks5_connection.started":
             seconds = request.extensions["timeout"]["connect"]
-            timers.append(threading.Timer(seconds, hang_up, [facts["stream"].get_extra_info("socket")]))
-            timers[-1].start()
+            connection = facts["stream"].get_extra_info("socket")
+            timer = threading.Timer(seconds, hang_up, [connection])
+            timers.append(timer)
+            timer.start()
         elif event == "socks.setup_socks5_connection.complete":
             timers[-1].cancel()
 

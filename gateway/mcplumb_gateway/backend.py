@@ -19,7 +19,7 @@ from mcplumb_installer.server import Server
 from mcplumb_verifier.channels.framing import TooLong
 from mcplumb_verifier.check import examine
 from mcplumb_verifier.diagnosis.commands import default_timeout
-from mcplumb_verifier.errors import Error, Failure, as_failure
+from mcplumb_verifier.errors import Error, Failure, as_failure, with_name
 from mcplumb_verifier.launch import Launch, Stdio
 from mcplumb_verifier.protocol import Json, dig
 from mcplumb_verifier.session import Rejected
@@ -288,7 +288,7 @@ class Backend:
         failure = Failure(
             failure.cause,
             mask(f"{self.name}: {failure.message}", self.sensitive),
-            mask(failure.hint.replace(" NAME", f" {self._host.shell.quote(self.name)}"), self.sensitive),
+            mask(with_name(failure.hint, self._host.shell.quote(self.name)), self.sensitive),
             tuple(mask(line, self.sensitive) for line in stderr),
         )
         self._audience.on_failure(failure)

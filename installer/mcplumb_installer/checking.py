@@ -25,6 +25,7 @@ from mcplumb_installer.secrets.resolver import Resolver, UnsetVariables
 from mcplumb_installer.secrets.signins import signed_in_as
 from mcplumb_installer.state import pins, trust
 from mcplumb_installer.state.standing import standing
+from mcplumb_verifier.errors import with_name
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
 
@@ -136,7 +137,7 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
     if report.status == "ok" and (fault := fault_in(trial, report.tools)):
         report = replace(report, status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
         trial = trial._replace(client="")  # The client's ways are not the cause.
-    detail, hint = report.detail, report.hint.replace(" NAME", f" {host.shell.quote(trial.name)}")
+    detail, hint = report.detail, with_name(report.hint, host.shell.quote(trial.name))
     if trial.client and report.status == "failed":
         log = "\n".join(report.stderr)
         needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]

@@ -22,6 +22,7 @@ from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.selection import only_named
 from mcplumb_installer.state import pins, trust
+from mcplumb_verifier.errors import with_name
 from mcplumb_verifier.launch import Launch
 from mcplumb_verifier.report import Report
 
@@ -189,5 +190,5 @@ def _masked_errors(host: Host, trial: Trial) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        hint = error.hint.replace(" NAME", f" {host.shell.quote(trial.name)}")
+        hint = with_name(error.hint, host.shell.quote(trial.name))
         raise Error(mask(error.message, checking.secrets_for(host, trial)), hint) from None

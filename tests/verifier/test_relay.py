@@ -207,3 +207,9 @@ def test_a_legacy_server_that_restarts_is_joined_again(connect, serve):
     server.forget_sessions()
     eventually(lambda: "result" in client.ask("ping"))
     assert client.leave()[0] == 0
+
+
+@pytest.mark.parametrize("variable", ["DB_NAME", "NAMESPACE_ID"])
+def test_a_missing_variable_is_not_taken_for_the_servers_name(connect, variable):
+    client = connect(stdio("--require", variable, env={}))
+    assert client.ask("initialize", **HELLO)["error"]["message"].endswith(f"Give the server the variable {variable}.")

@@ -1,5 +1,6 @@
 """The root of every failure that is expected, as opposed to a bug."""
 
+import re
 from collections.abc import Iterator
 
 
@@ -38,6 +39,11 @@ def as_failure(error: Error) -> Failure:
     if isinstance(error, Failure):
         return error
     return Failure("error", error.message, error.hint)
+
+
+def with_name(hint: str, name: str) -> str:
+    """A hint with the server's name in place of the word NAME, as in `mcp login NAME`. The verifier knows no names."""
+    return name.join(re.split(r"(?<= )NAME\b", hint))
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

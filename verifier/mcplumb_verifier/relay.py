@@ -8,7 +8,7 @@ from contextlib import suppress
 from mcplumb_verifier import limits, protocol, signals
 from mcplumb_verifier.channels.base import Listener
 from mcplumb_verifier.diagnosis import commands, logs
-from mcplumb_verifier.errors import Error
+from mcplumb_verifier.errors import Error, with_name
 from mcplumb_verifier.hiding import Hiding
 from mcplumb_verifier.launch import Launch, Remote
 from mcplumb_verifier.protocol import Json, dig
@@ -142,4 +142,4 @@ class _Relay(StdioServer, Listener):
         self.on_stderr(f"mcplumb: {self._explain(error)}\n".encode(errors="replace"))
 
     def _explain(self, error: Error) -> str:
-        return f"{self._name}: {error.message}. {error.hint.replace('NAME', self._name)}".strip()
+        return f"{self._name}: {error.message}. {with_name(error.hint, self._name)}".strip()

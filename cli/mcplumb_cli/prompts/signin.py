@@ -11,6 +11,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import secrets_in
 from mcplumb_installer.secrets.masks import Verbatim, mask
+from mcplumb_verifier.errors import with_name
 from mcplumb_verifier.launch import Remote
 from mcplumb_verifier.limits import LOGIN_SECONDS
 
@@ -38,7 +39,7 @@ def sign_in(
             timeout=timeout,
         )
     except Error as error:
-        hint = error.hint.replace(" NAME", f" {Host().shell.quote(name)}")
+        hint = with_name(error.hint, Host().shell.quote(name))
         raise Error(f"{name}: {mask(error.message, _quotable(remote))}.", hint) from None
     say_where_kept(tokens, "the sign-in")
 

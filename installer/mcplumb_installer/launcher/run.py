@@ -11,6 +11,7 @@ from mcplumb_installer.launcher.entry import LOCK_VARIABLES, NETWORK_VARIABLES, 
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
 from mcplumb_installer.secrets.signins import signed_in_as
+from mcplumb_verifier.errors import with_name
 from mcplumb_verifier.launch import Launch, Stdio
 from mcplumb_verifier.processes.becoming import become
 
@@ -33,7 +34,7 @@ def start(host: Host, invocation: Invocation, arguments: Sequence[str]) -> int:
         if isinstance(launch, Stdio) and not server.hides_tools:
             become(launch)
     except Error as error:
-        raise Error(f"{name}: {error.message.rstrip('.')}.", error.hint.replace(" NAME", f" {name}")) from None
+        raise Error(f"{name}: {error.message.rstrip('.')}.", with_name(error.hint, name)) from None
 
     from mcplumb_verifier.relay import relay
 

@@ -30,6 +30,7 @@ from mcplumb_installer.planning.step import Locking, Note, Pin, Plan, Step
 from mcplumb_installer.selection import only_named
 from mcplumb_installer.state import pins, trust
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_verifier.errors import with_name
 
 
 class Disagreement(NamedTuple):
@@ -126,7 +127,7 @@ def _differs(host: Host, entry: Entry, lock: Lock | None) -> Error | None:
         try:
             require_its_own_tree(lock, package)
         except Error as error:
-            return Error(error.message, error.hint.replace(" NAME", f" {name}"))
+            return Error(error.message, with_name(error.hint, name))
     return None
 
 

@@ -273,3 +273,15 @@ def test_a_worktree_that_lacks_the_lock_does_not_borrow_the_approval(author):
     author.run("trust", "--yes", cwd=linked)
     author.run(*stand_in, cwd=linked)
     assert facts(author, "claude-code")["versions"] == LOCKED
+
+
+def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem):
+    before = author.configs()
+    assert "--allow-wider" in author.run("eject", "--yes", status=1).stderr
+    assert author.configs() == before
+
+    assert "No client needs mcplumb now" in author.run("eject", "--yes", "--allow-wider").stderr
+    author.run("sync", "--check")
+    for client in ("cursor", "claude-code"):
+        assert author.launches(client)["notes"].command[0] == RUNNERS[ecosystem][0]
+    assert author.configs()["project/mcp.lock"] == before["project/mcp.lock"]

@@ -1,11 +1,14 @@
 """`eject`, judged by what each client starts once nothing of mcplumb's can be reached."""
 
+import json
 import stat
 import subprocess
 
 import pytest
 
 from tests.state.machines import entry
+from tests.terminal import Terminal
+from tests.user import BIN, SERVER
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 CURSOR = "~/.cursor/mcp.json"
@@ -203,3 +206,78 @@ def test_hiding_a_tool_fails_where_an_ejected_entry_cannot(me):
     assert "mcp sync db --launcher" in me.run("edit", "db", "--hide", "delete_all", "--yes", status=1).stderr
     me.sync("db", "--launcher")
     assert me.started("cursor", "db")["tools"] == ["launch"]
+
+
+def said(run):
+    return " ".join(run.stderr.split())
+
+
+def test_one_command_covers_private_and_shared_files(me):
+    other = me.path("~/other")
+    (other / ".git").mkdir(parents=True)
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"], cwd=other)
+    me.add("mine", "-s", "user", "-e", f"MY_TOKEN={TOKEN}x", clients=["cursor", "claude-desktop"])
+    assert "These still need mcplumb: mine in Claude Desktop and Cursor" in said(me.run("eject", "--yes", status=1))
+
+    run = me.run("eject", "--secrets", "both", "--yes")
+
+    assert run.stdout == f"export GITHUB_TOKEN={TOKEN}\n"
+    assert "Set GITHUB_TOKEN wherever" in said(run)
+    assert "Commit ~/other/.cursor/mcp.json" in said(run)
+    assert not any(path.startswith("other") for path in me.holders(TOKEN))
+    assert me.variable("claude-code", "api", "GITHUB_TOKEN", other) == TOKEN
+    assert me.variable("claude-desktop", "mine", "MY_TOKEN") == f"{TOKEN}x"
+    set_variables(me, run.stdout)
+    assert me.variable("cursor", "api", "GITHUB_TOKEN", other) == TOKEN
+    assert not any(needs_us(me, client, other) for client in CLIENTS)
+
+
+def test_it_names_the_folders_of_ours_that_servers_run_from(me):
+    bundled = me.write("~/.local/share/mcplumb/bundles/0f3a/server", '#!/bin/sh\nexec witness "$@"\n')
+    bundled.chmod(0o755)
+    me.run("add", "packed", "-s", "user", "--client", "cursor", "--", bundled)
+    me.run("add", "snake", "-s", "user", "--client", "claude-desktop", "--", "python", *SERVER[1:])
+
+    run = me.run("eject", "--yes")
+
+    assert "No client needs mcplumb" not in run.output
+    assert "Keep ~/.local/share/mcplumb/bundles, from which packed runs." in said(run)
+    assert {"path": str(BIN.parent), "servers": ["snake"]} in me.run("eject", "--json").json["left"]["folders"]
+
+
+@pytest.mark.parametrize("receipt", ["pipx_metadata.json", "uv-receipt.toml"])
+def test_no_client_gets_a_program_that_is_deleted_with_mcplumb(me, receipt):
+    for name in ("pyvenv.cfg", receipt):
+        me.write(f"~/tool/{name}", "")
+    me.write("~/tool/bin/witness", (me.programs / "witness").read_text()).chmod(0o755)
+    me.path("~/tool/bin/mcplumb").symlink_to(BIN / "mcplumb")
+    me.env["PATH"] = f"{me.path('~/tool/bin')}:{me.env['PATH']}"
+    me.add("api", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["claude-desktop"])
+
+    assert "No client needs mcplumb now." in me.run("eject", "--secrets", "inline", "--yes").stderr
+
+    assert me.launches("claude-desktop")["api"].command[0] == str(me.programs / "witness")
+
+
+def test_a_terminal_is_asked_where_the_secrets_go(me):
+    me.add("mine", "-s", "user", "-e", f"MY_TOKEN={TOKEN}", clients=["cursor"])
+
+    with Terminal(me, "eject") as terminal:
+        terminal.answer("Where are they to go?")
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+
+    assert "No client needs mcplumb now." in terminal.text
+    assert TOKEN not in terminal.text
+    assert me.variable("cursor", "mine", "MY_TOKEN") == TOKEN
+
+
+def test_a_list_on_one_line_comes_back_as_it_was(me):
+    server = {"type": "local", "command": ["witness", "a"], "environment": {"GITHUB_TOKEN": TOKEN}}
+    text = json.dumps({"mcp": {"api": server}})
+    me.write("~/.config/opencode/opencode.json", text)
+    me.run("adopt", "--yes")
+
+    me.run("eject", "--secrets", "inline", "--yes")
+
+    assert me.read("~/.config/opencode/opencode.json") == text

@@ -2,49 +2,96 @@
 
 import contextlib
 import sys
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, takes_flags
-from mcplumb_cli.views.output import paragraph
+from mcplumb_cli.views.output import interactive, paragraph
+from mcplumb_cli.views.remains import remains_json, show_remains
+from mcplumb_installer.planning.ejecting import Way, held_by_secrets
+from mcplumb_installer.planning.remains import find_remains
+from mcplumb_installer.planning.step import Step
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.secrets.masks import Verbatim
+from mcplumb_installer.wording import listed
+
+
+class _Leaver(TerminalUser):
+    """Is asked once about a server, however many clients have it."""
+
+    def __init__(self, flags: Flags) -> None:
+        super().__init__(flags)
+        self._answers: dict[tuple[str, str], bool] = {}
+
+    def allows_wider(self, step: Step, reason: str) -> bool:
+        if (step.name, reason) not in self._answers:
+            self._answers[step.name, reason] = super().allows_wider(step, reason)
+        return self._answers[step.name, reason]
 
 
 @takes_flags("json", "dry_run", "yes", "no_verify", "allow_wider", "timeout", "debug")
 def eject(
     flags: Flags,
     secrets: Annotated[
-        Literal["inline", "export"] | None,
-        Option("--secrets", help="Write stored secrets into private files, or print them as variables to set."),
+        Literal["inline", "export", "both"] | None,
+        Option(
+            "--secrets",
+            help="Write stored secrets into private files, print them as variables to set, or do each where it fits.",
+        ),
     ] = None,
 ) -> None:
     """Make every client work without mcplumb.
 
-    In all projects, each launcher and gateway entry becomes native, once that has answered. Any that cannot is named
-    and stays as it is, and the exit status is then 1.
+    In your own files and in all projects, each launcher and gateway entry becomes native, once that has answered. Any
+    that cannot is named and stays as it is, and the exit status is then 1. It ends by saying what is left.
 
     \b
     Examples:
-      mcp eject --dry-run
-      mcp eject --secrets inline
-      (umask 077; mcp eject --secrets export > ~/.mcp-secrets)
+      mcp eject
+      mcp eject --dry-run --secrets both
+      (umask 077; mcp eject --secrets both --yes > ~/.mcp-secrets)
     """
     workspace = workspace_for(flags)
-    outcome = apply(workspace, workspace.eject(secrets, **flags.planning), TerminalUser(flags))
-    if secrets != "export" or flags.dry_run:
+    plan = workspace.eject(secrets, **flags.planning)
+    if (names := held_by_secrets(plan)) and interactive() and not (flags.yes or flags.json):
+        secrets = _ask_for_a_way(names)
+        plan = workspace.eject(secrets, **flags.planning)
+    outcome = apply(workspace, plan, _Leaver(flags))
+    if flags.dry_run:
         conclude(outcome, flags)
-    else:
-        variables = {each.name: each.secret for each in leaving.exports(workspace.host)}
-        if flags.json:
-            conclude(outcome, flags, variables={name: Verbatim(text) for name, text in variables.items()})
-            return
-        # Only the variables go to stdout, and unescaped, so that it can be saved and read by a shell.
-        for name, text in variables.items():
-            print(workspace.host.shell.setting(name, text), flush=True)
-        with contextlib.redirect_stdout(sys.stderr):
+        return
+
+    host = workspace.host
+    remains = find_remains(host)
+    prints_secrets = secrets in ("export", "both")
+    exported = leaving.exports(host) if secrets == "export" else remains.variables
+    variables = {each.name: each.secret for each in exported if prints_secrets}
+    if flags.json:
+        more: dict[str, Any] = {"left": remains_json(remains)}
+        if prints_secrets:
+            more["variables"] = {name: Verbatim(text) for name, text in variables.items()}
+        conclude(outcome, flags, **more)
+        return
+
+    # Only the variables go to stdout, and unescaped, so that it can be saved and read by a shell.
+    for name, text in variables.items():
+        print(host.shell.setting(name, text), flush=True)
+    with contextlib.redirect_stdout(sys.stderr if prints_secrets else sys.stdout):
+        try:
             conclude(outcome, flags)
-    if not (flags.dry_run or flags.json):
-        paragraph("No client needs mcplumb now. Its own files and stored secrets stay until you delete them.")
+        finally:
+            show_remains(outcome.plan, remains)
+
+
+def _ask_for_a_way(names: Sequence[str]) -> Way:
+    from mcplumb_cli.prompts import ask
+
+    paragraph(f"The secrets of {listed(names)} are in mcplumb's store, which no client can read.")
+    ways: list[tuple[str, Way]] = [
+        ("Into private files, and print those that shared files need as variables", "both"),
+        ("Print them all, as variables for me to set", "export"),
+    ]
+    return ask.choose("Where are they to go?", ways)

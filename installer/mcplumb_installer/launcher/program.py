@@ -8,6 +8,7 @@ from mcplumb_verifier.processes.finding import find_program
 
 # Where `uvx` and `pipx run` build environments that they later delete.
 _THROWAWAY = ("/archive-v0/", "/environments-v", "/.cache/", "/caches/", "/cache/")
+_TOOL_RECEIPTS = ("pipx_metadata.json", "uv-receipt.toml")
 
 
 def launcher_program(host: Host, *, shared: bool) -> str:
@@ -25,6 +26,25 @@ def launcher_program(host: Host, *, shared: bool) -> str:
     )
 
 
+def environment_of(program: Path) -> Path | None:
+    """The virtual environment that a program is in, if mcplumb is installed in the same one."""
+    environment = program.parent.parent
+    is_shared_with_us = (environment / "pyvenv.cfg").is_file() and find_program(str(program.with_name("mcplumb")))
+    return environment if is_shared_with_us else None
+
+
+def goes_with_mcplumb(folder: Path) -> bool:
+    """Whether a folder in PATH is that of an environment which pipx or uv made for mcplumb, and will delete with it."""
+    environment = environment_of(folder / "mcplumb")
+    if environment is None:
+        return False
+    return _is_throwaway(environment) or any((environment / receipt).exists() for receipt in _TOOL_RECEIPTS)
+
+
+def _is_throwaway(path: Path) -> bool:
+    return any(marker in path.resolve().as_posix().lower() for marker in _THROWAWAY)
+
+
 def _lasts(host: Host, program: Path) -> bool:
     import tempfile
 
@@ -32,4 +52,4 @@ def _lasts(host: Host, program: Path) -> bool:
     # In a home folder that is temporary itself, the entry will not outlive the program.
     if program.resolve().is_relative_to(temporary) and not host.home.resolve().is_relative_to(temporary):
         return False
-    return not any(marker in program.resolve().as_posix().lower() for marker in _THROWAWAY)
+    return not _is_throwaway(program)

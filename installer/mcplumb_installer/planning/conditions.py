@@ -8,10 +8,11 @@ from pathlib import Path, PurePath
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.environment import read_by_commands
 from mcplumb_installer.clients.translation import Translation
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, per_host
+from mcplumb_installer.launcher.program import goes_with_mcplumb
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
-from mcplumb_verifier.processes.finding import find_program, is_path
+from mcplumb_verifier.processes.finding import find_program, is_path, search_path
 
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 _USUAL_PATH = f"/usr/local/bin:{_SYSTEM_PATH}"
@@ -60,12 +61,19 @@ def pinned_to(root: Path, server: Server) -> Server:
     return server if server.remote else replace(server, cwd=absolute(server.cwd), env_file=env_file)
 
 
+@per_host
+def _lasting_variables(host: Host) -> dict[str, str]:
+    """The shell's, with a PATH that leaves out mcplumb's own environment. `uvx mcplumb` puts that first."""
+    folders = [str(folder) for folder in search_path(host.env, host.cwd) if not goes_with_mcplumb(folder)]
+    return {**host.env, "PATH": os.pathsep.join(folders)}
+
+
 def without_shell_path(host: Host, server: Server) -> Server:
     """Name in full a program that a desktop app would not find, or would take for another."""
     command = literal(server.command) or ""
     if not command or is_path(command) or "PATH" in server.env:
         return server
-    found = host.which(command)
+    found = find_program(command, _lasting_variables(host), host.cwd)
     if found is None or found == find_program(command, {"PATH": desktop_path(host)}, host.cwd):
         return server
     with found.open("rb") as program:

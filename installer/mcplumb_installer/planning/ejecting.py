@@ -11,7 +11,7 @@ from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import profile_entries
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import THE_LOCK, missed_by
+from mcplumb_installer.clients.translation import missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
@@ -34,9 +34,15 @@ from mcplumb_installer.values import literal
 from mcplumb_installer.wording import in_words
 
 # What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
-Way = Literal["inline", "export"]
+# "both" writes them out in each file that is private, and leaves variables for the rest.
+Way = Literal["inline", "export", "both"]
 
 _WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
+_UNLOCKED = Note("It will no longer start the locked code: its runner will choose what to start.", "widens")
+
+
+class _NeedsSecret(Error):
+    """An entry gets a stored secret, and the user has not said what is to become of that."""
 
 
 def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
@@ -58,6 +64,12 @@ def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
     return replace(plan, upgrade=[*plan.upgrade, *upgrades])
 
 
+def held_by_secrets(plan: Plan) -> list[str]:
+    """The servers that a plan leaves out for want of a `Way`."""
+    held = (step for step in plan.steps for each in (step.problem, *step.left_behind) if isinstance(each, _NeedsSecret))
+    return list(dict.fromkeys(step.name for step in held))
+
+
 class _Ejection:
     """Goes from project to project, and meets each entry once."""
 
@@ -65,7 +77,7 @@ class _Ejection:
         self._here = here
         self._projects = [here, *others]
         self._way = way
-        self._exports = leaving.exports(here) if way == "export" else []
+        self._exports = leaving.exports(here) if way in ("export", "both") else []
         self._seen: set[object] = set()
 
     def steps_in(self, planner: Planner) -> Iterator[Step]:
@@ -152,11 +164,7 @@ class _Ejection:
         if not trust.is_trusted(host, entry):
             raise trust.untrusted()
         lock = lock_of(host, owner)
-        if entry.server.locked or (entry.stands_in and lock and lock.holds_code):
-            where = "" if owner.realm == "user" else f", run in {self._here.show(Path(owner.realm))},"
-            hint = f"`mcp unlock {host.shell.quote(owner.name)}`{where} lets its runner choose the code again."
-            raise Error(f"only the launcher can start {THE_LOCK}", hint)
-
+        is_locked = entry.server.locked or (entry.stands_in and lock is not None and lock.holds_code)
         if entry.stands_in and (rival := self._project_with_another_server(host, entry)):
             problem = f"it also stands in for another server of that name, in {self._here.show(rival)}"
             raise Error(problem, "Rename one of them with `mcp rename`.")
@@ -170,9 +178,15 @@ class _Ejection:
             step = self._rewritten(planner, entry, server, secrets)
         trials = tuple(trial._replace(secrets={**secrets, **variables}) for trial in step.trials)
         step = replace(step, name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
-        if variables and self._way == "export":
-            step = step.plus(notes=[Note(f"Set {', '.join(variables)} wherever {entry.client.title} starts.")])
-        return _remembered(planner, entry, step, inline=bool(secrets) and self._way == "inline")
+        if variables and self._way:
+            client = entry.client.title
+            step = step.plus(notes=[Note(f"{client} will need {', '.join(variables)} to be set.", client=client)])
+        if is_locked:
+            step = step.plus(notes=[_UNLOCKED])
+        return _remembered(planner, entry, step, inline=bool(secrets) and self._writes_out_in(entry))
+
+    def _writes_out_in(self, entry: Entry) -> bool:
+        return self._way == "inline" or (self._way == "both" and not may_be_committed(entry.place))
 
     def _project_with_another_server(self, host: Host, stand_in: Entry) -> Path | None:
         """The folders of one repository share a stand-in, and a native entry could be only one folder's server."""
@@ -192,19 +206,21 @@ class _Ejection:
         names = ", ".join(secrets)
         if not secrets:
             return server, {}
-        if self._way == "inline":
+        if self._writes_out_in(entry):
             if may_be_committed(entry.place):
                 problem = f"{self._here.show(entry.place.path)} may be committed, so {names} cannot be written there"
-                raise Error(problem, "`mcp eject --secrets export` refers to variables instead.")
+                raise Error(problem, "With `--secrets both` or `--secrets export`, it refers to a variable.")
             return leaving.written_out(server, secrets), {}
         if encoded := leaving.needing_encoding(server, secrets):
             raise Error(f"{', '.join(encoded)} has to be encoded in its URL", "Use `mcp eject --secrets inline`.")
 
         exported = {each.variable: each.name for each in self._exports if each.owner == owner}
-        unset = [name for name, secret in secrets.items() if name not in exported and host.env.get(name) != secret]
-        if unset:
-            hint = "Pass --secrets inline to write it in the entry, or --secrets export to set it as a variable."
-            raise Error(f"it needs the stored secret {', '.join(unset)}", hint)
+        if any(name not in exported and host.env.get(name) != secret for name, secret in secrets.items()):
+            hint = (
+                "Pass --secrets inline to write it in private files, --secrets export to set it as a variable, "
+                "or --secrets both to do each where it fits."
+            )
+            raise _NeedsSecret("it needs a stored secret", hint)
         if entry.scope == "project" and any(exported.get(name, name) != name for name in secrets):
             raise Error(f"another server has another value for {names}", "Rename the variable with `mcp edit`.")
         variables = {exported.get(name, name): secret for name, secret in secrets.items()}
@@ -213,16 +229,18 @@ class _Ejection:
     def _rewritten(self, planner: Planner, entry: Entry, server: Server, secrets: Mapping[str, str]) -> Step:
         host, client, place = planner.host, entry.client, entry.place
         assert entry.owner
-        writes_secrets = bool(secrets) and self._way == "inline"
-        copy = Copy(host, entry.owner, client, place, entry.name, entry, replace(server, launcher=None), {})
+        writes_secrets = bool(secrets) and self._writes_out_in(entry)
+        copy = Copy(
+            host, entry.owner, client, place, entry.name, entry, replace(server, launcher=None, locked=False), {}
+        )
         copy = replace(copy, native_only=True, inline=writes_secrets, secrets=secrets if writes_secrets else {})
         try:
             translation = copy.translation
         except Error as error:
-            raise Error(error.message, _advice(self._way, secrets)) from None
+            raise Error(error.message, _advice(entry, secrets, writes_secrets)) from None
         if lost := [part for part in translation.lost if part != TOOL_FILTER]:
             problem = f"without the launcher, {client.title} would miss {in_words(*lost)}"
-            raise Error(problem, _advice(self._way, secrets))
+            raise Error(problem, _advice(entry, secrets, writes_secrets))
 
         step = put_entry(planner, copy, translation._replace(lost=[]))
         if translation.lost and not any(note.kind == "widens" for note in step.notes):
@@ -300,8 +318,8 @@ def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool) -> 
     return step.plus(choice_writes(planner, desired, id, entry.client))
 
 
-def _advice(way: Way | None, secrets: Mapping[str, str]) -> str:
-    if secrets and way != "inline":
+def _advice(entry: Entry, secrets: Mapping[str, str], are_written_out: bool) -> str:
+    if secrets and not (are_written_out or may_be_committed(entry.place)):
         return "If the client cannot refer to a variable there, `mcp eject --secrets inline` writes the secret out."
     return "It keeps working for as long as mcplumb is installed."
 
@@ -309,4 +327,5 @@ def _advice(way: Way | None, secrets: Mapping[str, str]) -> str:
 def _naming_its_server(step: Step) -> Step:
     if step.problem is None:
         return step
-    return replace(step, problem=Error(f"{step.name} needs the launcher: {step.problem.message}", step.problem.hint))
+    kind = _NeedsSecret if isinstance(step.problem, _NeedsSecret) else Error
+    return replace(step, problem=kind(f"{step.name} needs the launcher: {step.problem.message}", step.problem.hint))

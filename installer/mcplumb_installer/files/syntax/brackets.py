@@ -14,7 +14,6 @@ from mcplumb_installer.files.syntax.lines import (
     line_end,
     previous_line_end,
     skip,
-    skip_spaces,
     splice,
 )
 
@@ -77,10 +76,10 @@ def remove(text: str, brackets: Brackets, item: Item) -> str:
     """Remove an item and one comma. Comments around it stay."""
     if len(brackets.items) == 1 and (inside := _closed_up(text, brackets)) is not None:
         return text[: brackets.open + 1] + inside + text[brackets.close :]
-    just_before_followers = [other.start - 1 for other in brackets.items if other.start > item.start]
     if item.comma is not None:
         text = splice(text, item.comma, item.comma + 1)
-    if begins_line(text, item.start) or skip_spaces(text, item.end) in just_before_followers:
+    is_followed = item is not brackets.items[-1] and _has_item_beside(text, item.end)
+    if begins_line(text, item.start) or is_followed:
         text = cut(text, item.start, item.end)
     else:
         text = splice(text, len(text[: item.start].rstrip(" \t")), item.end)
@@ -88,6 +87,11 @@ def remove(text: str, brackets: Brackets, item: Item) -> str:
     if item.comma is None and len(brackets.items) > 1 and (comma := brackets.items[-2].comma):
         text = splice(text, comma, comma + 1)
     return text
+
+
+def _has_item_beside(text: str, at: int) -> bool:
+    """Between two items: whether nothing but spaces stands before the next."""
+    return not ends_line(text, at) and skip(_COMMENTS_BESIDE, text, at) == at
 
 
 def _without(brackets: Brackets, item: Item) -> Brackets:

@@ -1,0 +1,46 @@
+"""What is left after `eject`, and what the user is to do about it."""
+
+from typing import Any
+
+from mcplumb_cli.views.output import paragraph
+from mcplumb_installer.host import Host
+from mcplumb_installer.planning.remains import Remains
+from mcplumb_installer.planning.step import Plan, Write
+from mcplumb_installer.wording import listed
+
+
+def show_remains(plan: Plan, remains: Remains) -> None:
+    """Whether mcplumb can go, and then a line for each thing that is still to do or to keep."""
+    host = plan.host
+    if remains.needing_mcplumb:
+        servers = [f"{name} in {listed(titles)}" for name, titles in remains.needing_mcplumb.items()]
+        paragraph(f"These still need mcplumb: {'; '.join(servers)}.")
+    elif not plan.complete:
+        paragraph("Some entries were left out, and may still need mcplumb.")
+    elif remains.folders or remains.variables:
+        paragraph("No client starts mcplumb now. Before you uninstall it:")
+    else:
+        paragraph("No client needs mcplumb now.")
+
+    if remains.variables:
+        paragraph(f"Set {listed(each.name for each in remains.variables)} wherever your clients start.", "- ")
+    for folder, names in remains.folders.items():
+        paragraph(f"Keep {host.show(folder)}, from which {listed(names)} {'runs' if len(names) == 1 else 'run'}.", "- ")
+    if shared := [host.show(write.edit.path) for write in plan.effects_of(Write) if write.kind == "project"]:
+        paragraph(f"Commit {listed(shared)}.", "- ")
+    if folders := _own_folders(host):
+        paragraph(f"Its stored secrets, and its own files in {listed(folders)}, stay until you delete them.")
+
+
+def remains_json(remains: Remains) -> dict[str, Any]:
+    """The same for a program."""
+    return {
+        "needMcplumb": [{"name": name, "clients": titles} for name, titles in remains.needing_mcplumb.items()],
+        "folders": [{"path": folder, "servers": names} for folder, names in remains.folders.items()],
+        "variables": list(dict.fromkeys(each.name for each in remains.variables)),
+    }
+
+
+def _own_folders(host: Host) -> list[str]:
+    folders = host.config_folder, host.data_folder, host.state_folder, host.cache_folder
+    return [host.show(folder) for folder in folders if folder.is_dir()]

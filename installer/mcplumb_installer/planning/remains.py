@@ -1,0 +1,77 @@
+"""What ties the clients to mcplumb still, going by their files. `eject` ends with this."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from mcplumb_installer.clients.client import Entry, effective
+from mcplumb_installer.clients.elsewhere import profile_entries
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
+from mcplumb_installer.launcher.gateway import is_gateway
+from mcplumb_installer.launcher.program import environment_of
+from mcplumb_installer.secrets import leaving
+from mcplumb_installer.server import Server
+from mcplumb_installer.state import bundles
+from mcplumb_installer.state.projects import other_projects
+from mcplumb_installer.values import HOME, Value
+
+T = TypeVar("T")
+
+
+class Remains(NamedTuple):
+    """What would stop working if mcplumb and all its files were deleted now."""
+
+    needing_mcplumb: dict[str, list[str]]  # By a server's name, the titles of the clients that start it through us.
+    folders: dict[Path, list[str]]  # Those of ours from which servers run, each with their names.
+    variables: list[leaving.Export]  # The stored secrets that entries expect to find in the environment.
+
+
+def find_remains(host: Host) -> Remains:
+    """In the user's files and in every project."""
+    remains = Remains({}, {}, [])
+    exports = leaving.exports(host)
+    for project in (host, *other_projects(host)):
+        for title, entry, server in _servers_in(project):
+            if entry.launcher or is_gateway(server):
+                _add(remains.needing_mcplumb.setdefault(entry.name, []), title)
+            else:
+                at_hand = (each for each in exports if each.owner.realm in ("user", str(project.root)))
+                for export in (each for each in at_hand if each.name in server.variables()):
+                    _add(remains.variables, export)
+            for folder in _folders_under(project, server):
+                _add(remains.folders.setdefault(folder, []), entry.name)
+    return remains
+
+
+def _servers_in(host: Host) -> Iterator[tuple[str, Entry, Server]]:
+    for client in CLIENTS.values():
+        with contextlib.suppress(Error):  # `eject` has named each file that cannot be read.
+            entries = [*effective(client.entries(host)), *profile_entries(host, client)]
+            for entry in entries:
+                is_for_this_machine = entry.client is client or client.installed(host)
+                if entry.server and is_for_this_machine:
+                    yield client.title, entry, entry.server
+
+
+def _folders_under(host: Host, server: Server) -> Iterator[Path]:
+    """Bundles and crates are unpacked in our data folder, and a server may run on the Python that we came with."""
+    unpacked = bundles.folder(host)
+    texts = [_as_text(host, text) for text in server.values()]
+    if any(unpacked.as_posix() in text.replace("\\", "/") for text in texts):
+        yield unpacked
+    program = Path(_as_text(host, server.command))
+    if program.is_absolute() and not is_gateway(server) and (environment := environment_of(program)):
+        yield environment
+
+
+def _as_text(host: Host, text: Value) -> str:
+    home = (str(host.home) if part == HOME else part for part in text)
+    return "".join(part for part in home if isinstance(part, str))
+
+
+def _add(items: list[T], item: T) -> None:
+    if item not in items:
+        items.append(item)

@@ -16,7 +16,8 @@ from mcplumb_installer.planning.step import Plan, Step, Verdict
 from mcplumb_installer.workspace import Incomplete, Outcome, Workspace
 
 if TYPE_CHECKING:
-    from mcplumb_installer.checking import ToolReview, Watcher
+    from mcplumb_installer.checking import Watcher
+    from mcplumb_installer.reviews import ToolReview
     from mcplumb_verifier.launch import Remote
 
 

@@ -14,7 +14,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.locking import offers
 from mcplumb_installer.locking.lockfile import Lock, lock_of
 from mcplumb_installer.planning import conditions
-from mcplumb_installer.planning.step import Pin, Plan, Step, Trial, Unpacking, Verdict
+from mcplumb_installer.planning.step import Plan, Step, Trial, Unpacking, Verdict
 from mcplumb_installer.planning.tool_names import fault_in
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.choices import plain_texts
@@ -33,7 +33,7 @@ _SEVERITY = ("ok", "needs-login", "unchecked", "failed")
 
 
 class Watcher(NamedTuple):
-    """Each is called with the server's name."""
+    """Whoever follows the handshakes. Each of these is called with a server's name and a line."""
 
     on_progress: Callable[[str, str], None] = lambda name, line: None
     trace: Callable[[str, str], None] | None = None
@@ -47,17 +47,30 @@ class Enclosed(Error):
 
 
 class Prepared(NamedTuple):
+    """A trial's launch, and the texts that must be masked in whatever comes back from it."""
+
     launch: Launch
     sensitive: set[str]
 
 
+class _Start(NamedTuple):
+    """One launch of one server, and the trials that it answers for, by their places in the list."""
+
+    prepared: Prepared
+    indexes: list[int]
+
+
+# Trials
+
+
 def secrets_for(host: Host, trial: Trial) -> set[str]:
-    """Those that are known without reading a file or running a command."""
+    """The secrets of a trial that are known without reading a file or running a command."""
     variables = {host.env.get(ref.name, "") for ref in trial.server.references() if looks_secret(ref.name)}
     return {*trial.secrets.values(), *extract_secrets(trial.name, trial.server)[1].values(), *variables}
 
 
 def prepare(host: Host, trial: Trial) -> Prepared:
+    """Fill in a trial's references, and restore its locked code if it has any."""
     if enclosure := enclosure_of(trial.server):
         raise Enclosed(f"it is meant to run under {enclosure}, so mcplumb does not start it", "Try it in that client.")
     resolver = Resolver(host, trial.root, host.env, trial.secrets)
@@ -84,48 +97,63 @@ def run_trials(
     watcher: Watcher = UNWATCHED,
     on_report: Callable[[int, Report], None] = lambda index, report: None,
 ) -> list[Report]:
-    """All servers at once, but never two variants of one, which might both want its port or its database."""
+    """A report for each trial. Trials that come to the same launch share one handshake.
+
+    All servers start at once, but never two variants of one, which might both want its port or its database.
+    """
     reports: dict[int, Report] = {}
-    variants: dict[str, list[tuple[Prepared, list[int]]]] = {}
 
-    def finish(indexes: list[int], report: Report, sensitive: set[str]) -> None:
-        for index in indexes:
-            reports[index] = _presentable(host, trials[index], report, sensitive)
-            on_report(index, reports[index])
+    def finish(index: int, report: Report, sensitive: set[str]) -> None:
+        reports[index] = _presentable(host, trials[index], report, sensitive)
+        on_report(index, reports[index])
 
+    waiting: dict[str, list[_Start]] = {}  # By the server's name.
     for index, trial in enumerate(trials):
         try:
             prepared = prepare(host, trial)
         except Error as error:
-            finish([index], _unresolved(trial, error), set())
+            finish(index, _unresolved(trial, error), set())
             continue
-        known = variants.setdefault(trial.name, [])
-        if same := [indexes for other, indexes in known if other.launch == prepared.launch]:
-            same[0].append(index)
+        starts = waiting.setdefault(trial.name, [])
+        if same := next((start for start in starts if start.prepared.launch == prepared.launch), None):
+            same.indexes.append(index)
         else:
-            known.append((prepared, [index]))
+            starts.append(_Start(prepared, [index]))
 
-    def run(wave: dict[str, tuple[Prepared, list[int]]]) -> None:
-        from mcplumb_verifier.check import check_all
-
-        def masked(tell: Callable[[str, str], None]) -> Callable[[str, str], None]:
-            return lambda name, line: tell(name, mask(line, wave[name][0].sensitive))
-
-        check_all(
-            {name: prepared.launch for name, (prepared, _) in wave.items()},
-            timeout=timeout,
-            tokens=store.Tokens(host),
-            on_report=lambda name, report: finish(wave[name][1], report, wave[name][0].sensitive),
-            on_progress=masked(watcher.on_progress),
-            trace=watcher.trace and masked(watcher.trace),
-        )
-
-    while any(variants.values()):
-        run({name: waiting.pop(0) for name, waiting in variants.items() if waiting})
+    while any(waiting.values()):
+        wave = {name: starts.pop(0) for name, starts in waiting.items() if starts}
+        _run_together(host, wave, timeout, watcher, finish)
     return [reports[index] for index in range(len(trials))]
 
 
+def _run_together(
+    host: Host,
+    starts: dict[str, _Start],
+    timeout: float | None,
+    watcher: Watcher,
+    finish: Callable[[int, Report, set[str]], None],
+) -> None:
+    from mcplumb_verifier.check import check_all
+
+    def on_report(name: str, report: Report) -> None:
+        for index in starts[name].indexes:
+            finish(index, report, starts[name].prepared.sensitive)
+
+    def masked(tell: Callable[[str, str], None]) -> Callable[[str, str], None]:
+        return lambda name, line: tell(name, mask(line, starts[name].prepared.sensitive))
+
+    check_all(
+        {name: start.prepared.launch for name, start in starts.items()},
+        timeout=timeout,
+        tokens=store.Tokens(host),
+        on_report=on_report,
+        on_progress=masked(watcher.on_progress),
+        trace=masked(watcher.trace) if watcher.trace else None,
+    )
+
+
 def _unresolved(trial: Trial, error: Error) -> Report:
+    """The report on a trial that could not be prepared."""
     if isinstance(error, Enclosed):
         return Report("unchecked", error.message, error.hint, "enclosed")
     if not isinstance(error, UnsetVariables):
@@ -134,6 +162,7 @@ def _unresolved(trial: Trial, error: Error) -> Report:
 
 
 def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:
+    """A report with its secrets masked, its hidden tools left out, and what the trial adds to its diagnosis."""
     if report.status == "ok" and (fault := fault_in(trial, report.tools)):
         report = replace(report, status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
         trial = trial._replace(client="")  # The client's ways are not the cause.
@@ -142,7 +171,9 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         log = "\n".join(report.stderr)
         needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]
         detail += f" (started as {trial.client} would, without the variables that it withholds)"
-        hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".' if needed else hint
+        if needed:
+            hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".'
+    offered_tools = [tool for tool in report.definitions if not trial.server.hides(tool["name"])]
     return replace(
         report,
         detail=mask(detail, sensitive),
@@ -154,22 +185,27 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         # Masked before they are saved or compared, so that a secret that is later replaced does not show then.
         prompts=tuple(mask_known(list(report.prompts), sensitive)),
         instructions=mask_known(report.instructions, sensitive),
-        definitions=tuple(
-            mask_known([tool for tool in report.definitions if not trial.server.hides(tool["name"])], sensitive)
-        ),
+        definitions=tuple(mask_known(offered_tools, sensitive)),
     )
 
 
+# Entries that are there
+
+
 def trial_of(host: Host, entry: Entry) -> Trial:
-    """As the entry's own client would start it."""
+    """The trial that starts an entry as its own client would."""
     assert entry.server
     client, owner = entry.client, entry.owner
     if entry.stands_in:
         from mcplumb_installer.state.stand_ins import owner_for
 
         owner = owner_for(host, entry.name, entry.server)
-    saved = store.secrets_of(host, store.saved_environment(owner)) if owner and entry.launcher else {}
-    secrets = {key: text for key, text in saved.items() if key not in host.env}
+    secrets: dict[str, str] = {}
+    if owner and entry.launcher:
+        saved = store.secrets_of(host, store.saved_environment(owner))
+        secrets = {variable: text for variable, text in saved.items() if variable not in host.env}
+    if owner:
+        secrets |= store.secrets_of(host, owner)
     server = entry.server
     if client is CANONICAL or entry.stands_in:
         lock = lock_for(host, entry)
@@ -179,8 +215,8 @@ def trial_of(host: Host, entry: Entry) -> Trial:
         server,
         host.root_of(owner),
         conditions.inherited(host, client, entry.forwarded),
-        secrets | store.secrets_of(host, owner) if owner else {},
-        client.title if client.withholds_from(entry.server) else "",
+        secrets,
+        client=client.title if client.withholds_from(entry.server) else "",
         may_lack_variables=not owner and any(ref.asked for ref in entry.server.references()),
     )
 
@@ -206,6 +242,7 @@ def check_entries(
     watcher: Watcher = UNWATCHED,
     on_report: Callable[[Entry, Report], None] = lambda entry, report: None,
 ) -> list[Report]:
+    """A report for each entry. Only those that are usable, on and trusted are started."""
     reports = [standing(host, entry) for entry in entries]
     for entry, report in zip(entries, reports, strict=True):
         if report:
@@ -234,7 +271,7 @@ def offered(report: Report) -> list[offers.Item]:
 
 
 def local_folders(host: Host) -> list[Path]:
-    """Those that a tool's text may quote, and that are others on a team-mate's machine."""
+    """The folders that a tool's text may quote, and that are others on a team-mate's machine."""
     return [host.root, host.home]
 
 
@@ -275,41 +312,7 @@ def _whose_sign_in(entry: Entry, report: Report) -> Report:
     return replace(report, warnings=(*report.warnings, warning))
 
 
-def known_tools(
-    host: Host, entry: Entry, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
-) -> pins.Definitions | None:
-    """The approved definitions, or where a team-mate installed the server, those that it gives now."""
-    assert entry.owner and entry.server
-    if (tools := pins.approved(host, entry.owner, entry.server)) is None:
-        (report,) = check_entries(host, [entry], timeout=timeout, watcher=watcher)
-        tools = report.definitions if report.status == "ok" else None
-    pins.approve(host, entry.owner, entry.server, tools)  # Under this very launch, which `undo` may bring back.
-    return tools
-
-
-class ToolReview(NamedTuple):
-    """How the tools of a server's new version differ from those of the installed one."""
-
-    step: Step
-    installed: Entry
-    changes: pins.Changes
-    is_known: bool  # If the installed version's tools are not, all count as new.
-    secrets: set[str]  # To be masked in what the server says.
-
-
-def tool_reviews(
-    host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
-) -> list[ToolReview]:
-    """One for each step of a verified plan that replaces a server by its next version."""
-    reviews = []
-    for step in plan.ready:
-        for pin in step.effects_of(Pin):
-            if pin.replaces and step.definitions is not None:
-                before = known_tools(host, pin.replaces, timeout=timeout, watcher=watcher)
-                changes = pins.compare(before or (), step.definitions)
-                secrets = secrets_for(host, step.trials[0])
-                reviews.append(ToolReview(step, pin.replaces, changes, before is not None, secrets))
-    return reviews
+# Plans
 
 
 def verify(

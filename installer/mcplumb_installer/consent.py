@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from mcplumb_installer.planning.step import Plan, Step, Verdict
 
 if TYPE_CHECKING:
-    from mcplumb_installer.checking import ToolReview, Watcher
+    from mcplumb_installer.checking import Watcher
+    from mcplumb_installer.reviews import ToolReview
     from mcplumb_verifier.launch import Remote
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mcplumb_installer.clients import restrictions
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
-from mcplumb_installer.clients.client import Client, Entry, Place
+from mcplumb_installer.clients.client import Client, Entry, Place, effective
 from mcplumb_installer.clients.system import ROOT_VARIABLE
 from mcplumb_installer.clients.translation import Translation, Translator
 from mcplumb_installer.errors import NotAServer
@@ -29,23 +29,30 @@ def convert(
     host: Host, entries: Sequence[Entry], client: Client, *, native_only: bool = False, allow_wider: bool = False
 ) -> tuple[str, list[Step]]:
     """The file's text, and what there is to say of each entry."""
-    nowhere = host.cwd / "no-home"
-    blank = Host(nowhere, home=nowhere / "home", env={"PATH": host.env.get("PATH", ""), ROOT_VARIABLE: str(nowhere)})
-    blank.root = nowhere  # The file is for any machine and any project, so no settings of these bear on it.
+    blank = _blank_machine(host)
     scope: Scope = "project" if client.project else "user"
     usual = Path(client.project[0]) if client.project else client.user(blank)[-1]
     place = Place(scope, blank.home / usual.name, client.container, client.dialect)
-    blank.documents[place.path] = document = Document(place.path, None, {})
+    document = Document(place.path, None, {})
+    blank.documents[place.path] = document
     translator = Translator(host, client, place, stores_secrets=False, native_only=native_only)
 
     names = [entry.name for entry in entries]
     target = "the canonical form" if client is CANONICAL else client.title
     steps = []
-    for entry in {entry.name: entry for entry in entries}.values():
+    for entry in effective(entries):
         step = attempt(entry.name, target, partial(_step, blank, translator, entry, names))
         steps.append(gated(replace(step, target=target), allow_wider=allow_wider))
     edits = [change for step in steps for change in step.edits]
     return apply(document, edits or edit(document, place.keys, {})), steps
+
+
+def _blank_machine(host: Host) -> Host:
+    """One with no files. The result is for any machine and any project, so no settings of these bear on it."""
+    nowhere = host.cwd / "no-home"
+    blank = Host(nowhere, home=nowhere / "home", env={"PATH": host.env.get("PATH", ""), ROOT_VARIABLE: str(nowhere)})
+    blank.root = nowhere
+    return blank
 
 
 def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str]) -> Step:

@@ -32,7 +32,8 @@ def masked_diff(change: Change, label: str) -> Iterator[str]:
         else:
             shown.append(line[0] + before.unfolded[old])
             old += 1
-            new += line.startswith(" ")
+            if line.startswith(" "):
+                new += 1
     # Masked as one text: in a comment, a flag and its value may stand on two lines.
     yield from map(Verbatim, mask("\n".join(shown), before.secrets | after.secrets).splitlines())
 
@@ -54,7 +55,8 @@ class _Version:
                 secret = scalar[found.start : found.end]
                 self.secrets.add(secret)
                 if not is_distinctive(secret):
-                    whole = _hide(whole, secret, after=scalar[: found.start].strip()[-40:] or label)
+                    lead = scalar[: found.start].strip()[-40:]
+                    whole = _hide(whole, secret, after=lead or label)
                 elif secret not in whole:
                     whole = _hide(whole, secret)
         self.unfolded = whole.split("\n")

@@ -159,10 +159,12 @@ def _settle(host: Host, step: Step, report: Report | None) -> Step:
         step = step.plus(notes=[Note("Its tools are not locked yet. Run `mcp lock` once it answers.")])
 
     id = locks.id_of_owner(locking.owner)
-    member = lock_path(host, locking.owner), ("servers", id.name)
+
+    def is_the_draft(write: Write) -> bool:
+        return write.edit.path == lock_path(host, locking.owner) and write.edit.keys == ("servers", id.name)
 
     def is_superseded(effect: Effect) -> bool:
-        return isinstance(effect, Locking) or (isinstance(effect, Write) and effect.edit[:2] == member)
+        return isinstance(effect, Locking) or (isinstance(effect, Write) and is_the_draft(effect))
 
     step = replace(step, effects=tuple(effect for effect in step.effects if not is_superseded(effect)), variants={})
     writes = locks.member_writes(host, id, member_of(lock))

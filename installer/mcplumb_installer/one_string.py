@@ -37,7 +37,10 @@ def split_command(host: Host, server: Server) -> Server:
     if not words or words[0].startswith("-"):  # An option of `env` itself.
         variables, words = {}, command
     program, *args = map(restored, words)
-    if not program or (_could_be_one_path(words) and line[0] not in "\"'" and not _is_file(host, program)):
+    if not program:
+        return server
+    is_quoted = line[0] in "\"'"
+    if _could_be_one_path(words) and not is_quoted and not _is_file(host, program):
         return server
     env = {**server.env, **{name: restored(text) for name, text in variables.items()}}
     return replace(server, command=program, args=(*args, *server.args), env=env)
@@ -50,7 +53,12 @@ def _could_be_one_path(words: list[str]) -> bool:
 
 
 def _is_file(host: Host, path: Value) -> bool:
-    text = "".join(str(host.home) if part == HOME else part if isinstance(part, str) else "." for part in path)
+    text = ""
+    for part in path:
+        if isinstance(part, str):
+            text += part
+        else:
+            text += str(host.home) if part == HOME else "."
     # Unlike pathlib's, this `isfile` takes a name of any length and with any characters.
     is_here = any(os.path.isfile(folder / text) for folder in (host.root, host.cwd))  # noqa: PTH113
     return is_here or host.which(text) is not None

@@ -30,13 +30,14 @@ def select_in(host: Host, clients: Sequence[Client], names: Sequence[str], scope
 
 
 def entries_in(host: Host, client: Client, scope: Scope | None) -> list[Entry]:
-    """Claude Code's local scope counts as part of the project."""
+    """A client's entries of one scope, or of all. A local scope counts as part of the project."""
     return client.entries(host, scope) + (client.entries(host, "local") if scope == "project" else [])
 
 
 def only_named(
     entries: list[Entry], names: Sequence[str], where: str = "", client: Client | None = None
 ) -> list[Entry]:
+    """The named entries, or with no names all. `where` and `client` go into the error for an unknown name."""
     known = {entry.name for entry in entries}
     if unknown := [name for name in names if name not in known]:
         raise no_such_server(unknown[0], list(known), where, client)
@@ -44,6 +45,7 @@ def only_named(
 
 
 def no_such_server(name: str, known: Sequence[str], where: str = "", client: Client | None = None) -> Error:
+    """The error for a name that is not among the `known` ones."""
     whose, flag = (f" in {client.title}", f" --client {client.id}") if client else ("", "")
     hint = f"{near_miss(name, known)}`mcp list{flag}` shows them all."
     return Error(f"There is no server called {name}{whose}{where}.", hint)

@@ -61,7 +61,7 @@ def take_variables(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     for position, word in enumerate(words):
         if assignment := re.fullmatch(_ASSIGNMENT, word):
             variables[assignment["name"] or assignment["powershell"]] = assignment["value"]
-        elif position or word not in _SETTERS:
+        elif position > 0 or word not in _SETTERS:
             return variables, list(words[position:])
     return variables, []
 
@@ -72,6 +72,7 @@ def program_name(word: str) -> str:
 
 
 def without_prompt(line: str) -> str:
+    """A line without the shell's prompt that a README may have put before it."""
     start = _LINE_START.match(line)
     assert start
     return line[start.end() :]

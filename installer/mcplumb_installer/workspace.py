@@ -24,7 +24,6 @@ from mcplumb_installer.state import trust
 from mcplumb_installer.state.history import Record
 
 if TYPE_CHECKING:
-    from mcplumb_installer.checking import ToolReview
     from mcplumb_installer.overview import Overview
     from mcplumb_installer.planning.adopting import Settle
     from mcplumb_installer.planning.copies import Edited
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from mcplumb_installer.planning.migrating import Migrant
     from mcplumb_installer.planning.pulling import Answer
     from mcplumb_installer.planning.twins import Twins
+    from mcplumb_installer.reviews import ToolReview
     from mcplumb_verifier.report import Report
 
 Clients = Sequence[str | Client]  # Each a client or its id.
@@ -386,10 +386,10 @@ def _shake_hands(plan: Plan, timeout: float | None, user: User) -> Outcome:
 
 
 def _review_tools(outcome: Outcome, timeout: float | None, user: User) -> Outcome:
-    from mcplumb_installer import checking
+    from mcplumb_installer.reviews import tool_reviews
 
     with user.watch("Asking the installed versions for their tools") as watcher:
-        reviews = checking.tool_reviews(outcome.plan.host, outcome.plan, timeout=timeout, watcher=watcher)
+        reviews = tool_reviews(outcome.plan.host, outcome.plan, timeout=timeout, watcher=watcher)
     user.review_tools(reviews)
     return outcome._replace(tool_reviews=reviews)
 

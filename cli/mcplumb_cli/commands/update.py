@@ -12,10 +12,10 @@ from mcplumb_cli.views.output import Span, Style, counted, print_json, say, show
 from mcplumb_cli.views.progress import working
 from mcplumb_cli.views.toolsets import tool_changes_json
 from mcplumb_installer import locked
-from mcplumb_installer.checking import ToolReview
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.reviews import ToolReview
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_registry import updating
 from mcplumb_registry.updating import Settings, Standing

@@ -6,10 +6,11 @@ from typing import Any
 
 from mcplumb_cli.views.output import Line, Span, fitted, paragraph, show
 from mcplumb_cli.views.reports import fact_lines, show_fact
-from mcplumb_installer.checking import ToolReview, drift_of, secrets_for, trial_of
+from mcplumb_installer.checking import drift_of, secrets_for, trial_of
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
+from mcplumb_installer.reviews import ToolReview
 from mcplumb_installer.secrets.masks import Verbatim, mask_known
 from mcplumb_installer.state.pins import Changes, review, token_cost
 from mcplumb_verifier.report import Report

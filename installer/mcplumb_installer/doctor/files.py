@@ -16,7 +16,7 @@ _CORRECT_THE_FILE = "Correct the file, or move it aside."
 
 
 def unreadable(host: Host, place: Place, error: Error) -> Finding:
-    """The error may be in another of the client's files, such as its list of trusted folders."""
+    """The finding for an error in reading a place. It may lie in another file, such as a list of trusted folders."""
     if not isinstance(error, BadFile):
         return Finding("unreadable", error.message.rstrip("."), error.hint or _CORRECT_THE_FILE, path=place.path)
     fix = error.fix or ("Fix that line." if error.line else _CORRECT_THE_FILE)
@@ -24,6 +24,7 @@ def unreadable(host: Host, place: Place, error: Error) -> Finding:
 
 
 def syntax(host: Host, client: Client, place: Place) -> Iterator[Finding]:
+    """What we can read in a file and its client cannot."""
     known = client.loader is not None
     for fault, line in refused_syntax(host, client, place).items():
         problem = f"{client.title} {'rejects' if known else 'may reject'} a file with a {fault}"
@@ -66,12 +67,14 @@ def _is_server(raw: Any) -> bool:
 
 
 def folder_trust(host: Host, client: Client, place: Place) -> Iterator[Finding]:
+    """A client that will start nothing here until the user trusts the folder."""
     if client.installed(host) and awaits_folder_trust(host, client, place):
         problem = f"{client.title} will not start these servers here until you trust this folder"
         yield Finding("untrusted", problem, f"Start {client.title} in this folder and answer its question.", "warning")
 
 
 def approval(host: Host, entries: Sequence[Entry]) -> Iterator[Finding]:
+    """Project entries that the user has not approved."""
     if names := [entry.name for entry in entries if not trust.is_trusted(host, entry)]:
         problem = f"mcplumb will not start {', '.join(names)} until you approve"
         yield Finding("untrusted", problem, "Review them with `mcp trust`.", "warning")

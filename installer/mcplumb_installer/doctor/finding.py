@@ -30,6 +30,8 @@ Kind = Literal[
 
 
 class Finding(NamedTuple):
+    """One thing that is wrong, where it is, and how to mend it."""
+
     kind: Kind
     problem: str
     fix: str
@@ -41,4 +43,5 @@ class Finding(NamedTuple):
     line: int | None = None
 
     def warning_unless(self, certain: bool) -> "Finding":
+        """The same finding, as a mere warning if it is not certain."""
         return self if certain else self._replace(severity="warning")

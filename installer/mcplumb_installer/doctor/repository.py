@@ -34,7 +34,9 @@ def examine_repository(host: Host, clients: Sequence[Client] = ()) -> Examinatio
         examination = examine(bare, clients)
         findings = [each for each in examination.findings if each.kind not in (*_OF_THE_MACHINE, "out-of-step")]
         if not any(finding.kind == "unreadable" for finding in findings):
-            findings += [*_drift(bare, clients), *(() if clients else _stale_locks(bare))]
+            findings += _drift(bare, clients)
+            if not clients:
+                findings += _stale_locks(bare)
     return examination._replace(findings=findings)
 
 

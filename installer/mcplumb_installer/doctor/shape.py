@@ -26,6 +26,7 @@ _FIELDS = {
 
 
 def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Finding]:
+    """The finding on an entry that is no server, unless its client is content with it."""
     is_fatal = (client.loader or Loader()).is_fatal(entry.raw if isinstance(entry.raw, dict) else {})
     if is_fatal or not isinstance(problem, NotAServer):
         verdict = f"{client.title} rejects the whole file" if is_fatal else "it is not a usable server"
@@ -33,6 +34,7 @@ def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Findin
 
 
 def skipped(reading: Reading) -> Iterator[Finding]:
+    """Findings on an entry that we can read and that its client will not load."""
     verdict = "rejects the whole file" if reading.loader.is_fatal(reading.entry.raw) else "skips it"
     for cause, fix in _refusals(reading, reading.entry.raw):
         problem = f"{reading.client.title} {verdict if reading.is_known else 'may skip it'}: {cause}"
@@ -42,7 +44,8 @@ def skipped(reading: Reading) -> Iterator[Finding]:
 def _refusals(reading: Reading, raw: Raw) -> Iterator[tuple[str, str]]:
     dialect, loader = reading.dialect, reading.loader
     transport: Transport = reading.outer.transport
-    transport = "http" if transport == "auto" and transport not in dialect.types else transport
+    if transport == "auto" and "auto" not in dialect.types:
+        transport = "http"
     if transport not in dialect.types:
         cause = "it does not speak SSE" if "http" in dialect.types else "it takes no remote servers in this file"
         yield cause, f"Bridge it with {reading.rewrite}."
@@ -59,9 +62,10 @@ def _refusals(reading: Reading, raw: Raw) -> Iterator[tuple[str, str]]:
             yield f'"{alias}" is another client\'s key', f'Rename it to "{url_key}".'
 
     env = raw.get(dialect.keys["env"])
-    for name, text in env.items() if loader.strings_only and isinstance(env, dict) else ():
-        if not isinstance(text, str):
-            yield f"the value of {name} is not a string", "Put it in quotes."
+    if loader.strings_only and isinstance(env, dict):
+        for name, text in env.items():
+            if not isinstance(text, str):
+                yield f"the value of {name} is not a string", "Put it in quotes."
     if loader.checks_names and not reading.client.accepts(reading.entry.name):
         yield "it does not take that name", "Rename it with letters, digits and hyphens."
     yield from loader.refusals(raw)
@@ -91,6 +95,7 @@ def ignored_keys(reading: Reading) -> Iterator[Finding]:
 
 
 def starts_anyway(reading: Reading) -> Iterator[Finding]:
+    """An entry that is turned off by a key which its client ignores."""
     host, entry, client, *_ = reading
     switches = {"enabled": False, "disabled": True}
     used = [key for key, off in switches.items() if entry.raw.get(key) is off]

@@ -18,7 +18,10 @@ from mcplumb_installer.tool_policy import ToolPolicy
 
 
 def on_writing(copy: Copy, runs: Server, edits: Sequence[Edit], *, overwrites: bool = False) -> list[Note]:
-    """For edits after which the client runs a copy as `runs`. One that `overwrites` loses what was set there."""
+    """Notes on what edits would lift, after which the client runs a copy as `runs`.
+
+    An entry that `overwrites` another also loses what was set in that.
+    """
     assert copy.server
     host, client, found = copy.host, copy.client, copy.found
     wanted = _wanted(copy)
@@ -39,19 +42,19 @@ def on_writing(copy: Copy, runs: Server, edits: Sequence[Edit], *, overwrites: b
 
 
 def on_dropping(copy: Copy, entry: Server) -> list[Note]:
-    """For an entry with restrictions of its own that goes, while the client gets the server by another route."""
+    """Notes on an entry with restrictions of its own that goes, while the server comes by another route."""
     if copy.server is None or copy.route == "absent":
         return []
     return widening(copy.client.title, restrictions.lifted(restrictions.carried_by(entry), _wanted(copy)))
 
 
 def on_relocation(old: Copy, new: Copy, after: Host) -> list[Note]:
-    """For a server that takes a new name or scope in a client, where some rules on the old one may not follow it."""
+    """Notes on a server that takes a new name or scope in a client, where some rules may not follow it."""
     assert old.server
     client = old.client
-    runs_before = (old.found and old.found.server) or old.server
+    runs_before = old.found.server if old.found and old.found.server else old.server
     entry = client.find(after, new.place.scope, new.name)
-    runs = (entry and entry.server) or new.server
+    runs = entry.server if entry and entry.server else new.server
     if runs is None or new.route == "absent":
         return []
     by_settings = restrictions.set_by(old.host, client, old.place, old.name, old.server)

@@ -82,7 +82,7 @@ def for_the_canonical_file(
 def _add(planner: Planner, addition: Addition) -> Step:
     host, id = planner.host, ServerId(addition.scope, addition.name)
     stored = planner.stored(host.owner(*id))
-    spare = {**({} if planner.force else stored), **addition.secrets}
+    spare = addition.secrets if planner.force else {**stored, **addition.secrets}
     source = planner.choices.applied(id.name, addition.server, addition.secrets, planner.before.server(id))
     server, extracted = for_the_canonical_file(planner, id, source, spare=spare)
     secrets = {name: text for name, text in {**addition.secrets, **extracted}.items() if name in server.variables()}
@@ -94,22 +94,17 @@ def _add(planner: Planner, addition: Addition) -> Step:
     if existing and not planner.force:
         is_there = existing.server and _adds_nothing(server, existing.server) and secrets.items() <= stored.items()
         if not (is_there and (addition.migrated or addition.clients)):
+            file = host.show(CANONICAL.place(host, id.scope).path)
             hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
-            raise Error(
-                f"{host.show(CANONICAL.place(host, id.scope).path)} already has a server called {id.name}", hint
-            )
-        action = ""
+            raise Error(f"{file} already has a server called {id.name}", hint)
+        action = ""  # The entry stays, and at most goes to more clients.
 
     desired = planner.before
     if action:
         desired = operations.put(desired, id, _inheriting(server, planner.before.server(id)), secrets)
     if planner.lock is not None:
         desired = operations.set_locking(desired, id, "on" if planner.lock else "off")
-    if not existing:  # Its entry may have been deleted by hand. To add it again must not take it from its clients.
-        for client in CLIENTS.values():
-            if (record := written.record_of(host, id, client)) and record.digests:
-                desired = operations.send_to(desired, id, client)
-    for client in addition.clients or (() if existing else _default_clients(planner, id.scope)):
+    for client in _recipients(planner, id, addition.clients):
         desired = operations.send_to(desired, id, client)
     if id.scope == "project":
         reached = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
@@ -122,13 +117,24 @@ def _add(planner: Planner, addition: Addition) -> Step:
         named=tuple(addition.clients),
         own_file=True,
     )
-    step = server_step(planner, desired, request, action, addition.clients if addition.only_these_clients else None)
+    only = addition.clients if addition.only_these_clients else None
+    step = server_step(planner, desired, request, action, only)
     if step.problem:
         return step
     if not action:
         return replace(step, action="copy") if step.readers else step.plus(notes=[Note("It is there already.")])
     step = replace(step, server=with_code_shown(step.server or server, extracted))
     return step.plus(notes=_notes(planner, desired, request, addition))
+
+
+def _recipients(planner: Planner, id: ServerId, named: Sequence[Client]) -> list[Client]:
+    """The clients to choose for a server that is being added."""
+    if id in planner.before.intents:
+        return list(named)
+    # Its entry may have been deleted by hand. To add it again must not take it from its clients.
+    records = {client: written.record_of(planner.host, id, client) for client in CLIENTS.values()}
+    holders = [client for client, record in records.items() if record and record.digests]
+    return [*holders, *(named or _default_clients(planner, id.scope))]
 
 
 def _adds_nothing(server: Server, existing: Server) -> bool:

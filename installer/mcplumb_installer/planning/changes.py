@@ -64,7 +64,7 @@ def server_step(
 
 
 def concerned_clients(planner: Planner, desired: Desired, request: Request) -> list[Client]:
-    """Those that are to have the server, have it now, or have been spoken of in connection with it."""
+    """The clients that are to have a server, have it now, or have been spoken of in connection with it."""
     id, was = request.id, request.was or request.id
 
     def is_concerned(client: Client) -> bool:
@@ -103,7 +103,8 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     is_turned_on = earlier is not None and not earlier.enabled
     if request.agreed and step.effects:
         step = step.plus(_approvals(planner, desired, id, server))
-        step = step.plus([Pin(owner, server)] if is_new_launch or request.afresh else [])
+        if is_new_launch or request.afresh:
+            step = step.plus([Pin(owner, server)])
     may_start = request.agreed or id.scope == "user" or trust.is_approved(host, id.name, server)
     is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
     gets_new_secret = bool(storing and server.variables() & new.secrets.keys())
@@ -201,7 +202,7 @@ def _sentence(problem: Error) -> str:
 
 
 def _unused_secrets(planner: Planner, step: Step, id: ServerId, server: Server | None) -> list[Effect]:
-    """They must not wait in the store for some later server of the same name."""
+    """The effects that drop the secrets which a server no longer needs, lest a later one of its name get them."""
     host, owner = planner.host, planner.host.owner(*id)
     needed = server.variables() if server else set()
     holders = owner, store.saved_environment(owner)

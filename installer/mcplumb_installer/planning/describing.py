@@ -31,22 +31,26 @@ Masking = Callable[[str, str], str]  # Takes a text and the name that it stands 
 
 
 class Fact(NamedTuple):
+    """One labelled line about an entry."""
+
     label: str
     text: str
 
 
 class Difference(NamedTuple):
+    """The lines that only the earlier of two descriptions has, and those that only the later has."""
+
     gone: list[Fact]
     new: list[Fact]
 
 
 def describe(server: Server) -> list[Fact]:
-    """With every secret masked."""
+    """The facts of a server, with every secret masked."""
     return _facts(server, in_commands=mask_data, in_settings=mask_data)
 
 
 def disclose(server: Server) -> list[Fact]:
-    """With every word that will be executed.
+    """The facts of a server, with every word that will be executed.
 
     A command is whole, even if a secret is written out in it. A credential in a variable, a header or a URL is masked
     only if it is one bare word and the entry has no script, which could run that word.
@@ -67,7 +71,7 @@ def difference(earlier: Sequence[Fact], now: Sequence[Fact]) -> Difference:
 
 
 def masked_entry(entry: Entry) -> Any:
-    """In canonical form, if it is a server at all."""
+    """An entry as data with its secrets masked: in canonical form, if it is a server at all."""
     return mask_data(DIALECT.write(entry.server) if entry.server else entry.raw)
 
 

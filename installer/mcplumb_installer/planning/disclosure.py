@@ -29,13 +29,15 @@ _BEFORE_A_SCRIPT = r"(?i)-[a-z]{0,3}c|-e|--eval|--call|/c|/k|-command"
 
 
 class Disclosure(NamedTuple):
+    """A server as it is put to the user."""
+
     server: Server
     secrets: Sequence[str] = ()  # The names of the stored ones that it would be given.
     earlier: Sequence[Fact] = ()  # The entry that it takes the place of, as `describe` has it.
 
 
 def of_entry(host: Host, entry: Entry) -> Disclosure:
-    """An entry in a project's file, which anybody may have written."""
+    """The disclosure of an entry in a project's file, which anybody may have written."""
     assert entry.server
     return Disclosure(entry.server, _received(host, entry.owner, entry.server), _last_approved(host, entry.name))
 
@@ -60,6 +62,7 @@ def to_be_shown(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def of_step(host: Host, step: Step) -> Disclosure:
+    """The disclosure of the server that a step writes."""
     assert step.server
     owner = _owner(step)
 
@@ -114,6 +117,7 @@ def _received(host: Host, owner: Owner | None, server: Server) -> list[str]:
 
 
 def _might_be_run(server: Server, ref: Ref, text: str) -> bool:
+    """Whether the text that `ref` stands for could be code: a runner's operand, or part of a script."""
     words = [_marked(word, ref) for word in (server.command, *server.args)]
     is_in_command = any(_HERE in word for word in words)
     if is_in_command and server.origin:  # The user's answers are references already, so a registry wrote this.

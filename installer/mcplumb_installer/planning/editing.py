@@ -135,15 +135,14 @@ def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
 
     # Outside the project, its settings would no longer restrict the server.
     rules = inherited_by(host, was, CANONICAL, tracked=False)
-    server = replace(
-        server.narrowed_by(rules.policy), shared=True, launcher=None if server.launcher else server.launcher
-    )
+    server = replace(server.narrowed_by(rules.policy), shared=True)
+    if server.launcher:  # Only tracked copies have to be told to use it.
+        server = replace(server, launcher=None)
     if conditions.depends_on(host.root, server):
         server = conditions.pinned_to(host.root, server)
     left_behind = widening("other projects", lifted(Restrictions(provisos=rules.provisos), Restrictions()))
-    return planner.plan(
-        f"move {name} to user scope", [_relocation(planner, was, id, server, "move").plus(notes=left_behind)]
-    )
+    step = _relocation(planner, was, id, server, "move")
+    return planner.plan(f"move {name} to user scope", [step.plus(notes=left_behind)])
 
 
 def _for_the_project(desired: Desired, id: ServerId, server: Server) -> Server:
@@ -165,19 +164,16 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
 
     request = Request(id, was=was, agreed=True)
     planner.old_names[id] = was.name
-    clients = [
-        client
-        for client in concerned_clients(planner, desired, request)
-        if reaches(planner, planner.before, was, client)
-    ]
+    concerned = concerned_clients(planner, desired, request)
+    clients = [client for client in concerned if reaches(planner, planner.before, was, client)]
     for client in clients:
         if not reaches(planner, desired, id, client):
             desired = operations.choose(desired, id, client)
-    rules = Step(id.name).plus(_rules_following(planner, desired, was, id))
+    rules = list(_rules_following(planner, desired, was, id))
     step = server_step(planner, desired, request, action)
     if step.problem:
         return step
-    step = replace(step, effects=(*rules.effects, *step.effects))
+    step = replace(step, effects=(*rules, *step.effects))
     after = after_edits(host, step.edits)
     for client in clients:
         old, new = copy_of(planner, planner.before, was, client), copy_of(planner, desired, id, client)
@@ -254,12 +250,12 @@ def _on_rules_given_up(planner: Planner, desired: Desired, id: ServerId) -> Iter
     earlier, server = planner.before.server(id), desired.server(id)
     assert earlier
     assert server
+    changed_rules = {TOOL_FILTER, ASK_RULES} & set(changed_parts(earlier, server))
     for client_id, choice in planner.before.intents[id].choices.items():
+        if changed_rules.isdisjoint(choice.keeps):
+            continue
         client = CLIENTS[client_id]
-        found = copy_of(planner, planner.before, id, client).found if choice.keeps else None
+        found = copy_of(planner, planner.before, id, client).found
         if found and found.server and desired.choice(id, client) != choice:
             after = Restrictions(policy=server.policy.narrowed_by(earlier.policy))
-            is_given_up = {TOOL_FILTER, ASK_RULES} & set(choice.keeps) & set(changed_parts(earlier, server))
-            yield from widening(
-                client.title, lifted(Restrictions(policy=found.server.policy), after) if is_given_up else ()
-            )
+            yield from widening(client.title, lifted(Restrictions(policy=found.server.policy), after))

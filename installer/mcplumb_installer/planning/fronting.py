@@ -26,7 +26,8 @@ def behind_the_gateway(host: Host, client: Client, id: ServerId, server: Server)
 
 def on_the_gateway(host: Host, client: Client) -> Ruling:
     """What a client does with the gateway's own tools."""
-    found = next(filter(None, (client.find(host, scope, NAME) for scope in reversed(host.scopes))), None)
+    narrowest_first = (client.find(host, scope, NAME) for scope in reversed(host.scopes))
+    found = next((entry for entry in narrowest_first if entry), None)
     place = found.place if found else client.place(host, "user")
     gateway = found.server if found and found.server else Server()
     ruling = client.ruling(host, place, NAME, gateway)
@@ -36,7 +37,8 @@ def on_the_gateway(host: Host, client: Client) -> Ruling:
 
 def beyond_the_gateway(terms: Restrictions) -> str:
     """A restriction that the gateway has no way to impose, if there is one."""
-    return next(map(str, (*terms.confinements, *terms.provisos)), "")
+    limits = [*terms.confinements, *terms.provisos]
+    return str(limits[0]) if limits else ""
 
 
 def why_outside(host: Host, client: Client, id: ServerId, server: Server) -> str:

@@ -32,7 +32,7 @@ def protected(host: Host, desired: Desired, id: ServerId, clients: Iterable[Clie
 
 
 def on_garbling(host: Host, client: Client, name: str, server: Server) -> Iterator[Note]:
-    """For a native entry."""
+    """The note for a native entry whose variables this client would damage."""
     if names := ", ".join(garbled_by(host, client, server)):
         command = f"mcp sync {host.shell.quote(name)} --launcher"
         yield Note(f"{client.title} will damage the value of {names}. `{command}` prevents that.", "loss")

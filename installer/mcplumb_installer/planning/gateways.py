@@ -37,7 +37,7 @@ _OWN_VARIABLES = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", *STORE_
 
 
 def plan_gateway(planner: Planner, to: Sequence[Client] = (), scope: Scope | None = None, *, on: bool) -> Plan:
-    """With no clients named, for those that are remembered."""
+    """Turn the gateway on or off for the clients in `to`, or with none named, for those that are remembered."""
     host = planner.host
     if on and planner.native_only:
         raise UsageError("--gateway and --native-only contradict each other.")
@@ -161,8 +161,13 @@ def _variables(host: Host, copy: Copy, scopes: list[Scope]) -> dict[str, Value]:
     """Those that the gateway and its servers need, and that the client would not hand on unasked."""
     referred = []
     # A tracked entry names none of the user's own servers' variables, and all of the project's, stored here or not.
-    scope: Scope | None = "project" if copy.is_tracked else None if "project" in scopes else "user"
-    for entry in CANONICAL.entries(host, scope):
+    if copy.is_tracked:
+        entries = CANONICAL.entries(host, "project")
+    elif "project" in scopes:
+        entries = CANONICAL.entries(host)
+    else:
+        entries = CANONICAL.entries(host, "user")
+    for entry in entries:
         if entry.server and entry.owner and trust.is_trusted(host, entry):
             stored = () if copy.is_tracked else store.items_of(host, entry.owner)
             referred += [ref.name for ref in entry.server.references() if ref.kind == "env" and ref.name not in stored]

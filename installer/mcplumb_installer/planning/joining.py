@@ -32,7 +32,7 @@ def project_entries(host: Host) -> list[Entry]:
 
 
 def missing_variables(host: Host, entry: Entry) -> list[str]:
-    """Those that an approved server needs, and that are neither set nor stored."""
+    """The variables that an approved server needs, and that are neither set nor stored."""
     if not (entry.server and entry.server.enabled and entry.owner and trust.is_trusted(host, entry)):
         return []
     stored = dict.fromkeys(store.items_of(host, entry.owner), "stored")

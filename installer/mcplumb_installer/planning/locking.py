@@ -83,7 +83,7 @@ def plan_accept(host: Host, owner: Owner, lock: Lock, approved: Digests) -> Plan
 
 
 def scope_to_check(host: Host, names: Sequence[str]) -> Scope:
-    """The narrowest that has the named servers, or with no names the narrowest that has a lock."""
+    """The narrowest scope that has the named servers, or with no names the narrowest that has a lock."""
     for scope in reversed(host.canonical_scopes()):
         if names and all(CANONICAL.find(host, scope, name) for name in names):
             return scope
@@ -101,16 +101,17 @@ def disagreements(host: Host, names: Sequence[str], scope: Scope | None) -> list
         raise Error(f"There is no {host.show(document.path)}.", "`mcp lock` makes it.")
     entries = CANONICAL.entries(host, scope)
 
-    def problems() -> Iterator[tuple[str, Error]]:
-        for entry in only_named(entries, names, f" in {scope} scope"):
-            if members.get(entry.name) != UNLOCKED and (
-                problem := _differs(host, entry, read_lock(document, entry.name))
-            ):
-                yield entry.name, problem
-        for name in () if names else sorted(members.keys() - {entry.name for entry in entries}):
-            yield name, Error("it is in the lock, but not in the config", "Run `mcp lock`.")
-
-    return [Disagreement(scope, name, problem) for name, problem in problems()]
+    found = []
+    for entry in only_named(entries, names, f" in {scope} scope"):
+        if members.get(entry.name) == UNLOCKED:
+            continue
+        if problem := _differs(host, entry, read_lock(document, entry.name)):
+            found.append(Disagreement(scope, entry.name, problem))
+    if not names:
+        for name in sorted(members.keys() - {entry.name for entry in entries}):
+            problem = Error("it is in the lock, but not in the config", "Run `mcp lock`.")
+            found.append(Disagreement(scope, name, problem))
+    return found
 
 
 def _differs(host: Host, entry: Entry, lock: Lock | None) -> Error | None:

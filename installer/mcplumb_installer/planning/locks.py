@@ -131,7 +131,7 @@ def _on_what_is_locked(host: Host, server: Server, earlier: Lock | None) -> Iter
     elif reason := why_tools_alone(server, host.root):
         yield Note(f"The lock holds its tools alone: {reason}.")
     elif earlier is None and package and package.ecosystem == "npm":
-        for path in npm.data_in_npx_cache(host, package.name)[:1]:
-            yield Note(
-                f"It has kept data in npx's cache, which its locked copy will not see: {host.show(path)}", "loss"
-            )
+        paths = npm.data_in_npx_cache(host, package.name)
+        if paths:
+            text = f"It has kept data in npx's cache, which its locked copy will not see: {host.show(paths[0])}"
+            yield Note(text, "loss")

@@ -144,12 +144,15 @@ def plan_switch(
 
 
 def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> Step:
-    intents, action = planner.before.intents, "enable" if on else "disable"
+    intents = planner.before.intents
+    action = "enable" if on else "disable"
     user_id = ServerId("user", name)
     user, project = intents.get(user_id), intents.get(ServerId("project", name))
-    change = adjustment(project.entry) if user and project and project.entry else None
-    if project and project.entry and change and not change.enabled and on and scope != "user":
-        return _without_the_projects_switch(planner, project.entry)
+    change = None  # The project's entry may be no server, but only a switch for the user's.
+    if user and project and project.entry:
+        change = adjustment(project.entry)
+        if change and not change.enabled and on and scope != "user":
+            return _without_the_projects_switch(planner, project.entry)
     if user and (change or not project):
         is_off_only_here = user.off_here and user.server and user.server.enabled
         if scope == "project" or (on and not scope and is_off_only_here):
@@ -161,7 +164,8 @@ def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> St
     # An entry that only says that it is off must still move out of the sight of the clients that ignore that.
     entry = intents[id].entry
     is_in_sight = entry is not None and entry.keys[:-1] != DISABLED
-    request = Request(id, afresh=is_in_sight and not (on or server.enabled), may_lack_variables=False)
+    stays_off = not on and not server.enabled
+    request = Request(id, afresh=is_in_sight and stays_off, may_lack_variables=False)
     step = replace(server_step(planner, desired, request, action), server=None)
     if server.enabled == on:
         step = step.plus(notes=[Note(f"It is already {action}d.")])
@@ -171,11 +175,11 @@ def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> St
 
 def _switch_here(planner: Planner, id: ServerId, *, on: bool) -> Step:
     """Turn a user's server off, or back on, for this project alone."""
-    planner.host.scope("project")
-    if planner.before.intents[id].off_here != on:
-        return Step(
-            id.name, target=_HERE, notes=(Note(f"It is {'not' if on else 'already'} disabled for this project."),)
-        )
+    planner.host.scope("project")  # It raises in the home folder.
+    is_on = not planner.before.intents[id].off_here
+    if is_on == on:
+        note = Note(f"It is {'not' if on else 'already'} disabled for this project.")
+        return Step(id.name, target=_HERE, notes=(note,))
     desired = operations.switch_here(planner.before, id, on=on)
     step = server_step(planner, desired, Request(id), "enable" if on else "disable")
     return replace(step, target=_HERE, server=None)
@@ -190,7 +194,8 @@ def _without_the_projects_switch(planner: Planner, entry: Entry) -> Step:
 
 def _switch_in(planner: Planner, id: ServerId, clients: Sequence[Client], *, on: bool) -> Step:
     """Turn a server on or off in some clients. One that did not have it gets it when it is turned on."""
-    action, desired = "enable" if on else "disable", planner.before
+    action = "enable" if on else "disable"
+    desired = planner.before
     server = usable_server(planner, id, needs_trust_to=action if on else "")
     if on and not server.enabled:
         raise Error(f"{id.name} is disabled everywhere.", f"`mcp enable {id.name}` turns it on.")
@@ -207,10 +212,8 @@ def _switch_in(planner: Planner, id: ServerId, clients: Sequence[Client], *, on:
         return step
     for client in clients:
         if _reads_it_anyway(id, server, client) and client.project_switch is None:
-            problem = Error(
-                f"{client.title} reads it from .mcp.json, so it still runs there", "Turn it off in that client."
-            )
-            return replace(step, problem=problem)
+            problem = f"{client.title} reads it from .mcp.json, so it still runs there"
+            return replace(step, problem=Error(problem, "Turn it off in that client."))
     return _naming_what_still_runs(planner, id, step, clients)
 
 

@@ -49,6 +49,7 @@ class Migrant(NamedTuple):
 
 
 def entries_to_move(host: Host, client: Client, names: Sequence[str] = (), scope: Scope | None = None) -> list[Entry]:
+    """The named entries of a client, or all, each with the rules that its settings put on it."""
     # A local entry takes the place of the project entry that it overrides, unless it is only our launcher for that.
     chosen: dict[tuple[bool, str], Entry] = {}
     for entry in entries_in(host, client, scope):
@@ -76,30 +77,51 @@ def migrants_of(
     *,
     pasted: bool = False,
 ) -> list[Migrant]:
-    """`answers` and then `ask` fill the inputs. Entries that were `pasted` bring no stored secrets along."""
+    """The entries, ready to leave their files.
+
+    `answers` and then `ask` fill the inputs. Entries that were `pasted` bring no stored secrets along.
+    """
     migrants = [_migrant(host, entry, pasted) for entry in entries]
-    given = {variable_name(key): answer for key, answer in answers.items()}
-    refs = [ref for migrant in migrants if migrant.server for ref in migrant.server.references()]
-    variables = {variable_name(name) for ref in refs for name in (ref.variable, ref.name if ref.asked else "") if name}
-    unused = [key for key in answers if variable_name(key) not in variables]
-    prompted: dict[Ref, str] = {}
-    if unused and not any(migrant.problem for migrant in migrants):  # It may be meant for one that was not read.
-        hint = near_miss(variable_name(unused[0]), variables)
-        raise UsageError(f"No entry has an input or a variable called {unused[0]}.", hint)
+    if not any(migrant.problem for migrant in migrants):  # Otherwise an answer may be for one that was not read.
+        _refuse_unused(answers, migrants)
+    prompted: dict[Ref, str] = {}  # Several servers may share an input, which is asked for once.
 
     def filled(migrant: Migrant) -> Migrant:
         secrets = dict(migrant.secrets)
-        for ref in migrant.server.references() if migrant.server else ():
-            answer = given.get(variable_name(ref.variable))
-            if ref.asked:
-                answer = answers.get(ref.name, given.get(variable_name(ref.name), answer))
-                if answer is None and ref not in prompted and ref.variable not in {*secrets, *host.env}:
-                    prompted[ref] = ask(migrant.name, ref) or ""
-            if answer := answer or prompted.get(ref):
-                secrets[ref.variable] = answer
+        for ref in _references_of(migrant):
+            answer = _answer_for(ref, answers)
+            is_known = ref in prompted or ref.variable in {*secrets, *host.env}
+            if ref.asked and answer is None and not is_known:
+                prompted[ref] = ask(migrant.name, ref) or ""
+            if secret := answer or prompted.get(ref):
+                secrets[ref.variable] = secret
         return migrant._replace(secrets=secrets)
 
-    return list(map(filled, migrants))
+    return [filled(migrant) for migrant in migrants]
+
+
+def _references_of(migrant: Migrant) -> list[Ref]:
+    return migrant.server.references() if migrant.server else []
+
+
+def _names_of(ref: Ref) -> list[str]:
+    """What an answer may call a reference, as names of variables. An input's own name comes first."""
+    names = [ref.name, ref.variable] if ref.asked else [ref.variable]
+    return [variable_name(name) for name in names if name]
+
+
+def _answer_for(ref: Ref, answers: Mapping[str, str]) -> str | None:
+    if ref.asked and ref.name in answers:
+        return answers[ref.name]
+    by_variable = {variable_name(key): answer for key, answer in answers.items()}
+    return next((by_variable[name] for name in _names_of(ref) if name in by_variable), None)
+
+
+def _refuse_unused(answers: Mapping[str, str], migrants: Sequence[Migrant]) -> None:
+    known = {name for migrant in migrants for ref in _references_of(migrant) for name in _names_of(ref)}
+    for key in answers:
+        if variable_name(key) not in known:
+            raise UsageError(f"No entry has an input or a variable called {key}.", near_miss(variable_name(key), known))
 
 
 def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
@@ -131,7 +153,7 @@ def plan_import(
     scope: Scope | None = None,
     clients: Sequence[Client] = (),
 ) -> Plan:
-    """With no `scope`, each entry keeps its own. `clients` get the servers too."""
+    """Take servers into the canonical config, and to `clients`. With no `scope`, each keeps its own."""
     root = planner.host.root
     unique = _one_for_each_name(migrants, scope)
     steps = []
@@ -148,7 +170,7 @@ def plan_import(
 
 
 def plan_migrate(planner: Planner, migrants: Sequence[Migrant], targets: Sequence[Client]) -> Plan:
-    """Each entry that this writes belongs to its client from then on, so nothing about it is remembered."""
+    """Copy servers straight to clients. Each copy is its client's own from then on, and nothing is remembered."""
     names = [migrant.name for migrant in migrants]
     steps = []
     for client in targets:
@@ -173,6 +195,7 @@ def _one_for_each_name(migrants: Sequence[Migrant], scope: Scope | None) -> dict
 
 
 def _either(first: Migrant, second: Migrant) -> Migrant:
+    """One migrant for two clients' entries of one name, or with a problem if they differ."""
     if first.server is None or second.server is None:
         return first if first.problem or first.server else second
     if parts := differences(first.server, second.server) or differences(second.server, first.server):
@@ -223,9 +246,8 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
 
     kind = compare_alone(copy).kind
     if kind == "adopt" and not planner.force:
-        return Step(
-            migrant.name, target=client.title, notes=(Note(f"{client.title} had it already.", client=client.title),)
-        )
+        note = Note(f"{client.title} had it already.", client=client.title)
+        return Step(migrant.name, target=client.title, notes=(note,))
     if kind == "conflict" and not planner.force:
         raise Error(f"{host.show(copy.place.path)} already has a different {name}", "Pass --force to replace it.")
     step = put_entry(planner, copy, copy.translation, afresh=True)

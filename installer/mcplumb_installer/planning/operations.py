@@ -31,7 +31,7 @@ def edit(desired: Desired, id: ServerId, **fields: Any) -> Desired:
 
 
 def set_apart_if_restricted(desired: Desired, id: ServerId) -> Desired:
-    """For an entry that was restricted by hand, and so has not been through any other operation."""
+    """Put an entry that was restricted by hand where any other operation would have put it."""
     return edit(desired, id)
 
 

@@ -105,9 +105,8 @@ def _pull(planner: Planner, desired: Desired, prefer: Client | None, id: ServerI
             found = edit.comparison.current.found
             if found and not trust.is_trusted(planner.host, found):
                 where = planner.host.show(found.place.path)
-                raise Error(
-                    f"its copy in {where} has been edited, and {trust.untrusted().message}", trust.untrusted().hint
-                )
+                untrusted = trust.untrusted()
+                raise Error(f"its copy in {where} has been edited, and {untrusted.message}", untrusted.hint)
         contested = _contested(edits)
         sides = [CANONICAL, *(client_of(edit) for edit in edits if contested & set(edited_parts(edit)))]
         if contested and prefer not in sides:
@@ -205,7 +204,9 @@ def _taking(
     server, secrets = for_the_canonical_file(planner, id, server, spare={})
     step = server_step(planner, operations.put(desired, id, server, secrets), request._replace(agreed=True), "update")
     # To take a switch is what was asked. To take the loss of a rule in one client to all others is not.
-    return step.plus(notes=notes.on_replacement(earlier and replace(earlier, enabled=True), server))
+    if earlier is None:
+        return step
+    return step.plus(notes=notes.on_replacement(replace(earlier, enabled=True), server))
 
 
 def _new_servers(

@@ -16,7 +16,6 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import gets_every_server, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
 from mcplumb_installer.selection import no_such_server
-from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import Desired, ServerId
@@ -33,7 +32,7 @@ def plan_sync(
     launcher: bool = False,
     checking: bool = False,
 ) -> Plan:
-    """Clients named in `to` are remembered: for the named servers, or with no names for all.
+    """Bring the copies of the named servers, or of all, in step. Clients named in `to` are remembered for those.
 
     `only` limits the named servers to those clients, and `launcher` lets their copies use the launcher. A plan for
     `checking` is never carried out, and so needs no trust.
@@ -65,9 +64,10 @@ def sync_steps(
         ids = [id for id in desired.ids(each) if desired.server(id) and (not names or id.name in names)]
         desired = _with_clients(planner, desired, ids, to, as_a_whole=not names)
         for id in ids:
-            if not checking and (each == "user" or trust.is_approved(planner.host, id.name, _server_of(desired, id))):
+            if not checking and _is_trusted(planner, desired, id):
                 desired = operations.set_apart_if_restricted(desired, id)
-            desired = operations.limit(desired, id, to) if only else desired
+            if only:
+                desired = operations.limit(desired, id, to)
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
             if not (checking or planner.native_only):
                 desired = garbling.protected(planner.host, desired, id, to)
@@ -98,7 +98,7 @@ def stale_copies(host: Host) -> list[Step]:
 
 
 def remembered_clients(planner: Planner, desired: Desired, scope: Scope) -> list[Client]:
-    """Those that have been chosen for a scope's servers, all or some."""
+    """The clients that have been chosen for a scope's servers, all or some."""
     chosen = {client for id in desired.ids(scope) for client in desired.intents[id].choices}
     chosen |= {client for each, client in desired.synced if each == scope}
     return [client for client in CLIENTS.values() if client.id in chosen]
@@ -164,17 +164,17 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
 
     step = copy_step(planner, desired, request, client)
     if intent and intent.server and intent.server.transport == "auto" and step.trials:
-        variants = {
-            each: copy_step(planner, desired, request._replace(spoken=each), client) for each in REMOTE_TRANSPORTS
-        }
+        variants = {}
+        for transport in REMOTE_TRANSPORTS:
+            variants[transport] = copy_step(planner, desired, request._replace(spoken=transport), client)
         step = replace(step, variants=variants)
     return step.plus(choice_writes(planner, desired, id, client)) if intent else step
 
 
-def _server_of(desired: Desired, id: ServerId) -> Server:
+def _is_trusted(planner: Planner, desired: Desired, id: ServerId) -> bool:
     server = desired.server(id)
     assert server
-    return server
+    return id.scope == "user" or trust.is_approved(planner.host, id.name, server)
 
 
 def _require_container(host: Host, scope: Scope) -> None:
@@ -235,9 +235,12 @@ def _with_launcher_rule(
         uses_the_store = id.scope == "project" and bool(server.references())
         desired = operations.edit(desired, id, launcher=uses_the_store or None)
     for client in to or CLIENTS.values():
-        if reaches(planner, desired, id, client) and (not allow or desired.choice(id, client)):
-            said = {"native_only": False, "inline": False} if allow else {"native_only": True}
-            desired = operations.choose(desired, id, client, **said)
+        if not reaches(planner, desired, id, client):
+            continue
+        if not allow:
+            desired = operations.choose(desired, id, client, native_only=True)
+        elif desired.choice(id, client):
+            desired = operations.choose(desired, id, client, native_only=False, inline=False)
     return desired
 
 

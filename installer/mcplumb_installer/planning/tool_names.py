@@ -24,8 +24,10 @@ def fault_in(trial: Trial, tools: Sequence[str]) -> Error | None:
         if not any(matches(name, tool) for tool in tools):
             hint = near_miss(name, tools) or f"Its tools are {', '.join(tools) or 'none'}. "
             return Error(f"it has no tool called {name}", f"{hint}--no-verify takes the name unchecked.")
+    if not trial.filters_itself:
+        return None
     denied = trial.server.policy.denied
-    for tool in tools if trial.filters_itself else ():
+    for tool in tools:
         if trial.server.hides(tool) and tool not in denied:
             problem = f"{trial.filters_itself} would offer {tool}, since the rule calls it {as_models_see_it(tool)}"
             return Error(problem, f"Hide {tool} under that name.")

@@ -118,7 +118,7 @@ def _of_copy(host: Host, id: ServerId, found: Entry, old_digest: str) -> Iterato
     # A tracked copy that the client could have said natively went through the launcher for a stored secret.
     if source and found.launcher and found.scope == id.scope == "project":
         dialect = found.place.dialect
-        misses = reading(host, dialect, dialect.write(found.server), found.server)[1]
+        _, misses = reading(host, dialect, dialect.write(found.server), found.server)
         if not misses and found.server.references():
             yield from edit(host.read(source.place.path), (*DETAILS, id.name, "launcher"), True)
 

@@ -96,7 +96,10 @@ def client_writes(planner: Planner, client: Client, place: Place, edits: Iterabl
 
 
 def consent_to_link(planner: Planner, place: Place) -> list[Effect]:
-    """A project's file may be a link that came with a clone, and lead to any of the user's own files."""
+    """The approval that writing through a link out of the project takes. Raises unless the user gives it.
+
+    Such a link may have come with a clone, and lead to any of the user's own files.
+    """
     host, target = planner.host, place.path.resolve()
     if target.is_relative_to(host.root):
         return []
@@ -155,7 +158,9 @@ def _check_merge(planner: Planner, copy: Copy, raw: Raw, server: Server) -> None
 
     other_scope: Scope = "user" if place.scope == "project" else "project"
     existing = client.find(host, other_scope, name)
-    _, other = planner.claims.get((client.id, other_scope, name), (None, existing and existing.raw))
+    other = existing.raw if existing else None
+    if claim := planner.claims.get((client.id, other_scope, name)):  # An earlier step writes or removes it.
+        _, other = claim
     if not isinstance(other, dict):
         return
     if place.scope == "project":
@@ -181,5 +186,6 @@ def _leaves_unchanged(host: Host, place: Place, beneath: Raw, over: Raw) -> bool
     try:
         written, _ = unwrap(host, place.dialect.read(over))
     except BadEntry:  # It only adjusts whatever lies beneath.
-        return reading(host, place.dialect, merged(beneath, over), Server())[0] is not None
+        runs, _ = reading(host, place.dialect, merged(beneath, over), Server())
+        return runs is not None
     return _runs_as(host, place, merged(beneath, over), written)

@@ -105,7 +105,7 @@ class Fleet:
         yield from (place.path for place in CANONICAL.places(host))
         yield from (trust.folder(host), store.index_path(host), *host.documents)
         if self._client:
-            yield from (place.path for place in self._client.places(host))
+            yield from (place.path for place in self._client.find_places(host))
             yield from self._client.rulebook.paths(host)
 
     def _adopt(self, host: Host) -> None:

@@ -69,7 +69,7 @@ def commit(host: Host, plan: Plan) -> Committed:
         _erase_forgotten_secrets(host, history)
     for erasure in plan.effects_of(Erasure):
         store.erase(host, erasure.item)
-    host.documents.clear()
+    host.forget()
     return Committed(in_keyring, len(secrets) - in_keyring)
 
 
@@ -97,7 +97,7 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
         except Conflict as conflict:
             hint = "Undoing would destroy that edit, so nothing was changed."
             raise Error(f"Cannot undo: {conflict.message}", hint) from None
-    host.documents.clear()
+    host.forget()
     changes = [Change(path, rewrite.before, rewrite.after) for path, rewrite in batch.rewrites.items()]
     return record, [change for change in changes if is_users_file(host, change.path)]
 

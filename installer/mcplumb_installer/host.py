@@ -24,6 +24,8 @@ Scope = Literal["user", "project", "local"]  # "local" is a client's own: one pr
 P = ParamSpec("P")
 T = TypeVar("T")
 
+Answers = dict[Hashable, Any]  # By function and arguments.
+
 PROJECT_FILE = ".mcp.json"
 
 # How the names end of the variables that move a program's files away from the home folder.
@@ -77,7 +79,8 @@ class Host:
         self.env = self.variables(env)
         self.home = home or _home_in(self.env, platform)
         self.documents: dict[Path, Document] = {}
-        self.answers: dict[Hashable, Any] = {}  # See `per_host`.
+        self.answers: Answers = {}  # See `per_host`.
+        self.common_answers: Answers = {}  # See `per_machine`.
         self.project = self.find_upward(PROJECT_FILE, ".git")
         # Outside a project, asking for project scope starts one here.
         self.root = self.project or self.cwd
@@ -88,6 +91,19 @@ class Host:
     def at(self, folder: Path) -> "Host":
         """The same machine as seen from another folder, with its files read afresh."""
         return Host(folder, home=self.home, env=self.env, platform=self.platform)
+
+    def beside(self, folder: Path) -> "Host":
+        """The same snapshot as seen from another folder, so that the user's own files are read once for both."""
+        other = self.at(folder)
+        other.documents = self.documents
+        other.common_answers = self.common_answers
+        return other
+
+    def forget(self) -> None:
+        """Drop the snapshot, once files have been written."""
+        self.documents.clear()
+        self.answers.clear()
+        self.common_answers.clear()
 
     def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
         """An environment in which names are looked up as this platform does it."""
@@ -108,6 +124,7 @@ class Host:
         """The same machine, had these files held something else."""
         other = copy.copy(self)
         other.documents = self.documents | {document.path: document for document in documents}
+        other.answers = {}
         return other
 
     def find_upward(self, *markers: str) -> Path | None:
@@ -146,9 +163,14 @@ class Host:
 
     def read(self, path: Path) -> Document:
         """A config file, as it was when this host first read it."""
-        if path not in self.documents:
-            self.documents[path] = read_document(path)
-        return self.documents[path]
+        document = self.documents.get(path)
+        if document is None:
+            document = self.documents[path] = read_document(path)
+        return document
+
+    def has(self, path: Path) -> bool:
+        """Whether a file was there when this host first looked."""
+        return _exists(self, path)
 
     def show(self, path: Path) -> str:
         """A path as the user would type it here."""
@@ -209,17 +231,33 @@ class Host:
 
 
 def per_host(function: Callable[Concatenate[Host, P], T]) -> Callable[Concatenate[Host, P], T]:
-    """Work an answer out once for each host, and not for every server. No edit of ours may be able to change it."""
+    """Work an answer out once for each host, and not for every server."""
+    return _remembering(function, lambda host: host.answers)
 
+
+def per_machine(function: Callable[Concatenate[Host, P], T]) -> Callable[Concatenate[Host, P], T]:
+    """As `per_host`, for an answer that is the same in every project, and that no planned edit can change."""
+    return _remembering(function, lambda host: host.common_answers)
+
+
+def _remembering(
+    function: Callable[Concatenate[Host, P], T], answers_of: Callable[[Host], Answers]
+) -> Callable[Concatenate[Host, P], T]:
     @wraps(function)
     def remembering(host: Host, /, *args: P.args, **keywords: P.kwargs) -> T:
+        answers = answers_of(host)
         key = function, args, *keywords.items()
-        if key not in host.answers:
-            host.answers[key] = function(host, *args, **keywords)
-        answer: T = host.answers[key]
+        if key not in answers:
+            answers[key] = function(host, *args, **keywords)
+        answer: T = answers[key]
         return answer
 
     return remembering
+
+
+@per_machine
+def _exists(host: Host, path: Path) -> bool:
+    return path.exists()
 
 
 def _home_in(env: Mapping[str, str], platform: str) -> Path:

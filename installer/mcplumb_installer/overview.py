@@ -30,7 +30,7 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import pins
-from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import adjustment
 from mcplumb_installer.state.standing import standing
 from mcplumb_verifier.report import Report
@@ -212,9 +212,10 @@ def _only_named(rows: list[Row], names: Sequence[str]) -> list[Row]:
 
 def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]:
     planner = _planner(host, errors)
+    planner.before = Desired.read(planner.host, scopes)  # Or each project would read the user's servers again.
     rows = {}
     for id, intent in planner.before.intents.items():
-        if id.scope in scopes and intent.entry and not adjustment(intent.entry):
+        if intent.entry and not adjustment(intent.entry):
             rows[id] = Row(planner.host, id, intent.entry, report=standing(planner.host, intent.entry))
 
     glance = Glance(planner)
@@ -237,9 +238,8 @@ def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]
         if row.entry is None:
             row.report = _fault_of(planner.host, twins.entries)
 
-    everything = [*rows.values(), *_rows_from_elsewhere(planner.host, errors)]
-    wanted = [row for row in everything if row.id.scope in scopes]
-    return sorted(wanted, key=lambda row: (row.id.scope != "user", row.id.name.lower()))
+    everything = [*rows.values(), *_rows_from_elsewhere(planner.host, scopes, errors)]
+    return sorted(everything, key=lambda row: (row.id.scope != "user", row.id.name.lower()))
 
 
 def _planner(host: Host, errors: list[Error]) -> Planner:
@@ -356,8 +356,8 @@ def _fault_of(host: Host, entries: Sequence[Entry]) -> Report | None:
     return next((standing(host, entry) for entry in entries if entry.server is None), None)
 
 
-def _rows_from_elsewhere(host: Host, errors: list[Error]) -> list[Row]:
-    found, unreadable = outsiders(host)
+def _rows_from_elsewhere(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]:
+    found, unreadable = outsiders(host, scopes)
     errors += unreadable
     rows = []
     for entry, origin in found:

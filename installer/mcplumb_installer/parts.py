@@ -12,13 +12,15 @@ from mcplumb_installer.values import Ref
 TOOL_FILTER = "tool filter"
 ASK_RULES = "ask rules"
 
+_COMPARED = [field for field in FIELDS if field.role != "record"]
+
 
 def parts_of(server: Server) -> dict[str, Any]:
     """Each part that a client could hold and that is set. Equal parts mean the same, however each was spelled."""
     parts: dict[str, Any] = {"transport": server.transport}
-    for field in FIELDS:
+    for field in _COMPARED:
         content = getattr(server, field.name)
-        if field.role == "record" or not content:
+        if not content:
             continue
         if field.kind == "table":
             parts |= {f"{field.name}.{key}": text for key, text in content.items()}

@@ -77,6 +77,12 @@ class Server:
         """Whether it is contacted at an address rather than started."""
         return self.transport != "stdio"
 
+    def but(self, **changes: Any) -> Self:
+        """Like `dataclasses.replace`, which is slow for so many fields, where the changes are seldom any."""
+        if all(getattr(self, name) == content for name, content in changes.items()):
+            return self
+        return replace(self, **changes)
+
     def values(self) -> Iterator[Value]:
         """Every text in it that may hold references."""
         for each in WITH_REFERENCES:
@@ -142,8 +148,7 @@ class Server:
 
     def narrowed_by(self, policy: ToolPolicy) -> Self:
         """The same server, held to this policy besides its own."""
-        narrowed = self.policy.narrowed_by(policy)
-        return self if narrowed == self.policy else replace(self, policy=narrowed)
+        return self.but(policy=self.policy.narrowed_by(policy))
 
     def exposure_of(self, tool: str) -> Exposure | None:
         """A tool's mode. An exact name decides, then the first pattern that matches, then the server's own mode."""

@@ -79,8 +79,12 @@ def value(*parts: str | Ref) -> Value:
 
 def literal(text: Value) -> str | None:
     """The text of a value that has no references."""
-    words = [part for part in text if isinstance(part, str)]
-    return "".join(words) if len(words) == len(text) else None
+    joined = ""
+    for part in text:
+        if isinstance(part, Ref):
+            return None
+        joined += part
+    return joined
 
 
 def references(text: Value) -> Iterator[Ref]:

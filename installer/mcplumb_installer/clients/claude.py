@@ -192,13 +192,13 @@ def _seen_through(host: Host, entry: Entry) -> Entry:
 class ClaudeCode(Client):
     """Its project file is our own."""
 
-    def places(self, host: Host) -> list[Place]:
+    def find_places(self, host: Host) -> list[Place]:
         local = Place("local", state_file(host), (*project_keys(host), "mcpServers"), DIALECT)
         project = Place("project", host.root / PROJECT_FILE, CANONICAL.container, CANONICAL.dialect)
-        return [place for place in (*super().places(host), project, local) if place.scope in host.scopes]
+        return [place for place in (*super().find_places(host), project, local) if place.scope in host.scopes]
 
-    def installed(self, host: Host) -> bool:
-        return super().installed(host) or (host.home / ".claude").is_dir()
+    def has_traces(self, host: Host) -> bool:
+        return super().has_traces(host) or (host.home / ".claude").is_dir()
 
     def names_at(self, host: Host, place: Place) -> list[str]:
         return CANONICAL.names_at(host, place) if place.scope == "project" else super().names_at(host, place)

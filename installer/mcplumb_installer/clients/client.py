@@ -18,7 +18,7 @@ from mcplumb_installer.errors import BadEntry, BadFile, Error
 from mcplumb_installer.files.amending import amend
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
-from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.host import Host, Owner, Scope, per_host, per_machine
 from mcplumb_installer.launcher.entry import unwrap
 from mcplumb_installer.server import Server
 from mcplumb_installer.tool_policy import ToolPolicy, Tools
@@ -68,7 +68,7 @@ class FolderTrust(NamedTuple):
     scopes: tuple[Scope, ...] = ("project",)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Client:
     """What is known of one client: its files, its dialect and its ways."""
 
@@ -115,8 +115,12 @@ class Client:
     # Whether the user has told the client itself to start this server of the canonical project file.
     approves: Callable[[Host, str], bool] = lambda host, name: False
 
-    def places(self, host: Host) -> list[Place]:
-        """All that it reads, in rising precedence."""
+    def places(self, host: Host) -> Sequence[Place]:
+        """All that it reads, in rising precedence, as this host first found them."""
+        return _places(host, self)
+
+    def find_places(self, host: Host) -> list[Place]:
+        """All that it reads now."""
         user = [Place("user", path, self.container, self.dialect) for path in self.user(host)]
         project = [Place("project", host.root / path, self.container, self.dialect) for path in self.project]
         return [place for place in user + project if place.scope in host.scopes]
@@ -127,11 +131,18 @@ class Client:
         if not places:
             raise Error(f"{self.title} keeps its servers in a project's folder.", "Change to that folder.")
         places = [place for place in places if place.scope == scope] or places
+        if len(places) == 1:
+            return places[0]
         existing = [place for place in places if place.path.exists()]
         in_use = [place for place in existing if host.read(place.path).get(place.keys)]
         return (in_use or existing or places[:1])[-1]
 
     def installed(self, host: Host) -> bool:
+        """Whether it is on this machine."""
+        return _installed(host, self)
+
+    def has_traces(self, host: Host) -> bool:
+        """Whether its settings or its program can be found now."""
         folders = (path if path.parent == host.home else path.parent for path in self.user(host))
         return any(map(Path.exists, folders)) or bool(self.program and host.which(self.program))
 
@@ -142,7 +153,7 @@ class Client:
 
     def entries_at(self, host: Host, place: Place) -> Iterator[Entry]:
         for name in self.names_at(host, place):
-            if entry := self.entry_at(host, place, name):
+            if entry := _entry_at(host, self, place, name):
                 yield entry
 
     def names_at(self, host: Host, place: Place) -> list[str]:
@@ -159,7 +170,7 @@ class Client:
 
     def find(self, host: Host, scope: Scope, name: str) -> Entry | None:
         places = (place for place in reversed(self.places(host)) if place.scope == scope)
-        return next(filter(None, (self.entry_at(host, place, name) for place in places)), None)
+        return next(filter(None, (_entry_at(host, self, place, name) for place in places)), None)
 
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
         keys = self.keys_of(host, place, name)
@@ -329,6 +340,21 @@ class Client:
             return []
         path, keys = self.off_lists(host, place)[0]
         return edit(host.read(path), (*keys, Item("", name)), name if off else None, tidy=True)
+
+
+@per_host
+def _places(host: Host, client: Client) -> list[Place]:
+    return client.find_places(host)
+
+
+@per_host
+def _entry_at(host: Host, client: Client, place: Place, name: str) -> Entry | None:
+    return client.entry_at(host, place, name)
+
+
+@per_machine
+def _installed(host: Host, client: Client) -> bool:
+    return client.has_traces(host)
 
 
 def listed(host: Host, paths: Iterable[Path], keys: Keys) -> list[str]:

@@ -137,10 +137,19 @@ def _refusals(raw: Raw) -> Iterator[Refusal]:
             yield Refusal(f"it has {key} beside {own}", f"Remove {key}.")
 
 
+def administrators_folder(host: Host) -> Path:
+    """Where an administrator keeps Codex's settings for every user."""
+    return system_folder(host, linux="etc/codex", macos="etc/codex", windows="ProgramData/OpenAI/Codex")
+
+
+@per_host
+def _requirements_file(host: Host) -> Path:
+    return administrators_folder(host) / "requirements.toml"
+
+
 def _forbids(host: Host, name: str, server: Server) -> bool:
     """Where an administrator lists servers at all, Codex turns off any that is not listed with its command or URL."""
-    folder = system_folder(host, linux="etc/codex", macos="etc/codex", windows="ProgramData/OpenAI/Codex")
-    required = host.read(folder / "requirements.toml").get(("mcp_servers",))
+    required = host.read(_requirements_file(host)).get(("mcp_servers",))
     if not isinstance(required, dict):
         return False
     identity = dig(required, (name, "identity", "url" if server.remote else "command"))

@@ -47,9 +47,9 @@ def _files_beside(own: Place) -> list[Place]:
 
 
 class Continue(Client):
-    def places(self, host: Host) -> list[Place]:
+    def find_places(self, host: Host) -> list[Place]:
         places = []
-        for place in super().places(host):
+        for place in super().find_places(host):
             in_folder = place._replace(path=_folder(host) / _OWN_FILE) if place.scope == "user" else place
             places += [*_files_beside(in_folder), in_folder]
             if place.scope == "user":

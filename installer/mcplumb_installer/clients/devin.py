@@ -38,9 +38,9 @@ def _settings_files(host: Host) -> list[Path]:
 class Devin(Client):
     """Earlier releases of the CLI kept servers among the settings. A `.local` file is one that git ignores."""
 
-    def places(self, host: Host) -> list[Place]:
+    def find_places(self, host: Host) -> list[Place]:
         places = []
-        for place in super().places(host):
+        for place in super().find_places(host):
             places += [place._replace(path=place.path.with_name("config.json"), legacy=True), place]
         for name in ("config.local.json", "mcp_config.local.json") if "local" in host.scopes else ():
             # Of project scope, which needs approval, since nothing keeps a repository from bringing such a file.

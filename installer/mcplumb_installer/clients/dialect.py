@@ -4,12 +4,12 @@
 what was written therefore shows exactly what did not carry over.
 """
 
-import copy
 import json
 import math
 import re
 from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, get_args
 
 from mcplumb_installer.clients import redirects
@@ -40,7 +40,7 @@ _TRANSPORTS: Mapping[str, Transport] = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Dialect:
     """How a client spells one entry: its keys, its transports and its references."""
 
@@ -67,7 +67,7 @@ class Dialect:
         """What the client makes of an entry. `variables` are the ones that are set where it runs."""
         if not isinstance(entry, dict):
             raise BadEntry("the entry is not an object")
-        raw = copy.deepcopy(entry)
+        raw = _own_copy(entry)
         server = self._with_bare_names(self.take(raw), variables)
         extras = {key: left for key, left in raw.items() if left not in (None, "", [], {}, ["*"])}
         # Through JSON, because TOML and YAML have dates and the canonical file does not.
@@ -76,9 +76,9 @@ class Dialect:
     def read_on(self, host: Host, entry: Any) -> Server:
         """As `read`, with a host's variables. A command meets most entries several times, and reads each once."""
         key = self, repr(entry)
-        if key not in host.answers:
-            host.answers[key] = self.read(entry, host.env)
-        server: Server = host.answers[key]
+        if key not in host.common_answers:
+            host.common_answers[key] = self.read(entry, host.env)
+        server: Server = host.common_answers[key]
         return server
 
     def take(self, raw: Raw) -> Server:
@@ -86,11 +86,11 @@ class Dialect:
         # Even in a client that ignores these, they say what the user wants.
         switches = [take_key(raw, "enabled", bool), _negate(take_key(raw, "disabled", bool))]
         transport = self._take_transport(raw)
-        fields = {
-            name: self._decode(name, key, found)
-            for name, key in (BASIC | dict(self.keys)).items()
-            if self._applies(name, transport) and (found := take_key(raw, key)) is not None
-        }
+        fields = {}
+        for name, key in (self._local_keys if transport == "stdio" else self._remote_keys).items():
+            found = take_key(raw, key)
+            if found is not None:
+                fields[name] = self._decode(name, key, found)
         if not fields.get("url" if transport != "stdio" else "command"):
             raise BadEntry(f"it has no {self.keys.get('url', 'url') if transport != 'stdio' else 'command'}")
         listed = ToolPolicy.from_lists(fields.pop("allow", None), fields.pop("deny", []))
@@ -188,9 +188,18 @@ class Dialect:
             return server.transport
         return likely_transport(server)
 
-    def _applies(self, name: str, transport: Transport) -> bool:
-        others = REMOTE_ONLY if transport == "stdio" else STDIO_ONLY
-        return name not in (*others, "type", "enabled", "disabled")
+    @cached_property
+    def _local_keys(self) -> dict[str, str]:
+        return self._keys_without(REMOTE_ONLY)
+
+    @cached_property
+    def _remote_keys(self) -> dict[str, str]:
+        return self._keys_without(STDIO_ONLY)
+
+    def _keys_without(self, fields: Collection[str]) -> dict[str, str]:
+        """The keys to read, by field. The type and the switches are read apart from the rest."""
+        skipped = {*fields, "type", "enabled", "disabled"}
+        return {name: key for name, key in (BASIC | dict(self.keys)).items() if name not in skipped}
 
     def _decode(self, name: str, key: str, found: Any) -> Any:
         if name == "grant_type":
@@ -247,6 +256,11 @@ class Dialect:
             if spelled is not None and not is_refused:
                 members[key] = spelled
         return members
+
+
+def _own_copy(raw: Raw) -> Raw:
+    """An entry from which keys can be taken at any depth."""
+    return {key: _own_copy(content) if isinstance(content, dict) else content for key, content in raw.items()}
 
 
 def _with_changes(own: Raw, before: Raw, after: Raw) -> Raw:

@@ -3,18 +3,17 @@
 `status` lists these, and nothing syncs them. A file here that cannot be read is reported, and hides none of the others.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mcplumb_installer.clients.claude import CLAUDE_CODE
 from mcplumb_installer.clients.claude_desktop import CLAUDE_DESKTOP
 from mcplumb_installer.clients.client import Client, Entry, Place
-from mcplumb_installer.clients.codex import CODEX
+from mcplumb_installer.clients.codex import CODEX, administrators_folder
 from mcplumb_installer.clients.copilot import COPILOT
 from mcplumb_installer.clients.gemini import GEMINI
 from mcplumb_installer.clients.opencode import OPENCODE
-from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.clients.vscode import VSCODE
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Keys, dig
@@ -55,11 +54,11 @@ class _Source(NamedTuple):
     single: str = ""  # If the keys lead to one entry and not to a container: that entry's name.
 
 
-def outsiders(host: Host) -> tuple[list[Outsider], list[Error]]:
-    """Every such entry that applies in this folder, with the reason for each file that cannot be read."""
+def outsiders(host: Host, scopes: Collection[Scope]) -> tuple[list[Outsider], list[Error]]:
+    """Every such entry of these scopes in this folder, with the reason for each file that cannot be read."""
     found: list[Outsider] = []
     errors: list[Error] = []
-    for source in _sources(host, errors):
+    for source in _sources(host, scopes, errors):
         try:
             found += [Outsider(entry, source.origin) for entry in _entries(host, source)]
         except Error as error:
@@ -73,10 +72,11 @@ def profile_entries(host: Host, client: Client) -> list[Entry]:
     return [entry for source in sources for entry in _entries(host, source)]
 
 
-def _sources(host: Host, errors: list[Error]) -> Iterator[_Source]:
-    for finder in _FINDERS:
+def _sources(host: Host, scopes: Collection[Scope], errors: list[Error]) -> Iterator[_Source]:
+    finders = _FINDERS if "user" in scopes else [_claude_plugins]  # No other source can belong to a project.
+    for finder in finders:
         try:
-            yield from finder(host)
+            yield from (source for source in finder(host) if source.scope in scopes)
         except Error as error:
             errors.append(error)
 
@@ -181,7 +181,7 @@ def _claude_desktop_extensions(host: Host) -> Iterator[_Source]:
 
 
 def _administrators(host: Host) -> Iterator[_Source]:
-    codex = system_folder(host, linux="etc/codex", macos="etc/codex", windows="ProgramData/OpenAI/Codex")
+    codex = administrators_folder(host)
     files = {
         CLAUDE_CODE: [CLAUDE_CODE.rulebook.imposed(host)[0].with_name("managed-mcp.json")],
         CODEX: [codex / "config.toml", codex / "managed_config.toml"],

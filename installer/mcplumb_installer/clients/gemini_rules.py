@@ -27,7 +27,7 @@ LISTS = (
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Policies(Rulebook):
     """A project's policy files are not read, since Gemini CLI 0.72.0 does not apply them."""
 

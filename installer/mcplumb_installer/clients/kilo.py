@@ -16,8 +16,8 @@ _IN_PROJECTS = replace(_DIALECT, notation=_DIALECT.notation._replace(write=lambd
 
 
 class Kilo(AnchoringClient):
-    def places(self, host: Host) -> list[Place]:
-        places = super().places(host)
+    def find_places(self, host: Host) -> list[Place]:
+        places = super().find_places(host)
         return [place._replace(dialect=_IN_PROJECTS) if place.scope == "project" else place for place in places]
 
 

@@ -122,8 +122,8 @@ class AnchoringClient(Client):
 
 
 class OpenCode(AnchoringClient):
-    def places(self, host: Host) -> list[Place]:
-        places = [place._replace(legacy=place.path.name == "config.json") for place in super().places(host)]
+    def find_places(self, host: Host) -> list[Place]:
+        places = [place._replace(legacy=place.path.name == "config.json") for place in super().find_places(host)]
         nested = [place._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE) for place in places]
         return [place for pair in zip(nested, places, strict=True) for place in pair]
 

@@ -27,7 +27,7 @@ _AGENTS = ("agent", "agents", "mode")
 _BUILT_IN = ("external_directory", "doom_loop", "plan_enter", "plan_exit", "apply_patch")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Permissions(Rulebook):
     """A tool that no rule names runs unasked."""
 

@@ -31,7 +31,7 @@ def permission_lists(spelling: Spelling = UNDERSCORES) -> tuple[RuleList, ...]:
     return tuple(RuleList(verdict, ("permissions", verdict), spelling) for verdict in verdicts)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Rulebook:
     """Lists of rules, of which the strictest wins. A client with another kind overrides `rules` and `follow`."""
 

@@ -44,6 +44,8 @@ def strictest_first(rules: Iterable[Rule]) -> list[Rule]:
 
 def ruling_of(rules: Sequence[Rule], *, asks: bool = False) -> Ruling:
     """The first rule that matches a tool decides. `asks` is what the client does where none matches."""
+    if not rules:
+        return Ruling(confirmed=Tools(rest=asks))
     outright = [rule for rule in rules if not rule.proviso]
     denied = _tools_under(outright, "deny")
     ask_first = _tools_under([rule for rule in outright if rule.verdict != "deny"], "ask")

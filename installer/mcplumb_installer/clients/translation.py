@@ -55,7 +55,7 @@ class Translator(NamedTuple):
         wanted, lifted = (server, {}) if self.private else extract_secrets(owner.name, server, stored)
 
         needed = self._needed(wanted)
-        raw = self.place.dialect.write(replace(wanted, env=needed | dict(wanted.env)))
+        raw = self.place.dialect.write(wanted.but(env=needed | dict(wanted.env)))
         runs, misses = self._read_back(owner.name, raw, wanted)
         in_store = {*stored, *(lifted if self.stores_secrets else ())}
         misses += self._unreachable(wanted, in_store)
@@ -121,13 +121,13 @@ class Translator(NamedTuple):
                 else ref
             )
 
-        # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
-        words = [literal(word) or "" for word in (server.command, *server.args)]
-        named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
-        withheld = [name for name in named if self._is_withheld(name) and self._may_be_set(name)]
-        if PurePath(words[0]).stem in ("docker", "podman"):
+        if PurePath(literal(server.command) or "").stem in ("docker", "podman"):
+            # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
+            words = [literal(word) or "" for word in server.args]
+            named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
+            withheld = [name for name in named if self._is_withheld(name) and self._may_be_set(name)]
             server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
-        return replace(server.map_references(as_known), policy=policy_of(server))
+        return server.map_references(as_known).but(policy=policy_of(server))
 
     def _read_back(self, name: str, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
         runs, misses = reading(self.host, self.place.dialect, raw, wanted)
@@ -140,7 +140,7 @@ class Translator(NamedTuple):
             return None, misses
         defined = {ref: ref for ref in wanted.references()}  # An input's definition stands apart from the entry.
         runs = self.client.without_plumbing(runs.map_references(lambda ref: defined.get(ref, ref)))
-        return replace(runs, enabled=wanted.enabled), misses
+        return runs.but(enabled=wanted.enabled), misses
 
     def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
         handed_on = self.client.handed_to_helper(server)

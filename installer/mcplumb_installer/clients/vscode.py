@@ -147,10 +147,10 @@ class VSCodeRules(Rulebook):
 
 
 class VSCode(Client):
-    def places(self, host: Host) -> list[Place]:
+    def find_places(self, host: Host) -> list[Place]:
         return [
             variant
-            for place in super().places(host)
+            for place in super().find_places(host)
             for variant in (
                 place._replace(path=place.path.with_name("settings.json"), keys=("mcp", "servers"), legacy=True),
                 place,

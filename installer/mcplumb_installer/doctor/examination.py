@@ -109,8 +109,7 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
     if not reading.is_canonical:
         yield from shape.ignored_keys(reading)
         yield from variables.withheld_references(reading)
-    yield from packages.look_alike(reading)
-    yield from packages.no_version(reading)
+    yield from packages.on_package(reading)
     yield from plain_http.credentials(reading)
     yield from invisible.in_tools(reading)
     foreign = list(variables.foreign_references(reading))

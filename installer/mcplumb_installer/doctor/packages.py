@@ -11,11 +11,17 @@ from mcplumb_installer.locking.request import is_installed_in
 from mcplumb_installer.locking.runners import Package, package_of
 
 
-def no_version(reading: Reading) -> Iterator[Finding]:
+def on_package(reading: Reading) -> Iterator[Finding]:
+    """What is wrong with the package that an entry runs, if it runs one."""
+    if package := package_of(reading.server):
+        yield from _look_alike(package)
+        yield from _no_version(reading, package)
+
+
+def _no_version(reading: Reading, package: Package) -> Iterator[Finding]:
     """A package that may be other code at the next start."""
-    host, entry, server = reading.host, reading.entry, reading.server
-    package = package_of(server)
-    if package is None or package.is_exact:
+    host, entry = reading.host, reading.entry
+    if package.is_exact:
         return
     if entry.owner and lock_of(host, entry.owner):
         return
@@ -28,10 +34,9 @@ def no_version(reading: Reading) -> Iterator[Finding]:
     yield Finding("no-version", f"it runs whichever release of {package.name} is newest", fix, "warning")
 
 
-def look_alike(reading: Reading) -> Iterator[Finding]:
+def _look_alike(package: Package) -> Iterator[Finding]:
     """A package whose name is one slip away from a well-known one. Such names are registered in the hope of a slip."""
-    package = package_of(reading.server)
-    if package and (meant := nearly(package)):
+    if meant := nearly(package):
         problem = f"its package {package.name} is one slip away from the well-known {meant}"
         yield Finding("look-alike", problem, f"If you meant {meant}, correct the name before it runs.", "warning")
 
@@ -50,9 +55,11 @@ def nearly(package: Package) -> str | None:
 
 def _one_slip_apart(typed: str, meant: str) -> bool:
     """By a letter that is added, dropped or replaced, or by two that are swapped."""
+    if abs(len(typed) - len(meant)) > 1:
+        return False
     at = next((at for at, (ours, theirs) in enumerate(zip(typed, meant, strict=False)) if ours != theirs), None)
     if at is None:
-        return abs(len(typed) - len(meant)) == 1
+        return typed != meant
     typed, meant = typed[at:], meant[at:]
     swapped = typed[1::-1] + typed[2:]
     return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])

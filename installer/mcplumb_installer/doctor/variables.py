@@ -28,6 +28,8 @@ _EXPANDERS = r"(?i)(ba|z|da|fi|pw)?sh|powershell|wsl|mcp-remote(@.*)?"
 def foreign_references(reading: Reading) -> Iterator[Finding]:
     """References in a spelling, or a field, that the client passes on as text."""
     written = json.dumps(reading.entry.raw, default=str)
+    if "$" not in written and "{env:" not in written:
+        return
     for field, label, text in _fields(reading.outer):
         for match in _unexpanded(text):
             # One that is not there as such was escaped, and so is meant as text.

@@ -43,6 +43,8 @@ class Document(NamedTuple):
 def dig(data: Any, keys: Keys) -> Any:
     """The value at a path, or None."""
     for key in keys:
+        if not data:
+            return None  # Most look-ups are for settings that nobody has made.
         if isinstance(key, Item):
             data = data[index] if isinstance(data, list) and (index := key.index_in(data)) < len(data) else None
         else:

@@ -15,6 +15,9 @@ from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
 from mcplumb_installer.state import written
 from mcplumb_installer.state.desired import ServerId
 
+_TEAMS_RULEBOOK = replace(OWNER.rulebook, files=OWNER.rulebook.tracked, imposed=lambda host: ())
+_USERS_RULEBOOK = replace(OWNER.rulebook, files=lambda host: OWNER.rulebook.files(host)[:1])
+
 
 def inherited_by(host: Host, id: ServerId, client: Client, *, tracked: bool) -> Restrictions:
     """Those for a copy in this client. With `tracked`, only the ones that follow from the commit."""
@@ -28,8 +31,7 @@ def _on_the_projects(host: Host, id: ServerId, tracked: bool) -> Ruling:
     place = OWNER.place(host, "project")
     if not tracked:
         return OWNER.ruling(host, place, id.name)
-    shared = replace(OWNER.rulebook, files=OWNER.rulebook.tracked, imposed=lambda host: ())
-    return ruling_of(shared.rules(host, OWNER.subject(host, place, id.name)))
+    return ruling_of(_TEAMS_RULEBOOK.rules(host, OWNER.subject(host, place, id.name)))
 
 
 def _on_the_users(host: Host, id: ServerId) -> Ruling:
@@ -37,5 +39,4 @@ def _on_the_users(host: Host, id: ServerId) -> Ruling:
     record = written.record_of(host, id, OWNER)
     if record and {TOOL_FILTER, ASK_RULES} & record.digests.keys():
         return Ruling()  # We wrote rules there. What differs from them is an edit, which `sync --pull` takes in.
-    own = replace(OWNER.rulebook, files=lambda host: OWNER.rulebook.files(host)[:1])
-    return ruling_of(own.rules(host, OWNER.subject(host, OWNER.place(host, "user"), id.name)))
+    return ruling_of(_USERS_RULEBOOK.rules(host, OWNER.subject(host, OWNER.place(host, "user"), id.name)))

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -13,7 +14,7 @@ from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, Trans
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import TOOL_FILTER, changed_parts, omissions
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.routes import Copy
@@ -23,10 +24,14 @@ from mcplumb_installer.state.actual import client_entries
 from mcplumb_installer.wording import in_words, listed
 
 
-def other_readers(client: Client, place: Place) -> Iterator[tuple[Client, Dialect]]:
-    for other in CLIENTS.values():
-        if dialect := other.also_reads.get((client.id, place.scope)):
-            yield other, dialect
+def other_readers(client: Client, place: Place) -> list[tuple[Client, Dialect]]:
+    """The other clients that load this file too, each with the way in which it reads it."""
+    return _readers_of((client.id, place.scope))
+
+
+@cache
+def _readers_of(file: tuple[str, Scope]) -> list[tuple[Client, Dialect]]:
+    return [(other, other.also_reads[file]) for other in CLIENTS.values() if file in other.also_reads]
 
 
 def readers(host: Host, client: Client, place: Place) -> list[str]:

@@ -18,7 +18,7 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import read_text
 from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.files.worktrees import git_folder
-from mcplumb_installer.host import Host, Owner, Scope, per_host
+from mcplumb_installer.host import Host, Owner, Scope, per_host, per_machine
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
 from mcplumb_installer.planning import conditions, locks
 from mcplumb_installer.planning.fronting import why_outside
@@ -95,7 +95,7 @@ class Copy:
 
     def translate(self, server: Server) -> Translation:
         """The entry that we would write here for any server."""
-        server = replace(server, locked=self.locks(server))
+        server = server.but(locked=self.locks(server))
         if self.place.scope == "user" and self.owner.realm != "user":
             server = conditions.pinned_to(Path(self.owner.realm), server)
         if not self.client.has_shell_variables:
@@ -220,8 +220,7 @@ def pinned_project(gateway: Server) -> str | None:
 
 
 def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
-    paths = {place.path for place in client.places(host)}
-    if not any(NAME in (read_text(path) or "") for path in paths):  # Most files are not worth parsing.
+    if not any(_mentions_the_gateway(host, place.path) for place in client.places(host)):
         return None
     place = gateway_place(host, client, scope)
     found = client.find(host, place.scope, NAME)
@@ -229,6 +228,15 @@ def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
         return None
     is_for_elsewhere = (place.scope, scope) == ("user", "project") and pinned_project(found.server) != str(host.root)
     return None if is_for_elsewhere else found.server
+
+
+@per_machine
+def _mentions_the_gateway(host: Host, path: Path) -> bool:
+    """A file that does not is not worth parsing."""
+    if not host.has(path):
+        return False
+    text = host.documents[path].text if path in host.documents else read_text(path)
+    return NAME in (text or "")
 
 
 def _with_inherited_rules(copy: Copy, id: ServerId, old_name: str) -> Copy:

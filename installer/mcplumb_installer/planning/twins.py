@@ -20,7 +20,6 @@ from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state.actual import is_canonical_file
-from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import ServerId
 
 
@@ -50,9 +49,11 @@ def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple
 def own_entries(planner: Planner, client: Client, scopes: Sequence[Scope]) -> list[Entry]:
     """A client's entries that are, or could become, copies of servers in these canonical scopes."""
     host = planner.host
-    places = [place for place in client.places(host) if place.path.exists() and not is_canonical_file(host, place)]
-    if "user" not in scopes and has_scope(host, client, "project"):
-        places = [place for place in places if place.scope != "user"]  # Or each project would read them all again.
+    places = client.places(host)
+    if "user" not in scopes:
+        # A project's servers stand among the user's only in a client that has no other place.
+        places = [place for place in places if place.scope != "user"] or places
+    places = [place for place in places if host.has(place.path) and not is_canonical_file(host, place)]
     entries = {(entry.scope, entry.name): entry for place in places for entry in client.entries_at(host, place)}
     return [entry for entry in entries.values() if _scope_of(entry) in scopes and _is_adoptable(planner, entry)]
 

@@ -9,7 +9,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
-from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
+from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host, per_machine
 
 
 class ClientFile(NamedTuple):
@@ -51,7 +51,12 @@ def launcher_entries(host: Host, name: str) -> list[Entry]:
 @per_host
 def is_canonical_file(host: Host, place: Place) -> bool:
     """Whether a client's file is a canonical one, as it is for a client that reads ours or links to it."""
-    return any(place.path.resolve() == own.path.resolve() for own in CANONICAL.places(host))
+    return any(_real(host, place.path) == _real(host, own.path) for own in CANONICAL.places(host))
+
+
+@per_machine
+def _real(host: Host, path: Path) -> Path:
+    return path.resolve()
 
 
 def _presence(host: Host, client: Client) -> Presence:

@@ -1,6 +1,6 @@
 """Desired: each server, and the clients that should have it. It is what the user has asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
@@ -48,10 +48,10 @@ class Desired:
     gateways: Mapping[tuple[Scope, str], Server | None] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, host: Host) -> Self:
-        """What the files say now."""
+    def read(cls, host: Host, scopes: Collection[Scope] = ("user", "project")) -> Self:
+        """What the files say now of the servers of these scopes."""
         intents = {}
-        for entry in CANONICAL.entries(host):
+        for entry in (entry for scope in scopes for entry in CANONICAL.entries(host, scope)):
             is_off_here = entry.scope == "user" and bool(host.read(entry.place.path).get(off_here(host, entry.name)))
             chosen = choices.read(host, entry.scope, entry.name)
             locks = host.read(lock_path(host, host.owner(entry.scope, entry.name)))

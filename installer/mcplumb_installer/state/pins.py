@@ -78,7 +78,9 @@ def approval_edits(host: Host, owner: Owner, server: Server, definitions: Defini
 def approved(host: Host, owner: Owner, server: Server) -> Definitions | None:
     """A server's approved tools, if any are. An entry that was edited by hand has those of its last approved launch."""
     launches = _read(host, owner)
-    latest = next(reversed(launches.values()), None)
+    if not launches:
+        return None
+    latest = next(reversed(launches.values()))
     found = launches.get(_launch(server), latest)
     if isinstance(found, str):  # As `approval_edits` stores them.
         found = json.loads(found)

@@ -11,13 +11,13 @@ from mcplumb_installer.state import written
 
 
 def other_projects(host: Host) -> Iterator[Host]:
-    """The machine as seen from each project but this one. They share what `host` has read, since some files are big."""
+    """The machine as seen from each project but this one."""
     ours = [*written.realms(host), *(store.project_of(owner) for owner, _, _ in store.listing(host))]
     seen = {host.root}
     for folder in sorted({*recorded_folders(host), *map(Path, ours)}):
         if not (folder.is_absolute() and os.path.isdir(folder)):  # noqa: PTH112 - `Path.is_dir` raises if it may not look.
             continue
-        there = host.at(folder)
+        there = host.beside(folder)
         if there.root not in seen and "project" in there.scopes:
             seen.add(there.root)
-            yield there.with_documents(host.documents.values())
+            yield there

@@ -133,5 +133,6 @@ def _path(host: Host) -> Path:
     return host.state_folder / "written.json"
 
 
+@per_host
 def _set_aside_path(host: Host) -> Path:
     return host.state_folder / "set-aside.json"

@@ -83,6 +83,15 @@ def test_removing_from_claude_code_takes_no_other_clients_copy(user):
     assert '"a"' not in user.read(".mcp.json") + user.read("~/.claude.json")
 
 
+@pytest.mark.parametrize("clients", ["claude-code,codex,cursor", "cursor,codex,claude-code"])
+def test_removing_from_several_clients_takes_it_from_each(user, clients):
+    user.run("add", "a", "--no-verify", "--client", "claude-code,codex", "--", "x")
+    user.write("~/.cursor/mcp.json", {"mcpServers": {"a": {"command": "its-own"}}})
+    assert "still runs" not in user.run("remove", "a", "--client", clients).output
+    assert user.json(".mcp.json")["mcpServers"] == user.json("~/.cursor/mcp.json")["mcpServers"] == {}
+    assert "mcp_servers.a" not in user.read(".codex/config.toml")
+
+
 def test_a_saved_variable_belongs_to_one_server(user):
     add = "add", "a", "--no-verify", "--env", "TOK=${TOK}"
     user.run(*add, "--scope", "user", "--client", "claude-desktop", "--", *SERVER, env={"TOK": "saved-value"})

@@ -65,35 +65,52 @@ def usable_server(planner: Planner, id: ServerId, *, needs_trust_to: str = "") -
 
 def plan_remove(planner: Planner, name: str, scope: Scope | None = None, clients: Sequence[Client] = ()) -> Plan:
     """Remove a server and its copies. With `clients`, remove it from those alone."""
-    if not clients:
-        return planner.plan(f"remove {name}", [_remove(planner, id_of(planner, name, scope))])
-    steps = []
-    for client in clients:
-        (entry,) = select(planner.host, [name], scope=scope, client=client)
-        id = ServerId("project", name)
-        server = planner.before.server(id)
-        reads_canonical_entry = entry.client is CANONICAL or (entry.stands_in and server and server.shared)
-        if not reads_canonical_entry:
-            steps.append(_remove_from(planner, entry))
-            continue
-        others = [each.title for each in CLIENTS.values() if each not in clients and _has_it(planner, id, each)]
-        if others:
-            raise Error(
-                f"{client.title} reads {name} from .mcp.json, which {', '.join(others)} also follow.",
-                f"`mcp remove {name}` removes it from all of them, and `mcp disable {name} --client {client.id}` "
-                "turns it off there alone.",
-            )
-        return planner.plan(f"remove {name}", [_remove(planner, id)])
+    if clients:
+        steps = _remove_from_clients(planner, name, scope, clients)
+    else:
+        steps = [_remove(planner, id_of(planner, name, scope))]
     return planner.plan(f"remove {name}", steps)
+
+
+def _remove_from_clients(planner: Planner, name: str, scope: Scope | None, clients: Sequence[Client]) -> list[Step]:
+    host, id = planner.host, ServerId("project", name)
+    entries = {
+        client: entry for client in clients for entry in select(host, scope=scope, client=client) if entry.name == name
+    }
+    readers = [client for client, entry in entries.items() if _is_the_projects_entry(planner, entry)]
+    if not readers:
+        named = [entry for client in clients for entry in select(host, [name], scope=scope, client=client)]
+        return [_remove_from(planner, entry) for entry in named]
+
+    # A client that reads the project's file loses the server only if the project does.
+    if others := [each.title for each in CLIENTS.values() if each not in clients and _has_it(planner, id, each)]:
+        raise Error(
+            f"{readers[0].title} reads {name} from .mcp.json, which {', '.join(others)} also follow.",
+            f"`mcp remove {name}` removes it from all of them, and `mcp disable {name} --client {readers[0].id}` "
+            "turns it off there alone.",
+        )
+    # Its copies go with it. An entry that only shares its name needs a step of its own.
+    namesakes = {
+        client: entry for client, entry in entries.items() if client not in readers and _source_of(planner, entry) != id
+    }
+    removal = _remove(planner, id, [each for each in CLIENTS.values() if each not in namesakes])
+    return [removal, *(_remove_from(planner, entry) for entry in namesakes.values())]
+
+
+def _is_the_projects_entry(planner: Planner, entry: Entry) -> bool:
+    """Whether a client's entry is the one in the project's file, or only overrides that."""
+    server = planner.before.server(ServerId("project", entry.name))
+    return entry.client is CANONICAL or bool(entry.stands_in and server and server.shared)
 
 
 def _has_it(planner: Planner, id: ServerId, client: Client) -> bool:
     return reaches(planner, planner.before, id, client) and bool(copy_of(planner, planner.before, id, client).found)
 
 
-def _remove(planner: Planner, id: ServerId) -> Step:
+def _remove(planner: Planner, id: ServerId, watched: Sequence[Client] = ()) -> Step:
+    """Remove a server, and say where it still runs: in any client, or in those that are `watched`."""
     step = server_step(planner, operations.remove(planner.before, id), Request(id), "remove")
-    return _naming_what_still_runs(planner, id, step)
+    return _naming_what_still_runs(planner, id, step, watched)
 
 
 def _remove_from(planner: Planner, entry: Entry) -> Step:

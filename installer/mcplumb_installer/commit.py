@@ -57,8 +57,9 @@ def commit(host: Host, plan: Plan) -> Committed:
         # The keyring may prompt, so it comes before we read what we are about to replace.
         on_failure.callback(_erase_forgotten_secrets, host, history)
         in_keyring = sum(store.save(host, item, secret) for item, secret in secrets.items())
-        for path in (effect.path for effect in plan.effects_of(WrittenOut) if effect.path.exists()):
-            restrict(path)
+        for written_out in plan.effects_of(WrittenOut):
+            if written_out.path.exists():
+                restrict(written_out.path)
         _write(host, history, plan)
         on_failure.pop_all()
 
@@ -74,7 +75,7 @@ def commit(host: Host, plan: Plan) -> Committed:
 
 
 def records(host: Host) -> list[Record]:
-    """Newest first."""
+    """Every change in the history, newest first. The summary of one that was interrupted says so."""
     return [record if record.state == "done" else _marked(record) for record in read_records(host)]
 
 
@@ -85,11 +86,13 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
     if not history_path(host).exists():
         raise not_found
     with locked_history(host) as history:
-        here = ("", str(host.root))
-        record = next((r for r in history.records() if (r.number == number if number else r.project in here)), None)
-        if record is None:
+        if number:
+            candidates = [record for record in history.records() if record.number == number]
+        else:
+            candidates = [record for record in history.records() if record.project in ("", str(host.root))]
+        if not candidates:
             raise not_found
-        record = history.opened(record)
+        record = history.opened(candidates[0])
         try:
             batch = reversal(record.files)
             if not dry_run:
@@ -104,10 +107,9 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
 
 def erased_secrets(host: Host, record: Record) -> list[str]:
     """The variables whose secrets a change erased for good, so that undoing it cannot bring them back."""
-    edits = (change for file in record.files if file.path == store.index_path(host) for change in file.edits)
-    return [
-        str(change.keys[-1]) for change in edits if change.before and not (store.folder(host) / change.before).exists()
-    ]
+    edits = [change for file in record.files if file.path == store.index_path(host) for change in file.edits]
+    erased = [change for change in edits if change.before and not (store.folder(host) / change.before).exists()]
+    return [str(change.keys[-1]) for change in erased]
 
 
 def recover(host: Host) -> str:
@@ -115,7 +117,8 @@ def recover(host: Host) -> str:
     if not history_path(host).exists():
         return ""
     with locked_history(host) as history:
-        return _recover(host, history, record) if (record := history.interrupted()) else ""
+        record = history.interrupted()
+        return _recover(host, history, record) if record else ""
 
 
 def _pin_edits(host: Host, plan: Plan) -> Iterator[Edit]:
@@ -127,7 +130,9 @@ def _pin_edits(host: Host, plan: Plan) -> Iterator[Edit]:
 def _write(host: Host, history: History, plan: Plan) -> None:
     def rewrite(path: Path, edits: list[Edit]) -> Rewrite:
         seen = host.documents.get(path)
-        return forward(seen if seen and holds(path, seen.text) else read_document(path), edits)
+        if seen and holds(path, seen.text):  # Which spares parsing a large file again.
+            return forward(seen, edits)
+        return forward(read_document(path), edits)
 
     files = by_file([*(write.edit for write in plan.writes), *_pin_edits(host, plan)])
     shared = {write.edit.path for write in plan.writes if write.kind == "project"}

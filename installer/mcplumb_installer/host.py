@@ -202,7 +202,7 @@ class Host:
 
     @cached_property
     def config_folder(self) -> Path:
-        """Holds the user's canonical file."""
+        """The folder that holds the user's canonical file."""
         return self._own_folder("XDG_CONFIG_HOME", linux=".config", macos="Library/Application Support")
 
     @cached_property

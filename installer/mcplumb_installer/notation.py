@@ -14,7 +14,19 @@ _PROJECT = f"${{{PROJECT.variable}:-.}}"
 _BRACES = {"{": "${MCPLUMB_OPEN}", "}": "${MCPLUMB_CLOSE}"}  # For a default in which they do not pair up.
 
 
+# What looks like a variable in the canonical notation, and stands for something else.
+_SPECIALS: dict[str, str | Ref] = {
+    _DOLLAR: "$",
+    _BRACES["{"]: "{",
+    _BRACES["}"]: "}",
+    _PROJECT: PROJECT,
+    f"${{{PROJECT_NAME.variable}}}": PROJECT_NAME,
+}
+
+
 class Notation(NamedTuple):
+    """How one kind of file spells references, and literal text that could be taken for one."""
+
     pattern: str = "(?!)"  # Matches a reference or an escape.
     read: Callable[[re.Match[str]], str | Ref] = re.Match.group
     write: Callable[[Ref], str | None] = lambda ref: None
@@ -22,6 +34,7 @@ class Notation(NamedTuple):
     hazard: str = "(?!)"  # Literal text that the client might act on. A NUL stands for each reference.
 
     def parse(self, text: str) -> Value:
+        """The value that a text stands for."""
         parts: list[str | Ref] = []
         position = 0
         for match in re.finditer(self.pattern, text):
@@ -30,11 +43,16 @@ class Notation(NamedTuple):
         return value(*parts, text[position:])
 
     def spell(self, text: Value) -> str | None:
-        """None if the value cannot be written in this notation."""
+        """The text for a value, or None if it cannot be written in this notation."""
         if re.search(self.hazard, "".join(part if isinstance(part, str) else "\0" for part in text)):
             return None
-        parts = [self.escape(part) if isinstance(part, str) else self.write(part) for part in text]
-        return None if None in parts else "".join(filter(None, parts))
+        spelled = ""
+        for part in text:
+            piece = self.escape(part) if isinstance(part, str) else self.write(part)
+            if piece is None:
+                return None
+            spelled += piece
+        return spelled
 
 
 def template(form: str) -> Callable[[Ref], str | None]:
@@ -43,10 +61,11 @@ def template(form: str) -> Callable[[Ref], str | None]:
 
 
 def _read_flat(match: re.Match[str]) -> str | Ref:
+    if match[0] == _DOLLAR:
+        return "$"
     found = match.groupdict()
     default = found.get("default")
-    ref = Ref(found["name"] or found["bare"], default=None if default is None else value(default))
-    return "$" if match[0] == _DOLLAR else ref
+    return Ref(found["name"] or found["bare"], default=None if default is None else value(default))
 
 
 def _write_flat(ref: Ref) -> str | None:
@@ -57,10 +76,10 @@ def _write_flat(ref: Ref) -> str | None:
 
 
 def _read_nested(match: re.Match[str]) -> str | Ref:
-    specials: dict[str, str | Ref] = {_DOLLAR: "$", _PROJECT: PROJECT, _BRACES["{"]: "{", _BRACES["}"]: "}"}
-    specials[f"${{{PROJECT_NAME.variable}}}"] = PROJECT_NAME
+    if match[0] in _SPECIALS:
+        return _SPECIALS[match[0]]
     default = None if match["default"] is None else CANONICAL.parse(match["default"])
-    return specials.get(match[0]) or Ref(match["name"], default=default)
+    return Ref(match["name"], default=default)
 
 
 def _write_nested(ref: Ref) -> str:
@@ -71,9 +90,8 @@ def _write_nested(ref: Ref) -> str:
         return f"${{{ref.name}}}"
     default = canonical_text(ref.default)
     if not re.fullmatch(_DEFAULT, default):
-        default = (
-            CANONICAL._replace(escape=lambda text: text.translate(str.maketrans(_BRACES))).spell(ref.default) or ""
-        )
+        without_braces = CANONICAL._replace(escape=lambda text: text.translate(str.maketrans(_BRACES)))
+        default = without_braces.spell(ref.default) or ""
     return f"${{{ref.name}:-{default}}}"
 
 
@@ -82,6 +100,7 @@ def _escape_braces(text: str) -> str:
 
 
 def _balanced(depth: int) -> str:
+    """A pattern for text whose braces pair up, to this depth."""
     return rf"(?:[^{{}}]|\{{{_balanced(depth - 1)}\}})*+" if depth else "[^{}]*+"
 
 
@@ -107,4 +126,5 @@ ENV_PREFIX = Notation(rf"\$\{{(?:env:)?(?P<name>{NAME})\}}", _read_flat, templat
 
 
 def canonical_text(text: Value) -> str:
+    """A value as the canonical file spells it."""
     return CANONICAL.spell(text) or ""

@@ -70,7 +70,9 @@ class Cell:
         """Whether the client would start the server."""
         if self.state == "off":
             return False
-        return not _is_off(self.entry) if self.entry else self.route in ("shared", "gateway")
+        if self.entry:
+            return not _is_off(self.entry)
+        return self.route in ("shared", "gateway")
 
     @property
     def needs_own_check(self) -> bool:
@@ -96,12 +98,12 @@ class Row:
 
     def written_out(self) -> dict[Path, list[str]]:
         """The files that hold one of its secrets as plain text, each with the keys concerned."""
-        entries = [self.entry, *(cell.entry for cell in self.cells)]
-        if self.entry and not self._keys_with_secrets(self.entry):
+        entries = [entry for entry in (self.entry, *(cell.entry for cell in self.cells)) if entry]
+        if self.entry and self.entry.server and not self._keys_with_secrets(self.entry):
             # A copy with the very same values has none either, and the search is slow.
-            same = list(self.entry.server.values()) if self.entry.server else None
-            entries = [each for each in entries if each and not (each.server and list(each.server.values()) == same)]
-        found = {entry.place.path: self._keys_with_secrets(entry) for entry in filter(None, entries)}
+            harmless = list(self.entry.server.values())
+            entries = [entry for entry in entries if entry.server is None or list(entry.server.values()) != harmless]
+        found = {entry.place.path: self._keys_with_secrets(entry) for entry in entries}
         return {path: keys for path, keys in found.items() if keys}
 
     def _keys_with_secrets(self, entry: Entry) -> list[str]:
@@ -152,7 +154,8 @@ class Overview:
     def context_costs(self) -> dict[Client, list[int | None]]:
         """The cost of each server that a client declares in this folder. The gateway keeps its servers' tools back."""
         costs: dict[Client, dict[str, int | None]] = {}
-        for row in (row for row in self.rows if row.project in (None, self.host.root)):
+        here = [row for row in self.rows if row.project in (None, self.host.root)]
+        for row in here:
             for cell in row.cells:
                 is_another_profiles = cell.origin and cell.origin.is_the_users_own
                 if cell.runs and cell.route != "gateway" and not is_another_profiles:
@@ -204,9 +207,8 @@ def _only_named(rows: list[Row], names: Sequence[str]) -> list[Row]:
     known = {name for row in rows for name in names_of(row)}
     for name in names:
         if name not in known:
-            raise Error(
-                f"No client has a server called {name}.", f"{near_miss(name, known)}`mcp status` shows them all."
-            )
+            hint = f"{near_miss(name, known)}`mcp status` shows them all."
+            raise Error(f"No client has a server called {name}.", hint)
     return [row for row in rows if not names or names_of(row) & set(names)]
 
 
@@ -232,7 +234,7 @@ def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]
         managed = {(cell.entry.scope, cell.entry.name) for _, cell in copies if cell.entry}
         unmanaged += [entry for entry in own if (entry.scope, entry.name) not in managed]
 
-    for twins in twin_groups(planner, unmanaged) if unmanaged else ():
+    for twins in twin_groups(planner, unmanaged):
         row = rows.setdefault(twins.id, Row(planner.host, twins.id))
         row.cells += _unmanaged_cells(planner, twins)
         if row.entry is None:
@@ -339,13 +341,23 @@ def _unmanaged_cells(planner: Planner, twins: Twins) -> Iterator[Cell]:
     platform = planner.host.platform
     canonical = planner.before.server(twins.id)
     stored = planner.stored(planner.host.owner(*twins.id)).items() if canonical else ()
-    servers = [each.server and with_references(unwrapped(each.server, platform), stored) for each in twins.entries]
-    usable = [server for server in servers if server]
-    model = canonical or max(usable, key=lambda one: sum(not _unlike(one, other) for other in usable), default=None)
+
+    def comparable(entry: Entry) -> Server | None:
+        return with_references(unwrapped(entry.server, platform), stored) if entry.server else None
+
+    servers = [comparable(entry) for entry in twins.entries]
+    model = canonical or _commonest([server for server in servers if server])
     for entry, server in zip(twins.entries, servers, strict=True):
         differs = _unlike(model, server) if model and server else ()
         state: State = "off" if _is_off(entry) else "unmanaged"
         yield Cell(entry.client, entry.name, entry.place.path, state, entry=entry, differs=differs)
+
+
+def _commonest(servers: Sequence[Server]) -> Server | None:
+    def count_alike(server: Server) -> int:
+        return len([other for other in servers if not _unlike(server, other)])
+
+    return max(servers, key=count_alike, default=None)
 
 
 def _unlike(first: Server, second: Server) -> tuple[str, ...]:

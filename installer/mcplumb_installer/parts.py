@@ -108,8 +108,11 @@ def _is_harmless(name: str, wanted: Server, got: Server) -> bool:
 def _normal_form(tools: Tools) -> Any:
     lists = tools.as_lists()
     if lists is None:
-        has_exceptions = len(set(tools.rules.values())) > 1  # Only then does the order of the rules matter.
-        return tools.rest, tuple(tools.rules.items() if has_exceptions else sorted(tools.rules.items()))
+        rules = list(tools.rules.items())
+        has_exceptions = len(set(tools.rules.values())) > 1
+        if not has_exceptions:  # Then the order of the rules does not matter.
+            rules.sort()
+        return tools.rest, tuple(rules)
     outside, inside = lists
     return tools.rest, tuple(sorted(outside or inside))
 

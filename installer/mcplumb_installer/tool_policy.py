@@ -43,9 +43,11 @@ class Tools:
     def covers(self, tool: str) -> bool:
         """Like `in`, but a rule that came from a client may spell a tool as that client shows it to a model."""
         shown = as_models_see_it(tool)
-        if tool in self.rules or shown not in self.rules:
-            return tool in self or (shown in self and not self.rest)
-        return self.rules[shown]
+        if shown in self.rules and tool not in self.rules:
+            return self.rules[shown]
+        if self.rest:
+            return tool in self
+        return tool in self or shown in self
 
     def __bool__(self) -> bool:
         return self.rest or any(self.rules.values())

@@ -62,8 +62,10 @@ class Incomplete(Error):
     """Some of a plan was left out. The rest has been written."""
 
     def __init__(self, outcome: Outcome) -> None:
-        problems = [(step, each) for step in outcome.plan.steps for each in (step.problem, *step.left_behind) if each]
-        super().__init__("; ".join(f"{step.name}: {each.message}" for step, each in problems), problems[0][1].hint)
+        steps = outcome.plan.steps
+        messages = [f"{step.name}: {problem.message}" for step in steps for problem in step.problems]
+        hints = [problem.hint for step in steps for problem in step.problems]
+        super().__init__("; ".join(messages), hints[0])
         self.outcome = outcome
 
 

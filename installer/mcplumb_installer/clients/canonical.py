@@ -38,8 +38,9 @@ _DENY_LISTS = ("excludeTools", "disabledTools")
 
 
 class CanonicalDialect(Dialect):
+    """It also honours other clients' tool lists, since entries get pasted and to ignore one would widen access."""
+
     def take(self, raw: Raw) -> Server:
-        # Entries are often pasted from other clients, and to ignore one of their tool lists would widen access.
         lists = [key for key in _ALLOW_LISTS if isinstance(raw.get(key), list)]
         allow = [texts(key, raw.pop(key)) for key in lists]
         deny = [tool for key in _DENY_LISTS for tool in texts(key, raw.pop(key, []))]
@@ -58,20 +59,21 @@ DIALECT = CanonicalDialect(
 
 
 def portable(server: Server) -> Server:
-    """Without the fields that its source ignored and that would mean something here, or make Claude Code skip it."""
-    taken = {key.partition(".")[0] for key in DIALECT.keys.values()} | {*_ALLOW_LISTS, *_DENY_LISTS}
-    own = server.extras.get(DIALECT.id, {})
-    kept = {
-        key: field for key, field in own.items() if key not in taken or (key == "oauth" and isinstance(field, dict))
-    }
-    return replace(
-        server, extras={client: fields for client, fields in {**server.extras, DIALECT.id: kept}.items() if fields}
-    )
+    """A server without the extra fields that would mean something in our file, or make Claude Code skip it there."""
+    meaningful = {key.partition(".")[0] for key in DIALECT.keys.values()} | {*_ALLOW_LISTS, *_DENY_LISTS}
+    kept = {}
+    for key, content in server.extras.get(DIALECT.id, {}).items():
+        is_oauth_table = key == "oauth" and isinstance(content, dict)  # It holds only the members that we do not know.
+        if is_oauth_table or key not in meaningful:
+            kept[key] = content
+    extras = {**server.extras, DIALECT.id: kept}
+    return replace(server, extras={client: fields for client, fields in extras.items() if fields})
 
 
 def details_of(server: Server) -> Raw:
     """What the entry itself has no portable place for."""
-    details = {field.key: _encoded(field, getattr(server, field.name)) for field in _DETAIL_FIELDS}
+    encoded = {field.key: _encoded(field, getattr(server, field.name)) for field in _DETAIL_FIELDS}
+    details = {key: detail for key, detail in encoded.items() if detail is not None}
     others = {
         "eitherTransport": server.transport == "auto",
         "askFirst": _patterns_of(server.policy.ask_first),
@@ -79,8 +81,7 @@ def details_of(server: Server) -> Raw:
         "variables": _sources_of(server),
         "extras": {client: dict(fields) for client, fields in server.extras.items() if client != DIALECT.id},
     }
-    details |= {key: detail or None for key, detail in others.items()}
-    return {key: detail for key, detail in details.items() if detail is not None}
+    return details | {key: detail for key, detail in others.items() if detail}
 
 
 def _encoded(field: Field, content: Any) -> Any:
@@ -114,9 +115,12 @@ def _patterns_of(tools: Tools) -> list[str]:
 
 
 def _tools_in(patterns: list[str]) -> Tools:
+    """The reverse of `_patterns_of`."""
     rest = patterns[-1:] == ["*"]
+    if rest:
+        patterns = patterns[:-1]
     rules: dict[str, bool] = {}
-    for pattern in patterns[:-1] if rest else patterns:
+    for pattern in patterns:
         rules.setdefault(pattern.removeprefix("!"), not pattern.startswith("!"))
     return Tools(rules, rest)
 
@@ -133,6 +137,7 @@ def _sources_of(server: Server) -> dict[str, Raw]:
 
 
 def _with_details(server: Server, found: Mapping[str, Any]) -> Server:
+    """The reverse of `details_of`: a server with what the file says of it apart from its entry."""
     details = dict(found)
     given = [field for field in _DETAIL_FIELDS if details.get(field.key) is not None]
     sources = take_key(details, "variables", dict) or {}
@@ -162,8 +167,9 @@ def _containers(place: Place) -> tuple[Keys, ...]:
 
 def _unwrapped(document: Document) -> list[str]:
     """The servers at the top level of a file that has no container."""
-    members = {} if "mcpServers" in document.data else document.data
-    return [name for name, raw in members.items() if isinstance(raw, dict) and {"command", "url"} & raw.keys()]
+    if "mcpServers" in document.data:
+        return []
+    return [name for name, raw in document.data.items() if isinstance(raw, dict) and {"command", "url"} & raw.keys()]
 
 
 class Canonical(Client):
@@ -183,14 +189,17 @@ class Canonical(Client):
 
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
         entry = super().entry_at(host, place, name)
-        return entry and entry._replace(owner=entry.owner or host.owner(place.scope, name))
+        if entry is None or entry.owner:
+            return entry
+        return entry._replace(owner=host.owner(place.scope, name))
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         if len(entry.keys) == 1:
             raise BadEntry('it is not under "mcpServers", so only Copilot CLI finds it', 'Move it under "mcpServers".')
         details = expect("its details", host.read(entry.place.path).get((*DETAILS, entry.name)) or {}, dict)
         server = DIALECT.read_on(host, entry.raw)
-        server = _with_details(server, details) if details else server
+        if details:
+            server = _with_details(server, details)
         if entry.keys[:-1] == DISABLED:
             return replace(server, enabled=False)
         if entry.keys[:-1] == UNSHARED:
@@ -207,16 +216,19 @@ class Canonical(Client):
             raise Error(f'{place.path} has its servers under "servers".', 'Rename that key to "mcpServers".')
         if _unwrapped(document):
             raise Error(f"{place.path} has its servers at the top level.", 'Put them under a key "mcpServers".')
-        container = place.keys
-        if not (server.enabled and server.shared):
-            container = UNSHARED if server.enabled else DISABLED
+        if not server.enabled:
+            container = DISABLED
+        elif not server.shared:
+            container = UNSHARED
+        else:
+            container = place.keys
+
+        edits = []
         # Claude Code rejects a file without `mcpServers`, even if no server stands there.
-        needs_container = container != place.keys and document.get(place.keys) is None
-        return [
-            *(edit(document, place.keys, {}) if needs_container else []),
-            *self._put_entry(host, place, (*container, name), raw),
-            *_put_details(document, name, details_of(server)),
-        ]
+        if container != place.keys and document.get(place.keys) is None:
+            edits += edit(document, place.keys, {})
+        edits += self._put_entry(host, place, (*container, name), raw)
+        return edits + _put_details(document, name, details_of(server))
 
     def _put_entry(self, host: Host, place: Place, target: Keys, raw: Raw) -> list[Edit]:
         """An entry that changes its container moves there with its comments."""

@@ -50,23 +50,33 @@ DIALECT = Dialect(
 
 @per_host
 def state_file(host: Host) -> Path:
+    """`.claude.json`, which holds the user's servers and each project's local ones."""
     return host.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
 
 
 @per_host
 def project_keys(host: Host) -> Keys:
-    """Claude Code files a project under its repository's root, even from a subfolder or a linked worktree."""
+    """Where the state file has this project: under its repository's root, even from a subfolder or a worktree."""
     return ("projects", main_checkout(host.find_upward(".git") or host.root).as_posix())
 
 
 def off_in_project(host: Host, name: str) -> Keys:
+    """The list item in the state file that turns a server off in this project."""
     return (*project_keys(host), "disabledMcpServers", Item("", name))
 
 
 @per_host
+def _user_settings(host: Host) -> Path:
+    return host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+
+
+def _team_settings(host: Host) -> Path:
+    return host.root / ".claude/settings.json"
+
+
+@per_host
 def _settings_files(host: Host) -> list[Path]:
-    in_project = [host.root / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    return [host.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json", *in_project]
+    return [_user_settings(host), _team_settings(host), host.root / ".claude/settings.local.json"]
 
 
 def _managed_files(host: Host) -> list[Path]:
@@ -111,7 +121,7 @@ class ClaudeRules(Rulebook):
         return sayable(policy) if self.writes(host, subject) else ToolPolicy()
 
     def put(self, host: Host, subject: Subject, lacking: ToolPolicy, whole: ToolPolicy | None) -> list[Edit]:
-        document = host.read(_settings_files(host)[0])
+        document = host.read(_user_settings(host))
         present = self._own_rules(host, subject)
         surplus = {keys: rule for keys, rule in present.items() if whole is not None and goes_beyond(rule, whole)}
         kept = [rule for keys, rule in present.items() if keys not in surplus]
@@ -123,7 +133,7 @@ class ClaudeRules(Rulebook):
         return edits + [change for keys in surplus for change in edit(document, keys, None, tidy=True)]
 
     def _own_rules(self, host: Host, subject: Subject) -> dict[Keys, Rule]:
-        document = host.read(_settings_files(host)[0])
+        document = host.read(_user_settings(host))
         own: dict[Keys, Rule] = {}
         for verdict in ("deny", "ask"):
             for text in texts_at(document, ("permissions", verdict)):
@@ -190,7 +200,7 @@ def _seen_through(host: Host, entry: Entry) -> Entry:
 
 
 class ClaudeCode(Client):
-    """Its project file is our own."""
+    """Claude Code, whose project file is our own, and whose local scope overrides that file."""
 
     def find_places(self, host: Host) -> list[Place]:
         local = Place("local", state_file(host), (*project_keys(host), "mcpServers"), DIALECT)
@@ -218,8 +228,9 @@ class ClaudeCode(Client):
 
     def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:
         lists = _off_lists(host, place)
-        approvals = [(path, (*keys[:-1], "enabledMcpjsonServers")) for path, keys in lists[1:]]
-        return lists + approvals
+        # Beside each list of a project's servers that the user has refused stands one of those that they approved.
+        refusals = [(path, keys) for path, keys in lists if keys[-1] == "disabledMcpjsonServers"]
+        return lists + [(path, (*keys[:-1], "enabledMcpjsonServers")) for path, keys in refusals]
 
     def follow_rename(self, host: Host, scope: Scope, old: str, new: str, *, has_namesake: bool) -> list[Edit]:
         edits = super().follow_rename(host, scope, old, new, has_namesake=has_namesake)
@@ -233,9 +244,10 @@ class ClaudeCode(Client):
                 edits += renaming.in_records(document, (key,), renamed)
         projects = host.read(state_file(host)).get(("projects",))
         if scope == "user" and isinstance(projects, dict):  # Each project has a switch for the user's server.
-            for folder in [folder for folder in projects if ("projects", folder) != project_keys(host)]:
-                keys = ("projects", folder, "disabledMcpServers")
-                edits += renaming.in_list(host.read(state_file(host)), keys, renaming.of_name)
+            for folder in projects:
+                if ("projects", folder) != project_keys(host):  # This project's is among the `name_lists`.
+                    keys = ("projects", folder, "disabledMcpServers")
+                    edits += renaming.in_list(host.read(state_file(host)), keys, renaming.of_name)
         return edits
 
 
@@ -260,7 +272,7 @@ CLAUDE_CODE = ClaudeCode(
     approves=_approves,
     forbids=lambda host, name, server: kept_out_by(_settings(host), name, server),
     rulebook=ClaudeRules(
-        _settings_files, permission_lists(), _asks, _managed_files, tracked=lambda host: _settings_files(host)[1:2]
+        _settings_files, permission_lists(), _asks, _managed_files, tracked=lambda host: [_team_settings(host)]
     ),
     loader=Loader(
         types=("streamable-http",), needs_type=("url",), strings_only=True, refusals=_refusals, variables=_variables

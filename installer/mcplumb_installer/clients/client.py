@@ -36,6 +36,8 @@ class Place(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """One server as it stands in a client's file, with either its `server` or the `problem` in reading it."""
+
     client: "Client"
     place: Place
     name: str
@@ -52,12 +54,15 @@ class Entry(NamedTuple):
 
     @property
     def scope(self) -> Scope:
+        """That of its place."""
         return self.place.scope
 
     @property
     def stale_launcher(self) -> bool:
-        """It names the launcher by a path where there no longer is one."""
-        program = Path(literal(self.place.dialect.read(self.raw).command) or "") if self.launcher else Path()
+        """Whether it names the launcher by a path where there no longer is one."""
+        if not self.launcher:
+            return False
+        program = Path(literal(self.place.dialect.read(self.raw).command) or "")
         return program.is_absolute() and not program.exists()
 
 
@@ -75,18 +80,24 @@ class Client:
     id: str
     title: str
     dialect: Dialect
+
+    # Its files.
     user: Callable[[Host], Sequence[Path]] = lambda host: ()  # In rising precedence, like `project`.
     project: Sequence[str] = ()
     container: Keys = ("mcpServers",)
-    program: str = ""
+    program: str = ""  # Its command, by which we know that it is installed.
     checked: str = ""  # What the tests do with the real program.
-    names: str = r"[\w.-]+"
+
+    # How it reads them.
+    names: str = r"[\w.-]+"  # The names that it takes for a server.
     refuses: tuple[str, ...] = ("comment", "trailing comma")  # What its JSON parser will not take.
     preamble: Mapping[str, Any] = field(default_factory=dict)  # What a new file starts with.
     merges: bool = False  # An entry is laid key by key over those of its name in the files before it.
     fold_name: Callable[[str], str] | None = None  # Names that this makes equal are one name to the client.
     loader: Loader | None = None  # None where we do not know how it takes what is not in its own spelling.
     signs: Signs = Signs()  # noqa: RUF009 - It is a tuple.
+
+    # How it starts a server.
     passes: str = ".*"  # The variables of its own that a server inherits.
     passes_on_windows: str = ""  # If they are others there.
     skips_unset: bool = False  # A variable that an entry hands on is left out where it is not set, and does no harm.
@@ -94,6 +105,8 @@ class Client:
     has_shell_variables: bool = True
     starts_batch_files: bool = True  # Such as `npx` on Windows.
     corrupts: str = "(?!)"  # Values of variables that its expansion damages.
+
+    # How it holds a server back.
     # Lists of names, apart from the entries, that turn servers off. We write to the first if `writes_off_list`.
     off_lists: Callable[[Host, Place], Sequence[tuple[Path, Keys]]] = lambda host, place: ()
     writes_off_list: bool = False
@@ -104,6 +117,8 @@ class Client:
     confines: tuple[str, ...] = ()  # The keys of an entry that restrict it as no other client can.
     encloses: tuple[str, ...] = ()  # Likewise, and they keep its process from this machine, as a sandbox does.
     folder_trust: FolderTrust | None = None
+
+    # What it has to do with others' files, the canonical one above all.
     # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
     also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)
     prefers_others: bool = False  # Their entry wins over its own, so a copy would change nothing.
@@ -114,6 +129,8 @@ class Client:
     project_switch: Callable[[Host, str], tuple[Path, Keys]] | None = None
     # Whether the user has told the client itself to start this server of the canonical project file.
     approves: Callable[[Host, str], bool] = lambda host, name: False
+
+    # Finding its files
 
     def places(self, host: Host) -> Sequence[Place]:
         """All that it reads, in rising precedence, as this host first found them."""
@@ -130,12 +147,15 @@ class Client:
         places = [place for place in self.places(host) if not place.legacy]
         if not places:
             raise Error(f"{self.title} keeps its servers in a project's folder.", "Change to that folder.")
-        places = [place for place in places if place.scope == scope] or places
+        if any(place.scope == scope for place in places):
+            places = [place for place in places if place.scope == scope]
         if len(places) == 1:
             return places[0]
         existing = [place for place in places if place.path.exists()]
         in_use = [place for place in existing if host.read(place.path).get(place.keys)]
-        return (in_use or existing or places[:1])[-1]
+        if in_use:
+            return in_use[-1]
+        return existing[-1] if existing else places[0]
 
     def installed(self, host: Host) -> bool:
         """Whether it is on this machine."""
@@ -146,33 +166,46 @@ class Client:
         folders = (path if path.parent == host.home else path.parent for path in self.user(host))
         return any(map(Path.exists, folders)) or bool(self.program and host.which(self.program))
 
+    # Reading its entries
+
     def entries(self, host: Host, scope: Scope | None = None) -> list[Entry]:
-        """One for each scope and name."""
-        places = [place for place in self.places(host) if scope in (None, place.scope)]
-        return list({(e.scope, e.name): e for place in places for e in self.entries_at(host, place)}.values())
+        """Its entries of one scope or of all. Of several with one scope and name, only the one that it heeds."""
+        heeded = {}
+        for place in self.places(host):
+            if scope in (None, place.scope):
+                heeded.update({(entry.scope, entry.name): entry for entry in self.entries_at(host, place)})
+        return list(heeded.values())
 
     def entries_at(self, host: Host, place: Place) -> Iterator[Entry]:
+        """The entries in one place."""
         for name in self.names_at(host, place):
             if entry := _entry_at(host, self, place, name):
                 yield entry
 
     def names_at(self, host: Host, place: Place) -> list[str]:
+        """The names of the entries in one place."""
         return [str(name) for name in self.container_at(host, place.path, place.keys)]
 
     def container_at(self, host: Host, path: Path, keys: Keys) -> Mapping[str, Any]:
+        """The object at these keys of a file, which is empty if it is not there."""
         container = host.read(path).get(keys)
         if not isinstance(container, dict | None):
             raise BadFile(path, f"{'.'.join(map(str, keys))} should be an object of servers by name")
         return container or {}
 
     def keys_of(self, host: Host, place: Place, name: str) -> Keys:
+        """Where the entry of this name stands in its file, or would."""
         return (*place.keys, name)
 
     def find(self, host: Host, scope: Scope, name: str) -> Entry | None:
-        places = (place for place in reversed(self.places(host)) if place.scope == scope)
-        return next(filter(None, (_entry_at(host, self, place, name) for place in places)), None)
+        """The entry of this scope and name that it heeds, if there is one."""
+        for place in reversed(self.places(host)):
+            if place.scope == scope and (entry := _entry_at(host, self, place, name)):
+                return entry
+        return None
 
     def entry_at(self, host: Host, place: Place, name: str) -> Entry | None:
+        """The entry of this name in one place, seen through any launcher and with the settings that belong to it."""
         keys = self.keys_of(host, place, name)
         raw = host.read(place.path).get(keys)
         if raw is None and not self._is_listed(host, place, name, keys):
@@ -207,16 +240,27 @@ class Client:
     def interpret(self, host: Host, entry: Entry) -> Server:
         """What an entry means, given the rest of the client's settings."""
         raw = entry.raw
-        for _, beneath in reversed(self.beneath(host, entry.place, entry.name) if isinstance(raw, dict) else ()):
-            raw = merged(beneath, raw)
+        if isinstance(raw, dict):
+            for _, beneath in reversed(self.beneath(host, entry.place, entry.name)):
+                raw = merged(beneath, raw)
         return entry.place.dialect.read_on(host, raw)
 
     def beneath(self, host: Host, place: Place, name: str) -> list[tuple[Place, Raw]]:
         """The entries in other files that this one is laid over, in rising precedence."""
-        places = self.places(host) if self.merges else []
+        if not self.merges:
+            return []
+        places = self.places(host)
         paths = [other.path for other in places]
-        lower = places[: paths.index(place.path)] if place.path in paths else []
-        return [(p, raw) for p in lower if isinstance(raw := host.read(p.path).get((*p.keys, name)), dict)]
+        if place.path not in paths:
+            return []
+        layers = []
+        for lower in places[: paths.index(place.path)]:
+            raw = host.read(lower.path).get((*lower.keys, name))
+            if isinstance(raw, dict):
+                layers.append((lower, raw))
+        return layers
+
+    # Its switches and its rules on tools
 
     def switched_off(self, host: Host, place: Place, name: str) -> bool:
         """Whether a setting apart from the entries turns the server of this name off."""
@@ -246,8 +290,12 @@ class Client:
     def waived_by(self, fields: Mapping[str, Any]) -> list[str]:
         """The tools that an entry with these fields of the client's own lets run unasked."""
         waived: list[str] = []
-        for content in filter(None, map(fields.get, self.waivers)):
-            waived += map(str, content) if isinstance(content, list) else ["*"]
+        for key in self.waivers:
+            content = fields.get(key)
+            if isinstance(content, list):
+                waived += map(str, content)
+            elif content:
+                waived.append("*")
         return waived
 
     def asked_by(self, fields: Mapping[str, Any]) -> Tools:
@@ -259,7 +307,7 @@ class Client:
         return Tools()
 
     def with_tool_rules(self, host: Host, entry: Entry) -> Entry:
-        """For an entry that is leaving the client, whose other settings will then no longer restrict it."""
+        """An entry with the rules that the client's other settings put on it, to take along when it leaves."""
         ruling = self.ruling(host, entry.place, entry.name)
         return entry._replace(tool_rules=ruling.policy, provisos=ruling.provisos)
 
@@ -285,6 +333,8 @@ class Client:
         """Every list of the user's that holds names of servers, to turn them on or off."""
         return self.off_lists(host, place)
 
+    # What its servers inherit
+
     def handed_to_helper(self, server: Server) -> Collection[str]:
         """The variables that an entry has the client hand to the command that prints its headers."""
         return ()
@@ -299,11 +349,15 @@ class Client:
         """Whether the server starts without some of the client's variables."""
         return self.passes != ".*" and (not server.remote or bool(server.headers_helper))
 
+    # Writing its entries
+
     @property
     def can_disable(self) -> bool:
+        """Whether it can keep an entry and not start it."""
         return self.writes_off_list or not {"enabled", "disabled"}.isdisjoint(self.dialect.keys)
 
     def accepts(self, name: str) -> bool:
+        """Whether a server may have this name in it."""
         return bool(re.fullmatch(self.names, name, re.ASCII))
 
     def named(self, name: str, raw: Raw) -> Raw:
@@ -311,14 +365,18 @@ class Client:
         return raw
 
     def put(self, host: Host, place: Place, name: str, raw: Raw, server: Server) -> list[Edit]:
+        """The edits that give a place this entry, with the switch and the rules that `server` needs beside it."""
         document = host.read(place.path)
         preamble = {} if document.data else self.preamble
-        edits = [change for key, content in preamble.items() for change in edit(document, (key,), content, stays=True)]
+        edits = []
+        for key, content in preamble.items():
+            edits += edit(document, (key,), content, stays=True)
         edits += amend(document, self.keys_of(host, place, name), raw)
         edits += self._set_off(host, place, name, off=not server.enabled)
         return edits + self._put_rules(host, place, name, raw, server.policy)
 
     def drop(self, host: Host, entry: Entry) -> list[Edit]:
+        """The edits that remove an entry, with the switch and the rules that belong to it."""
         return [
             Edit(entry.place.path, entry.keys, entry.raw, None),
             *self._set_off(host, entry.place, entry.name),
@@ -329,8 +387,9 @@ class Client:
         subject = self.subject(host, place, name)
         if not self.rulebook.writes(host, subject):
             return []
-        in_entry = unwrap(host, place.dialect.read(raw))[0].policy
-        lacking = policy if policy.undenied_in(in_entry) else policy._replace(denied=Tools())
+        runs, _ = unwrap(host, place.dialect.read(raw))
+        entry_has_the_denials = not policy.undenied_in(runs.policy)
+        lacking = policy._replace(denied=Tools()) if entry_has_the_denials else policy
         # Rules that were there before any entry are the user's, and none of them goes.
         replaces = host.read(place.path).get(self.keys_of(host, place, name)) is not None
         return self.rulebook.put(host, subject, lacking, policy if replaces else None)
@@ -364,5 +423,5 @@ def listed(host: Host, paths: Iterable[Path], keys: Keys) -> list[str]:
 
 
 def effective(entries: Sequence[Entry]) -> list[Entry]:
-    """Those that no entry of a narrower scope replaces."""
+    """The entries that no entry of a narrower scope replaces. They must come widest scope first."""
     return list({entry.name: entry for entry in entries}.values())

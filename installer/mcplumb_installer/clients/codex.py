@@ -24,6 +24,8 @@ _ASKING = ("prompt", "writes")  # The second spares the tools that call themselv
 
 
 class CodexDialect(Dialect):
+    """Variables, bearer tokens and approval modes each have keys of their own."""
+
     def take(self, raw: Raw) -> Server:
         raw.pop("type", None)  # Codex goes by `command` and `url` alone.
         if "command" in raw and "url" in raw:
@@ -32,8 +34,7 @@ class CodexDialect(Dialect):
             raw.setdefault("startup_timeout_sec", milliseconds / 1000)
         server = super().take(raw).narrowed_by(ToolPolicy(ask_first=_take_prompts(raw)))
         if not server.remote:
-            listed = take_key(raw, "env_vars", list) or []
-            names = [expect("env_vars", item.get("name") if isinstance(item, dict) else item, str) for item in listed]
+            names = [_variable_in(item) for item in take_key(raw, "env_vars", list) or []]
             return replace(server, env={name: value(Ref(name)) for name in names} | dict(server.env))
 
         variables = take_key(raw, "env_http_headers", dict) or {}
@@ -69,20 +70,31 @@ class CodexDialect(Dialect):
         return raw
 
 
+def _variable_in(item: Any) -> str:
+    """An item of `env_vars` is a name, or a table that has one."""
+    name: str = expect("env_vars", item.get("name") if isinstance(item, dict) else item, str)
+    return name
+
+
 def _modes(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The approval mode of each tool that has one of its own."""
     tools = fields.get("tools")
-    modes = {tool: dig(each, ("approval_mode",)) for tool, each in tools.items()} if isinstance(tools, dict) else {}
+    if not isinstance(tools, dict):
+        return {}
+    modes = {tool: dig(settings, ("approval_mode",)) for tool, settings in tools.items()}
     return {tool: mode for tool, mode in modes.items() if mode}
 
 
 def _asked(fields: Mapping[str, Any]) -> Tools:
-    rest = fields.get(_DEFAULT_MODE) in _ASKING
-    return Tools({tool: not rest for tool, mode in _modes(fields).items() if (mode in _ASKING) != rest}, rest)
+    """The tools that an entry's approval modes have Codex ask about."""
+    by_default = fields.get(_DEFAULT_MODE) in _ASKING
+    by_tool = {tool: mode in _ASKING for tool, mode in _modes(fields).items()}
+    exceptions = {tool: asks for tool, asks in by_tool.items() if asks != by_default}
+    return Tools(exceptions, by_default)
 
 
 def _take_prompts(raw: Raw) -> Tools:
-    """`prompt` is what the policy says. The other modes stay among Codex's own fields as well."""
+    """The tools to ask about. The mode `prompt` says no more than that, so it is taken out, and other modes stay."""
     asked = _asked(raw)
     if raw.get(_DEFAULT_MODE) == "prompt":
         del raw[_DEFAULT_MODE]
@@ -95,14 +107,16 @@ def _take_prompts(raw: Raw) -> Tools:
 
 
 def _with_prompts(raw: Raw, asked: Tools) -> Raw:
-    """It takes no patterns, so where there is one it asks about every tool."""
+    """An entry that has Codex ask about these tools. It takes no patterns, so given one it asks about every tool."""
     has_patterns = asked.rest or any("*" in tools and is_asked for tools, is_asked in asked.rules.items())
     if has_patterns and raw.get(_DEFAULT_MODE) not in _ASKING:
         raw = raw | {_DEFAULT_MODE: "prompt"}
     already = _asked(raw)
     names = [name for name in (*asked.rules, *_modes(raw)) if "*" not in name and name in asked and name not in already]
     prompts = {name: {"approval_mode": "prompt"} for name in names}
-    return raw | {"tools": merged(raw.get("tools", {}), prompts)} if prompts else raw
+    if not prompts:
+        return raw
+    return raw | {"tools": merged(raw.get("tools", {}), prompts)}
 
 
 class Codex(Client):
@@ -129,9 +143,10 @@ def _refusals(raw: Raw) -> Iterator[Refusal]:
         yield Refusal("it has bearer_token", "Put the token in a variable, and name that in bearer_token_env_var.")
     if raw.get(_HELPER_VARIABLES) and not re.match(r"""["']?([/\\]|\w:)""", str(raw.get("http_headers_helper"))):
         yield Refusal(f"it has {_HELPER_VARIABLES} beside a helper that is no absolute path", "Give the full path.")
-    stdio_keys = ("args", "env", "env_vars", "cwd")
-    remote_keys = ("http_headers", "env_http_headers", "bearer_token_env_var", "oauth")
-    own, foreign = ("url", stdio_keys) if "url" in raw else ("command", remote_keys)
+    if "url" in raw:
+        own, foreign = "url", ("args", "env", "env_vars", "cwd")
+    else:
+        own, foreign = "command", ("http_headers", "env_http_headers", "bearer_token_env_var", "oauth")
     for key in foreign:
         if key in raw:
             yield Refusal(f"it has {key} beside {own}", f"Remove {key}.")

@@ -23,6 +23,8 @@ _OWN_FILE = "mcpServers/mcplumb.yaml"
 
 
 class ContinueDialect(Dialect):
+    """An entry holds its own name, and may give a bearer token as `apiKey`."""
+
     def take(self, raw: Raw) -> Server:
         if "uses" in raw:
             raise NotAServer("it is a block that Continue fetches from its hub")
@@ -47,13 +49,16 @@ def _files_beside(own: Place) -> list[Place]:
 
 
 class Continue(Client):
+    """Continue, which reads `config.yaml` and every file in a folder `mcpServers`."""
+
     def find_places(self, host: Host) -> list[Place]:
         places = []
         for place in super().find_places(host):
-            in_folder = place._replace(path=_folder(host) / _OWN_FILE) if place.scope == "user" else place
-            places += [*_files_beside(in_folder), in_folder]
             if place.scope == "user":
-                places.append(place)
+                in_folder = place._replace(path=_folder(host) / _OWN_FILE)
+                places += [*_files_beside(in_folder), in_folder, place]
+            else:
+                places += [*_files_beside(place), place]
         return places
 
     def place(self, host: Host, scope: Scope) -> Place:

@@ -42,7 +42,9 @@ class Devin(Client):
         places = []
         for place in super().find_places(host):
             places += [place._replace(path=place.path.with_name("config.json"), legacy=True), place]
-        for name in ("config.local.json", "mcp_config.local.json") if "local" in host.scopes else ():
+        if "local" not in host.scopes:
+            return places
+        for name in ("config.local.json", "mcp_config.local.json"):
             # Of project scope, which needs approval, since nothing keeps a repository from bringing such a file.
             places.append(Place("project", host.root / ".devin" / name, self.container, self.dialect, legacy=True))
         return places

@@ -70,8 +70,10 @@ class Dialect:
         raw = _own_copy(entry)
         server = self._with_bare_names(self.take(raw), variables)
         extras = {key: left for key, left in raw.items() if left not in (None, "", [], {}, ["*"])}
+        if not extras:
+            return server
         # Through JSON, because TOML and YAML have dates and the canonical file does not.
-        return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))}) if extras else server
+        return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))})
 
     def read_on(self, host: Host, entry: Any) -> Server:
         """As `read`, with a host's variables. A command meets most entries several times, and reads each once."""
@@ -82,22 +84,15 @@ class Dialect:
         return server
 
     def take(self, raw: Raw) -> Server:
-        """Remove from `raw` what the model has a place for."""
+        """The server in an entry. What the model has a place for is removed from `raw`, and the rest stays."""
         # Even in a client that ignores these, they say what the user wants.
-        switches = [take_key(raw, "enabled", bool), _negate(take_key(raw, "disabled", bool))]
+        enabled, disabled = take_key(raw, "enabled", bool), take_key(raw, "disabled", bool)
         transport = self._take_transport(raw)
-        fields = {}
-        for name, key in (self._local_keys if transport == "stdio" else self._remote_keys).items():
-            found = take_key(raw, key)
-            if found is not None:
-                fields[name] = self._decode(name, key, found)
-        if not fields.get("url" if transport != "stdio" else "command"):
-            raise BadEntry(f"it has no {self.keys.get('url', 'url') if transport != 'stdio' else 'command'}")
+        fields = self._take_fields(raw, transport)
+
         listed = ToolPolicy.from_lists(fields.pop("allow", None), fields.pop("deny", []))
         default, by_tool = fields.pop("exposure", None), fields.pop("tool_exposure", {})
-        if "cwd" in fields:
-            fields["cwd"] = _relative_to_project(fields["cwd"])
-        server = Server(transport, **fields, enabled=False not in switches)
+        server = Server(transport, **fields, enabled=enabled is not False and not disabled)
         server = redirects.as_meant(server, self.default_redirect(server))
         if not (default or by_tool or listed.restricts):
             return server
@@ -105,15 +100,22 @@ class Dialect:
         return server.with_modes(*server.modes())  # The tools on an allow list are declared directly.
 
     def write(self, server: Server) -> Raw:
+        """The entry for a server, without what the client cannot say. Empty if it does not speak the transport."""
         transport = self._spoken(server)
         if transport not in self.types:
             return {}
         server = redirects.as_spelled(server, self.default_redirect(server), has_port_key="callback_port" in self.keys)
         if not re.fullmatch(self.serves_redirects, server.redirect_uri):
             server = replace(server, redirect_uri="")
-        raw: Raw = {self.keys.get("type", "type"): self.types[transport]} if self.types[transport] else {}
+
+        raw: Raw = {}
+        if self.types[transport]:
+            raw[self.keys.get("type", "type")] = self.types[transport]
         for name, key in self.keys.items():
-            if name not in ("type", *self.unconfirmed) and (encoded := self._encode(name, server)) is not None:
+            if name == "type" or name in self.unconfirmed:
+                continue
+            encoded = self._encode(name, server)
+            if encoded is not None:
                 put_key(raw, key, encoded)
         if transport == "stdio":
             raw |= {key: default for key, default in self.stdio_defaults.items() if key not in raw}
@@ -139,12 +141,15 @@ class Dialect:
         return new
 
     def parse(self, name: str, text: str) -> Value:
-        parsed = self.notation.parse(text) if name in self.expands or name in self.may_expand else value(text)
+        """The value that a text in the field `name` stands for."""
+        has_references = name in self.expands or name in self.may_expand
+        parsed = self.notation.parse(text) if has_references else value(text)
         if name in self.tilde and (text == "~" or text.startswith(("~/", "~\\"))):
-            return value(HOME, str(parsed[0])[1:], *parsed[1:])
+            return value(HOME, str(parsed[0]).removeprefix("~"), *parsed[1:])
         return parsed
 
     def spell(self, name: str, text: Value) -> str | None:
+        """The text for a value in the field `name`, or None if the client has no way to say it there."""
         if name in self.withheld and any(re.fullmatch(self.withheld[name], ref.name) for ref in references(text)):
             return None
         if name in self.expands or (name in self.may_expand and literal(text) is not None):
@@ -167,7 +172,8 @@ class Dialect:
         type_key, url_key = self.keys.get("type", "type"), self.keys.get("url", "url")
         declared = take_key(raw, type_key, str)
         if "httpUrl" in raw:
-            declared, raw[url_key] = "http", raw.pop("httpUrl")
+            declared = "http"
+            raw[url_key] = raw.pop("httpUrl")
         for alias in ("url", "serverUrl"):
             if alias in raw:
                 raw.setdefault(url_key, raw.pop(alias))
@@ -182,6 +188,22 @@ class Dialect:
         if set(raw) <= {"exposure", "toolExposure"}:
             raise NotAServer("it only adjusts a server that is defined elsewhere")
         raise BadEntry("it has neither a command nor a url")
+
+    def _take_fields(self, raw: Raw, transport: Transport) -> dict[str, Any]:
+        """The content of each key that goes with this transport, by the name of its field."""
+        keys = self._local_keys if transport == "stdio" else self._remote_keys
+        fields = {}
+        for name, key in keys.items():
+            found = take_key(raw, key)
+            if found is not None:
+                fields[name] = self._decode(name, key, found)
+        if transport == "stdio" and not fields.get("command"):
+            raise BadEntry("it has no command")
+        if transport != "stdio" and not fields.get("url"):
+            raise BadEntry(f"it has no {self.keys.get('url', 'url')}")
+        if "cwd" in fields:
+            fields["cwd"] = _relative_to_project(fields["cwd"])
+        return fields
 
     def _spoken(self, server: Server) -> Transport:
         if server.transport != "auto" or "auto" in self.types:
@@ -211,7 +233,7 @@ class Dialect:
                 return tuple(self.parse(name, text) for text in texts(key, found))
             case "table":
                 members = expect(key, found, dict).items()
-                return {str(k): self.parse(name, _text(f"{key}.{k}", text)) for k, text in members}
+                return {str(member): self.parse(name, _text(f"{key}.{member}", text)) for member, text in members}
             case "words":
                 return tuple(found.split() if isinstance(found, str) else texts(key, found))
             case "number":
@@ -245,7 +267,8 @@ class Dialect:
             case "words":
                 return " ".join(content) if self.scopes_as_text else list(content)
             case "duration":
-                return math.ceil(min(max(content, 1000), self.longest_timeout) / self.timeout_unit)
+                milliseconds = min(max(content, 1000), self.longest_timeout)
+                return math.ceil(milliseconds / self.timeout_unit)
         return content
 
     def _encode_table(self, name: str, table: Mapping[str, Value]) -> dict[str, str]:
@@ -284,38 +307,41 @@ def _kind_of(name: str) -> str:
 
 
 def _encode_access(name: str, server: Server) -> Any:
-    """The content of a key that says whether the server is on, or which of its tools are offered."""
-    if name in ("enabled", "disabled"):
-        return None if server.enabled else name == "disabled"
-    if name in ("allow", "deny"):
-        allow, deny = server.policy.denied.as_lists() or (None, [])
-        return allow if name == "allow" else deny or None
+    """The content of a key that says whether the server is on, or which tools it offers. None leaves it out."""
+    match name:
+        case "enabled":
+            return None if server.enabled else False
+        case "disabled":
+            return None if server.enabled else True
+        case "allow" | "deny":
+            allow, deny = server.policy.denied.as_lists() or (None, [])
+            if name == "allow":
+                return allow
+            return deny or None
     default, by_tool = server.modes()
-    return default if name == "exposure" else by_tool or None
-
-
-def _number(key: str, found: Any) -> float:
-    if isinstance(found, str) and re.fullmatch("[0-9]{1,15}", found):
-        return int(found)
-    if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
-        raise BadEntry(f"{key} should be a number")
-    return found
+    if name == "exposure":
+        return default
+    return by_tool or None
 
 
 def likely_transport(server: Server) -> Transport:
-    """For an entry that takes either remote transport, until a handshake shows which the server speaks."""
+    """The remote transport that a server's address suggests, until a handshake shows which it speaks."""
     address = "".join(part for part in server.url if isinstance(part, str))
     return "sse" if address.partition("?")[0].rstrip("/").endswith("/sse") else "http"
 
 
 def with_bearer(server: Server, raw: Raw, key: str) -> Server:
-    """Take from `raw` the key that names a bearer token's variable."""
+    """The server with a bearer token from the variable that `key` names, which is taken from `raw`."""
     if not server.remote or not (name := take_key(raw, key, str)):
         return server
     return replace(server, headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
 
 
+# The members of a raw entry
+
+
 def take_key(raw: Raw, dotted: str, kind: type = object) -> Any:
+    """Remove a member such as `oauth.scopes` and return it, or None if it is not there. It must be of this `kind`."""
     parents, _, key = dotted.rpartition(".")
     parent = dig(raw, tuple(parents.split("."))) if parents else raw
     found = parent.pop(key, None) if isinstance(parent, dict) else None
@@ -323,6 +349,7 @@ def take_key(raw: Raw, dotted: str, kind: type = object) -> Any:
 
 
 def put_key(raw: Raw, dotted: str, content: Any) -> None:
+    """Set a member such as `oauth.scopes`, creating its parents."""
     *parents, key = dotted.split(".")
     for parent in parents:
         raw = raw.setdefault(parent, {})
@@ -330,7 +357,7 @@ def put_key(raw: Raw, dotted: str, content: Any) -> None:
 
 
 def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Raw:
-    """Key by key at every depth, with the keys of `over` first."""
+    """One table laid over another, key by key at every depth, with the keys of `over` first."""
     result = {**over, **{key: member for key, member in base.items() if key not in over}}
     for key in base.keys() & over.keys():
         if isinstance(base[key], dict) and isinstance(over[key], dict):
@@ -339,6 +366,7 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Raw:
 
 
 def expect(key: str, found: Any, kind: type) -> Any:
+    """The content of `key`, provided that it is of this kind."""
     if not isinstance(found, kind):
         names = {dict: "an object", list: "a list", bool: "true or false", str: "a string"}
         raise BadEntry(f"{key} should be {names[kind]}")
@@ -346,6 +374,7 @@ def expect(key: str, found: Any, kind: type) -> Any:
 
 
 def texts(key: str, found: Any) -> list[str]:
+    """The content of `key` as a list of texts."""
     return [_text(f"each item of {key}", item) for item in expect(key, found, list)]
 
 
@@ -355,6 +384,14 @@ def _text(key: str, found: Any) -> str:
     if found is None or isinstance(found, dict | list):
         raise BadEntry(f"{key} should be a string")
     return str(found)
+
+
+def _number(key: str, found: Any) -> float:
+    if isinstance(found, str) and re.fullmatch("[0-9]{1,15}", found):
+        return int(found)
+    if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found < 1e15:
+        raise BadEntry(f"{key} should be a number")
+    return found
 
 
 def _exposure(key: str, found: Any) -> Any:
@@ -370,10 +407,6 @@ def _grant_type(key: str, found: Any) -> str:
     if found != "client_credentials":
         raise BadEntry(f"{key} should be authorization_code or client_credentials")
     return "client_credentials"
-
-
-def _negate(switch: bool | None) -> bool | None:
-    return None if switch is None else not switch
 
 
 def _relative_to_project(cwd: Value) -> Value:

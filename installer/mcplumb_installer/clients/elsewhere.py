@@ -14,6 +14,7 @@ from mcplumb_installer.clients.codex import CODEX, administrators_folder
 from mcplumb_installer.clients.copilot import COPILOT
 from mcplumb_installer.clients.gemini import GEMINI
 from mcplumb_installer.clients.opencode import OPENCODE
+from mcplumb_installer.clients.settings import last_setting
 from mcplumb_installer.clients.vscode import VSCODE
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import Keys, dig
@@ -131,7 +132,8 @@ def _in_plugin(host: Host, client: Client, origin: Origin, folder: Path, scope: 
         declared = host.read(folder / manifest).get(_CONTAINER)
         if isinstance(declared, dict):
             yield _Source(client, origin, folder / manifest, _CONTAINER, scope)
-        for name in declared if isinstance(declared, list) else [declared]:
+        names = declared if isinstance(declared, list) else [declared]
+        for name in names:
             if isinstance(name, str) and name.endswith(".json"):
                 files.append(folder / name)
     for path in dict.fromkeys(files):
@@ -141,9 +143,8 @@ def _in_plugin(host: Host, client: Client, origin: Origin, folder: Path, scope: 
 def _claude_plugins(host: Host) -> Iterator[_Source]:
     index = host.read(host.folder("CLAUDE_CONFIG_DIR", ".claude") / "plugins/installed_plugins.json")
     for id, installs in _table(index.get(("plugins",))).items():
-        switches = [host.read(path).get(("enabledPlugins", id)) for path in CLAUDE_CODE.rulebook.files(host)]
-        is_on = next((switch for switch in reversed(switches) if switch is not None), True) is not False
-        origin = Origin("plugin", id.partition("@")[0], is_on)
+        switch = last_setting(map(host.read, CLAUDE_CODE.rulebook.files(host)), ("enabledPlugins", id))
+        origin = Origin("plugin", id.partition("@")[0], enabled=switch is not False)
         for install in _records(installs):
             project = install.get("projectPath")
             if isinstance(install.get("installPath"), str) and project in (None, str(host.root)):

@@ -9,7 +9,7 @@ from typing import Any
 from mcplumb_installer.clients.renaming import Renaming
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, Verdict, strictest_first, unreadable, waiver
-from mcplumb_installer.clients.settings import Subject, texts_at, where
+from mcplumb_installer.clients.settings import Subject, records_at, texts_at, where
 from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
@@ -49,15 +49,11 @@ class Policies(Rulebook):
             bare = [text for text in texts_at(document, ("tools", "exclude")) if re.fullmatch(r"(?!mcp_)[\w.-]+", text)]
             denials += [Rule("deny", name) for name in bare]
 
-        ranked = []
-        for tier, folder in enumerate(self.folders(host)):
-            for path in _policy_files(folder):
-                ranked += [(tier, priority, rule) for priority, rule in _ranked(host, host.read(path), subject.name)]
-        ranked.sort(key=lambda each: (-each[0], -each[1], STRICTEST_FIRST.index(each[2].verdict)))
-        questions = [rule for rule in in_settings if rule.verdict == "ask"]
-        in_policies = [rule for _, _, rule in ranked]
-        # A question from the settings must not hide a policy's denial, whichever of them Gemini CLI would heed.
-        return denials + waivers + (strictest_first(questions + in_policies) if questions else in_policies)
+        others = [rule for folder in reversed(self.folders(host)) for rule in _by_priority(host, folder, subject.name)]
+        if questions := [rule for rule in in_settings if rule.verdict == "ask"]:
+            # A question from the settings must not hide a policy's denial, whichever of them Gemini CLI would heed.
+            others = strictest_first(questions + others)
+        return denials + waivers + others
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
         def renamed(record: dict[str, Any]) -> dict[str, Any]:
@@ -66,7 +62,9 @@ class Policies(Rulebook):
             tools = record.get("toolName")
             if isinstance(tools, list):
                 return record | {"toolName": [renaming.of_rule(_SPELLING, tool) for tool in tools]}
-            return record | {"toolName": renaming.of_rule(_SPELLING, tools)} if tools else record
+            if tools:
+                return record | {"toolName": renaming.of_rule(_SPELLING, tools)}
+            return record
 
         edits = super().follow(host, renaming)
         for path in _policy_files(self.folders(host)[0]):
@@ -78,11 +76,21 @@ def _policy_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.toml"))
 
 
+def _by_priority(host: Host, folder: Path, server: str) -> list[Rule]:
+    """The rules of a folder's policy files that bear on a server: the highest priority first, then the strictest."""
+
+    def precedence(ranked_rule: tuple[float, Rule]) -> tuple[float, int]:
+        priority, rule = ranked_rule
+        return -priority, STRICTEST_FIRST.index(rule.verdict)
+
+    ranked = [each for path in _policy_files(folder) for each in _ranked(host, host.read(path), server)]
+    return [rule for _, rule in sorted(ranked, key=precedence)]
+
+
 def _ranked(host: Host, document: Document, server: str) -> Iterator[tuple[float, Rule]]:
     """The rules of a policy file that bear on a server, each with its priority."""
     place = where(host, document, _RULES)
-    records = document.get(_RULES) or []
-    for record in records if isinstance(records, list) else [None]:
+    for record in records_at(document, _RULES):
         if not isinstance(record, dict):
             yield 0, unreadable(place)
             continue
@@ -109,10 +117,16 @@ def _conditions(record: dict[str, Any]) -> list[str]:
 
 
 def _tools_in(record: dict[str, Any], server: str) -> list[str]:
+    """The names and patterns of a server's tools that a policy's rule is about."""
     if record.get("mcpName") not in (None, "*", server):
         return []
     names = record.get("toolName", "*")
+    if not isinstance(names, list):
+        names = [names]
     tools = []
-    for name in map(str, names if isinstance(names, list) else [names]):
-        tools += _SPELLING.tools_in(name, server) or ([name] if "mcpName" in record else [])
+    for name in map(str, names):
+        if spelled := _SPELLING.tools_in(name, server):
+            tools += spelled
+        elif "mcpName" in record:  # Beside the server's name, the tool's own will do.
+            tools.append(name)
     return tools

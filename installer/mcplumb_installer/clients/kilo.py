@@ -16,6 +16,8 @@ _IN_PROJECTS = replace(_DIALECT, notation=_DIALECT.notation._replace(write=lambd
 
 
 class Kilo(AnchoringClient):
+    """Kilo Code, which takes no references in a project's file."""
+
     def find_places(self, host: Host) -> list[Place]:
         places = super().find_places(host)
         return [place._replace(dialect=_IN_PROJECTS) if place.scope == "project" else place for place in places]

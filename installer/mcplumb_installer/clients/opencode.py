@@ -22,8 +22,9 @@ def _read(match: re.Match[str]) -> Ref:
 
 
 def _write(ref: Ref) -> str | None:
-    # A relative path would be taken from the config file's folder.
-    return f"{{file:{ref.name}}}" if ref.kind == "file" and _is_anchored(ref.name) else template("{env:%s}")(ref)
+    if ref.kind == "file" and _is_anchored(ref.name):  # A relative path would be taken from the config file's folder.
+        return f"{{file:{ref.name}}}"
+    return template("{env:%s}")(ref)
 
 
 def _is_anchored(path: str) -> bool:
@@ -72,6 +73,8 @@ FIRST_SHAPE = OpenCodeDialect(
 
 
 class SecondShape(OpenCodeDialect):
+    """An entry under `mcp.servers`, whose timeout is a table."""
+
     def take(self, raw: Raw) -> Server:
         if isinstance(timeout := raw.get("timeout"), dict) and timeout.get("catalog") == timeout.get("execution"):
             timeout.pop("catalog", None)
@@ -122,15 +125,20 @@ class AnchoringClient(Client):
 
 
 class OpenCode(AnchoringClient):
+    """OpenCode, in whose files servers stand under `mcp` or, in the second shape, under `mcp.servers`."""
+
     def find_places(self, host: Host) -> list[Place]:
-        places = [place._replace(legacy=place.path.name == "config.json") for place in super().find_places(host)]
-        nested = [place._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE) for place in places]
-        return [place for pair in zip(nested, places, strict=True) for place in pair]
+        places = []
+        for place in super().find_places(host):
+            first_shape = place._replace(legacy=place.path.name == "config.json")
+            places += [first_shape._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE), first_shape]
+        return places
 
     def place(self, host: Host, scope: Scope) -> Place:
         place = super().place(host, scope)
-        nested = place._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE)
-        return nested if self._is_nested(host, place.path) else place._replace(keys=("mcp",), dialect=FIRST_SHAPE)
+        if self._is_nested(host, place.path):
+            return place._replace(keys=("mcp", "servers"), dialect=SECOND_SHAPE)
+        return place._replace(keys=("mcp",), dialect=FIRST_SHAPE)
 
     def names_at(self, host: Host, place: Place) -> list[str]:
         nested = self._is_nested(host, place.path)
@@ -139,6 +147,7 @@ class OpenCode(AnchoringClient):
         return [name for name in super().names_at(host, place) if not nested or name not in ("servers", "timeout")]
 
     def _is_nested(self, host: Host, path: Path) -> bool:
+        """Whether a file has the second shape, and not just a server that is called "servers"."""
         servers = host.read(path).get(("mcp", "servers"))
         return isinstance(servers, dict) and not isinstance(servers.get("type"), str)
 

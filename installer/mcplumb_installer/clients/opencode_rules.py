@@ -40,9 +40,11 @@ class Permissions(Rulebook):
     def documents(self, host: Host, subject: Subject) -> list[Document]:
         documents = super().documents(host, subject)
         documents += filter(None, map(_agent_in, self._agent_files(host)))
-        for suffix, form in (("CONFIG_CONTENT", "%s"), ("PERMISSION", '{"permission": %s}')):
-            if text := host.env.get(variable := f"{self.variables}_{suffix}"):
-                documents.append(parse_document(Path(variable), form % text))
+        config_variable, permission_variable = f"{self.variables}_CONFIG_CONTENT", f"{self.variables}_PERMISSION"
+        if text := host.env.get(config_variable):
+            documents.append(parse_document(Path(config_variable), text))
+        if text := host.env.get(permission_variable):
+            documents.append(parse_document(Path(permission_variable), '{"permission": ' + text + "}"))
         return documents
 
     def rules(self, host: Host, subject: Subject) -> list[Rule]:
@@ -163,16 +165,21 @@ def _rules_in(host: Host, documents: Sequence[Document], server: str) -> list[Ru
 def _rules_of(
     host: Host, documents: Sequence[Document], holder: Keys, server: str, *, without_blanket: bool = False
 ) -> list[Rule]:
+    """The rules of one agent, or with no `holder` the general ones, merged from all the files."""
     table: Table = {}  # A key that several files have takes its place from the first and its value from the last.
     faults = []
     for key in ("tools", "permission", "permissions"):
         for document in documents:
             content = document.get((*holder, key))
-            members = _from_records(content) if key == "permissions" else _as_table(content)
-            if content is not None and not members and content != {} and (key, content) != ("permissions", []):
-                faults.append(unreadable(where(host, document, (*holder, key))))
-            if key == "permissions":
+            if key == "permissions":  # In a list, a later rule takes the later place too.
+                members = _from_records(content)
                 table = {rule: verdict for rule, verdict in table.items() if rule not in members}
+                is_empty = content in (None, {}, [])
+            else:
+                members = _as_table(content)
+                is_empty = content in (None, {})
+            if not members and not is_empty:
+                faults.append(unreadable(where(host, document, (*holder, key))))
             table |= members
     if without_blanket and table.get("*") not in ("allow", True):
         table.pop("*", None)
@@ -187,24 +194,31 @@ def _as_table(content: Any) -> Table:
 
 def _from_records(content: Any) -> Table:
     """The second shape's list as a table. Empty if any of it is not a rule."""
+    if not isinstance(content, list):
+        return {}
     table: Table = {}
-    for record in content if isinstance(content, list) else ():
-        if not isinstance(action := dig(record, ("action",)), str):
+    for record in content:
+        action = dig(record, ("action",))
+        if not isinstance(action, str):
             return {}
         resource = str(record.get("resource", "*"))
-        earlier = table.pop(action, {}) if resource != "*" else {}
-        table.pop(action, None)
-        table[action] = earlier | {resource: record.get("effect")}
+        by_resource = table.pop(action, {})  # It comes back at the end, where it has the last word.
+        if resource == "*":
+            by_resource = {}
+        table[action] = by_resource | {resource: record.get("effect")}
     return table
 
 
 def _table_rules(table: Table, server: str, label: str) -> Iterator[Rule]:
+    """The rules of a table that bear on a server, the last one first. `label` goes before a key in a message."""
     for key, content in reversed(table.items()):
         if key in _BUILT_IN or not _SPELLING.tools_in(key, server):
             continue
         by_resource = content if isinstance(content, dict) else {"*": content}
         for resource, word in reversed(by_resource.items()):
-            verdict = {True: "allow", False: "deny"}[word] if isinstance(word, bool) else word
+            verdict = word
+            if isinstance(word, bool):  # As the older table `tools` has it.
+                verdict = "allow" if word else "deny"
             if verdict not in STRICTEST_FIRST:
                 yield unreadable(f"{label}{json.dumps(key)}")
                 continue

@@ -110,10 +110,12 @@ def rules_in_list(host: Host, document: Document, rule_list: RuleList, server: s
     for item in texts_at(document, keys):
         rule = item.strip()
         proviso = ""
-        if not spelling.after and (narrowed := re.fullmatch(r"(.+?)\((?!\*?\)).*\)", rule, re.DOTALL)):
-            rule, proviso = narrowed[1], f"{item} in {host.show(document.path)}, which depends on a call's arguments"
-        elif not spelling.after:
-            rule = rule.removesuffix("(*)").removesuffix("()")
+        if not spelling.after:  # Then brackets after the tool's name hold a condition on its arguments.
+            if conditional := re.fullmatch(r"(.+?)\((?!\*?\)).*\)", rule, re.DOTALL):
+                rule = conditional[1]
+                proviso = f"{item} in {host.show(document.path)}, which depends on a call's arguments"
+            else:
+                rule = rule.removesuffix("(*)").removesuffix("()")
         yield from spelled_rules(verdict, rule, spelling, server, proviso)
 
 
@@ -132,9 +134,11 @@ def sayable(policy: ToolPolicy) -> ToolPolicy:
     """What rules without exceptions can hold: the denials exactly or not at all, and at least the questions."""
     denials = ruling_of(rules_for(ToolPolicy(policy.denied))).policy.denied
     is_exact = denials.same_as(policy.denied) and all(re.fullmatch(_PLAIN + "+", tools) for tools in denials.rules)
+    if not is_exact:
+        denials = Tools()
     questions = [_loosened(rule.tools) for rule in rules_for(ToolPolicy(ask_first=policy.ask_first))]
-    asked = ruling_of([Rule("ask", tools) for tools in questions if tools not in denials or not is_exact])
-    return ToolPolicy(denials if is_exact else Tools(), asked.policy.ask_first)
+    asked = ruling_of([Rule("ask", tools) for tools in questions if tools not in denials])
+    return ToolPolicy(denials, asked.policy.ask_first)
 
 
 _PLAIN = r"[A-Za-z0-9_*-]"

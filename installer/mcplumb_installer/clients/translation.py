@@ -33,8 +33,10 @@ _ESSENTIAL = {"transport", "command", "args", "url"}
 
 
 class Translation(NamedTuple):
+    """An entry as it is to be written for a client, and what writing it took."""
+
     raw: Raw
-    source: Server
+    source: Server  # What was to be written.
     runs: Server  # The entry, read back.
     lifted: dict[str, str]  # The literal secrets that became references, by variable.
     launcher_for: list[str]  # What the launcher supplies. Empty for a native entry.
@@ -43,6 +45,8 @@ class Translation(NamedTuple):
 
 
 class Translator(NamedTuple):
+    """Writes servers for one place in one client."""
+
     host: Host
     client: Client
     place: Place
@@ -51,30 +55,46 @@ class Translator(NamedTuple):
     native_only: bool = False
 
     def translate(self, owner: Owner, server: Server, stored: dict[str, str]) -> Translation:
+        """The entry for a server, given the secrets that are `stored` for it."""
         server = self._adapted(server)
-        wanted, lifted = (server, {}) if self.private else extract_secrets(owner.name, server, stored)
+        wanted = server
+        lifted: dict[str, str] = {}
+        if not self.private:
+            wanted, lifted = extract_secrets(owner.name, server, stored)
 
+        # Write it natively, and see what the client would miss.
         needed = self._needed(wanted)
         raw = self.place.dialect.write(wanted.but(env=needed | dict(wanted.env)))
         runs, misses = self._read_back(owner.name, raw, wanted)
-        in_store = {*stored, *(lifted if self.stores_secrets else ())}
+        in_store = {*stored, *lifted} if self.stores_secrets else set(stored)
         misses += self._unreachable(wanted, in_store)
-        if not self.private or (misses and not self.native_only):
+
+        uses_launcher = bool(misses) and not self.native_only
+        if uses_launcher or not self.private:
             refuse_secrets_in_commands(server)
         if runs and not misses:
             plumbing = [name for name in needed | dict(wanted.env) if name not in runs.env]
-            return Translation(raw, server, runs, lifted, [], [], [*plumbing, *self.client.handed_to_helper(runs)])
+            forwarded = [*plumbing, *self.client.handed_to_helper(runs)]
+            return Translation(raw, server, runs, lifted, launcher_for=[], lost=[], forwarded=forwarded)
         if not self.native_only:
             bare, secrets = extract_secrets(owner.name, server, stored)
             return self._through_launcher(owner, bare, secrets, misses, {*stored, *secrets})._replace(source=server)
-        relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
-        if relative != server and not server.cwd and self.place.dialect.spell("args", (PROJECT,)) is None:
+
+        # The launcher is ruled out, so the entry does without what is not essential.
+        if relative := self._with_relative_paths(server):
             translation = self.translate(owner, relative, stored)
             return translation._replace(lost=[*translation.lost, "the project's full path (it is now relative)"])
         if runs is None or not _ESSENTIAL.isdisjoint(misses):
             problem = f"{self.client.title} cannot handle {in_words(*misses)} without mcplumb"
             raise Error(problem, "Leave out --native-only.")
-        return Translation(raw, server, runs, lifted, [], misses, needed)
+        return Translation(raw, server, runs, lifted, launcher_for=[], lost=misses, forwarded=needed)
+
+    def _with_relative_paths(self, server: Server) -> Server | None:
+        """The server with `.` for the project's folder, if it starts there and the client cannot name that folder."""
+        if server.cwd or self.place.dialect.spell("args", (PROJECT,)) is not None:
+            return None
+        relative = server.map_values(lambda text: value(*("." if part == PROJECT else part for part in text)))
+        return relative if relative != server else None
 
     @property
     def _is_tracked(self) -> bool:
@@ -97,10 +117,13 @@ class Translator(NamedTuple):
     def _needed(self, server: Server) -> dict[str, Value]:
         """The env that hands on what a local server needs without saying so, as far as the client can."""
         names = environment.needed_anywhere(server)
-        if not self.client.skips_unset:
-            names = [] if self._is_tracked else [name for name in names if self.host.env.get(name)]
-        elif not self._is_tracked:
-            names += filter(self.host.env.get, environment.needed_on_some_machines(server))
+        if self.client.skips_unset:
+            if not self._is_tracked:
+                names += filter(self.host.env.get, environment.needed_on_some_machines(server))
+        elif self._is_tracked:
+            return {}  # A variable that is not set does harm in this client, and a team-mate may lack it.
+        else:
+            names = [name for name in names if self.host.env.get(name)]
         return self.forwarding(names, ()) if names else {}
 
     def _read_by_commands(self, server: Server) -> list[str]:
@@ -112,14 +135,15 @@ class Translator(NamedTuple):
         return not self._is_tracked and bool(re.search(self.client.corrupts, self.host.env.get(variable, "")))
 
     def _adapted(self, server: Server) -> Server:
+        """The server as it has to be put to this client, before any question of how to spell it."""
         dialect = self.place.dialect
 
         def as_known(ref: Ref) -> Ref:
-            return (
-                ref.as_variable()
-                if ref.asked and dialect.parse("env", dialect.spell("env", (ref,)) or "") != (ref,)
-                else ref
-            )
+            """An input becomes a variable, unless the client can ask for it."""
+            if not ref.asked:
+                return ref
+            read_back = dialect.parse("env", dialect.spell("env", (ref,)) or "")
+            return ref if read_back == (ref,) else ref.as_variable()
 
         if PurePath(literal(server.command) or "").stem in ("docker", "podman"):
             # `docker run -e NAME` takes NAME from an environment that this client would not pass on.
@@ -130,6 +154,7 @@ class Translator(NamedTuple):
         return server.map_references(as_known).but(policy=policy_of(server))
 
     def _read_back(self, name: str, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:
+        """What the client would run, given this entry and the rules that we can write, and what that misses."""
         runs, misses = reading(self.host, self.place.dialect, raw, wanted)
         if runs and wanted.policy.restricts:  # The client's own rules may hold what its entry cannot.
             subject = self.client.subject(self.host, self.place, name)
@@ -143,6 +168,7 @@ class Translator(NamedTuple):
         return runs.but(enabled=wanted.enabled), misses
 
     def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
+        """What a native entry would miss although it reads back the same."""
         handed_on = self.client.handed_to_helper(server)
         misses = [f"the variable {name}" for name in self._read_by_commands(server) if name not in handed_on]
         if server.locked:
@@ -168,19 +194,25 @@ class Translator(NamedTuple):
         server = server.map_references(lambda ref: ref.as_variable() if ref.asked else ref)
         forwarded = self._forwarded(server, in_store)
         # The client's own filter is better, because the launcher can then step aside.
-        for filter_tools in (True,) if self._has_another_reader else (False, True):
+        attempts = (True,) if self._has_another_reader else (False, True)
+        for filter_tools in attempts:
             entry = wrap(program, Invocation(owner.name, realm, server), forwarded, filter_tools=filter_tools)
             raw = self.place.dialect.write(entry)
             runs, still_missing = self._read_back(owner.name, raw, server)
             if runs and not still_missing:
-                return Translation(raw, server, runs, lifted, misses, [], forwarded)
+                return Translation(raw, server, runs, lifted, launcher_for=misses, lost=[], forwarded=forwarded)
         raise Error(f"{in_words(*still_missing)} cannot be written for {self.client.title}")
 
     def _forwarded(self, server: Server, in_store: Collection[str]) -> dict[str, Value]:
+        """The env of a launcher entry."""
         referred = [ref.name for ref in server.references() if ref.kind == "env"]
-        for_us = [*STORE_VARIABLES] if in_store or server.remote or referred else []
-        for_us += NETWORK_VARIABLES if server.remote else ()
-        for_us += LOCK_VARIABLES if server.locked else ()
+        for_us: list[str] = []
+        if in_store or server.remote or referred:
+            for_us += STORE_VARIABLES
+        if server.remote:
+            for_us += NETWORK_VARIABLES
+        if server.locked:
+            for_us += LOCK_VARIABLES
         return self.forwarding([*referred, *self._read_by_commands(server)], for_us) | self._needed(server)
 
     def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
@@ -191,7 +223,8 @@ class Translator(NamedTuple):
             if not self._is_withheld(name) or self._is_corrupted(name):
                 continue
             probe = Server(command=value("program"), env={name: value(Ref(name))})
-            if not reading(self.host, dialect, dialect.write(probe), probe)[1]:
+            _, misses = reading(self.host, dialect, dialect.write(probe), probe)
+            if not misses:
                 forwarded[name] = value(Ref(name))
             elif name in for_us and not self._is_tracked and not find_secrets(env[name]):
                 forwarded[name] = value(env[name])
@@ -210,16 +243,22 @@ def reading(host: Host, dialect: Dialect, raw: Raw, wanted: Server) -> tuple[Ser
     try:
         runs, _ = unwrap(host, dialect.read_on(host, raw))
     except BadEntry:
-        return None, ["transport" if not raw else "url" if wanted.remote else "command"]
+        if not raw:
+            return None, ["transport"]
+        return None, ["url" if wanted.remote else "command"]
     return runs, differences(wanted, runs)
 
 
 def missed_by(host: Host, dialect: Dialect, raw: Raw, server: Server, stored: Collection[str]) -> list[str]:
     """What a client misses when it reads an entry that was written for another."""
     runs, misses = reading(host, dialect, raw, server)
-    if runs and unwrap(host, dialect.read(raw))[1] is None:
+    if runs is None:
+        return misses
+    _, launched_for = unwrap(host, dialect.read(raw))
+    if launched_for is None:
         # A reader may take text for a reference that it does not in fact expand. Its writer knows.
-        misses += [field for field in reading(host, dialect, dialect.write(runs), runs)[1] if field != TOOL_FILTER]
+        _, unwritable = reading(host, dialect, dialect.write(runs), runs)
+        misses += [field for field in unwritable if field != TOOL_FILTER]
         misses += [f"{STORED_SECRET} {ref.variable}" for ref in server.references() if ref.variable in stored]
         if server.locked:
             misses.append(THE_LOCK)

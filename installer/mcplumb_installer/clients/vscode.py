@@ -39,13 +39,18 @@ def _read(match: re.Match[str]) -> str | Ref:
     if found.get("editor"):
         kind, _, name = found["editor"].partition(":")
         return Ref(name, "input") if kind == "input" else Ref(found["editor"], "editor")
-    return _CONSTANTS[found["constant"]] if found["constant"] else Ref(found["name"] or found["plain"])
+    if found["constant"]:
+        return _CONSTANTS[found["constant"]]
+    return Ref(found["name"] or found["plain"])
 
 
 def _write(ref: Ref) -> str | None:
     if ref.asked:
         return f"${{input:{ref.name}}}" if ref.kind == "input" else f"${{{ref.name}}}"
-    return next((f"${{{name}}}" for name, known in _CONSTANTS.items() if known == ref), None) or ENV_PREFIX.write(ref)
+    for name, known in _CONSTANTS.items():
+        if known == ref:
+            return f"${{{name}}}"
+    return ENV_PREFIX.write(ref)
 
 
 NOTATION = Notation(
@@ -62,7 +67,8 @@ class VSCodeDialect(Dialect):
     def take(self, raw: Raw) -> Server:
         env = raw["env"] if isinstance(raw.get("env"), dict) else {}
         if unset := [key for key in env if env[key] is None]:
-            raw["env"], raw["unsetEnv"] = {key: env[key] for key in env if key not in unset}, unset
+            raw["env"] = {key: env[key] for key in env if key not in unset}
+            raw["unsetEnv"] = unset  # A key of our own, which travels among the extras until `write` takes it back.
         server = super().take(raw)
         if "PATH" in server.env:
             return replace(server, env={**server.env, "PATH": value(*self._INHERITED_PATH, *server.env["PATH"])})
@@ -79,8 +85,10 @@ class VSCodeDialect(Dialect):
         return raw
 
     def spell(self, name: str, text: Value) -> str | None:
-        relative = name == "cwd" and (path := literal(text)) and not re.match(r"[/\\~]|\w:", path)
-        return super().spell(name, value(PROJECT, "/", *text) if relative else text)
+        folder = literal(text) if name == "cwd" else None
+        if folder and not re.match(r"[/\\~]|\w:", folder):  # It is relative.
+            text = value(PROJECT, "/", *text)
+        return super().spell(name, text)
 
 
 DIALECT = VSCodeDialect(
@@ -135,8 +143,9 @@ class VSCodeRules(Rulebook):
             if not isinstance(table, dict):
                 rules.append(unreadable(where(host, document, _NEVER_UNASKED)))
                 continue
-            for rule in [rule for rule, is_eligible in table.items() if is_eligible is False]:
-                rules += spelled_rules("ask", rule, _SPELLING, subject.name)
+            for rule, is_eligible in table.items():
+                if is_eligible is False:
+                    rules += spelled_rules("ask", rule, _SPELLING, subject.name)
         return rules
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
@@ -147,15 +156,14 @@ class VSCodeRules(Rulebook):
 
 
 class VSCode(Client):
+    """VS Code, which once kept servers in `settings.json`, and defines inputs apart from the entries."""
+
     def find_places(self, host: Host) -> list[Place]:
-        return [
-            variant
-            for place in super().find_places(host)
-            for variant in (
-                place._replace(path=place.path.with_name("settings.json"), keys=("mcp", "servers"), legacy=True),
-                place,
-            )
-        ]
+        places = []
+        for place in super().find_places(host):
+            in_settings = place.path.with_name("settings.json")
+            places += [place._replace(path=in_settings, keys=("mcp", "servers"), legacy=True), place]
+        return places
 
     def interpret(self, host: Host, entry: Entry) -> Server:
         def defined(ref: Ref) -> Ref:
@@ -208,8 +216,9 @@ _CURSOR_LISTS = (
 
 
 class Cursor(Client):
+    """Cursor takes a whole command line for the `command`, and its install links often write one."""
+
     def interpret(self, host: Host, entry: Entry) -> Server:
-        """Cursor takes a whole command line for the `command`, and its install links often write one."""
         return split_command(host, super().interpret(host, entry))
 
 

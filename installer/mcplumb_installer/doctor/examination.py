@@ -24,6 +24,8 @@ from mcplumb_installer.wording import in_words
 
 
 class Examination(NamedTuple):
+    """What `doctor` found, and how much it looked at."""
+
     findings: list[Finding]
     files: list[Path]
     servers: int
@@ -31,6 +33,7 @@ class Examination(NamedTuple):
 
     @property
     def faults(self) -> list[Finding]:
+        """The findings that are more than warnings."""
         return [finding for finding in self.findings if finding.severity == "fault"]
 
 
@@ -57,9 +60,8 @@ def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
     distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
     ignored = [finding.path for finding in findings if finding.kind == "ignored-file"]
     paths = list(dict.fromkeys([*(path for path, _ in places), *ignored]))
-    return Examination(
-        [*reversed(distinct.values())], paths, servers, log_path(host) if log_path(host).exists() else None
-    )
+    gateway_log = log_path(host) if log_path(host).exists() else None
+    return Examination([*reversed(distinct.values())], paths, servers, gateway_log)
 
 
 def _in_ignored_files(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
@@ -97,7 +99,8 @@ def _on_place(host: Host, client: Client, place: Place, entries: list[Entry]) ->
 
 def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
     if entry.server is None:
-        yield from shape.unusable(reader, entry, entry.problem) if entry.problem else ()
+        if entry.problem:
+            yield from shape.unusable(reader, entry, entry.problem)
         return
 
     reading = Reading(host, entry, reader, entry.server, entry.client.interpret(host, entry))

@@ -62,7 +62,8 @@ def _one_slip_apart(typed: str, meant: str) -> bool:
         return typed != meant
     typed, meant = typed[at:], meant[at:]
     swapped = typed[1::-1] + typed[2:]
-    return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])
+    added, dropped, replaced = typed[1:] == meant, typed == meant[1:], typed[1:] == meant[1:]
+    return added or dropped or replaced or swapped == meant
 
 
 def _without_scope_marks(name: str) -> str:

@@ -23,6 +23,7 @@ _inherited_once = per_host(inherited)
 
 
 def missing(reading: Reading) -> Iterator[Finding]:
+    """Every program, folder and file that an entry needs and that is not there."""
     try:
         yield from _stale_launcher(reading)
         yield from _missing_program(reading)

@@ -11,6 +11,8 @@ from mcplumb_installer.server import Server
 
 
 class Reading(NamedTuple):
+    """What every check of one entry is given."""
+
     host: Host
     entry: Entry
     client: Client  # For a project's canonical file this is the client whose format it is.
@@ -19,14 +21,17 @@ class Reading(NamedTuple):
 
     @property
     def is_canonical(self) -> bool:
+        """Whether the entry is in one of our own files."""
         return self.entry.client is CANONICAL
 
     @property
     def dialect(self) -> Dialect:
+        """The spelling that the client expects."""
         return self.client.dialect if self.is_canonical else self.entry.place.dialect
 
     @property
     def loader(self) -> Loader:
+        """How strictly the client reads, or the default where we do not know."""
         return self.client.loader or Loader()
 
     @property

@@ -46,7 +46,8 @@ def _drift(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
     for client in (client for client in clients or CLIENTS.values() if client.project):
         path = client.place(host, "project").path
         for step in map(planner.gated, client_steps(planner, planner.before, "project", client, agreed=True)):
-            if cause := step.problem or next(iter(step.left_behind), None):
+            if step.problems:
+                cause = step.problems[0]
                 yield Finding("out-of-step", cause.message.rstrip("."), cause.hint, "fault", path, client.id, step.name)
             elif step.action not in ("", "adopt"):
                 problem, fix = f"`mcp sync` would {step.action} it", "Run that, and commit the result."

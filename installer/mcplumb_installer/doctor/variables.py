@@ -81,6 +81,7 @@ def withheld_references(reading: Reading) -> Iterator[Finding]:
 
 
 def unset_variables(reading: Reading) -> Iterator[Finding]:
+    """Variables that an entry refers to, and that nothing sets."""
     _, entry, client, server, _ = reading
     written = json.dumps(entry.raw, default=str)
     required, optional = [], []
@@ -96,22 +97,28 @@ def unset_variables(reading: Reading) -> Iterator[Finding]:
         else:
             required.append(name)
 
-    for names in filter(None, (required, optional)):
-        problem = f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not set"
-        fix = f"Set {'it' if len(names) == 1 else 'them'} where {'mcplumb' if entry.owner else client.title} starts"
-        fix += (
-            f", or run `mcp secret set {reading.host.shell.quote(entry.owner.name)} {names[0]}`."
-            if entry.owner
-            else "."
-        )
-        yield Finding("unset-variable", problem, fix).warning_unless(names is required)
+    if required:
+        yield _not_set(reading, required)
+    if optional:
+        yield _not_set(reading, optional)._replace(severity="warning")
+
+
+def _not_set(reading: Reading, names: list[str]) -> Finding:
+    verb, pronoun = ("is", "it") if len(names) == 1 else ("are", "them")
+    if owner := reading.entry.owner:
+        command = f"mcp secret set {reading.host.shell.quote(owner.name)} {names[0]}"
+        fix = f"Set {pronoun} where mcplumb starts, or run `{command}`."
+    else:
+        fix = f"Set {pronoun} where {reading.client.title} starts."
+    return Finding("unset-variable", f"{', '.join(names)} {verb} not set", fix)
 
 
 def _unset(reading: Reading) -> list[str]:
     host, entry, _, server, _ = reading
-    owners = (entry.owner, store.saved_environment(entry.owner)) if entry.owner else ()
-    stored = {name: "stored" for owner in owners for name in store.items_of(host, owner)}
-    if not entry.owner:  # The client asks for its own inputs.
+    if entry.owner:
+        holders = entry.owner, store.saved_environment(entry.owner)
+        stored = {name: "stored" for holder in holders for name in store.items_of(host, holder)}
+    else:  # The client asks for its own inputs.
         stored = {ref.variable: "asked" for ref in server.references() if ref.asked}
     unset = Resolver(host, host.root, host.env, stored).unset(server)
     if not unset or entry.launcher:
@@ -121,6 +128,7 @@ def _unset(reading: Reading) -> list[str]:
 
 
 def undefined_inputs(reading: Reading) -> Iterator[Finding]:
+    """Inputs that an entry refers to, and that its file does not define."""
     for ref in reading.server.references():
         if ref.kind == "input" and not ref.question and not reading.entry.owner:
             fix = f'Add {{"id": "{ref.name}", "type": "promptString", "description": "..."}} to it.'

@@ -32,11 +32,14 @@ Keys = tuple[str | Item, ...]
 
 
 class Document(NamedTuple):
+    """A config file as it was read: its exact text, and the data in it."""
+
     path: Path
     text: str | None  # None if the file does not exist.
     data: dict[str, Any]
 
     def get(self, keys: Keys) -> Any:
+        """The value at a path, or None."""
         return dig(self.data, keys)
 
 
@@ -45,24 +48,28 @@ def dig(data: Any, keys: Keys) -> Any:
     for key in keys:
         if not data:
             return None  # Most look-ups are for settings that nobody has made.
-        if isinstance(key, Item):
-            data = data[index] if isinstance(data, list) and (index := key.index_in(data)) < len(data) else None
+        if isinstance(key, Item) and isinstance(data, list):
+            index = key.index_in(data)
+            data = data[index] if index < len(data) else None
+        elif isinstance(data, dict):
+            data = data.get(key)
         else:
-            data = data.get(key) if isinstance(data, dict) else None
+            return None
     return data
 
 
 def syntax_name(path: Path) -> str:
+    """The module in `syntax` for a file, by its suffix."""
     return {".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".lock": "lock"}.get(path.suffix.lower(), "jsonc")
 
 
 def syntax_of(path: Path) -> Syntax:
-    # Imported on demand: most commands meet only JSON, and the YAML library is slow to load.
+    """That module, imported only now: most commands meet only JSON, and the YAML library is slow to load."""
     return cast(Syntax, importlib.import_module(f"mcplumb_installer.files.syntax.{syntax_name(path)}"))
 
 
 def read_document(path: Path) -> Document:
-    """Some clients write in place, so a file that is empty or broken, and has only just changed, is read again."""
+    """Read a file. Some clients write in place, so one that has just become empty or broken is read again."""
     deadline = time.monotonic() + 5 * SETTLE_SECONDS
     while True:
         is_last_try = time.monotonic() > deadline
@@ -84,6 +91,7 @@ def _is_settled(path: Path) -> bool:
 
 
 def parse_document(path: Path, text: str | None) -> Document:
+    """The document that a file with this text would be. Raises `BadFile`, with the line."""
     try:
         return Document(path, text, _parser_of(path)(text) if text else {})
     except BadSyntax as fault:
@@ -96,6 +104,7 @@ def _parser_of(path: Path) -> Callable[[str], dict[str, Any]]:
 
 
 def read_text(path: Path) -> str | None:
+    """A file's text, or None if there is no such file."""
     try:
         if not path.exists():
             return None
@@ -108,6 +117,7 @@ def read_text(path: Path) -> str | None:
 
 
 def read_stdin() -> str:
+    """All of the standard input, under the same limits as a file."""
     return _read_stream(sys.stdin.buffer, "stdin").removeprefix("\ufeff")
 
 

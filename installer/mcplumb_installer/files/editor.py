@@ -22,23 +22,29 @@ class Editor:
         self.made: list[Edit] = []  # Without those that someone else had made already.
         # The text catches up with the data only at a flush, since many changes are quicker to make together.
         self._written = self.data
-        self._behind: dict[Keys, None] = {}
+        self._behind: dict[Keys, None] = {}  # The members in which the text is behind, in order.
 
     @property
     def text(self) -> str:
+        """The text as of the last `flush`."""
         return self._splicer.text
 
     @property
     def patches(self) -> list[Patch]:
+        """The splices that led to that text."""
         return self._splicer.patches
 
     def make(self, change: Edit) -> None:
-        found, source = dig(self.data, change.keys), change.moved_from and dig(self.data, change.moved_from)
-        if found == change.after and not source and not _is_null(self.data, change.keys):
-            return
-        if (change.before, change.after) in ((None, {}), ({}, None)) and found and isinstance(found, dict):
-            return  # It asks for a container, or takes that back, and another edit has put something in it.
-        if found not in (change.before, change.after) or (change.moved_from and source != change.after):
+        """Make an edit to the data. Raises `Conflict` if the member is neither as the edit found it nor as it wants."""
+        found = dig(self.data, change.keys)
+        at_source = dig(self.data, change.moved_from) if change.moved_from else None
+        if found == change.after and not at_source and not _is_null(self.data, change.keys):
+            return  # Someone else has made it already.
+        is_about_a_container = (change.before, change.after) in ((None, {}), ({}, None))
+        if is_about_a_container and isinstance(found, dict) and found:
+            return  # Another edit has put something in it.
+        source_has_changed = bool(change.moved_from) and at_source != change.after
+        if source_has_changed or found not in (change.before, change.after):
             name = ".".join(key if isinstance(key, str) else key.name for key in change.keys)
             raise Conflict(f"{name} in {self.path} has changed in the meantime.", "Look at it, then try again.")
 
@@ -53,6 +59,7 @@ class Editor:
             parent = parent[:-1]
 
     def flush(self) -> None:
+        """Bring the text up to date with the data."""
         by_parent: dict[Keys, list[Keys]] = {}
         for keys in self._behind:
             if not any(keys[:depth] in self._behind for depth in range(1, len(keys))):
@@ -66,6 +73,7 @@ class Editor:
         self._written, self._behind = self.data, {}
 
     def agrees_with(self, text: str) -> bool:
+        """Whether a text parses to the edited data."""
         try:
             return _same(self.syntax.parse(text), self.data)
         except BadSyntax:
@@ -75,6 +83,7 @@ class Editor:
         if keys in self._behind and dig(self.data, keys) is None:
             self.flush()  # What was removed comes back at the end, and not in its old place.
         self.data = _with(self.data, self._place(self.data, keys), new)
+        # Where parents are new too, the outermost of them is what has to be written.
         new_parents = (keys[:depth] for depth in range(1, len(keys)) if dig(self._written, keys[:depth]) is None)
         self._behind[next(new_parents, keys)] = None
 
@@ -91,7 +100,9 @@ class Editor:
             if dig(self._written, keys) is not None or _is_null(self._written, keys):
                 changed[slot] = new
             elif new is not None:
-                added[slot + len(added) if isinstance(slot, int) else slot] = new
+                if isinstance(slot, int):
+                    slot += len(added)  # Each new item of a list goes after the one before it.
+                added[slot] = new
         return Changes(self._place(self._written, parent), added, changed)
 
     def _place(self, data: Any, keys: Keys) -> Place:
@@ -99,8 +110,8 @@ class Editor:
         place: list[str | int] = []
         for depth, key in enumerate(keys):
             container = dig(data, keys[:depth])
-            if not isinstance(container, (list if isinstance(key, Item) else dict) | None):
-                kind = "a list" if isinstance(key, Item) else "an object"
+            expected, kind = (list, "a list") if isinstance(key, Item) else (dict, "an object")
+            if container is not None and not isinstance(container, expected):
                 raise Error(f"{'.'.join(map(str, place))} in {self.path} should be {kind}.", "Fix it and try again.")
             place.append(key.index_in(list(container or ())) if isinstance(key, Item) else key)
         return tuple(place)
@@ -116,7 +127,8 @@ def _with(data: Any, path: Place, new: Any) -> Any:
     key, rest = path[0], path[1:]
     if isinstance(key, int):
         items = list(data or [])
-        child = _with(items[key] if key < len(items) else None, rest, new) if rest else new
+        old = items[key] if key < len(items) else None
+        child = _with(old, rest, new) if rest else new
         items[key : key + 1] = [] if child is None else [child]
         return items
     members = dict(data or {})
@@ -131,5 +143,6 @@ def _same(found: Any, expected: Any) -> bool:
         return True
     # A TOML table that only its children implied goes with the last of them.
     if isinstance(expected, dict) and isinstance(found, dict | None):
-        return all(_same((found or {}).get(key), expected.get(key)) for key in {*(found or {}), *expected})
+        table = found or {}
+        return all(_same(table.get(key), expected.get(key)) for key in {*table, *expected})
     return repr(found) == repr(expected)  # NaN differs from itself.

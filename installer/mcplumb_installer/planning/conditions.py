@@ -29,8 +29,9 @@ def inherited(host: Host, client: Client, forwarded: Collection[str] = ()) -> di
     """The environment that a client gives a server, if its entry has it hand on the `forwarded` variables."""
     named = host.variables(dict.fromkeys(forwarded, ""))
     env = {key: text for key, text in host.env.items() if key in named or client.inherits(key, host.platform)}
-    # On Windows a desktop app has the user's PATH too.
-    return env if client.has_shell_variables or host.platform == "win32" else env | {"PATH": desktop_path(host)}
+    if not client.has_shell_variables and host.platform != "win32":  # There a desktop app has the user's PATH too.
+        env["PATH"] = desktop_path(host)
+    return env
 
 
 def out_of_reach(host: Host, client: Client, translation: Translation, stored: Collection[str]) -> dict[str, str]:
@@ -50,15 +51,21 @@ def depends_on(root: Path, server: Server) -> bool:
 
 
 def pinned_to(root: Path, server: Server) -> Server:
-    """A project's server, for a client that knows nothing of projects."""
+    """A project's server with its paths in full, for a client that knows nothing of projects."""
 
     def absolute(path: Value) -> Value:
-        anchored = path[:1] == (HOME,) or (path and isinstance(path[0], str) and PurePath(path[0]).is_absolute())
-        return path if anchored else value(f"{root}{os.sep}", *path) if path else value(str(root))
+        if not path:
+            return value(str(root))
+        start = path[0]
+        if start == HOME or (isinstance(start, str) and PurePath(start).is_absolute()):
+            return path
+        return value(f"{root}{os.sep}", *path)
 
     server = server.map_values(lambda text: value(*(str(root) if part == PROJECT else part for part in text)))
-    env_file = server.env_file and absolute(server.env_file)
-    return server if server.remote else replace(server, cwd=absolute(server.cwd), env_file=env_file)
+    if server.remote:
+        return server
+    env_file = absolute(server.env_file) if server.env_file else ()
+    return replace(server, cwd=absolute(server.cwd), env_file=env_file)
 
 
 @per_host

@@ -29,7 +29,9 @@ def with_references(server: Server, secrets: Secrets) -> Server:
     """The server with a reference wherever one of these secrets is written out."""
     # The longest first, since one secret may be part of another.
     for variable, secret in sorted(secrets, key=lambda pair: -len(pair[1])):
-        for spelling in dict.fromkeys([secret, quote(secret, safe="", errors="replace")]) if secret else ():
+        if not secret:
+            continue
+        for spelling in dict.fromkeys([secret, quote(secret, safe="", errors="replace")]):
             server = _replaced(server, spelling, Ref(variable))
     return server
 

@@ -35,8 +35,7 @@ def gated(step: Step, *, allow_wider: bool) -> Step:
 
 def held_back(plan: Plan) -> list[Wider]:
     """All that the gate has kept out of a plan."""
-    problems = (problem for step in plan.steps for problem in (step.problem, *step.left_behind))
-    return [problem for problem in problems if isinstance(problem, Wider)]
+    return [problem for step in plan.steps for problem in step.problems if isinstance(problem, Wider)]
 
 
 def letting_through(plan: Plan, allowed: Wider) -> Plan:

@@ -20,7 +20,7 @@ _USERS_RULEBOOK = replace(OWNER.rulebook, files=lambda host: OWNER.rulebook.file
 
 
 def inherited_by(host: Host, id: ServerId, client: Client, *, tracked: bool) -> Restrictions:
-    """Those for a copy in this client. With `tracked`, only the ones that follow from the commit."""
+    """The rules for a copy in this client. With `tracked`, only the ones that follow from the commit."""
     if client is OWNER:
         return Restrictions()
     ruling = _on_the_users(host, id) if id.scope == "user" else _on_the_projects(host, id, tracked)

@@ -25,7 +25,7 @@ from mcplumb_installer.wording import in_words, listed
 
 
 def other_readers(client: Client, place: Place) -> list[tuple[Client, Dialect]]:
-    """The other clients that load this file too, each with the way in which it reads it."""
+    """The other clients that load this client's place, each with the dialect in which it reads that."""
     return _readers_of((client.id, place.scope))
 
 
@@ -42,7 +42,7 @@ def readers(host: Host, client: Client, place: Place) -> list[str]:
 
 
 def on_entry(copy: Copy, translation: Translation, earlier: Server | None = None) -> Iterator[Note]:
-    """For an entry that is written, perhaps over a copy of `earlier`. What was said of that is not said again."""
+    """Notes on an entry that is written, perhaps over a copy of `earlier`. What was said of that is not repeated."""
     host, client, place, found = copy.host, copy.client, copy.place, copy.found
     if found is None:
         yield from _on_arrival(copy)
@@ -138,13 +138,16 @@ def on_other_readers(
     stored: Collection[str] = (),
     but: Collection[Client] = (),
 ) -> Iterator[Note]:
+    """What the other clients here that load this file will miss of an entry. Those in `but` go unmentioned."""
     for other, dialect in other_readers(client, place):
-        if other not in but and other.installed(host) and (misses := missed_by(host, dialect, raw, server, stored)):
+        if other in but or not other.installed(host):
+            continue
+        if misses := missed_by(host, dialect, raw, server, stored):
             text = f"{other.title} reads {place.path.name} too, and will miss {in_words(*misses)}."
             if client is CANONICAL:
                 text += f" {advice_for_reader(host, other, name, server, misses)}"
             yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
-        elif other not in but and other.installed(host) and windows.lacks_home(host, dialect, server):
+        elif windows.lacks_home(host, dialect, server):
             yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
 
 
@@ -179,6 +182,7 @@ def on_remaining_entries(host: Host, names: Collection[str], only: Collection[Cl
 
 
 def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:
+    """What the client may reject the whole file for."""
     for fault, line in refused_syntax(host, client, place).items():
         text = f"{client.title} may reject {place.path.name} for the {fault} on line {line}."
         yield Note(text, "loss", is_general=True)
@@ -189,11 +193,14 @@ def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:
     text = host.read(place.path).text
     if not text or not client.refuses or syntax_name(place.path) != "jsonc":
         return {}
-    found = leniencies(text) | ({"byte-order mark": 1} if text.startswith("\ufeff") else {})
+    found = leniencies(text)
+    if text.startswith("\ufeff"):
+        found["byte-order mark"] = 1
     return {fault: line for fault, line in found.items() if fault in client.refuses}
 
 
 def awaits_folder_trust(host: Host, client: Client, place: Place) -> bool:
+    """Whether the client ignores the servers of this place until the user has trusted this folder."""
     rule = client.folder_trust
     in_a_project = bool(host.project) or place.scope == "project"
     return bool(rule and in_a_project and place.scope in rule.scopes and not rule.granted(host))

@@ -108,7 +108,7 @@ class Trial(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The server's."""
+        """The server's name."""
         return self.owner.name
 
 
@@ -144,6 +144,11 @@ class Step:
         return [effect for effect in self.effects if isinstance(effect, kind)]
 
     @property
+    def problems(self) -> tuple[Error, ...]:
+        """Why it, or any of its copies, is left out."""
+        return (self.problem, *self.left_behind) if self.problem else self.left_behind
+
+    @property
     def edits(self) -> list[Edit]:
         """Every edit that it makes, to users' files and to ours."""
         return [write.edit for write in self.effects_of(Write)]
@@ -171,7 +176,7 @@ class Step:
     def absorbing(self, others: Sequence["Step"]) -> Self:
         """One step that does all of these too. Those that cannot be done are left behind, and named."""
         possible = [other for other in others if not other.problem]
-        problems = [problem for other in others for problem in (other.problem, *other.left_behind) if problem]
+        problems = [problem for other in others for problem in other.problems]
         joined = self.plus(
             (effect for other in possible for effect in other.effects),
             notes=(note for other in possible for note in other.notes),
@@ -198,7 +203,7 @@ class Plan:
     @property
     def complete(self) -> bool:
         """Whether it does all that was asked."""
-        return not any(step.problem or step.left_behind for step in self.steps)
+        return not any(step.problems for step in self.steps)
 
     def effects_of(self, kind: type[E]) -> list[E]:
         """The ready steps' effects of one kind, in order."""

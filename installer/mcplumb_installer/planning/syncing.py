@@ -85,7 +85,7 @@ def sync_steps(
 
 def drift(plan: Plan) -> list[Step]:
     """The steps that show a client to be out of step."""
-    return [step for step in plan.steps if step.action not in ("", "adopt") or step.problem or step.left_behind]
+    return [step for step in plan.steps if step.action not in ("", "adopt") or step.problems]
 
 
 def stale_copies(host: Host) -> list[Step]:

@@ -53,7 +53,8 @@ def record_edits(host: Host, id: ServerId, client: Client, record: Record | None
     """The edits that store a record, or with None forget it."""
     stored = None
     if record:
-        optional = {"name": record.name != id.name and record.name, "in": record.container, "commit": record.commit}
+        other_name = record.name if record.name != id.name else ""
+        optional = {"name": other_name, "in": record.container, "commit": record.commit}
         stored = {"parts": dict(record.digests)} | {key: text for key, text in optional.items() if text}
     return edit(host.read(_path(host)), (*_keys(host, id.scope, client), id.name), stored, tidy=True)
 
@@ -120,8 +121,9 @@ def _listing_keys(host: Host, id: ServerId) -> Keys:
 def _keys(host: Host, scope: Scope, client: Client) -> Keys:
     if scope == "project":
         return "copies", str(host.root), client.id
-    # A client without a user's file gets a copy in each project.
-    return "copies", "user" if has_scope(host, client, "user") else f"user in {host.root}", client.id
+    if has_scope(host, client, "user"):
+        return "copies", "user", client.id
+    return "copies", f"user in {host.root}", client.id  # A client without a user's file gets a copy in each project.
 
 
 def _set_aside_mark(id: ServerId) -> bool | str:

@@ -9,6 +9,8 @@ from mcplumb_installer.files.syntax.lines import line_number
 # Far beyond any real config, and far within Python's stack for whatever walks the data.
 MAX_DEPTH = 100
 
+NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}  # What each bracket does to the depth.
+
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 NOT_A_MAPPING = "the top level is not a mapping of names to values"
 BACKSLASH = "unescaped backslash in a string; in a Windows path, write each one twice"
@@ -18,6 +20,7 @@ LONG_NUMBER = "a number has too many digits"
 
 
 def bad_syntax(text: str, at: int, cause: str) -> BadSyntax:
+    """The error for a fault at a position."""
     return BadSyntax(cause, line_number(text, at))
 
 
@@ -35,8 +38,10 @@ def stray_character(text: str, at: int) -> str | None:
 
 
 def is_too_deep(data: Any) -> bool:
+    """Whether parsed data has more than `MAX_DEPTH` levels of collections."""
     level = [data]
     for _ in range(MAX_DEPTH):
+        # One comprehension, and `type` for `isinstance`, since this visits every value of a large file.
         level = [
             child
             for parent in level
@@ -48,8 +53,9 @@ def is_too_deep(data: Any) -> bool:
 
 def too_deep(text: str, tokens: str) -> BadSyntax:
     """The error for the deepest bracket. `tokens` matches brackets, and the strings and comments that hide them."""
-    depth, deepest = 0, (0, 0)
+    depth = deepest = position = 0
     for token in re.finditer(tokens, text):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        deepest = max(deepest, (depth, token.start()))
-    return bad_syntax(text, deepest[1], TOO_DEEP)
+        depth += NESTING.get(token[0], 0)
+        if depth >= deepest:
+            deepest, position = depth, token.start()
+    return bad_syntax(text, position, TOO_DEEP)

@@ -28,6 +28,7 @@ _MISPLACED = {"'": "single quotes; use double ones", ",": "a comma too many", "#
 
 
 def parse(text: str) -> dict[str, Any]:
+    """The data in a text, `{}` if it has none. Raises `BadSyntax`."""
     text = text.removeprefix(BOM)
     start = skip(GAP, text, 0)
     if start == len(text):
@@ -59,14 +60,17 @@ def _decode(text: str) -> Any:
 
 
 def as_strict(text: str) -> str:
+    """The text with spaces in place of its comments and trailing commas."""
     return blank(TRAILING_COMMAS, blank(COMMENTS, text))
 
 
 def blank(pattern: str, text: str) -> str:
+    """The text with spaces in place of each match of the pattern's group."""
     return re.sub(pattern, lambda match: " " * len(match[1]) if match[1] else match[0], text)
 
 
 def search(pattern: str, text: str) -> int | None:
+    """Where the pattern's group first matches, if it does."""
     return next((match.start() for match in re.finditer(pattern, text) if match[1]), None)
 
 

@@ -135,7 +135,7 @@ def _item(text: str, keys: Keys, start: int, value: int) -> Item:
     for token in _TOKEN.finditer(text, value):
         if depth == 0 and token[0][0] in ",]}#\r\n":
             break
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        depth += faults.NESTING.get(token[0], 0)
         end = token.end()
     after = skip(_GAP, text, end)
     return Item(keys, start, value, end, after if text.startswith(",", after) else None)

@@ -169,7 +169,8 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
     detail, hint = report.detail, with_name(report.hint, host.shell.quote(trial.name))
     if trial.client and report.status == "failed":
         log = "\n".join(report.stderr)
-        needed = [name for name in host.env if name not in trial.inherited and len(name) > 3 and name in log]
+        withheld = [name for name in host.env if name not in trial.inherited]
+        needed = [name for name in withheld if len(name) > 3 and name in log]  # A shorter name is there by chance.
         detail += f" (started as {trial.client} would, without the variables that it withholds)"
         if needed:
             hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".'

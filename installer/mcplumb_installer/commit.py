@@ -221,7 +221,8 @@ def _forget(host: Host, history: History, record: Record) -> None:
 
 
 def _remove_drafts(host: Host, record: Record) -> None:
-    for target in (Path(os.path.realpath(file.path)) for file in record.files):
+    for file in record.files:
+        target = Path(os.path.realpath(file.path))
         remove_drafts(target.parent, target.name)
 
 

@@ -2,10 +2,17 @@ import time
 
 import pytest
 
-from mcplumb_installer.secrets.detection import find_secrets, judge
+from mcplumb_installer.secrets.detection import find_secrets
 from tests.secrets.labelled import score
 
 RANDOM = "q7Zx2LmP9aKd4Rt8VbN3cYw6Hs1Ef5Ju"
+
+
+def judge(text, label):
+    found = find_secrets(text, label)
+    if not found:
+        return "plain"
+    return "secret" if any(each.sure for each in found) else "unsure"
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,9 @@ def _in_ignored_files(host: Host, clients: Sequence[Client]) -> Iterator[Finding
 
 def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
     ids = {client.title: client.id for client in clients or CLIENTS.values()}
-    for step in (step for step in stale_copies(host) if step.target in ids):
+    for step in stale_copies(host):
+        if step.target not in ids:
+            continue
         problem = "the canonical entry has changed" if step.action == "update" else "this copy is no longer wanted"
         path = next(iter(step.readers))
         yield Finding("out-of-step", problem, "Run `mcp sync`.", "fault", path, ids[step.target], step.name)

@@ -43,7 +43,9 @@ def examine_repository(host: Host, clients: Sequence[Client] = ()) -> Examinatio
 def _drift(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
     """The copies in shared files that are missing, behind or edited."""
     planner = Planner(host)
-    for client in (client for client in clients or CLIENTS.values() if client.project):
+    for client in clients or CLIENTS.values():
+        if not client.project:
+            continue
         path = client.place(host, "project").path
         for step in map(planner.gated, client_steps(planner, planner.before, "project", client, agreed=True)):
             if step.problems:

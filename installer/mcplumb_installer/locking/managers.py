@@ -94,6 +94,7 @@ def written_since(mark: Path, root: Path) -> Iterator[Path]:
     installed_at = mark.stat().st_mtime_ns
     for parent, children, names in os.walk(root):
         children[:] = [child for child in children if child not in ("__pycache__", ".cache")]
-        for path in (Path(parent, name) for name in names):
+        for name in names:
+            path = Path(parent, name)
             if path.lstat().st_mtime_ns > installed_at:
                 yield path

@@ -97,10 +97,11 @@ def _only_if_it_narrows(step: Step, comparison: Comparison) -> Step:
 
 
 def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
-    """For a client that is to have an entry of its own."""
+    """The step for a client that is to have an entry of its own."""
     copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
     overwrites = planner.force or copy.client in request.overwrite
-    if found is None and (decision.kind == "push" or overwrites or copy.client in request.named):
+    is_asked_for = decision.kind == "push" or overwrites or copy.client in request.named
+    if found is None and is_asked_for:
         return _write(planner, request, comparison, keeping=())
     if decision.kind in ("pull", "merge", "conflict") and overwrites:
         return _write(planner, request, comparison, keeping=(), afresh=True)
@@ -111,7 +112,7 @@ def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> St
     has_moved = found.place != copy.place or found.name != copy.name
     if decision.ours or has_moved or needs_rewriting(comparison):
         step = _write(planner, request, comparison, keeping=decision.theirs)
-    elif planner.force and found.raw != copy.client.named(copy.name, copy.translation.raw) and not copy.keeps:
+    elif planner.force and not copy.keeps and _is_spelled_otherwise(copy, found.raw):
         step = _write(planner, request, comparison, keeping=(), afresh=True)
     elif planner.force and (saving := save_variables(planner, copy, copy.translation)).effects:
         step = replace(saving, action="update")
@@ -120,6 +121,11 @@ def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> St
     if decision.theirs:
         step = replace(step, left_behind=(_edited(planner, request.id, comparison),))
     return step
+
+
+def _is_spelled_otherwise(copy: Copy, raw: object) -> bool:
+    """Whether an entry is not letter for letter the one that we would write."""
+    return raw != copy.client.named(copy.name, copy.translation.raw)
 
 
 def _write(
@@ -151,7 +157,7 @@ def _write(
 
 
 def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
-    """For a client that gets the server by another route, or not at all."""
+    """The step for a client that gets the server by another route, or not at all."""
     copy, found = comparison.copy, comparison.current.found
     step = _stand_in(planner, copy) if copy.route == "override" else Step(request.id.name, target=copy.client.title)
     if found is None or _stays(planner, request, comparison):
@@ -185,7 +191,7 @@ def _stays(planner: Planner, request: Request, comparison: Comparison) -> bool:
 
 
 def _stand_in(planner: Planner, copy: Copy) -> Step:
-    """It starts whatever the project's file says at the time, so it seldom needs writing again."""
+    """The step that writes a stand-in, unless it is there. It holds only a name, so it seldom changes."""
     assert copy.server
     host, client, found = planner.host, copy.client, copy.found
     step = Step(copy.name, target=client.title)

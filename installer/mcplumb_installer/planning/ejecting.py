@@ -66,7 +66,7 @@ def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
 
 def held_by_secrets(plan: Plan) -> list[str]:
     """The servers that a plan leaves out for want of a `Way`."""
-    held = (step for step in plan.steps for each in (step.problem, *step.left_behind) if isinstance(each, _NeedsSecret))
+    held = [step for step in plan.steps if any(isinstance(problem, _NeedsSecret) for problem in step.problems)]
     return list(dict.fromkeys(step.name for step in held))
 
 
@@ -81,7 +81,7 @@ class _Ejection:
         self._seen: set[object] = set()
 
     def steps_in(self, planner: Planner) -> Iterator[Step]:
-        """For the entries that apply in the planner's folder."""
+        """A step for each gateway and launcher entry that applies in the planner's folder."""
         for client in CLIENTS.values():
             try:
                 entries = _entries_of(planner.host, client)
@@ -135,28 +135,32 @@ class _Ejection:
             if copy.problem:
                 raise Error(f"{copy.name} cannot have an entry of its own: {copy.problem.message}", copy.problem.hint)
 
-        # Some of the copies would start the launcher. Each such is then treated as any other launcher entry.
-        later = planner.at(after_edits(planner.host, [edit for copy in copies for edit in copy.edits]))
-        lifted = {trial.owner: trial.secrets for copy in copies for trial in copy.trials}
-        natives = []
-        for entry in _entries_of(later.host, client):
-            if entry.launcher and entry.owner and _id_of(later.host, entry.owner) in _ids(later, scopes):
-                self._seen.add((entry.place.path, entry.keys))
-                plan_it = partial(self._native_step, later, entry, lifted.get(entry.owner, {}))
-                natives.append(planner.gated(attempt(entry.name, self._target(entry), plan_it)))
+        natives = list(self._made_native(planner, client, scopes, copies))
 
         replaced = {step.name for step in natives if not step.problem}
         copies = [replace(copy, notes=(), trials=()) if copy.name in replaced else copy for copy in copies]
         step = Step(gateway.name, "remove", self._target(gateway))
         step = step.absorbing([*copies, *map(_naming_its_server, natives)])
-        if names := ", ".join(copy.name for copy in copies[1:] if copy.action):
+        _, *servers = copies  # The first step removes the gateway.
+        if names := ", ".join(server.name for server in servers if server.action):
             step = step.plus(notes=[Note(f"{client.title} then starts {names} itself.")])
         if scopes == ["user"]:
             advice = f"`mcp sync --to {client.id}` in a project gives it that project's servers"
             step = step.plus(notes=[Note(f"The gateway also served whichever project it started in. {advice}.")])
         return step
 
+    def _made_native(self, planner: Planner, client: Client, scopes: list[Scope], copies: list[Step]) -> Iterator[Step]:
+        """A further step for each of the copies in a gateway's place that would start the launcher."""
+        later = planner.at(after_edits(planner.host, [edit for copy in copies for edit in copy.edits]))
+        lifted = {trial.owner: trial.secrets for copy in copies for trial in copy.trials}
+        for entry in _entries_of(later.host, client):
+            if entry.launcher and entry.owner and _id_of(later.host, entry.owner) in _ids(later, scopes):
+                self._seen.add((entry.place.path, entry.keys))
+                plan_it = partial(self._native_step, later, entry, lifted.get(entry.owner, {}))
+                yield planner.gated(attempt(entry.name, self._target(entry), plan_it))
+
     def _native_step(self, planner: Planner, entry: Entry, lifted: Mapping[str, str] = {}) -> Step:
+        """The step that makes one launcher entry native. `lifted` are secrets that this plan has yet to store."""
         host, owner = planner.host, entry.owner
         assert owner
         if entry.server is None:  # A stand-in for a server that is gone.
@@ -231,9 +235,17 @@ class _Ejection:
         assert entry.owner
         writes_secrets = bool(secrets) and self._writes_out_in(entry)
         copy = Copy(
-            host, entry.owner, client, place, entry.name, entry, replace(server, launcher=None, locked=False), {}
+            host,
+            entry.owner,
+            client,
+            place,
+            entry.name,
+            found=entry,
+            server=replace(server, launcher=None, locked=False),
+            secrets=secrets if writes_secrets else {},
+            native_only=True,
+            inline=writes_secrets,
         )
-        copy = replace(copy, native_only=True, inline=writes_secrets, secrets=secrets if writes_secrets else {})
         try:
             translation = copy.translation
         except Error as error:
@@ -251,7 +263,7 @@ class _Ejection:
 
 
 def _entries_of(host: Host, client: Client) -> list[Entry]:
-    """Those in the user's other profiles too, into which they may have been copied."""
+    """A client's own entries, with those in the user's other profiles, into which they may have been copied."""
     entries = [entry for entry in client.entries(host) if entry.client is not CANONICAL]
     return entries + profile_entries(host, client)
 
@@ -304,7 +316,7 @@ def _dropped_stand_in(planner: Planner, entry: Entry, variables: Mapping[str, st
 
 
 def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool) -> Step:
-    """So that a later `sync` does not bring the launcher back."""
+    """The step, with the choices that keep a later `sync` from bringing the launcher back."""
     assert entry.owner
     id = _id_of(planner.host, entry.owner)
     if id is None or not reaches(planner, planner.before, id, entry.client):
@@ -313,8 +325,8 @@ def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool) -> 
         step = step.plus(records(written.record_edits(planner.host, id, entry.client, None)))
     # A native entry in a stand-in's place is the user's own from now on, or `sync` would clear it away as needless.
     is_handed_over = entry.stands_in and entry.client.find(after_edits(planner.host, step.edits), "local", entry.name)
-    said = {"wanted": not is_handed_over, "native_only": True, "inline": inline}
-    desired = operations.choose(planner.before, id, entry.client, **said)
+    stays_managed = not is_handed_over
+    desired = operations.choose(planner.before, id, entry.client, wanted=stays_managed, native_only=True, inline=inline)
     return step.plus(choice_writes(planner, desired, id, entry.client))
 
 

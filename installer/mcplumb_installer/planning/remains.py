@@ -38,9 +38,9 @@ def find_remains(host: Host) -> Remains:
             if entry.launcher or is_gateway(server):
                 _add(remains.needing_mcplumb.setdefault(entry.name, []), title)
             else:
-                at_hand = (each for each in exports if each.owner.realm in ("user", str(project.root)))
-                for export in (each for each in at_hand if each.name in server.variables()):
-                    _add(remains.variables, export)
+                for export in exports:
+                    if export.owner.realm in ("user", str(project.root)) and export.name in server.variables():
+                        _add(remains.variables, export)
             for folder in _folders_under(project, server):
                 _add(remains.folders.setdefault(folder, []), entry.name)
     return remains

@@ -75,7 +75,8 @@ def _of_copies(host: Host, scope: Scope) -> Iterator[Edit]:
     ]
     for path, keys in ledgers:
         ledger = CANONICAL.container_at(host, path, keys)
-        for client in (CLIENTS[id] for id in ledger if id in CLIENTS):
+        clients = [CLIENTS[id] for id in ledger if id in CLIENTS]
+        for client in clients:
             # A file that came with a clone has no say over files outside the project.
             if client.project or path != host.root / PROJECT_FILE:
                 yield from _of_client(host, scope, client, CANONICAL.container_at(host, path, (*keys, client.id)))

@@ -42,7 +42,8 @@ def put_entry(planner: Planner, copy: Copy, translation: Translation, *, afresh:
     remarks += access.on_writing(copy, translation.runs, edits, overwrites=afresh)
     if not translation.launcher_for:
         remarks += on_garbling(host, client, copy.owner.name, translation.runs)
-    own = copy.translation
+
+    own = copy.translation  # Without what was edited in the client's file.
     if copy.is_tracked:
         owner = copy.owner if own.launcher_for else None
         effects.append(Approval(trust.fingerprint(host, copy.name, own.runs, owner)))

@@ -45,16 +45,11 @@ class Found(NamedTuple):
     sure: bool = True
 
 
-def judge(text: str, label: str = "") -> Verdict:
-    """Whether a setting holds a secret anywhere. `label` is the variable, header or flag that it stands under."""
-    found = find_secrets(text, label)
-    if not found:
-        return "plain"
-    return "secret" if any(each.sure for each in found) else "unsure"
-
-
 def find_secrets(text: str, label: str = "") -> list[Found]:
-    """The secrets in a setting's value, in order, with those that are unsure."""
+    """The secrets in a setting's value, in order, with those that are unsure.
+
+    `label` is the variable, header or flag that the value stands under.
+    """
     return list(_find_secrets(text, label))
 
 

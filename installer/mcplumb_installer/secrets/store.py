@@ -95,7 +95,8 @@ def secrets_of(host: Host, owner: Owner) -> dict[str, str]:
 def listing(host: Host) -> Iterator[tuple[Owner, str, str]]:
     """Each secret's owner, its variable and where it is kept."""
     for realm, servers in host.read(index_path(host)).data.items():
-        for owner in (Owner(realm, name) for name in servers):
+        for name in servers:
+            owner = Owner(realm, name)
             for variable, item in assigned(host, owner).items():
                 yield owner, variable, where_kept(host, item)
 

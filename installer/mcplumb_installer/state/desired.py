@@ -51,7 +51,8 @@ class Desired:
     def read(cls, host: Host, scopes: Collection[Scope] = ("user", "project")) -> Self:
         """What the files say now of the servers of these scopes."""
         intents = {}
-        for entry in (entry for scope in scopes for entry in CANONICAL.entries(host, scope)):
+        entries = [entry for scope in scopes for entry in CANONICAL.entries(host, scope)]
+        for entry in entries:
             is_off_here = entry.scope == "user" and bool(host.read(entry.place.path).get(off_here(host, entry.name)))
             chosen = choices.read(host, entry.scope, entry.name)
             locks = host.read(lock_path(host, host.owner(entry.scope, entry.name)))

@@ -1,7 +1,6 @@
 """From what the user typed to a listing that is ready to configure."""
 
 import re
-from collections.abc import Callable
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
@@ -18,7 +17,7 @@ MAX_ID = 4096  # Characters.
 
 
 def claims(text: str) -> bool:
-    """Whether its form shows that it is for `find`: an id with a prefix, a bundle, a repository or a listing's page.
+    """Whether a text is plainly for `find`: an id with a prefix, a bundle, a repository or a listing's page.
 
     `find` takes a bare name too, but so might others.
     """
@@ -46,13 +45,6 @@ def fetch(listing: Listing, *, key: Key = no_key, on_progress: Count, host: Host
     provider = PROVIDERS[listing.id.partition(":")[0]]
     content = provider.download(listing.bundle, context, on_progress)
     return with_manifest(listing, save(listing.bundle, content, context.host), context.host)
-
-
-def unpack(listing: Listing) -> Callable[[], None]:
-    """Put a fetched listing's files where its entry expects them. Returns what takes them away again."""
-    if listing.prepare is None:
-        return lambda: None
-    return listing.prepare()
 
 
 def _find(id: str, context: Context) -> Listing:
@@ -86,14 +78,17 @@ def _find_by_id(id: str, context: Context) -> Listing:
 
 
 def _find_by_name(name: str, context: Context) -> Listing:
-    """A package registry is never asked, since that is how a mistyped name comes to run a look-alike."""
+    """The listing for a name without a prefix.
+
+    A package registry is never asked, since that is how a mistyped name comes to run a look-alike.
+    """
     if name.lower() in tables():
         return BUILTIN.find(name, context)
     package = name.removesuffix("@latest")
     if id := matching.built_in_with_package(package):
         return _find_by_id(id, context)
 
-    if re.match(r"[\w-]+\.[\w.-]+/", name):
+    if re.match(r"[\w-]+\.[\w.-]+/", name):  # A reversed domain, as in `io.github.acme/notes`.
         try:
             return OFFICIAL.find(name, context)
         except Error as error:
@@ -101,19 +96,19 @@ def _find_by_name(name: str, context: Context) -> Listing:
             error.hint += f" If it is on Smithery, write smithery:{name}."
             raise
 
-    outright = _outright(package)
-    if outright and re.search(r".(@|==)", package):
-        raise UsageError(f"{name} is one version of a package, not a listing.", outright)
+    package_hint = _package_hint(package)
+    if package_hint and re.search(r".(@|==)", package):
+        raise UsageError(f"{name} is one version of a package, not a listing.", package_hint)
     try:
         return SMITHERY.find(package, context)
     except Error as error:
         if isinstance(error, Unknown) and (id := matching.id_for_package(package, context)):
             return _find_by_id(id, context)
-        error.hint = f"{suggestion(name)}{error.hint} {outright}".strip()
+        error.hint = f"{suggestion(name)}{error.hint} {package_hint}".strip()
         raise
 
 
-def _outright(package: str) -> str:
+def _package_hint(package: str) -> str:
     """How to ask for a package by this name, if it could be one."""
     if re.fullmatch(r"@[\w.-]+/[\w.-]+(@[\w.+-]+)?", package):
         return f"If you mean the package, write npm:{package}."

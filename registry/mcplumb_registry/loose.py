@@ -7,29 +7,40 @@ Json = dict[str, Any]
 
 
 def parse(data: bytes) -> Json | None:
+    """The JSON object in `data`, or None if it holds anything else."""
     try:
-        # The round trip replaces half an emoji, left by a cut-off description, which could never be printed or saved.
-        found = json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
+        as_sent = json.dumps(json.loads(data), ensure_ascii=False)
+        # This replaces half an emoji, left by a cut-off description, which could never be printed or saved.
+        found = json.loads(as_sent.encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None
 
 
 def text(parent: Json, key: str) -> str:
-    return found if isinstance(found := parent.get(key), str) else ""
+    """A field that should be a string."""
+    found = parent.get(key)
+    return found if isinstance(found, str) else ""
 
 
 def count(parent: Json, key: str) -> int:
-    return found if type(found := parent.get(key)) is int else 0
+    """A field that should be a whole number."""
+    found = parent.get(key)
+    return found if type(found) is int else 0
 
 
 def table(parent: Json, key: str) -> Json:
-    return found if isinstance(found := parent.get(key), dict) else {}
+    """A field that should be an object."""
+    found = parent.get(key)
+    return found if isinstance(found, dict) else {}
 
 
 def items(parent: Json, key: str) -> list[Any]:
-    return found if isinstance(found := parent.get(key), list) else []
+    """A field that should be a list."""
+    found = parent.get(key)
+    return found if isinstance(found, list) else []
 
 
 def tables(parent: Json, key: str) -> list[Json]:
+    """A field that should be a list of objects."""
     return [item for item in items(parent, key) if isinstance(item, dict)]

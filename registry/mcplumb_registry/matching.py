@@ -21,6 +21,7 @@ _MOST_NAMED = 8  # Ids in one hint.
 
 
 def id_for_repository(repository: Repository, context: Context) -> str:
+    """The id of the one listing that can be trusted to come from a repository. Raises if there is no such one."""
     built_in = [hit for hit in builtin.hits() if repository.holds(repository_at(hit.repository))]
     if built_in:
         return _only(built_in, str(repository))
@@ -41,12 +42,12 @@ def id_for_repository(repository: Repository, context: Context) -> str:
 
 
 def built_in_with_package(package: str) -> str | None:
-    """The id of the built-in listing that runs it."""
+    """The id of the built-in listing that runs a package, if one does."""
     return next((hit.id for hit in builtin.hits() if _has_package(hit, package)), None)
 
 
 def id_for_package(package: str, context: Context) -> str | None:
-    """None if no registry that answers has a listing with it."""
+    """The id of the listing that runs a package. None if no registry that answers has one."""
     found, _ = _candidates(package, lambda registry: registry.with_package(package, context), context)
     having = [hit for hit in found if _has_package(hit, package)]
     return _only(having, package) if having else None
@@ -58,17 +59,7 @@ def _has_package(hit: Hit, package: str) -> bool:
 
 def _candidates(text: str, ask: Callable[[Registry], list[Hit]], context: Context) -> tuple[list[Hit], list[Error]]:
     """The local index's listings that mention a text and those that the registries give, with any failures."""
-    hits: dict[str, Hit] = {}
-    with suppress(store.Damaged), store.opened(context.host) as catalog:
-        if catalog:
-            # An id from an index of another registry could be a stranger's in this one.
-            current = [
-                prefix
-                for prefix, copy in catalog.copies.items()
-                if copy.address == REGISTRIES[prefix].location.recorded(context.host)
-            ]
-            hits = {hit.id: hit for hit in catalog.index.mentioning(text) if hit.registry in current}
-
+    hits = {hit.id: hit for hit in _indexed(text, context)}
     failures = []
     for answer in background.start(ask, REGISTRIES.values()):
         try:
@@ -78,11 +69,25 @@ def _candidates(text: str, ask: Callable[[Registry], list[Hit]], context: Contex
     return list(hits.values()), failures
 
 
+def _indexed(text: str, context: Context) -> list[Hit]:
+    with suppress(store.Damaged), store.opened(context.host) as catalog:
+        if catalog:
+            # An id from an index of another registry could be a stranger's in this one.
+            current = [
+                prefix
+                for prefix, copy in catalog.copies.items()
+                if copy.address == REGISTRIES[prefix].location.recorded(context.host)
+            ]
+            return [hit for hit in catalog.index.mentioning(text) if hit.registry in current]
+    return []
+
+
 def _without_mirrors(hits: list[Hit]) -> list[Hit]:
     return [hits[position] for position in sorted(set(origins.leaders(hits)))]
 
 
 def _only(hits: list[Hit], what: str) -> str:
+    """The id of the one hit, not counting deprecated ones unless all are. Raises if there are several."""
     current = [hit for hit in hits if not hit.deprecated] or hits
     if len(current) > 1:
         raise Error(f"{len(current)} listings have {what}.", f"Install one by its id: {_ids(current)}.")

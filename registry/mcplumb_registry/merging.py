@@ -19,39 +19,36 @@ class Overruled(NamedTuple):
     listed: Value | None
 
 
-class _Version(NamedTuple):
+class _Edits(NamedTuple):
     """A list of arguments, told as what became of each one that was first listed."""
 
     inserted: list[list[Value]]  # Before each, and after the last.
-    became: list[Value | None]
+    became: list[Value | None]  # None where it is gone.
 
 
-def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Overruled]]:
-    """`base` is what the listing said when the entry was made, and `listed` what it says now."""
-    overruled: list[Overruled] = []
+class _Chooser:
+    """Decides one part at a time, and remembers where the user's edit won."""
 
-    def choose(part: str, was: str | None, own: Value | None, new: Value | None) -> Value | None:
+    def __init__(self) -> None:
+        self.overruled: list[Overruled] = []
+
+    def choose(self, part: str, was: str | None, own: Value | None, new: Value | None) -> Value | None:
+        """`was` is the mark of what the listing said, `own` what the entry has, and `new` what the listing says."""
         if _mark(own) == was:
             return new
         if _mark(new) != was and new != own:
-            overruled.append(Overruled(part, new))
+            self.overruled.append(Overruled(part, new))
         return own
 
-    own_args, new_args = _aligned(base.args, entry.args), _aligned(base.args, listed.args)
-    args: list[Value] = []
-    for index, (own, new) in enumerate(zip(own_args.inserted, new_args.inserted, strict=True)):
-        args += _both(own, new)
-        if index < len(base.args):
-            word = choose("an argument", base.args[index], own_args.became[index], new_args.became[index])
-            args += [] if word is None else [word]
 
-    own_fields, new_fields = fields_of(entry), fields_of(listed)
-    fields = {
-        name: text
-        for name in own_fields | new_fields
-        if (text := choose(name, base.fields.get(mark(value(name))), own_fields.get(name), new_fields.get(name)))
-        is not None
-    }
+def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Overruled]]:
+    """The entry with its listing's changes, and the changes that gave way to the user's.
+
+    `base` is what the listing said when the entry was made, and `listed` what it says now.
+    """
+    chooser = _Chooser()
+    args = _merged_args(base, entry, listed, chooser)
+    fields = _merged_fields(base, entry, listed, chooser)
     merged = replace(
         entry,
         transport=cast(Transport, literal(fields["type"])),
@@ -63,7 +60,31 @@ def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Over
         headers=_under("headers.", fields),
         receipt=listed.receipt,
     )
-    return merged, overruled
+    return merged, chooser.overruled
+
+
+def _merged_args(base: Marks, entry: Server, listed: Server, chooser: _Chooser) -> list[Value]:
+    own = _aligned(base.args, entry.args)
+    new = _aligned(base.args, listed.args)
+    args: list[Value] = []
+    for index, was in enumerate(base.args):
+        args += _both(own.inserted[index], new.inserted[index])
+        word = chooser.choose("an argument", was, own.became[index], new.became[index])
+        if word is not None:
+            args.append(word)
+    return args + _both(own.inserted[-1], new.inserted[-1])
+
+
+def _merged_fields(base: Marks, entry: Server, listed: Server, chooser: _Chooser) -> dict[str, Value]:
+    own = fields_of(entry)
+    new = fields_of(listed)
+    fields = {}
+    for name in own | new:
+        was = base.fields.get(mark(value(name)))
+        text = chooser.choose(name, was, own.get(name), new.get(name))
+        if text is not None:
+            fields[name] = text
+    return fields
 
 
 def inferred_marks(entry: Server, listed: Server, version: str) -> Marks:
@@ -73,34 +94,46 @@ def inferred_marks(entry: Server, listed: Server, version: str) -> Marks:
     edit of the user's, and so stays.
     """
 
-    def is_listings(text: Value) -> bool:
+    def names_a_release(text: Value) -> bool:
         spelled = canonical_text(text)
-        return bool(version and version in spelled) or bool(re.search("[0-9a-f]{32}", spelled))
+        if version and version in spelled:
+            return True
+        return bool(re.search("[0-9a-f]{32}", spelled))  # A bundle's folder.
 
     stems = {stem(mark(word)) for word in listed.args}
-    args = [word for word in entry.args if word in listed.args or (stem(mark(word)) in stems and is_listings(word))]
+    args = []
+    for word in entry.args:
+        is_older_form = stem(mark(word)) in stems and names_a_release(word)
+        if word in listed.args or is_older_form:
+            args.append(word)
+
     new = fields_of(listed)
-    fields = {name: text for name, text in fields_of(entry).items() if new.get(name) == text or is_listings(text)}
-    return Marks(tuple(map(mark, args)), {mark(value(name)): mark(text) for name, text in fields.items()})
+    fields = {name: text for name, text in fields_of(entry).items() if new.get(name) == text or names_a_release(text)}
+    return Marks.of_parts(args, fields)
 
 
-def _aligned(base: Sequence[str], args: Sequence[Value]) -> _Version:
-    version = _Version([[] for _ in range(len(base) + 1)], [None] * len(base))
-    matcher = SequenceMatcher(None, [*map(stem, base)], [stem(mark(word)) for word in args], autojunk=False)
-    for _, start, end, first, last in matcher.get_opcodes():
-        if end - start == last - first:
-            version.became[start:end] = args[first:last]
+def _aligned(base: Sequence[str], args: Sequence[Value]) -> _Edits:
+    """How `args` came from the arguments that have these marks."""
+    edits = _Edits(inserted=[[] for _ in range(len(base) + 1)], became=[None] * len(base))
+    old_stems = [stem(was) for was in base]
+    new_stems = [stem(mark(word)) for word in args]
+    matcher = SequenceMatcher(None, old_stems, new_stems, autojunk=False)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        words = args[new_start:new_end]
+        if len(words) == old_end - old_start:
+            edits.became[old_start:old_end] = words
         else:
-            version.inserted[start].extend(args[first:last])
-    return version
+            edits.inserted[old_start].extend(words)
+    return edits
 
 
 def _both(own: list[Value], new: list[Value]) -> list[Value]:
     """What the two sides inserted at one place. The user may have added by hand what the listing now has too."""
     if _contains(own, new) or _contains(new, own):
         return max(own, new, key=len)
-    # An option may have the next word as its value.
-    return own + new if (literal(new[-1]) or "").startswith("-") else new + own
+    if (literal(new[-1]) or "").startswith("-"):
+        return own + new  # That option would take the user's first word as its value.
+    return new + own
 
 
 def _contains(words: list[Value], run: list[Value]) -> bool:

@@ -6,7 +6,6 @@ An offer is a registry's listing, or the servers that pasted text spells out.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Protocol
 
 from mcplumb_installer.clients.client import Client
@@ -32,8 +31,12 @@ from mcplumb_registry.providers.provider import Key
 
 Named = Sequence[tuple[str, Value]]
 
+_THIS_MACHINE = re.compile(r"(localhost|127[.\d]+|\[::1\])(:|$)")
+
 
 class Offer(Protocol):
+    """Servers that can be installed once their settings are answered."""
+
     @property
     def source(self) -> str:
         """What was read, such as "npm package notes 1.4.2"."""
@@ -43,7 +46,8 @@ class Offer(Protocol):
         """What its servers are called, unless the user names one."""
 
     @property
-    def settings(self) -> Sequence[Setting]: ...
+    def settings(self) -> Sequence[Setting]:
+        """All that can be answered."""
 
     def recipients(self) -> list[str]:
         """The hosts of those of its servers that do not run on this machine."""
@@ -56,13 +60,15 @@ class Offer(Protocol):
 
     def plan(
         self, planner: Planner, answers: Answers, *, scope: Scope, name: str | None, clients: Sequence[Client]
-    ) -> Plan: ...
+    ) -> Plan:
+        """The plan that installs its servers with these answers."""
 
 
 def read_text(host: Host, text: str, source: str = "the text", client: Client | None = None) -> Reading:
-    """As `read_pasted`, which takes a repository's or a bundle's URL for a server's and knows no paths."""
+    """What some text is. An id, a repository or a bundle is looked for first, which `read_pasted` would misread."""
     candidate = address_in(text) or text.strip()
-    is_one_thing = "\n" not in candidate and not re.match(r"\W*\w+ ", candidate)
+    starts_like_a_command = re.match(r"\W*\w+ ", candidate)
+    is_one_thing = "\n" not in candidate and not starts_like_a_command
     if is_one_thing and lookup.claims(candidate):
         return Reading("an id", listing=candidate)
     return read_pasted(host, text, client, source)
@@ -72,12 +78,18 @@ def offer_for(host: Host, reading: Reading, *, key: Key, fetch: Callable[[Listin
     """What some text comes to. `fetch` stands in for `lookup.fetch`, for a caller that shows its progress."""
     if not reading.listing:
         return PastedOffer(host, reading)
-    fetch = fetch or partial(lookup.fetch, key=key, on_progress=lambda done, total: None, host=host)
-    return ListedOffer(reading.listing, fetch(lookup.find(reading.listing, key=key, host=host)), host, reading.settings)
+    listing = lookup.find(reading.listing, key=key, host=host)
+    if fetch:
+        listing = fetch(listing)
+    else:
+        listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None, host=host)
+    return ListedOffer(reading.listing, listing, host, reading.settings)
 
 
 @dataclass(frozen=True)
 class ListedOffer:
+    """A provider's listing, as an offer."""
+
     id: str  # The one that names just this, with its way of running.
     listing: Listing  # Fetched.
     host: Host
@@ -119,7 +131,10 @@ class ListedOffer:
 
 
 class PastedOffer:
-    """No setting of it is required. One that gets no answer stays a reference, and the plan names it."""
+    """The servers in some pasted text, as an offer.
+
+    No setting of it is required. One that gets no answer stays a reference, and the plan names it.
+    """
 
     def __init__(self, host: Host, reading: Reading) -> None:
         self.host = host
@@ -169,16 +184,19 @@ class PastedOffer:
         migrants = []
         for migrant, unfilled in zip(self.migrants, self.servers, strict=True):
             pasted = replace(self._filled(unfilled, answers, scope), name=name or unfilled.name)
-            own_notes = map(Note, (*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)))
-            filled = migrant._replace(name=pasted.name, server=pasted.server, secrets=pasted.secrets)
-            migrants.append(filled._replace(notes=[*migrant.notes, *own_notes]))
+            texts = [*self.reading.notes, *pasted.notes, *self._notes_on_blanks(pasted)]
+            notes = [*migrant.notes, *map(Note, texts)]
+            migrants.append(
+                migrant._replace(name=pasted.name, server=pasted.server, secrets=pasted.secrets, notes=notes)
+            )
         plan = plan_import(planner, [*migrants, *self.left_out], scope, clients)
         return replace(plan, summary=f"install {', '.join(step.name for step in plan.steps)}")
 
     def _filled(self, pasted: PastedServer, answers: Answers, scope: Scope) -> PastedServer:
         if self.reading.was_typed and not pasted.server.remote and not pasted.server.cwd:
             pasted = replace(pasted, server=with_paths_anchored(self.host, scope, pasted.server))
-        own = {self._key(pasted, key): key for key in (*pasted.server.env, *(blank.key for blank in pasted.blanks))}
+        own_keys = [*pasted.server.env, *(blank.key for blank in pasted.blanks)]
+        own = {self._key(pasted, key): key for key in own_keys}  # By the key under which the user answers it.
         for key, given in answers.items():
             if key in own and given:
                 pasted = pasted.answered(self.host, scope, own[key], given[0])
@@ -193,7 +211,7 @@ class PastedOffer:
                 yield f"{blank.key} is left as a reference. Use --set, the variable, or `{command}`."
 
     def _keys_meant_by(self, key: str) -> list[str]:
-        """A key that several servers have means each of them, unless it starts with one's name."""
+        """The settings that a typed key answers: every server's of that key, unless it starts with one's name."""
         meant = []
         for server in self.servers:
             own = server.key_for(key.removeprefix(f"{server.name}."))
@@ -217,7 +235,13 @@ class PastedOffer:
 
 
 def hosts_in(urls: Iterable[str]) -> list[str]:
-    """Those that are not this machine."""
-    authorities = (re.match(r"https?://([^/?#]+)", url) for url in urls)
-    hosts = (authority[1].rpartition("@")[2] for authority in authorities if authority)
-    return list(dict.fromkeys(host for host in hosts if not re.match(r"(localhost|127[.\d]+|\[::1\])(:|$)", host)))
+    """The hosts of these URLs, each once, except for this machine."""
+    hosts = []
+    for url in urls:
+        authority = re.match(r"https?://([^/?#]+)", url)
+        if authority is None:
+            continue
+        _, _, host = authority[1].rpartition("@")
+        if host not in hosts and not _THIS_MACHINE.match(host):
+            hosts.append(host)
+    return hosts

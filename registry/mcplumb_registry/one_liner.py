@@ -21,17 +21,30 @@ def one_liner(
     clients: Sequence[Client] = (),
     shell: Shell = POSIX,
 ) -> str:
-    """A reference to a variable stands in for each answer that was withheld from the entry, in whole or part."""
+    """The `mcp install` line for these answers.
+
+    A reference to a variable stands in for each answer that was withheld from the entry, in whole or part.
+    """
     recorded = Receipt.of(listing.configure(answers).server).answers
     words = ["mcp", "install", id]
     for setting in listing.settings_for(answers):
         given = answers.get(setting.key, ())
-        if given and _references(chain(*setting.own(recorded).values())) - _references(given) - {HOME}:
+        if given and _was_withheld(given, setting.own(recorded)):
             given = [(Ref(variable_name(setting.key)),)]
         for answer in given:
-            words += "--set", f"{setting.key}={canonical_text(answer)}"
-    words += ("--name", name) if name != listing.name else ()
-    return shell.join([*words, "--scope", scope, *(word for client in clients for word in ("--client", client.id))])
+            words += ["--set", f"{setting.key}={canonical_text(answer)}"]
+    if name != listing.name:
+        words += ["--name", name]
+    words += ["--scope", scope]
+    for client in clients:
+        words += ["--client", client.id]
+    return shell.join(words)
+
+
+def _was_withheld(given: Sequence[Value], recorded: Answers) -> bool:
+    """Whether the receipt has a reference that the user did not write, other than the one for `~`."""
+    added = _references(chain.from_iterable(recorded.values())) - _references(given)
+    return bool(added - {HOME})
 
 
 def _references(answers: Iterable[Value]) -> set[Ref]:

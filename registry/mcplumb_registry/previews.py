@@ -12,7 +12,7 @@ from mcplumb_registry.providers.provider import Key
 
 
 def previews(hits: Sequence[Hit], *, key: Key, seconds: float = 3) -> dict[str, Listing]:
-    """By id, those that arrive in time. Only Smithery lists a server's tools."""
+    """The hits' listings that arrive in time, by id. Only Smithery is asked, since only it lists a server's tools."""
     ids = [hit.id for hit in hits if hit.registry == "smithery"]
     key_once = cache(key)
 
@@ -23,4 +23,5 @@ def previews(hits: Sequence[Hit], *, key: Key, seconds: float = 3) -> dict[str, 
     arrived, late = wait(background.start(preview, ids), seconds)
     for future in late:
         future.cancel()
-    return {future.result().id: future.result() for future in arrived if not future.exception()}
+    listings = [future.result() for future in arrived if not future.exception()]
+    return {listing.id: listing for listing in listings}

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, UsageError
@@ -31,6 +29,7 @@ from mcplumb_registry.net import background
 from mcplumb_registry.providers import table as registries
 from mcplumb_registry.providers.provider import Key
 from mcplumb_registry.receipt import Marks, Receipt, mark
+from mcplumb_registry.versions import is_older
 
 Settings = Sequence[tuple[str, Value]]
 
@@ -58,6 +57,7 @@ class Standing:
 
     @property
     def latest(self) -> str:
+        """The listing's version, if it was found."""
         return self.listing.version if self.listing else ""
 
 
@@ -68,24 +68,32 @@ class _Pin(NamedTuple):
 
 def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Entry]:
     """The entries that came from a listing or run a package, even those that another of their name hides here."""
-    entries = only_named(CANONICAL.entries(host, scope), names, f" in {scope} scope" if scope else "")
+    where = f" in {scope} scope" if scope else ""
+    entries = only_named(CANONICAL.entries(host, scope), names, where)
     found = [entry for entry in entries if entry.server and (entry.server.origin or _package_by_hand(entry.server))]
-    for entry in entries if names else ():
-        is_locked = lock_of(host, host.owner(entry.scope, entry.name)) is not None  # Its lock can move all the same.
-        if not is_locked and all(entry.name != other.name for other in found):
-            cause = (
-                f"is not a usable entry: {entry.problem}"
-                if entry.problem
-                else "was not installed from a listing, and runs no package"
-            )
-            raise Error(f"{entry.name} {cause}.", f"Change it in {host.show(entry.place.path)}.")
+    if names:
+        found_names = {entry.name for entry in found}
+        for entry in entries:
+            is_locked = lock_of(host, host.owner(entry.scope, entry.name)) is not None  # Its lock can move even so.
+            if not is_locked and entry.name not in found_names:
+                raise _nothing_to_follow(host, entry)
     return found
+
+
+def _nothing_to_follow(host: Host, entry: Entry) -> Error:
+    hint = f"Change it in {host.show(entry.place.path)}."
+    if entry.problem:
+        return Error(f"{entry.name} is not a usable entry: {entry.problem}.", hint)
+    return Error(f"{entry.name} was not installed from a listing, and runs no package.", hint)
 
 
 def survey(
     host: Host, entries: Sequence[Entry], *, key: Key, settings: Settings = (), switch_registry: bool = False
 ) -> list[Standing]:
-    """Starts no server. `settings` are new answers, and `switch_registry` lets an entry follow MCP_REGISTRY_URL."""
+    """How each entry stands beside its listing. No server is started.
+
+    `settings` are new answers, and `switch_registry` lets an entry follow MCP_REGISTRY_URL.
+    """
 
     def look_up(entry: Entry) -> Standing:
         assert entry.server
@@ -108,7 +116,10 @@ def survey(
 
 
 def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bool = True) -> Plan:
-    """Unless the plan is not to be `verified` anyway, a disabled server stays as it is, for it cannot be started."""
+    """The plan that brings the outdated entries up to date.
+
+    A disabled server cannot be started, so it stays as it is unless the plan is not to be `verified` anyway.
+    """
     steps = [_step(planner, standing, verified) for standing in standings if standing.status not in _NOTHING_TO_DO]
     names = [step.name for step in steps if step.effects and not step.problem]
     return planner.plan(f"update {' '.join(names)}", steps, needs_consent=True)
@@ -116,7 +127,9 @@ def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bo
 
 def _package_by_hand(server: Server) -> Package | None:
     """The npm or PyPI package that an entry runs, if the entry came from no listing."""
-    package = None if server.origin else package_of(server)
+    if server.origin:
+        return None
+    package = package_of(server)
     return package if package and package.ecosystem in ("npm", "pypi") else None
 
 
@@ -128,15 +141,17 @@ def _compare_package(host: Host, standing: Standing, package: Package) -> Standi
     if any(re.search(_OWN_INDEX, word) for word in words):  # Elsewhere, the same name may be a stranger's.
         raise Error("it takes its package from an index of its own", f"Use `mcp edit {standing.entry.name}`.")
     listing = lookup.find(standing.source, host=host)
-    is_behind = _is_older(package.version, listing.version)
+    is_behind = is_older(package.version, listing.version)
     return replace(standing, status="outdated" if is_behind else "current", listing=listing)
 
 
 def _require_same_registry(host: Host, standing: Standing) -> None:
     """In another registry the same name may be a stranger's, and merely asking would give a private name away."""
-    then, now = Receipt.of(standing.server).registry_url, registries.address("official", host)
+    then = Receipt.of(standing.server).registry_url
+    now = registries.address("official", host)
     if standing.server.origin.startswith("official:") and then != now:
-        usual, back = "the public registry", "Set MCP_REGISTRY_URL to the former" if then else "Unset MCP_REGISTRY_URL"
+        usual = "the public registry"
+        back = "Set MCP_REGISTRY_URL to the former" if then else "Unset MCP_REGISTRY_URL"
         raise Error(
             f"it came from {then or usual}, and the registry in use is {now or usual}",
             f"{back}. If the listing has moved, run `mcp update {standing.entry.name} --force`.",
@@ -144,24 +159,21 @@ def _require_same_registry(host: Host, standing: Standing) -> None:
 
 
 def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> Standing:
-    entry, server, receipt = standing.entry, standing.server, Receipt.of(standing.server)
-    again = f"`mcp install {server.origin} --name {entry.name} --scope {entry.scope} --force` starts afresh."
-    if not server.receipt:
-        raise Error("it has no receipt, so your edits cannot be told from its listing's part", again)
-    listing = lookup.find(f"{server.origin}#{receipt.way}" if receipt.way else server.origin, key=key, host=host)
-    if listing.problem:
-        hint = f"Consider `mcp remove {entry.name}`."
-        raise Error(f"{listing.id} can no longer be installed: {listing.problem}", hint)
-    standing = replace(standing, status="current", listing=listing)
+    """The standing of an entry that came from a listing."""
+    entry, server = standing.entry, standing.server
+    receipt = Receipt.of(server)
+    listing = _listing_of(host, standing, key)
+    must_rewrite = bool(settings) or listing.registry_url != receipt.registry_url
+
     # A team-mate's newer mcplumb may have written the entry, or the user chose a package's preview. Only a registry
     # can mean to go back, by withdrawing a version.
     is_from_registry = listing.id.partition(":")[0] in registries.REGISTRIES
-    is_ahead = not is_from_registry and _is_older(listing.version, receipt.version)
+    is_ahead = not is_from_registry and is_older(listing.version, receipt.version)
     if is_ahead and settings:
         raise Error(f"its version is newer than its listing's, {listing.version}", f"Use `mcp edit {entry.name}`.")
-    must_rewrite = bool(settings) or listing.registry_url != receipt.registry_url
-    if is_ahead or (listing.bundle and listing.version and listing.version == receipt.version and not must_rewrite):
-        return standing
+    is_same_bundle = listing.bundle and listing.version and listing.version == receipt.version
+    if is_ahead or (is_same_bundle and not must_rewrite):  # Nothing need be downloaded.
+        return replace(standing, status="current", listing=listing)
 
     listing = lookup.fetch(listing, key=key, on_progress=lambda done, total: None, host=host)
     standing = replace(standing, status="outdated", listing=listing)
@@ -175,25 +187,50 @@ def _compare(host: Host, standing: Standing, key: Key, settings: Settings) -> St
         return replace(standing, problem=Error(error.message, hint))
     if configured.server.remote != server.remote:
         now = "hosted" if configured.server.remote else "a program on this machine"
-        return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", again))
+        return replace(standing, problem=Error(f"its listing is {now}, and the entry is not", _afresh(standing)))
 
-    is_inferred = not receipt.listed.fields
-    if is_inferred:  # A team-mate installed it, and the marks are on their machine.
-        receipt = receipt._replace(listed=inferred_marks(server, configured.server, receipt.version))
-        server = replace(server, receipt=receipt.as_json())
-    standing = replace(standing, server=server, configured=configured)
-    if pin := _own_pin(server, configured.server, listing.version):
+    standing = _beside(standing, configured)
+    return replace(standing, status="outdated") if must_rewrite else standing
+
+
+def _listing_of(host: Host, standing: Standing, key: Key) -> Listing:
+    """An entry's listing as it is today, by the way that the entry runs it."""
+    server = standing.server
+    if not server.receipt:
+        raise Error("it has no receipt, so your edits cannot be told from its listing's part", _afresh(standing))
+    way = Receipt.of(server).way
+    listing = lookup.find(f"{server.origin}#{way}" if way else server.origin, key=key, host=host)
+    if listing.problem:
+        hint = f"Consider `mcp remove {standing.entry.name}`."
+        raise Error(f"{listing.id} can no longer be installed: {listing.problem}", hint)
+    return listing
+
+
+def _afresh(standing: Standing) -> str:
+    entry = standing.entry
+    return f"`mcp install {standing.server.origin} --name {entry.name} --scope {entry.scope} --force` starts afresh."
+
+
+def _beside(standing: Standing, configured: Configured) -> Standing:
+    """A standing that is current or outdated, by what the listing now makes of the user's settings."""
+    server = standing.server
+    receipt = Receipt.of(server)
+    is_current = receipt.version == standing.latest
+    if receipt.listed.fields:
+        is_current = is_current and receipt.listed == Marks.of(configured.server)
+    else:  # A team-mate installed it, and the marks are on their machine.
+        marks = inferred_marks(server, configured.server, receipt.version)
+        server = replace(server, receipt=receipt._replace(listed=marks).as_json())
+
+    if pin := _own_pin(server, configured.server, standing.latest):  # It counts in place of the receipt's version.
         standing = replace(standing, installed=pin.version)
-        is_current = not _is_older(pin.version, listing.version)
-    elif is_inferred:
-        is_current = receipt.version == listing.version
-    else:
-        is_current = receipt.version == listing.version and receipt.listed == Marks.of(configured.server)
-    return replace(standing, status="current") if is_current and not must_rewrite else standing
+        is_current = not is_older(pin.version, standing.latest)
+    return replace(standing, server=server, configured=configured, status="current" if is_current else "outdated")
 
 
 def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
-    entry, server, listing, configured = standing.entry, standing.server, standing.listing, standing.configured
+    entry, server = standing.entry, standing.server
+    listing, configured = standing.listing, standing.configured
     step = Step(entry.name, target=f"{entry.scope} scope", problem=standing.problem)
     if listing is None or standing.problem:
         return step
@@ -205,8 +242,10 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
         note = Note(f"From version {standing.installed} to {standing.latest}.")
         return update_step(planner, entry, with_version(server, listing.version), {}).plus(notes=[note])
 
-    if (pin := _own_pin(server, configured.server, listing.version)) and _is_older(pin.version, listing.version):
-        old, new = (value(pin.package, version) for version in (pin.version, listing.version))
+    pin = _own_pin(server, configured.server, listing.version)
+    if pin and is_older(pin.version, listing.version):
+        old = value(pin.package, pin.version)
+        new = value(pin.package, listing.version)
         server = replace(server, args=tuple(new if word == old else word for word in server.args))
     merged, overruled = merge(Receipt.of(server).listed, server, configured.server)
 
@@ -225,25 +264,14 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
 
 def _own_pin(entry: Server, listed: Server, version: str) -> _Pin | None:
     """The version that the user has typed in place of the listing's."""
-    pattern = rf"(.+(?:@|==|:)v?){re.escape(version)}"
-    stems = [match[1] for word in listed.args if version and (match := re.fullmatch(pattern, literal(word) or ""))]
+    if not version:
+        return None
     unedited = Receipt.of(entry).listed.args
-    words = [literal(word) or "" for word in entry.args if mark(word) not in unedited and word not in listed.args]
-    return next((_Pin(stem, word[len(stem) :]) for stem in stems for word in words if word.startswith(stem)), None)
-
-
-def _is_older(version: str, other: str) -> bool:
-    """False if either is no version, such as `latest` or a digest."""
-    try:
-        return _ordered(version) < _ordered(other)
-    except InvalidVersion:
-        return False
-
-
-def _ordered(version: str) -> Version:
-    """Python's order, which also knows npm's `-beta.2` and `-rc.1`. Any other such suffix comes before those."""
-    release, _, suffix = version.partition("+")[0].partition("-")
-    if not suffix or re.fullmatch(r"(alpha|beta|rc|dev|post)\.?[0-9]*", suffix):
-        return Version(version)
-    numbers = re.findall(r"[0-9]{1,18}", suffix) or ["0"]
-    return Version(f"{release}.dev{numbers[0]}")
+    edited = [literal(word) or "" for word in entry.args if mark(word) not in unedited and word not in listed.args]
+    pinned = re.compile(rf"(?P<package>.+(?:@|==|:)v?){re.escape(version)}")
+    for listed_word in listed.args:
+        if match := pinned.fullmatch(literal(listed_word) or ""):
+            for word in edited:
+                if word.startswith(match["package"]):
+                    return _Pin(match["package"], word.removeprefix(match["package"]))
+    return None

@@ -7,7 +7,7 @@ import pytest
 
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_registry.lookup import fetch, find, unpack
+from mcplumb_registry.lookup import fetch, find
 from mcplumb_registry.net import transfer
 from mcplumb_registry.providers.bundle import archive as limits
 from mcplumb_registry.providers.smithery import detail
@@ -45,7 +45,7 @@ def test_a_bundle_is_fetched_configured_unpacked_and_runs(fetched, home):
     assert progress[-1] == (len(content), len(content))
     assert not listing.bundle.folder.parent.exists()
 
-    unpack(listing)
+    listing.prepare()
     assert listing.bundle.folder.is_relative_to(home)
     assert subprocess.check_output(command, text=True) == "ready\n"
 
@@ -109,7 +109,7 @@ def test_modes_and_inner_links_survive_a_signed_bundle(fetched):
     members = {"bin/notes": ("", 0), "bin/tool": ("tool", 0o4777), "data": ("", 0o666), "a/tool": link("../bin/tool")}
     signature = b"MCPB_SIG_V1" + (900).to_bytes(4, "little") + bytes(900) + b"MCPB_SIG_END"
     listing = fetched(archive(manifest("bin/notes", type="binary"), members) + signature)
-    unpack(listing)
+    listing.prepare()
     folder = listing.bundle.folder
     modes = [stat.S_IMODE((folder / name).stat().st_mode) for name in ("bin/notes", "bin/tool", "data")]
     assert modes == [0o755, 0o755, 0o644]
@@ -119,10 +119,10 @@ def test_modes_and_inner_links_survive_a_signed_bundle(fetched):
 def test_reinstalling_leaves_working_entries_alone(fetched):
     old, new = (fetched(archive(manifest(), {"main.js": version})) for version in ("old", "new"))
     with ThreadPoolExecutor() as pool:
-        list(pool.map(unpack, [old] * 6))
+        list(pool.map(lambda listing: listing.prepare(), [old] * 6))
     (old.bundle.folder / "state").touch()
-    unpack(old)
-    unpack(new)
+    old.prepare()
+    new.prepare()
     assert set(old.bundle.folder.parent.iterdir()) == {old.bundle.folder, new.bundle.folder}
     assert (old.bundle.folder / "main.js").read_text() == "old"
     assert (old.bundle.folder / "state").exists()
@@ -142,7 +142,7 @@ def test_reinstalling_leaves_working_entries_alone(fetched):
 )
 def test_nothing_is_left_of_a_bundle_that_leads_out_of_its_folder(fetched, home, members):
     with pytest.raises(Error, match=r"leads out of its folder|Could not write"):
-        unpack(fetched(archive(manifest(), members)))
+        fetched(archive(manifest(), members)).prepare()
     assert [path for path in home.rglob("*") if not path.is_dir() and path.suffix != ".mcpb"] == []
 
 
@@ -201,7 +201,7 @@ def test_a_local_bundle_describes_itself_and_stays_under_the_hosts_home(tmp_path
     assert (listing.id, listing.name, listing.title) == ("mcpb:~/Downloads/n 1.MCPB", "acme-notes", "Notes")
     assert (listing.version, [tool.name for tool in listing.tools]) == ("1.2.0", ["find"])
     assert argv(listing.configure({}, host=host).server)[1:] == [str(host.home), str(host.home / "Documents")]
-    unpack(listing)
+    listing.prepare()
     assert not any((tmp_path / "home").iterdir())
     assert find(listing.id, host=host).id == listing.id
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.values import Ref, value
 from mcplumb_registry.listing.listing import Tool, entry_name
-from mcplumb_registry.lookup import fetch, find, unpack
-from mcplumb_registry.providers.builtin.listings import builtins
+from mcplumb_registry.lookup import fetch, find
+from mcplumb_registry.providers.builtin.provider import tables
 from tests.registry.answers import invent
 from tests.registry.fixtures import API, HOSTED, OFFICIAL, argv, environment, given, spell
 
@@ -64,12 +64,13 @@ def test_a_url_is_sent_to_add():
 def test_only_bundles_are_fetched_and_unpacked(home):
     listing = builtin("time")
     assert fetch(listing, key=pytest.fail, on_progress=pytest.fail) is listing
-    unpack(listing)
+    assert listing.prepare is None
     assert not any(home.iterdir())
 
 
-@pytest.mark.parametrize("listing", builtins(), ids=lambda listing: listing.name)
-def test_a_builtin_is_pinned_and_uses_every_setting(listing):
+@pytest.mark.parametrize("name", tables())
+def test_a_builtin_is_pinned_and_uses_every_setting(name):
+    listing = builtin(name)
     assert entry_name(listing.name) == listing.name
     named = [(key, value(text)) for key, text in invent(listing.settings, optional=True)]
     server = listing.configure(listing.assign([], named)).server

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
 from mcplumb_installer.values import Ref
-from mcplumb_registry.lookup import fetch, unpack
+from mcplumb_registry.lookup import fetch
 from mcplumb_registry.providers.official.detail import read
 from tests.registry.fixtures import (
     FILES,
@@ -260,7 +260,7 @@ def test_a_crate_is_built_only_when_it_is_unpacked(crate, home, monkeypatch, pro
     monkeypatch.setenv("PROGRAMS", programs)
     program, *args = argv(crate.configure({}).server)
     assert (args, (home / "cargo.args").exists()) == (["--mcp"], False)
-    take_back = unpack(crate)
+    take_back = crate.prepare()
     assert (home / "cargo.args").read_text().endswith("notes-cli --version =1.2.0\n")
     assert Path(program).is_file()
     take_back()
@@ -271,7 +271,7 @@ def test_a_crate_is_built_only_when_it_is_unpacked(crate, home, monkeypatch, pro
 def test_a_crate_that_gives_no_one_program_leaves_nothing(crate, home, monkeypatch, programs, message):
     monkeypatch.setenv("PROGRAMS", programs)
     with pytest.raises(Error, match=message):
-        unpack(crate)
+        crate.prepare()
     assert not any((home / "data/mcplumb/bundles").iterdir())
 
 

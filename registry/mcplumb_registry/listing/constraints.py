@@ -38,8 +38,10 @@ def broken_rule(schema: Mapping[str, Any], answer: object) -> str:
     if error is None:
         return ""
     rule = _RULES.get(str(error.validator), "in one of the forms that its listing allows")
-    inner = f" at {'.'.join(map(str, error.absolute_path))}" if error.absolute_path else ""
-    return rule.format(json.dumps(error.validator_value)) + inner
+    wording = rule.format(json.dumps(error.validator_value))
+    if error.absolute_path:
+        wording += " at " + ".".join(map(str, error.absolute_path))
+    return wording
 
 
 def _prune(schema: object, depth: int) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hit:
+    """A listing as a search shows it. Its id is `REGISTRY:NAME`."""
+
     id: str
     name: str
     description: str = ""
@@ -20,10 +22,12 @@ class Hit:
 
     @property
     def registry(self) -> str:
+        """The prefix of its id, such as "smithery"."""
         return self.id.partition(":")[0]
 
     @property
     def qualified_name(self) -> str:
+        """Its name in its registry, such as "io.github.acme/notes"."""
         return self.id.partition(":")[2]
 
     @property
@@ -45,5 +49,5 @@ class Hit:
 
 
 def as_id(query: str) -> str:
-    """In lower case, and without the `@` of Smithery's older names."""
+    """A query as ids are compared: in lower case, and without the `@` of Smithery's older names."""
     return query.strip().lower().removeprefix("@").replace(":@", ":")

@@ -15,7 +15,7 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, value
 from mcplumb_registry.listing.paths import Destination
 from mcplumb_registry.listing.secrets import Secrets
-from mcplumb_registry.listing.setting import Setting
+from mcplumb_registry.listing.setting import VARIABLE_NAME, Setting
 from mcplumb_registry.listing.words import FILLER
 from mcplumb_registry.receipt import Marks, Receipt
 
@@ -26,6 +26,8 @@ _NONE: Answers = {}
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool that a listing says its server has."""
+
     name: str
     description: str = ""
 
@@ -52,6 +54,8 @@ class Config:
 
 @dataclass(frozen=True)
 class Configured:
+    """A listing's entry, and the secrets that its references stand for."""
+
     server: Server
     secrets: dict[str, str] = field(repr=False)  # By variable name.
 
@@ -92,17 +96,23 @@ class Listing:
         object.__setattr__(self, "source", self.source or f"listing {self.id}")
 
     def assign(self, positional: Sequence[Value], named: Sequence[tuple[str, Value]]) -> dict[str, list[Value]]:
-        """Positional values fill, in order, the settings that were not named. A `multiple` one takes the rest."""
+        """The answers that a command line gives, by key.
+
+        Positional values fill, in order, the settings that were not named. A `multiple` one takes the rest.
+        """
         self._reject_unknown(key for key, _ in named)
         answers: dict[str, list[Value]] = {}
         for key, answer in named:
             answers.setdefault(key, []).append(answer)
         rest = list(positional)
         for setting in self.settings:
-            if rest and (setting.multiple or setting.key not in answers):
-                count = len(rest) if setting.multiple else 1
-                answers[setting.key] = rest[:count] + answers.get(setting.key, [])
-                del rest[:count]
+            if not rest:
+                break
+            if setting.multiple:
+                answers[setting.key] = rest + answers.get(setting.key, [])
+                rest = []
+            elif setting.key not in answers:
+                answers[setting.key] = [rest.pop(0)]
         if rest:
             raise UsageError(f"{self.id} was given more values than it has settings.", self._settings_hint())
         return answers
@@ -113,13 +123,14 @@ class Listing:
             return self.settings
         settings = {setting.key: setting for setting in self.settings}
         for key in keys:
-            if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
+            if VARIABLE_NAME.fullmatch(key):
                 settings.setdefault(key, Setting(key, secret=looks_secret(key)))
         return tuple(settings.values())
 
     def missing(self, answers: Answers) -> list[Setting]:
         """The required settings that have neither an answer nor a default."""
-        return [s for s in self.settings if s.required and not s.default and not any(answers.get(s.key, ()))]
+        needed = [setting for setting in self.settings if setting.required and not setting.default]
+        return [setting for setting in needed if not any(answers.get(setting.key, ()))]
 
     def configure(
         self, answers: Answers, project: Path | None = None, *, kept: Answers = _NONE, host: Host | None = None
@@ -131,19 +142,17 @@ class Listing:
         if self.problem:
             raise Error(f"{self.id} cannot be installed: {self.problem}", "Find another with `mcp search`.")
         self._reject_unknown(answers)
-        answers = {key: given for key, given in self.supplied.items() if key not in kept} | dict(answers)
+        supplied = {key: given for key, given in self.supplied.items() if key not in kept}
+        answers = {**supplied, **answers}
         destination = Destination(host or Host(), project)
         settings = self.settings_for([*kept, *answers])
-        earlier = {s.key: s.own(kept) for s in settings if s.key not in answers}
+        earlier = {setting.key: setting.own(kept) for setting in settings if setting.key not in answers}
         if missing := [setting for setting in self.missing(answers) if not earlier.get(setting.key)]:
-            raise UsageError(
-                f"{self.id} needs {', '.join(setting.key for setting in missing)}.",
-                " ".join([f"Pass {' '.join(setting.flag for setting in missing)}.", missing[0].description]).strip(),
-            )
+            raise self._needs(missing)
 
         secrets = Secrets(self.id, {**kept, **answers})
-        values: dict[str, list[Value]] = {}
-        answered: dict[str, list[Value]] = {}
+        answered: dict[str, list[Value]] = {}  # What the user chose, now or earlier.
+        values: dict[str, list[Value]] = {}  # The same, and the defaults of the other settings.
         for setting in settings:
             if given := [answer for answer in answers.get(setting.key, ()) if answer]:
                 own = secrets.withhold(setting, setting.accept(given, destination))
@@ -151,13 +160,15 @@ class Listing:
                 own = earlier.get(setting.key, {})
             answered |= own
             values |= own or self._defaults(setting, destination)
+
         # The answers go into the receipt, which the planner does not search for secrets.
         answered = secrets.withhold_exposed(self.recipe(Config(values, project)), answered)
         server = self.recipe(Config(values | answered, project))
         self._require_sendable(server)
+
         rename = secrets.rename_to_env(server)
         server = server.map_values(rename)
-        answered = {key: [*map(rename, given)] for key, given in answered.items()}
+        answered = {key: [rename(answer) for answer in given] for key, given in answered.items()}
         receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server))
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
@@ -167,7 +178,12 @@ class Listing:
         for setting in self.settings:
             values |= self._defaults(setting, Destination(host or Host()))
         server = self.recipe(Config(values))
-        return server.map_values(lambda text: value(*(f"<{p.name}>" if isinstance(p, Ref) else p for p in text)))
+        return server.map_values(_with_gaps)
+
+    def _needs(self, missing: list[Setting]) -> UsageError:
+        keys = ", ".join(setting.key for setting in missing)
+        flags = " ".join(setting.flag for setting in missing)
+        return UsageError(f"{self.id} needs {keys}.", f"Pass {flags}. {missing[0].description}".strip())
 
     def _defaults(self, setting: Setting, destination: Destination) -> dict[str, list[Value]]:
         is_left_to_server = self.kind == "hosted" and not setting.required  # It knows its own defaults.
@@ -176,24 +192,32 @@ class Listing:
         return setting.defaults(destination)
 
     def _require_sendable(self, server: Server) -> None:
-        """No process takes such a variable, and a line break in a header would begin another."""
+        """No process takes a variable with `=` or NUL in its name, and a line break in a header would begin another."""
         odd = [f"variable {name!r}" for name in server.env if not re.fullmatch(r"[^=\0]+", name)]
-        odd += [f"header {name!r}" for name, text in server.headers.items() if {"\r", "\n"} & {*canonical_text(text)}]
+        for name, text in server.headers.items():
+            if re.search(r"[\r\n]", canonical_text(text)):
+                odd.append(f"header {name!r}")
         if odd:
             raise Error(f"{self.id} would have a malformed {odd[0]}.", "Check its settings, or tell its author.")
 
     def _reject_unknown(self, keys: Iterable[str]) -> None:
         known = {setting.key.lower(): setting.key for setting in self.settings}
         for key in keys:
-            if all(setting.key != key for setting in self.settings_for([key])):
-                near = get_close_matches(key.lower(), known, n=1)
-                hint = f"Did you mean --set {known[near[0]]}=VALUE?" if near else self._settings_hint()
-                raise UsageError(f"{self.id} has no setting called {key}.", hint)
+            if any(setting.key == key for setting in self.settings_for([key])):
+                continue
+            near = get_close_matches(key.lower(), known, n=1)
+            hint = f"Did you mean --set {known[near[0]]}=VALUE?" if near else self._settings_hint()
+            raise UsageError(f"{self.id} has no setting called {key}.", hint)
 
     def _settings_hint(self) -> str:
         if self.takes_any_variable:
             return "Give its arguments after `--`, and each of its variables as --set NAME=VALUE."
         return f"It takes {', '.join(setting.flag for setting in self.settings) or 'no settings'}."
+
+
+def _with_gaps(text: Value) -> Value:
+    """A value with `<key>` in place of each reference."""
+    return value(*(f"<{part.name}>" if isinstance(part, Ref) else part for part in text))
 
 
 def entry_name(qualified_name: str) -> str:

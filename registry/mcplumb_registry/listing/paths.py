@@ -15,7 +15,7 @@ class Destination(NamedTuple):
     project: Path | None = None  # The project whose file it is for, if any.
 
     def spell(self, path: Path, *, relative: bool = False) -> Value:
-        """For a project's file, in a way that also holds on a team-mate's machine."""
+        """A path as the entry holds it. In a project's file, that is a way that holds on a team-mate's machine too."""
         if self.project and relative and path.is_relative_to(self.project):
             return value(".", _below(self.project, path))
         if self.project and path.is_relative_to(self.host.home):
@@ -24,7 +24,7 @@ class Destination(NamedTuple):
 
 
 def absolute(text: str, host: Host) -> Path:
-    """Symbolic links stay as they were typed."""
+    """The full path that a user means by a text. Symbolic links stay as they were typed."""
     path = Path(text)
     if path.parts[:1] == ("~",):
         path = host.home.joinpath(*path.parts[1:])
@@ -34,7 +34,7 @@ def absolute(text: str, host: Host) -> Path:
 
 
 def with_home(path: Value) -> Value:
-    """`~` in a path that has references, and so cannot be made absolute yet."""
+    """A path with a reference to the home folder for its `~`. For one that cannot be made absolute yet."""
     first, *rest = path
     if isinstance(first, str) and first.startswith("~/"):
         return value(HOME, first[1:], *rest)

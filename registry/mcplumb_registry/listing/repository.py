@@ -13,7 +13,7 @@ _URL = re.compile(
 
 
 class Repository(NamedTuple):
-    """In lower case, as the forges compare names."""
+    """A repository on a forge such as GitHub. Its parts are in lower case, as the forges compare names."""
 
     forge: str
     owner: str
@@ -29,7 +29,7 @@ class Repository(NamedTuple):
 
 
 def repository_at(url: str) -> Repository | None:
-    """None for any other URL, such as that of GitLab's own MCP server."""
+    """The repository that a URL shows. None for any other URL, such as that of GitLab's own MCP server."""
     found = _URL.fullmatch(url.lower())
     if found is None:
         return None

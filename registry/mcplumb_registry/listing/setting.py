@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,13 +15,17 @@ from mcplumb_registry.listing.paths import Destination
 
 Kind = Literal["string", "number", "integer", "boolean", "path", "json"]
 
-_BOOLEANS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["false", "no", "off", "0"], False)
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _NUMBERS = {"integer": r"-?(0|[1-9][0-9]*)", "number": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"}
 _EXPECTED = {"boolean": "true or false", "integer": "a whole number", "number": "a number", "json": "JSON"}
 
 
 @dataclass(frozen=True)
 class Setting:
+    """Something that the user can answer for a listing, with `--set KEY=VALUE` or when asked."""
+
     key: str
     description: str = ""
     required: bool = False
@@ -34,8 +39,8 @@ class Setting:
 
     @property
     def flag(self) -> str:
-        """Safe to paste into a shell, though a stranger chose the key."""
-        return f"--set {shlex.quote(f'{self.key}=VALUE')}"
+        """The option that answers it. It is safe to paste into a shell, though a stranger chose the key."""
+        return "--set " + shlex.quote(f"{self.key}=VALUE")
 
     def accept(self, answers: Sequence[Value], destination: Destination | None = None) -> dict[str, list[Value]]:
         """Check answers and give them in normal form, by key. JSON gives a dotted key for each of its leaves.
@@ -47,9 +52,9 @@ class Setting:
         texts = [text for text in map(literal, answers) if text is not None]
         parsed = [self._parse(text) for text in texts]
         if self.choices:
-            if not set(map(as_text, parsed)) <= set(self.choices):
+            if any(as_text(item) not in self.choices for item in parsed):
                 raise self._wrong(f"one of {', '.join(self.choices)}")
-        elif self.schema and len(texts) == len(answers):
+        elif self.schema and len(texts) == len(answers):  # What a reference stands for is not known yet.
             from mcplumb_registry.listing.constraints import broken_rule  # Slow to import, and built-ins never need it.
 
             if rule := broken_rule(self.schema, parsed if self.multiple else parsed[0]):
@@ -68,7 +73,7 @@ class Setting:
         }
 
     def defaults(self, destination: Destination) -> dict[str, list[Value]]:
-        """As `accept`, but unchecked: a default that breaks its own rules is not the user's mistake."""
+        """Its default in the form that `accept` gives. It is not checked, since a bad one is not the user's mistake."""
         if self.kind == "json":
             return _leaves(self.key, json.loads(self.default[0]))
         if self.kind == "path":
@@ -77,26 +82,24 @@ class Setting:
 
     def _normalize(self, answer: Value, destination: Destination | None) -> Value:
         text = literal(answer)
-        if self.kind != "path":
-            return answer if text is None else value(as_text(self._parse(text)))
-        if text is None:
-            return paths.with_home(answer)
-        return self._place(text, destination) if destination else answer
+        if text is None:  # It has references.
+            return paths.with_home(answer) if self.kind == "path" else answer
+        if self.kind == "path":
+            return self._place(text, destination) if destination else answer
+        return value(as_text(self._parse(text)))
 
     def _place(self, text: str, destination: Destination) -> Value:
         return destination.spell(paths.absolute(text, destination.host), relative=self.relative)
 
     def _parse(self, text: str) -> object:
-        try:
-            match self.kind:
-                case "string" | "path":
-                    return text
-                case "boolean":
-                    return _BOOLEANS[text.lower()]
-                case kind if kind == "json" or re.fullmatch(_NUMBERS[kind], text):
-                    return json.loads(text)
-        except (KeyError, ValueError, RecursionError):
-            pass
+        if self.kind in ("string", "path"):
+            return text
+        if self.kind == "boolean":
+            if text.lower() in _BOOLEANS:
+                return _BOOLEANS[text.lower()]
+        elif self.kind == "json" or re.fullmatch(_NUMBERS[self.kind], text):
+            with suppress(ValueError, RecursionError):
+                return json.loads(text)
         raise self._wrong(_EXPECTED[self.kind])
 
     def _wrong(self, expected: str) -> UsageError:
@@ -110,14 +113,19 @@ def as_text(item: object) -> str:
 
 
 def as_default(item: object, *, multiple: bool) -> tuple[str, ...]:
+    """A JSON value as a setting's `default`. An empty one is no default."""
     items = item if multiple and isinstance(item, list) else [item]
     return tuple(as_text(item) for item in items if item not in (None, "", [], {}))
 
 
 def _leaves(key: str, item: object) -> dict[str, list[Value]]:
+    """Each plain value within a JSON value, by its dotted key."""
+    if item is None:
+        return {}
     if not isinstance(item, dict | list):
-        return {} if item is None else {key: [value(as_text(item))]}
+        return {key: [value(as_text(item))]}
+    children = item.items() if isinstance(item, dict) else enumerate(item)
     leaves: dict[str, list[Value]] = {}
-    for name, child in item.items() if isinstance(item, dict) else enumerate(item):
+    for name, child in children:
         leaves |= _leaves(f"{key}.{name}", child)
     return leaves

@@ -12,12 +12,14 @@ def with_url_warning(listing: Listing) -> Listing:
     """The listing, with a warning if any of its secret settings would be sent as part of the URL."""
     if listing.kind != "hosted" or listing.problem:
         return listing
+    as_references = {setting.key: [value(Ref(setting.key))] for setting in listing.settings}
     try:
-        server = listing.recipe(Config({setting.key: [value(Ref(setting.key))] for setting in listing.settings}))
+        server = listing.recipe(Config(as_references))
     except Error:
         return listing  # The same failure is reported when the entry is made.
-    in_url = {ref.name for ref in references(server.url)}
-    secrets = [s.key for s in listing.settings if s.key in in_url and (s.secret or looks_secret(s.key))]
+    keys_in_url = {ref.name for ref in references(server.url)}
+    in_url = [setting for setting in listing.settings if setting.key in keys_in_url]
+    secrets = [setting.key for setting in in_url if setting.secret or looks_secret(setting.key)]
     if not secrets:
         return listing
     warning = (

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 FILLER = frozenset({"mcp", "server", "servers"})  # In so many names that they say nothing.
 
@@ -17,11 +18,16 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")  # Japa
 
 
 def words(text: str) -> list[str]:
-    """In lower case and without accents. Scripts that have no spaces give each pair of characters as a word."""
+    """A text's words, in lower case and without accents. Scripts that have no spaces give each pair of characters."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-        text = _UNSPACED.sub(lambda run: f" {' '.join(map(str.__add__, run[0], run[0][1:]))} ", text)
+        without_accents = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        text = _UNSPACED.sub(_in_pairs, unicodedata.normalize("NFC", without_accents))
     return _WORD.findall(text.casefold())
+
+
+def _in_pairs(run: re.Match[str]) -> str:
+    pairs = [first + second for first, second in pairwise(run[0])]
+    return f" {' '.join(pairs)} "
 
 
 def parted(name: str) -> str:
@@ -35,7 +41,7 @@ def name_words(name: str) -> list[str]:
 
 
 def query_words(query: str) -> list[str]:
-    """Those that carry the meaning, or all of them if none does."""
+    """The words of a query that carry its meaning, or all of them if none does."""
     found = list(dict.fromkeys(words(query)))
     return [word for word in found if word not in GRAMMAR and word not in FILLER] or found
 

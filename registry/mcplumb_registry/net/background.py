@@ -12,6 +12,7 @@ AT_ONCE = 4
 
 
 def start(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Future[Result]]:
+    """Begin the job for each item, a few at a time, and give the futures in the items' order."""
     turns = Semaphore(AT_ONCE)
 
     def run(item: Item, future: Future[Result]) -> None:
@@ -24,10 +25,12 @@ def start(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Future[R
 
     futures: list[Future[Result]] = []
     for item in items:
-        futures.append(Future())
-        Thread(target=run, args=(item, futures[-1]), daemon=True).start()
+        future: Future[Result] = Future()
+        Thread(target=run, args=(item, future), daemon=True).start()
+        futures.append(future)
     return futures
 
 
 def each(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The job's result for each item, in the items' order."""
     return [future.result() for future in start(job, items)]

@@ -26,8 +26,6 @@ MAX_WAIT = 30  # Seconds. Asked to wait longer, we say so and stop.
 MAX_REPLY = 16 * 2**20
 MAX_BUNDLE = 128 * 2**20  # Smithery's CLI uploads at most 25 MiB.
 
-_EXPLANATIONS = ("message", "detail", "error")
-
 
 class Unavailable(Error):
     """A failure that may pass."""
@@ -39,13 +37,15 @@ class NotFound(Error):
 
 @dataclass(frozen=True)
 class Reply:
+    """A response, read to its end."""
+
     status: int
     headers: httpx.Headers
     body: bytes
 
 
 def new_client() -> httpx.Client:
-    """Threads may share it."""
+    """An HTTP client with the timeouts for a registry. Threads may share it."""
     return web.client(timeout=httpx.Timeout(TIMEOUT, connect=CONNECT_SECONDS), headers={"User-Agent": "mcplumb"})
 
 
@@ -59,13 +59,14 @@ def send(
     limit: int = MAX_REPLY,
     on_progress: Count | None = None,
 ) -> Reply:
-    """The last reply, whatever its status."""
+    """The reply to a request, whatever its status. A failure that may pass is tried again first."""
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     attempt = 0
     while True:
         wait = 0.5 * 2**attempt * random.uniform(0.75, 1)
         try:
-            with closing(_follow(client, client.build_request(method, url, headers=headers, json=json))) as response:
+            request = client.build_request(method, url, headers=headers, json=json)
+            with closing(_follow(client, request)) as response:
                 reply = _read(response, limit, on_progress)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if attempt == RETRIES or not _may_pass(error):
@@ -95,14 +96,18 @@ def download(url: str, on_progress: Count, token: str | None = None) -> bytes:
 def complaint(reply: Reply, token: str | None = None) -> str:
     """The status, and what the body says of it."""
     body = loose.parse(reply.body) or {}
-    texts = (loose.text(part, field) for part in (body, loose.table(body, "error")) for field in _EXPLANATIONS)
-    said = next(filter(None, texts), "")
-    said = said.replace(token, "***") if token else said
+    said = _explanation(body) or _explanation(loose.table(body, "error"))
+    if token:
+        said = said.replace(token, "***")
     return f"HTTP {reply.status}: {said[:200]}" if said else f"HTTP {reply.status}"
 
 
+def _explanation(body: loose.Json) -> str:
+    return loose.text(body, "message") or loose.text(body, "detail") or loose.text(body, "error")
+
+
 def failure(registry: str, reply: Reply, *, variables: str, token: str | None = None) -> Error:
-    """`variables` are those that could have sent the request astray."""
+    """The error for a reply that is no success. `variables` are those that could have sent the request astray."""
     status = complaint(reply, token)
     if reply.status in (404, 410):
         return NotFound(f"{registry} has nothing at that address ({status}).", f"Check {variables}.")
@@ -164,6 +169,7 @@ def _worth_retrying(reply: Reply) -> bool:
 
 
 def _asked_wait(headers: httpx.Headers, otherwise: float) -> float:
+    """The seconds that a reply asks us to wait, given as a number or as a date."""
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             return max(0, float(headers[name]) / per_second)

@@ -19,16 +19,11 @@ _SOURCES = {
 }
 
 
-def located(program: str, host: Host) -> Path | None:
-    """The program's path, if it is on the user's PATH."""
-    return host.which(program)
-
-
 def run(
     program: str, *args: str, host: Host, cwd: Path, stdin: str = "", seconds: float | None = LOOKUP_SECONDS
 ) -> subprocess.CompletedProcess[str]:
     """The finished process, whatever its exit status."""
-    path = located(program, host)
+    path = host.which(program)
     if path is None:
         raise Error(f"This needs `{program}`, which is not on PATH.", f"Install {_SOURCES[program]}.")
     command = command_for(Stdio(str(path), args, host.env, str(cwd)))
@@ -52,4 +47,5 @@ def run(
 
 def complaint(output: str) -> str:
     """The end of what a tool said, on one line and without secrets."""
-    return mask(" ".join(output.split()))[-400:].rstrip(".") or "it gave no reason"
+    line = mask(" ".join(output.split()))
+    return line[-400:].rstrip(".") or "it gave no reason"

@@ -30,6 +30,8 @@ USUAL_LIMIT = 10
 
 
 class Found(NamedTuple):
+    """What a search found, and what the user should know about how it went."""
+
     hits: list[Hit]
     notices: list[str]  # One line each.
 
@@ -45,8 +47,9 @@ def search(
     on_progress: Progress = lambda *_: None,
     host: Host | None = None,
 ) -> Found:
-    """The built-in listings that fit come first. An empty query gives all of them, and any other ten hits by default.
+    """The servers that match a query, best first.
 
+    The built-in listings that fit come first. An empty query gives all of them, and any other ten hits by default.
     `key` gives the Smithery key. There is progress only if a semantic search finds listings without vectors.
     """
     query = query.encode(errors="replace").decode()  # A shell can pass bytes that are not text.
@@ -56,7 +59,7 @@ def search(
         raise UsageError(f"{found[0]} is a filter that only Smithery has.", "Use it with `mcp smithery-search`.")
     if limit is not None and limit < 1:
         raise UsageError("--limit must be at least 1.")
-    chosen(registry)
+    chosen(registry)  # Raises if there is none of that name.
     if not query.strip():
         if registry in REGISTRIES:
             raise UsageError("The query is empty.", "Say what the server should do, or give its name.")
@@ -67,6 +70,8 @@ def search(
 
 @dataclass
 class _Search:
+    """One search, with what it has to tell of the registries that it could not use."""
+
     query: str
     limit: int
     registry: str | None
@@ -78,17 +83,20 @@ class _Search:
 
     def run(self, semantic: bool) -> list[Hit]:
         hits = self._ranked(semantic)
-        if self.registry in REGISTRIES or (hits and hits[0].is_named_by(self.query)):
-            leading = []
-        else:
-            by_id = {hit.id: hit for hit in (*builtin.hits(), *hits)}  # A ranked one knows its mirrors.
-            leading = [by_id[f"builtin:{name}"] for name in needs.fitting(self.query)]
+        leading = self._fitting_built_ins(hits)
         hits = leading + [hit for hit in hits if hit not in leading]
         if not hits and self.failures.keys() == REGISTRIES.keys():  # "Nothing found" would mislead.
             causes = " ".join(failure.message.rstrip(".") + "." for failure in self.failures.values())
             hints = dict.fromkeys(failure.hint for failure in self.failures.values())
             raise Error(f"No registry answered. {causes}", " ".join(hints).strip())
         return hits[: self.limit]
+
+    def _fitting_built_ins(self, ranked: list[Hit]) -> list[Hit]:
+        """The built-in listings that go before the ranked hits. None do where the user named a registry or an id."""
+        if self.registry in REGISTRIES or (ranked and ranked[0].is_named_by(self.query)):
+            return []
+        by_id = {hit.id: hit for hit in (*builtin.hits(), *ranked)}  # A ranked one knows its mirrors.
+        return [by_id[f"builtin:{name}"] for name in needs.fitting(self.query)]
 
     def _ranked(self, semantic: bool) -> list[Hit]:
         try:
@@ -116,12 +124,15 @@ class _Search:
         from mcplumb_registry.search.catalog.meaning import by_meaning
         from mcplumb_registry.search.catalog.vectors import vectors
 
-        return by_meaning(catalog.index, vectors(catalog, embed, self.on_progress), embed, self.query, self.registry)
+        rows = vectors(catalog, embed, self.on_progress)
+        return by_meaning(catalog.index, rows, embed, self.query, self.registry)
 
     def _by_smithery(self, reason: str, hint: str) -> list[Hit]:
         """Smithery's semantic search, in place of ours. Without hits, the caller goes on by keyword."""
-        hits = self._ask(["smithery"]) if not self.offline and self.registry in (None, "smithery") else []
-        self._note(f"{reason}, so this is", "Smithery's semantic search." if hits else "a keyword search.", hint)
+        may_ask = not self.offline and self.registry in (None, "smithery")
+        hits = self._ask(["smithery"]) if may_ask else []
+        instead = "Smithery's semantic search" if hits else "a keyword search"
+        self._note(f"{reason}, so this is {instead}.", hint)
         return hits
 
     def _live(self) -> list[Hit]:
@@ -141,7 +152,10 @@ class _Search:
             return index.results(self.query, self._by_keyword(index), self.limit)
 
     def _by_keyword(self, index: Index) -> list[int]:
-        """Without the built-in listings, whose standing would raise them on one stray word among several."""
+        """The positions by keyword, best first.
+
+        A query of several words leaves out the built-in listings, whose standing would raise them on one stray word.
+        """
         ranked = index.by_keyword(self.query)
         if len(query_words(self.query)) == 1 or self.registry == "builtin":
             return ranked
@@ -156,29 +170,34 @@ class _Search:
         candidates: list[Hit] = []
         deadline = time.monotonic() + PATIENCE
         for registry, answer in zip(asked, background.start(self._candidates, asked), strict=True):
+            seconds = None if self.registry else max(deadline - time.monotonic(), 0)
             try:
-                candidates += answer.result(None if self.registry else max(deadline - time.monotonic(), 0))
-            except (Error, TimeoutError) as error:
+                candidates += answer.result(seconds)
+            except Error as error:
+                self._leave_out(registry, error)
+            except TimeoutError:
                 late = Error(f"no answer in {PATIENCE} seconds.", "`mcp catalog update` makes searches local.")
-                self.failures[registry] = error if isinstance(error, Error) else late
-                self._note(self._left_out(registry))
+                self._leave_out(registry, late)
         return candidates
 
     def _candidates(self, registry: str) -> list[Hit]:
         return SEARCHED[registry].search(self.query, self.limit, self.context)
 
-    def _left_out(self, registry: str) -> str:
-        failure = self.failures[registry]
-        return f"Left out {SEARCHED[registry].title}: {failure.message.rstrip('.')}. {failure.hint}".strip()
+    def _leave_out(self, registry: str, failure: Error) -> None:
+        self.failures[registry] = failure
+        self._note(f"Left out {SEARCHED[registry].title}: {failure.message.rstrip('.')}.", failure.hint)
 
     def _note(self, *sentences: str) -> None:
-        self.notices.append(" ".join(" ".join(sentences).split()))
+        words = " ".join(sentences).split()
+        self.notices.append(" ".join(words))  # On one line, whatever a registry has said.
 
 
 def _shortcomings(catalog: store.Catalog, registry: str | None, host: Host) -> Iterator[str]:
+    """The ways in which the local index is behind the registries that are searched."""
     days = 0
     for name in sorted(REGISTRIES.keys() & chosen(registry)):
-        if (copy := catalog.copies.get(name)) is None:
+        copy = catalog.copies.get(name)
+        if copy is None:
             yield f"The local index lacks {SEARCHED[name].title}. Run `mcp catalog update`."
         elif copy.address != address(name, host):
             variable = REGISTRIES[name].location.variable

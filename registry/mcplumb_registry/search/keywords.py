@@ -16,13 +16,21 @@ from mcplumb_registry.listing.words import name_words, parted, query_words, squa
 
 MAX_QUERY_WORDS = 32  # Later ones are ignored.
 
-_NAME, _DETAIL = 2.0, 0.5  # What a word counts for there, beside 1 in the description.
-_UNFINISHED, _MISTYPED = 0.5, 0.8  # What a guess at a word counts for, beside the word itself.
-_LONG = 8  # Letters.
+# What a word counts for in an entry's name and in its detail, beside 1 in its description.
+_NAME = 2.0
+_DETAIL = 0.5
+# What a guess at a word counts for, beside 1 for the word itself.
+_UNFINISHED = 0.5
+_MISTYPED = 0.8
+
+_SHORT = 4  # A word with fewer letters is never corrected.
+_LONG = 8  # A word with this many may have two slips.
 _RARE = 3  # A long word in fewer entries than this may be a typo that an author made too.
 
 
 class Entry(NamedTuple):
+    """The texts of one thing that can be found."""
+
     name: str
     description: str = ""
     detail: str = ""  # Names that count for little, such as a publisher's or a tool's parameters.
@@ -55,29 +63,39 @@ class Keywords:
 
     def scores(self, query: str, *, guess: bool = True) -> dict[int, float]:
         """A positive score for each entry that has any of the words. `guess` allows unfinished and mistyped ones."""
-        terms = (term if self._count(f'"{squashed(term)}"') else parted(term) for term in query.split())
-        sought = query_words(" ".join(terms))[:MAX_QUERY_WORDS]
+        sought = self._sought(query)
         spellings = {word: self._guesses(word) if guess else {} for word in sought}
         for first, second in pairwise(sought):  # "file system" finds "filesystem".
             for word in first, second:
                 spellings[word][f'"{first}{second}"'] = 1
 
         totals: defaultdict[int, float] = defaultdict(float)
-        found: Counter[int] = Counter()
+        found: Counter[int] = Counter()  # By position: how many of the words it has.
         for word, others in spellings.items():
-            best = self._matches(f'"{word}"')
-            for phrase, worth in others.items():
-                for position, score in self._matches(phrase, unless=f'"{word}"').items():
-                    best[position] = max(worth * score, best.get(position, 0))
+            best = self._best_matches(word, others)
             found.update(best.keys())
             rarity = log(1 + self._odds(len(best)))
             for position, score in best.items():
                 totals[position] += rarity * score
         return {position: total * found[position] / len(sought) for position, total in totals.items()}
 
+    def _sought(self, query: str) -> list[str]:
+        """A query's words. One such as `createIssue` is taken apart, unless some entry has it whole."""
+        terms = [term if self._count(f'"{squashed(term)}"') else parted(term) for term in query.split()]
+        return query_words(" ".join(terms))[:MAX_QUERY_WORDS]
+
+    def _best_matches(self, word: str, others: dict[str, float]) -> dict[int, float]:
+        """Each entry's score for a word, or else for the best of its other spellings."""
+        best = self._matches(f'"{word}"')
+        for phrase, worth in others.items():
+            for position, score in self._matches(phrase, unless=f'"{word}"').items():
+                best[position] = max(worth * score, best.get(position, 0))
+        return best
+
     def _matches(self, phrase: str, unless: str = "") -> dict[int, float]:
         """BM25 without its factor for rarity, which would put an odd spelling of a word above the word itself."""
-        if not (count := self._count(phrase)):
+        count = self._count(phrase)
+        if count == 0:
             return {}
         rarity = max(log(self._odds(count)), 0) or 1e-6  # As FTS5 reckons it.
         query = f"{phrase} NOT {unless}" if unless else phrase
@@ -101,10 +119,13 @@ class Keywords:
     def _guesses(self, word: str) -> dict[str, float]:
         """Phrases that the word may stand for, and what each is worth."""
         count = self._count(f'"{word}"')
-        if len(word) < 4 and word.isascii() and count:
+        if count and len(word) < _SHORT and word.isascii():
             return {}
         guesses = {f'"{word}"*': _UNFINISHED}
-        suspect = len(word) >= 4 if count == 0 else count < _RARE and len(word) >= _LONG
+        if count == 0:
+            suspect = len(word) >= _SHORT
+        else:
+            suspect = count < _RARE and len(word) >= _LONG
         if suspect and (meant := self._correction(word, at_least=10 * count)):
             guesses[f'"{meant}"'] = _UNFINISHED if count else _MISTYPED
         return guesses
@@ -117,9 +138,15 @@ class Keywords:
                AND (substr(word, 1, 1) = ? OR substr(word, -2) = ?)""",
             (len(word) - allowed, len(word) + allowed, at_least, word[0], word[-2:]),
         )
-        near = [(slips(word, other, allowed), -count, other) for other, count in alike]
-        near = [candidate for candidate in near if candidate[0] <= allowed]
-        return min(near)[2] if near else None
+        near: list[tuple[int, int, str]] = []
+        for other, count in alike:
+            distance = slips(word, other, allowed)
+            if distance <= allowed:
+                near.append((distance, -count, other))
+        if not near:
+            return None
+        _, _, best = min(near)
+        return best
 
 
 def slips(typed: str, meant: str, allowed: int) -> int:
@@ -128,8 +155,9 @@ def slips(typed: str, meant: str, allowed: int) -> int:
         typed, meant = typed[1:], meant[1:]
     if not (typed and meant and allowed):
         return max(len(typed), len(meant))
+    # What is left if the first letter was added, dropped or changed.
     rests = [(typed[1:], meant), (typed, meant[1:]), (typed[1:], meant[1:])]
-    if typed[:2] == meant[1::-1]:
+    if typed[:2] == meant[:2][::-1]:  # The first two were swapped.
         rests.append((typed[2:], meant[2:]))
     return 1 + min(slips(*rest, allowed - 1) for rest in rests)
 
@@ -143,7 +171,10 @@ class Ranking:
 
     def search(self, query: str, limit: int) -> list[int]:
         """The positions of the best entries, with an exact name first."""
-        scores, name = self._keywords.scores(query), squashed(query)
-        return nlargest(
-            limit, scores, key=lambda position: (self._names[position] == name, scores[position], -position)
-        )
+        scores = self._keywords.scores(query)
+        name = squashed(query)
+
+        def merit(position: int) -> tuple[bool, float, int]:
+            return self._names[position] == name, scores[position], -position
+
+        return nlargest(limit, scores, key=merit)

@@ -17,8 +17,10 @@ from mcplumb_registry.search.keywords import slips
 MOST_FITTING = 3
 
 _MAX_WORDS = 100  # Later ones are ignored.
-_TOPIC, _NAME = 1, 3  # What a word gains by being in a topic or the listing's name, beside 1 for being known.
-_LONG = 6  # Letters of a stem.
+# What a word gains by being in a topic or in the listing's name, beside 1 for being known.
+_TOPIC = 1
+_NAME = 3
+_LONG = 6  # A stem with fewer letters is never corrected.
 
 
 class _Subject(NamedTuple):
@@ -30,6 +32,8 @@ class _Subject(NamedTuple):
 
 
 class _Needs(NamedTuple):
+    """The tables of needs.toml, which says what each is, in stems."""
+
     idle: frozenset[str]
     actions: frozenset[str]
     elsewhere: frozenset[str]
@@ -44,7 +48,8 @@ def fitting(query: str) -> list[str]:
     said = frozenset(_corrected(stem, needs) for stem in stems.values())
     scores = {name: _score(said, subject, needs) for name, subject in needs.subjects.items()}
     best = sorted(scores, key=lambda name: -scores[name])[:MOST_FITTING]
-    return [name for name in best if scores[name] and 2 * scores[name] >= scores[best[0]]]
+    top_score = scores[best[0]]
+    return [name for name in best if scores[name] > 0 and scores[name] >= top_score / 2]
 
 
 def _score(said: frozenset[str], subject: _Subject, needs: _Needs) -> int:
@@ -58,14 +63,14 @@ def _score(said: frozenset[str], subject: _Subject, needs: _Needs) -> int:
     telling = said - needs.idle - needs.actions
     known = telling & subject.vocabulary
     is_covered = bool(known) and known == telling
-    is_suggested = len(known) >= 2 and 3 * len(known) >= len(telling)
+    is_suggested = len(known) >= 2 and len(known) >= len(telling) / 3
     if not (in_topics or is_covered or is_suggested or subject.name == said):
         return 0
     return len(said & subject.vocabulary) + _TOPIC * len(in_topics) + _NAME * is_named
 
 
 def _corrected(stem: str, needs: _Needs) -> str:
-    """A long product name may have one slip in it, as `kuberntes` has."""
+    """A stem, or the product's name that it misses by one slip, as `kuberntes` does."""
     if len(stem) < _LONG:
         return stem
     return next((name for name in needs.names if slips(stem, name, allowed=1) <= 1), stem)
@@ -84,15 +89,20 @@ def _needs() -> _Needs:
     for name, row in table["listings"].items():
         topics = [stemmed(topic) for topic in row["topics"].split(",")]
         # A topic's words count alone only if it has just the one: "read" says nothing without its "file".
-        vocabulary = stemmed(row["words"]).union(*(topic for topic in topics if len(topic) == 1))
+        lone_words = [topic for topic in topics if len(topic) == 1]
+        vocabulary = stemmed(row["words"]).union(*lone_words)
         subjects[name] = _Subject(stemmed(name), topics, vocabulary)
-    idle, actions, elsewhere, names = (stemmed(table[part]) for part in ("idle", "actions", "elsewhere", "names"))
-    idle |= {stem[word] for word in GRAMMAR | FILLER}
-    return _Needs(idle, actions, elsewhere, sorted(names), subjects)
+    return _Needs(
+        idle=stemmed(table["idle"]) | {stem[word] for word in GRAMMAR | FILLER},
+        actions=stemmed(table["actions"]),
+        elsewhere=stemmed(table["elsewhere"]),
+        names=sorted(stemmed(table["names"])),
+        subjects=subjects,
+    )
 
 
 def _stems(all_words: Iterable[str]) -> dict[str, str]:
-    """By word, from SQLite's stemmer, which keyword search uses too. It knows only English."""
+    """Each word's stem, from SQLite's stemmer, which keyword search uses too. It knows only English."""
     stems = {word: word for word in all_words}
     english = [word for word in stems if word.isascii()]
     with closing(sqlite3.connect(":memory:")) as db:

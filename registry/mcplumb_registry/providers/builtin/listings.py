@@ -1,5 +1,7 @@
 """A built-in listing, from its table in listings.toml."""
 
+from typing import Any
+
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import value
 from mcplumb_registry.listing.listing import Config, Listing
@@ -10,18 +12,10 @@ from mcplumb_registry.providers.builtin.provider import pin, tables
 UNCONFIRMED = "Its address is unconfirmed: it comes from the maker's documentation, and we have not contacted it."
 
 
-def builtins() -> list[Listing]:
-    return [listing(name) for name in tables()]
-
-
 def listing(name: str) -> Listing:
+    """The built-in listing of this name, which must exist."""
     table = tables()[name]
-    settings = tuple(
-        Setting(
-            key, **fields | {"choices": tuple(fields.get("choices", ())), "default": tuple(fields.get("default", ()))}
-        )
-        for key, fields in table.get("settings", {}).items()
-    )
+    settings = tuple(_setting(key, fields) for key, fields in table.get("settings", {}).items())
 
     def recipe(config: Config) -> Server:
         fill = Template(
@@ -40,8 +34,17 @@ def listing(name: str) -> Listing:
         title=table["title"],
         description=table["description"],
         homepage=table["homepage"],
-        version=pin(table)[1],
+        version=pin(table).version,
         settings=settings,
         notes=(UNCONFIRMED,) if "url" in table else (),
         recipe=recipe,
     )
+
+
+def _setting(key: str, fields: dict[str, Any]) -> Setting:
+    """A setting from its table, whose keys are the names of its fields."""
+    sequences: dict[str, Any] = {
+        "choices": tuple(fields.get("choices", ())),
+        "default": tuple(fields.get("default", ())),
+    }
+    return Setting(key, **(fields | sequences))

@@ -3,7 +3,7 @@
 import functools
 import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.providers.provider import Context, Provider, Unknown
@@ -14,7 +14,16 @@ if TYPE_CHECKING:
 _INDEXES = {"npx": "npm", "uvx": "pypi"}
 
 
+class Pin(NamedTuple):
+    """The package that a listing runs, at its exact version."""
+
+    package: str
+    version: str
+
+
 class Builtin(Provider):
+    """The listings in listings.toml."""
+
     prefix = "builtin"
     title = "the built-in listings"
 
@@ -34,31 +43,43 @@ def suggestion(name: str) -> str:
     """The start of a hint, if the name is nearly that of a built-in listing."""
     from difflib import get_close_matches
 
-    return "".join(f"Did you mean builtin:{near}? " for near in get_close_matches(name.lower(), tables(), n=1))
+    near = get_close_matches(name.lower(), tables(), n=1)
+    return f"Did you mean builtin:{near[0]}? " if near else ""
 
 
 def hits() -> list[Hit]:
-    return [
-        Hit(
-            f"builtin:{name}",
-            table["title"],
-            table["description"],
-            remote="url" in table,
-            homepage=table["homepage"],
-            repository=table["homepage"] if table["homepage"].startswith("https://github.com/") else "",
-            packages=(f"{_INDEXES[table['run'][0]]}:{pin(table)[0]}",) if "run" in table else (),
-            urls=(table["url"],) if "url" in table else (),
-        )
-        for name, table in tables().items()
-    ]
+    """Every built-in listing, as a search shows it."""
+    return [_hit(name, table) for name, table in tables().items()]
+
+
+def _hit(name: str, table: dict[str, Any]) -> Hit:
+    homepage = table["homepage"]
+    packages: tuple[str, ...] = ()
+    if "run" in table:
+        runner = table["run"][0]
+        packages = (f"{_INDEXES[runner]}:{pin(table).package}",)
+    return Hit(
+        f"builtin:{name}",
+        table["title"],
+        table["description"],
+        remote="url" in table,
+        homepage=homepage,
+        repository=homepage if homepage.startswith("https://github.com/") else "",
+        packages=packages,
+        urls=(table["url"],) if "url" in table else (),
+    )
 
 
 @functools.cache
 def tables() -> dict[str, Any]:
+    """Each built-in listing's table, by name."""
     return tomllib.loads(Path(__file__).with_name("listings.toml").read_text(encoding="utf-8"))
 
 
-def pin(table: dict[str, Any]) -> tuple[str, str]:
-    """The package and its version."""
-    package, _, version = next((word for word in table.get("run", ()) if "@" in word), "").rpartition("@")
-    return package, version
+def pin(table: dict[str, Any]) -> Pin:
+    """The package in a listing's command. Both its parts are empty for a hosted one."""
+    for word in table.get("run", ()):
+        package, at, version = word.rpartition("@")
+        if at:
+            return Pin(package, version)
+    return Pin("", "")

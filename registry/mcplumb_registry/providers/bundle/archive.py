@@ -20,6 +20,8 @@ _UNFIT_FOR_WINDOWS = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?|.
 
 
 class BadBundle(Error):
+    """A bundle that cannot be used, through its author's fault."""
+
     def __init__(self, fault: str) -> None:
         super().__init__(f"The bundle {fault}.", "Tell its author, or find another with `mcp search`.")
 
@@ -37,6 +39,7 @@ def checked(archive: Path) -> Iterator[ZipFile]:
 
 
 def path_of(name: str) -> PurePosixPath:
+    """A member's path within the archive."""
     return PurePosixPath(name.replace("\\", "/"))  # Some Windows tools write backslashes.
 
 
@@ -46,9 +49,11 @@ def is_unfit_for_windows(name: str) -> bool:
 
 
 def extract(opened: ZipFile, folder: Path) -> None:
+    """Unpack an archive that has been `checked`."""
     links: dict[Path, ZipInfo] = {}
     for member in opened.infolist():
-        path, mode = folder / path_of(member.filename), member.external_attr >> 16
+        path = folder / path_of(member.filename)
+        mode = member.external_attr >> 16  # Where a ZIP keeps Unix's file mode.
         if member.filename.endswith(("/", "\\")):
             path.mkdir(parents=True, exist_ok=True)
             continue
@@ -63,7 +68,8 @@ def extract(opened: ZipFile, folder: Path) -> None:
     # Links come last, so that nothing is written through one, and are judged together, as one may lead to another.
     for path, member in links.items():
         with opened.open(member) as source:
-            path.symlink_to(source.read(MAX_LINK).partition(b"\0")[0].decode())
+            destination, _, _ = source.read(MAX_LINK).partition(b"\0")
+        path.symlink_to(destination.decode())
     for path, member in links.items():
         if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
             raise BadBundle(f"has a link that leads out of its folder: {member.filename}")
@@ -79,6 +85,7 @@ def _check(members: list[ZipInfo]) -> None:
         path = path_of(member.filename)
         if path.is_absolute() or ".." in path.parts or any(PureWindowsPath(part).drive for part in path.parts):
             raise BadBundle(f"has a path that leads out of its folder: {member.filename}")
+        is_encrypted = member.flag_bits & 1
         # zipfile unpacks the other methods without a bound on memory.
-        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
+        if is_encrypted or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise BadBundle(f"has an encrypted or unusually compressed file: {member.filename}")

@@ -19,7 +19,7 @@ from mcplumb_registry.listing.listing import Bundle, Config, Listing, Tool, shor
 from mcplumb_registry.listing.paths import Destination
 from mcplumb_registry.listing.setting import Kind, Setting, as_default
 from mcplumb_registry.listing.template import Template
-from mcplumb_registry.providers import lenient, tools
+from mcplumb_registry.providers import lenient
 from mcplumb_registry.providers.bundle.archive import BadBundle, checked, is_unfit_for_windows, path_of
 from mcplumb_registry.providers.bundle.store import install
 
@@ -96,7 +96,8 @@ def with_manifest(listing: Listing, bundle: Bundle, host: Host) -> Listing:
         for setting in listing.settings
         if setting.key not in manifest.user_config and f"${{user_config.{setting.key}}}" in templates
     ]
-    unset: dict[str, Sequence[Value]] = dict.fromkeys(re.findall(r"\$\{(user_config\.[^${}]+)\}", templates), ())
+    used = re.findall(r"\$\{(user_config\.[^${}]+)\}", templates)
+    unset: dict[str, Sequence[Value]] = dict.fromkeys(used, ())
 
     def recipe(config: Config) -> Server:
         answers = {f"user_config.{key}": answer for key, answer in config.values.items()}
@@ -108,7 +109,8 @@ def with_manifest(listing: Listing, bundle: Bundle, host: Host) -> Listing:
             env=fill.mapping({name: _anchor(text, files) for name, text in launch.env.items()}),
         )
 
-    program = str(path_of(launch.command.removeprefix("${__dirname}").replace("${/}", "/").lstrip("/")))
+    in_bundle = launch.command.removeprefix("${__dirname}").replace("${/}", "/").lstrip("/")
+    program = str(path_of(in_bundle))
     bundle = replace(bundle, program=program if program in files else "")
     return replace(
         listing,
@@ -144,7 +146,8 @@ def _read(archive: Path) -> tuple[_Manifest, _About, set[str]]:
         return _Manifest.model_validate_json(text), _About.model_validate_json(text), files
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadBundle(f"has a bad {'.'.join(map(str, first['loc'])) or 'manifest'}: {first['msg']}") from None
+        place = ".".join(map(str, first["loc"])) or "manifest"
+        raise BadBundle(f"has a bad {place}: {first['msg']}") from None
 
 
 def _launch(server: _Server, host: Host) -> _Launch:
@@ -157,31 +160,34 @@ def _launch(server: _Server, host: Host) -> _Launch:
     if server.type == "binary" and host.platform == "win32" and launch.command and not Path(launch.command).suffix:
         return launch.model_copy(update={"command": f"{launch.command}.exe"})
     if launch.command in _PYTHONS:
-        present = (python for python in (launch.command, *_PYTHONS) if tools.located(python, host))
+        present = (python for python in (launch.command, *_PYTHONS) if host.which(python))
         return launch.model_copy(update={"command": next(present, launch.command)})
     return launch
 
 
 def _problem(manifest: _Manifest, launch: _Launch, files: set[str], host: Host) -> str:
-    if (platforms := manifest.compatibility.platforms) and host.platform not in platforms:
+    platforms = manifest.compatibility.platforms
+    if platforms and host.platform not in platforms:
         return f"its bundle runs on {', '.join(platforms)}, and this is {host.platform}."
     if host.platform == "win32" and (odd := sorted(filter(is_unfit_for_windows, files))):
         return f"its bundle has a file whose name means something else on Windows: {odd[0]}"
-    return "" if launch.command else "its bundle names no command."
+    if not launch.command:
+        return "its bundle names no command."
+    return ""
 
 
 def _setting(key: str, option: _Option, folders: dict[str, Path], host: Host) -> Setting:
     kind = _KINDS.get(option.type, "string")
     fill = Template(_variables(folders, Destination(host)))
-    bounds = {rule: bound for rule, bound in (("minimum", option.min), ("maximum", option.max)) if bound is not None}
+    defaults = [fill.text(text) or () for text in as_default(option.default, multiple=option.multiple)]
+    limits = {"minimum": option.min, "maximum": option.max}
+    bounds = {rule: limit for rule, limit in limits.items() if limit is not None}
     return Setting(
         key,
         description=option.description or option.title,
         required=option.required,
         secret=option.sensitive or (kind == "string" and looks_secret(key)),
-        default=tuple(
-            literal(fill.text(text) or ()) or "" for text in as_default(option.default, multiple=option.multiple)
-        ),
+        default=tuple(literal(default) or "" for default in defaults),
         multiple=option.multiple,
         kind=kind,
         schema={"items": bounds} if bounds and option.multiple else bounds,
@@ -199,7 +205,7 @@ def _folders(bundle_folder: Path, host: Host) -> dict[str, Path]:
 
 
 def _user_folder(kind: str, usual: str, host: Host) -> Path:
-    """A Linux desktop names these in the user's language, and lists them in a file."""
+    """A folder such as Documents. A Linux desktop names these in the user's language, and lists them in a file."""
     variable = f"XDG_{kind}_DIR"
     listed = dotenv_values(host.xdg_config / "user-dirs.dirs", interpolate=False).get(variable) or usual
     return host.folder(variable, listed.removeprefix("$HOME/"))
@@ -207,12 +213,14 @@ def _user_folder(kind: str, usual: str, host: Host) -> Path:
 
 def _variables(folders: dict[str, Path], destination: Destination) -> dict[str, Sequence[Value]]:
     separator = "\\" if destination.host.platform == "win32" else "/"
-    separators: dict[str, Sequence[Value]] = dict.fromkeys(["/", "pathSeparator"], (value(separator),))
-    return separators | {name: [destination.spell(path)] for name, path in folders.items()}
+    variables: dict[str, Sequence[Value]] = {"/": [value(separator)], "pathSeparator": [value(separator)]}
+    for name, path in folders.items():
+        variables[name] = [destination.spell(path)]
+    return variables
 
 
 def _anchor(word: str, files: set[str]) -> str:
-    """A server starts in the user's project, so a relative path into the bundle has to become absolute."""
+    """A word with any relative path into the bundle made absolute, since a server starts in the user's project."""
     if word in (".", "./"):
         return "${__dirname}"
     path = str(path_of(word))

@@ -17,6 +17,8 @@ _SUFFIXES = (".mcpb", ".dxt")  # The second is the format's earlier name.
 
 
 class Bundles(Provider):
+    """The bundles that no registry lists."""
+
     prefix = "mcpb"
     title = "MCPB bundles"
 
@@ -74,7 +76,7 @@ def _existing_file(text: str, host: Host) -> Path:
 
 
 def _from_home(path: Path, host: Host) -> str:
-    """Without the user's name, since a project's file may record it."""
+    """A path without the user's name, since a project's file may record it."""
     if path.is_relative_to(host.home):
         return f"~/{path.relative_to(host.home).as_posix()}"
     return str(path)

@@ -15,10 +15,12 @@ from mcplumb_registry.providers.bundle.archive import BadBundle, checked, extrac
 
 
 def unpacked_folder(checksum: str, host: Host) -> Path:
+    """Where the bundle with this SHA-256 runs from."""
     return bundles.folder(host) / checksum[:32]
 
 
 def save(bundle: Bundle, content: bytes, host: Host) -> Bundle:
+    """Keep a bundle's download, if it matches its listing. Gives the bundle with its archive and its folder."""
     checksum = sha256(content).hexdigest()
     if bundle.sha256 and checksum != bundle.sha256:
         raise BadBundle(f"is not the one that was listed: its SHA-256 is {checksum}, not {bundle.sha256}")
@@ -30,7 +32,7 @@ def save(bundle: Bundle, content: bytes, host: Host) -> Bundle:
 
 
 def install(bundle: Bundle) -> Callable[[], None]:
-    """Returns what takes it back, unless it was there before."""
+    """Unpack a bundle into its folder. Returns what takes it back, unless it was there before."""
     assert bundle.archive and bundle.folder, "a bundle is fetched before it is unpacked"
     if bundle.folder.is_dir():
         return lambda: None

@@ -41,6 +41,7 @@ def official_meta(row: loose.Json) -> loose.Json:
 
 
 def speaks_stdio(package: loose.Json) -> bool:
+    """Whether a package is started as a program on stdio, rather than one that serves HTTP."""
     return loose.text(loose.table(package, "transport"), "type") in ("stdio", "")
 
 

@@ -1,6 +1,7 @@
 """A package's arguments, which publishers often list as they would type them and not as the schema says."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from mcplumb_registry.providers.official.schema import Input, Package
 
 Words = Callable[[Answers], list[Value]]
 
-_SOURCE = ("--from", "--package")
+_SOURCE = ("--from", "--package")  # The options with which a runner takes a program from a package of another name.
+_PROGRAM = re.compile(r"\w[\w-]*-mcp[\w-]*|mcp-[\w-]+")
 
 
 class Runner(NamedTuple):
@@ -25,39 +27,51 @@ class Runner(NamedTuple):
 
 
 class Layout(NamedTuple):
-    before: list[Input]  # The package's name.
-    after: list[Input]
+    """A package's arguments, sorted into their places around its name."""
+
+    before: list[Input]  # The runner's options, which precede the package's name.
+    after: list[Input]  # The server's own arguments.
     mention: str  # How the publisher spelled the package among the arguments.
     names_program: bool  # The first of `after` is the program to run from the package.
 
 
 def arrange(package: Package, runner: Runner, is_package: Callable[[str], bool]) -> Layout:
-    """Only the runner's own options may precede the package, for it would take any other word as what to run."""
+    """Sort a package's arguments into their places.
+
+    Only the runner's own options may precede the package, for it would take any other word as what to run.
+    """
     before: list[Input] = []
     after: list[Input] = []
-    mention, has_source = "", False
+    mention = ""
+    has_source = False
     specs = _paired(package.runtime_arguments, runner, is_package)
     for spec in specs:
-        flag, word = flag_of(spec), fixed_text(spec) or "".join(as_default(spec.default, multiple=False))
+        flag = flag_of(spec)
+        word = fixed_text(spec) or "".join(as_default(spec.default, multiple=False))
         if flag in _SOURCE:
             if not is_package(word):
                 raise Error(f"its arguments run {word or 'another package'} in place of its own package.")
-            mention, has_source = word, True
+            mention = word
+            has_source = True
         elif re.fullmatch(runner.implied, flag or word):
             continue
         elif not flag and is_package(word) and not has_source:
-            return Layout(before, [*after, *specs, *package.package_arguments], word, False)
-        elif re.fullmatch(f"{runner.switches}|{runner.options}", (flag or word).partition("=")[0]):
+            # The publisher named the package here, so all that is left is the server's.
+            return Layout(before, [*after, *specs, *package.package_arguments], word, names_program=False)
+        elif _is_runners(flag or word, runner):
             before.append(spec)
         else:
             after.append(spec)
 
-    looks_like_program = bool(after) and bool(re.fullmatch(r"\w[\w-]*-mcp[\w-]*|mcp-[\w-]+", _bare_word(after[0])))
+    names_program = bool(after and _PROGRAM.fullmatch(_bare_word(after[0])))
     after += package.package_arguments
-    return Layout(before, after, mention, looks_like_program or bool(has_source and after and _bare_word(after[0])))
+    if has_source and after and _bare_word(after[0]):
+        names_program = True
+    return Layout(before, after, mention, names_program)
 
 
 def words_of(specs: Iterable[Input], inputs: Inputs, *, local: bool) -> Words:
+    """What makes these arguments' words from the answers. The settings that they need are added to `inputs`."""
     arguments = [_argument(spec, inputs, local) for spec in specs]
     return lambda answers: [word for argument in arguments for word in argument(answers)]
 
@@ -72,29 +86,45 @@ def flag_of(spec: Input) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name}"
 
 
+def _is_runners(word: str, runner: Runner) -> bool:
+    option, _, _ = word.partition("=")
+    return bool(re.fullmatch(f"{runner.switches}|{runner.options}", option))
+
+
+def _takes_value(flag: str, runner: Runner) -> bool:
+    is_switch = re.fullmatch(f"{runner.implied}|{runner.switches}", flag)
+    return not is_switch and bool(re.fullmatch(runner.options, flag))
+
+
 def _paired(specs: Sequence[Input], runner: Runner, is_package: Callable[[str], bool]) -> Iterator[Input]:
     """Join an option and its value where they are listed as two arguments."""
-    rest = list(reversed(specs))
+    rest = deque(specs)
     while rest:
-        spec = rest.pop()
+        spec = rest.popleft()
         flag = _lone_word(spec)
-        is_switch = re.fullmatch(f"{runner.implied}|{runner.switches}", flag)
-        if flag in _SOURCE or (re.fullmatch(runner.options, flag) and not is_switch):
-            word = _bare_word(rest[-1]) if rest else ""
-            if word and (flag in _SOURCE or not is_package(word)):
-                spec = rest.pop().but(type="named", name=flag)
-        yield spec
+        following = _bare_word(rest[0]) if rest else ""
+        is_pair = flag in _SOURCE or (_takes_value(flag, runner) and not is_package(following))
+        if following and is_pair:
+            yield rest.popleft().but(type="named", name=flag)
+        else:
+            yield spec
 
 
 def _lone_word(spec: Input) -> str:
     """The one word of an argument that is only a flag or only a value."""
-    flag, text = flag_of(spec), fixed_text(spec) or ""
-    return "" if flag and text else flag or text
+    flag = flag_of(spec)
+    text = fixed_text(spec) or ""
+    if flag and text:
+        return ""
+    return flag or text
 
 
 def _bare_word(spec: Input) -> str:
-    word = "" if flag_of(spec) else fixed_text(spec) or ""
-    return "" if word.startswith("-") else word
+    """The word of a fixed argument that is not an option."""
+    word = fixed_text(spec) or ""
+    if flag_of(spec) or word.startswith("-"):
+        return ""
+    return word
 
 
 def _argument(spec: Input, inputs: Inputs, local: bool) -> Words:

@@ -16,10 +16,13 @@ _PROCESSORS = ("amd64|x86.64|x64", "arm64|aarch64")
 
 
 def with_bundle(listing: Listing, package: Package) -> Listing:
-    url, checksum = package.identifier, package.file_sha256.lower()
+    """The listing with this package as its bundle. Raises if the package is no bundle that can be checked."""
+    url = package.identifier
+    checksum = package.file_sha256.lower()
     require_safe(url)
-    file, hint = shown(url).rpartition("/")[2], package.runtime_hint
-    if file.endswith((".gz", ".tgz", ".exe")) or (hint == "binary" and not file.endswith((".mcpb", ".dxt", ".zip"))):
+    file = shown(url).rpartition("/")[2]
+    is_bare_program = package.runtime_hint == "binary" and not file.endswith((".mcpb", ".dxt", ".zip"))
+    if is_bare_program or file.endswith((".gz", ".tgz", ".exe")):
         raise Error(f"its download, {file}, is not an MCPB bundle.")
     if not re.fullmatch(r"[0-9a-f]{64}", checksum):
         raise Error("its bundle has no SHA-256 checksum.")
@@ -27,7 +30,7 @@ def with_bundle(listing: Listing, package: Package) -> Listing:
 
 
 def fits_this_machine(package: Package, host: Host) -> bool:
-    """A bundle that names no system or processor is taken to fit any."""
+    """Whether a bundle is for this system and processor. One that names neither is taken to fit any."""
     label = f"{package.identifier.rpartition('/')[2]} {package.runtime_hint}".lower()
 
     def is_named(pattern: str) -> bool:

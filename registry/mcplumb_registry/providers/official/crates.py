@@ -16,6 +16,8 @@ from mcplumb_registry.providers.bundle.store import unpacked_folder
 
 @dataclass(frozen=True)
 class Crate:
+    """One version of a crate, on this machine."""
+
     name: str
     version: str
     index: str  # The address of its registry, unless that is the usual one.
@@ -23,17 +25,18 @@ class Crate:
 
     @property
     def folder(self) -> Path:
-        """It is kept like a bundle, so a new version never disturbs a working entry."""
+        """Where it is built. It is kept like a bundle, so a new version never disturbs a working entry."""
         identity = f"cargo {self.index} {self.name} {self.version}"
         return unpacked_folder(sha256(identity.encode()).hexdigest(), self.host)
 
     @property
     def program(self) -> Path:
+        """What the entry starts."""
         suffix = ".exe" if self.host.platform == "win32" else ""
         return self.folder / "bin" / f"{self.name}{suffix}"
 
     def build(self) -> Callable[[], None]:
-        """Returns what takes it back, unless it was there before."""
+        """Build it into its folder. Returns what takes it back, unless it was there before."""
         if self.folder.is_dir():
             return lambda: None
         with staged(self.folder) as draft:
@@ -53,7 +56,7 @@ class Crate:
             raise Error(f"cargo could not build {self.name}: {cause}.", "Update Rust, or tell the crate's author.")
 
     def _name_program(self, folder: Path) -> None:
-        """A listing does not say what the crate's program is called, and the entry was planned before the build."""
+        """Give the built program the name that the entry was planned with, since a listing does not say its own."""
         programs = sorted(folder.glob("*"))
         wanted = folder / self.program.name
         if wanted in programs:

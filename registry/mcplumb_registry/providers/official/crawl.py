@@ -17,8 +17,10 @@ def crawl(previous: Crawl, host: Host, on_progress: Count) -> Iterator[Crawl]:
     if bookmark is None:
         started = (datetime.now(UTC) - _CLOCK_ERROR).strftime("%Y-%m-%dT%H:%M:%SZ")
         bookmark = {"started": started, "newest": previous.changed, "cursor": ""}
-    hits = dict(previous.hits) if previous.changed or previous.bookmark else {}
-    newest, read = bookmark["newest"], 0
+    reads_everything = not previous.changed and not previous.bookmark
+    hits = {} if reads_everything else dict(previous.hits)
+    newest = bookmark["newest"]
+    read = 0
 
     for page in pages(host, updated_since=previous.changed, cursor=bookmark["cursor"]):
         for row in page.rows:

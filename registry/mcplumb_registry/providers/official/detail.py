@@ -10,11 +10,11 @@ from mcplumb_installer.host import Host
 from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.loose import Json
 from mcplumb_registry.net import transfer
-from mcplumb_registry.providers import tools
 from mcplumb_registry.providers.official import LOCATION, api, names
 from mcplumb_registry.providers.official.bundles import fits_this_machine, with_bundle
-from mcplumb_registry.providers.official.packages import KINDS, with_package
+from mcplumb_registry.providers.official.packages import with_package
 from mcplumb_registry.providers.official.remotes import TRANSPORTS, with_remote
+from mcplumb_registry.providers.official.runners import KINDS
 from mcplumb_registry.providers.official.schema import Detail, Endpoint, Package
 from mcplumb_registry.providers.provider import Unknown
 
@@ -36,16 +36,18 @@ def detail(text: str, host: Host) -> Listing:
     try:
         with transfer.new_client() as client:
             # A deleted server is asked for too, so that the user learns why it is gone.
-            return read(name, api.get(client, host, route, include_deleted="true"), host, way)
+            row = api.get(client, host, route, include_deleted="true")
     except transfer.NotFound:
         missing = f"version {version} of {name}" if version else f"server called {name}"
         raise Unknown(f"The MCP Registry has no {missing}.", "Look for it with `mcp search`.") from None
+    return read(name, row, host, way)
 
 
 def read(name: str, row: Json, host: Host, wanted: str = "") -> Listing:
     """The listing with the `wanted` way to run it, or else with the best one for this machine."""
     found = Detail.model_validate(row)
-    server, status = found.server, found.meta.official.status
+    server = found.server
+    status = found.meta.official.status
     said = found.meta.official.status_message.rstrip(". ")
     reason = f": {said}." if said else "."
     base = Listing(
@@ -67,10 +69,10 @@ def read(name: str, row: Json, host: Host, wanted: str = "") -> Listing:
     if not ways:
         return replace(base, problem="its listing has no package and no address.")
     usable = _labelled([way for way in ways if not way.listing.problem])
-    if wanted and usable and wanted not in usable:
-        raise Error(f"{base.id} cannot be run by way of {wanted}.", f"It offers {', '.join(usable)}.")
     if not usable:
         return ways[0].listing
+    if wanted and wanted not in usable:
+        raise Error(f"{base.id} cannot be run by way of {wanted}.", f"It offers {', '.join(usable)}.")
     label = wanted or min(usable, key=lambda label: _rank(usable[label].kind, host))
     return replace(usable[label].listing, way=label, ways=tuple(usable))
 
@@ -95,7 +97,8 @@ def _package(base: Listing, package: Package, host: Host) -> _Way:
 
 
 def _remote(base: Listing, remote: Endpoint) -> _Way:
-    kind, listing = remote.type, replace(base, kind="hosted")
+    kind = remote.type
+    listing = replace(base, kind="hosted")
     try:
         if kind not in TRANSPORTS:
             raise Error(f"its address is of the unknown type {kind!r}.")
@@ -105,15 +108,17 @@ def _remote(base: Listing, remote: Endpoint) -> _Way:
 
 
 def _labelled(ways: list[_Way]) -> dict[str, _Way]:
-    """`http`, `http-2` and so on."""
+    """The ways by their labels: `http`, `http-2` and so on."""
     seen: Counter[str] = Counter()
     labelled = {}
     for way in ways:
         seen[way.kind] += 1
-        labelled[way.kind if seen[way.kind] == 1 else f"{way.kind}-{seen[way.kind]}"] = way
+        label = way.kind if seen[way.kind] == 1 else f"{way.kind}-{seen[way.kind]}"
+        labelled[label] = way
     return labelled
 
 
 def _rank(kind: str, host: Host) -> tuple[bool, int]:
     """A package comes first, being pinned and keeping data on this machine, unless its runner is missing."""
-    return kind in KINDS and not tools.located(KINDS[kind].program, host), _PREFERRED.index(kind)
+    lacks_runner = kind in KINDS and host.which(KINDS[kind].program) is None
+    return lacks_runner, _PREFERRED.index(kind)

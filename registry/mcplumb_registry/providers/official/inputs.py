@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import count, product
+from itertools import product
 
 from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.sources.placeholders import has_placeholder
@@ -31,9 +31,10 @@ class Inputs:
             self._declared = spec.variables | self._declared
 
     def slot(self, label: str, spec: Input, *, local: bool = True, strict: bool = True) -> Slot:
-        """Where the server is not `local`, a path is not one on this machine.
+        """An input's text, with a reference for each answer that it needs. Those become settings.
 
-        Unless `strict`, a `{part}` needs no declaration to be a setting.
+        Where the server is not `local`, a path is not one on this machine. Unless `strict`, a `{part}` needs no
+        declaration to be a setting.
         """
         fixed = fixed_text(spec)
         if fixed is None:
@@ -49,13 +50,18 @@ class Inputs:
         declared = self._declared | spec.variables
 
         def part(match: re.Match[str]) -> str | Ref:
-            name, is_whole = match[1], match[0] == fixed
+            name = match[1]
+            is_whole = match[0] == fixed
             follows_dollar = fixed.endswith("$", 0, match.start())
-            if name in spec.variables or (name in declared and not follows_dollar):
+            if follows_dollar and name not in spec.variables:
+                return match[0]  # It is a shell's `${NAME}`.
+            if name in declared:
                 return self._ask(name, _part_of(inherited, declared[name]), local=local)
             # By the schema it stays as written, but hundreds of listings ask for their key this way.
-            if (is_whole or not strict or looks_secret(name)) and not follows_dollar:
-                return self._ask(name, spec if is_whole else inherited, local=local)
+            if is_whole:
+                return self._ask(name, spec, local=local)
+            if not strict or looks_secret(name):
+                return self._ask(name, inherited, local=local)
             return match[0]
 
         parts: list[str | Ref] = []
@@ -66,14 +72,17 @@ class Inputs:
         return value(*parts, fixed[position:])
 
     def named_slots(self, specs: Iterable[Input], *, local: bool, strict: bool = True) -> dict[str, Slot]:
-        """For environment variables or headers."""
+        """The slot of each environment variable or header, by name."""
         named = {spec.name: spec.but(is_repeated=False) for spec in specs if spec.name}
         return {name: self.slot(name, spec, local=local, strict=strict) for name, spec in named.items()}
 
     def _free_key(self, label: str) -> str:
         stem = re.sub(r"[^\w.-]+", "-", label).strip("-") or "value"
-        keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return next(key for key in keys if key not in self.settings)
+        key, number = stem, 1
+        while key in self.settings:
+            number += 1
+            key = f"{stem}-{number}"
+        return key
 
     def _ask(self, key: str, spec: Input, *, local: bool) -> Ref:
         kind = _KINDS.get(spec.format, "string")
@@ -94,18 +103,26 @@ class Inputs:
 
 
 def fixed_text(spec: Input) -> str | None:
-    """None where the user is to give the value, as also where the listing only shows an example of one."""
+    """The value that a listing gives an input. None if it gives none or only an example, so that the user must."""
     text = "".join(as_default(spec.value, multiple=False))
-    is_volume = spec.name.lstrip("-") in ("v", "volume")  # After its colon, `/home/user` is a real folder.
-    is_example = has_placeholder(text.rsplit(":", 1)[0] if is_volume else text) and not _PART.search(text)
-    return text if text and not is_example else None
+    if not text:
+        return None
+    telling = text
+    if spec.name.lstrip("-") in ("v", "volume"):
+        telling = text.rsplit(":", 1)[0]  # After its colon, `/home/user` is a real folder.
+    is_example = has_placeholder(telling) and not _PART.search(text)
+    return None if is_example else text
 
 
 def fill(slot: Slot, answers: Answers) -> list[Value]:
-    """Nothing if an answer is missing, and several values for a setting that has several."""
+    """A slot's values with the answers put in: none if an answer is missing, and several if a setting has several."""
     refs = list(dict.fromkeys(part for part in slot if isinstance(part, Ref)))
-    combinations = product(*(answers.get(ref.name, ()) for ref in refs))
-    return [value(*_filled(slot, dict(zip(refs, chosen, strict=True)))) for chosen in combinations]
+    choices = [answers.get(ref.name, ()) for ref in refs]
+    values = []
+    for combination in product(*choices):
+        chosen = dict(zip(refs, combination, strict=True))
+        values.append(value(*_filled(slot, chosen)))
+    return values
 
 
 def fill_named(slots: Mapping[str, Slot], answers: Answers) -> dict[str, Value]:

@@ -27,7 +27,7 @@ def save_token(host: Host, store: TokenStore, token: str) -> None:
 
 
 def forget_token(host: Host, store: TokenStore) -> bool:
-    """False if none was stored."""
+    """Delete the stored token. False if there was none."""
     private_registry(host)
     if store.load(account.store_key(host)) is None:
         return False

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Official(Registry):
+    """The official MCP Registry, or the one that MCP_REGISTRY_URL names."""
+
     prefix = "official"
     title = "the official registry"
     location = LOCATION
@@ -44,7 +46,10 @@ class Official(Registry):
         return self._named(_telling_words(package), context)
 
     def _named(self, parts: list[str], context: Context) -> list[Hit]:
-        """It searches only names, which mostly have a word in common with the repository's and the package's."""
+        """The servers with one of these parts in their name, which is all that it searches.
+
+        A name mostly has a word in common with the server's repository and package.
+        """
         from mcplumb_registry.providers.official.query import named
 
         return named(parts, context.host)

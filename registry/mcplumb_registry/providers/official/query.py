@@ -23,12 +23,16 @@ SHORTEST_WORD = 3  # The registry may refuse a shorter one.
 
 
 class Row(NamedTuple):
+    """One server in the registry's list."""
+
     hit: Hit
     deleted: bool
     updated: str  # RFC 3339, by the registry's clock.
 
 
 class Page(NamedTuple):
+    """One page of the registry's list."""
+
     rows: list[Row]
     next_cursor: str  # Empty on the last page.
 
@@ -54,11 +58,13 @@ def named(parts: list[str], host: Host) -> list[Hit]:
         asked = _with_separators(longest[0])
 
     def rows_with(part: str) -> list[Row]:
-        return [row for page in islice(_pages(client, host, {"search": part}), SEARCH_PAGES) for row in page.rows]
+        first_pages = islice(_pages(client, host, {"search": part}), SEARCH_PAGES)
+        return [row for page in first_pages for row in page.rows]
 
     with transfer.new_client() as client:
         found = background.each(rows_with, asked)
-    return list({row.hit.id: row.hit for rows in found for row in rows if not row.deleted}.values())
+    hits = {row.hit.id: row.hit for rows in found for row in rows if not row.deleted}
+    return list(hits.values())
 
 
 def _with_separators(word: str) -> list[str]:
@@ -72,7 +78,8 @@ def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterato
     while len(cursors) < MAX_PAGES:
         body = api.get(client, host, version="latest", limit=PAGE_SIZE, **filters)
         cursor = loose.text(loose.table(body, "metadata"), "nextCursor")
-        yield Page([row for item in loose.tables(body, "servers") if (row := _row(item))], cursor)
+        rows = [_row(item) for item in loose.tables(body, "servers")]
+        yield Page([row for row in rows if row], cursor)
         if not cursor:
             return
         if cursor in cursors:
@@ -83,25 +90,29 @@ def _pages(client: httpx.Client, host: Host, filters: dict[str, str]) -> Iterato
 
 
 def _row(item: loose.Json) -> Row | None:
-    server, official = loose.table(item, "server"), official_meta(item)
-    name, status = loose.text(server, "name"), loose.text(official, "status")
+    server = loose.table(item, "server")
+    name = loose.text(server, "name")
     if not names.is_name(name):
         return None
     repository = loose.text(loose.table(server, "repository"), "url")
     packages = loose.tables(server, "packages")
+    urls = [loose.text(remote, "url") for remote in loose.tables(server, "remotes")]
+    official = official_meta(item)
+    status = loose.text(official, "status")
     hit = Hit(
         id=f"official:{name}",
         name=loose.text(server, "title") or names.default_name(name),
         description=loose.text(server, "description"),
-        remote=bool(loose.tables(server, "remotes")) and not any(map(speaks_stdio, packages)),  # As it is installed.
+        remote=bool(urls) and not any(map(speaks_stdio, packages)),  # As it is installed.
         homepage=loose.text(server, "websiteUrl") or repository,
         deprecated=status == "deprecated",
         repository=repository,
         packages=tuple(dict.fromkeys(map(names.package_name, packages))),
-        urls=tuple(url for remote in loose.tables(server, "remotes") if (url := loose.text(remote, "url"))),
+        urls=tuple(url for url in urls if url),
     )
     return Row(hit, status == "deleted", loose.text(official, "updatedAt") or loose.text(official, "publishedAt"))
 
 
 def _mentions(hit: Hit, word: str) -> bool:
-    return names.without_forge(word) in f"{names.without_forge(hit.id)} {hit.name} {hit.description}".lower()
+    about = f"{names.without_forge(hit.id)} {hit.name} {hit.description}"
+    return names.without_forge(word) in about.lower()

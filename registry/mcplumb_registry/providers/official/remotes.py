@@ -7,7 +7,7 @@ from urllib.parse import quote
 from mcplumb_installer.errors import Error
 from mcplumb_installer.server import Server, Transport
 from mcplumb_installer.sources.placeholders import find_placeholders
-from mcplumb_installer.values import Ref, Value, value
+from mcplumb_installer.values import Ref, Value, references, value
 from mcplumb_registry.listing.listing import Answers, Config, Listing
 from mcplumb_registry.providers.official.inputs import Inputs, Slot, fill_named, fixed_text
 from mcplumb_registry.providers.official.schema import Endpoint, Input
@@ -17,6 +17,7 @@ TRANSPORTS: dict[str, Transport] = {"streamable-http": "http", "sse": "sse"}
 
 
 def with_remote(listing: Listing, remote: Endpoint) -> Listing:
+    """The listing with this address's settings and recipe. Raises if the address cannot be used."""
     transport = TRANSPORTS[remote.type]
     spec = Input().but(value=_with_parts(remote.url), variables=remote.variables, is_required=True)
     if not remote.url:
@@ -30,14 +31,16 @@ def with_remote(listing: Listing, remote: Endpoint) -> Listing:
     if odd := [name for name in headers if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII)]:
         raise Error(f"it asks for a header called {odd[0]!r}, which is not a header's name.")
     # A host knows its own default for a header, but not for a part of one.
-    parts = {part.name for slot in headers.values() if len(slot) > 1 for part in slot if isinstance(part, Ref)}
+    composed = [slot for slot in headers.values() if len(slot) > 1]
+    parts = {ref.name for slot in composed for ref in references(slot)}
     settings = [
         replace(setting, required=True) if setting.key in parts and setting.default else setting
         for setting in inputs.settings.values()
     ]
 
     def recipe(config: Config) -> Server:
-        _require_safe(url := _url(address, config.values))
+        url = _url(address, config.values)
+        _require_safe(url)
         return Server(transport, url=url, headers=fill_named(headers, config.values))
 
     return replace(listing, settings=tuple(settings), recipe=recipe)
@@ -46,9 +49,11 @@ def with_remote(listing: Listing, remote: Endpoint) -> Listing:
 def _with_parts(url: str) -> str:
     """An example in an address, such as `[YOUR_TOKEN]`, becomes a `{part}` to ask for."""
     for start, end, label in reversed(find_placeholders(url)):
-        key = "-".join(re.findall(r"[A-Za-z0-9]+", label or url[start:end])).lower() or "value"
-        if "{" not in url[max(start - 1, 0) : end]:
-            url = f"{url[:start]}{{{key}}}{url[end:]}"
+        words = re.findall(r"[A-Za-z0-9]+", label or url[start:end])
+        key = "-".join(words).lower() or "value"
+        is_part_already = "{" in url[max(start - 1, 0) : end]
+        if not is_part_already:
+            url = url[:start] + "{" + key + "}" + url[end:]
     return url
 
 
@@ -60,18 +65,21 @@ def _explained(header: Input) -> Input:
 
 
 def _url(address: Slot, answers: Answers) -> Value:
+    """The address with its answers put in. Those in its query are percent-encoded."""
     url: list[str | Ref] = []
     for part in address:
-        in_query = any("?" in earlier for earlier in url if isinstance(earlier, str))
         if isinstance(part, str):
             url.append(part)
-        else:  # A reference is encoded when it is resolved.
-            answer = answers[part.name][0]
-            url += (quote(p, safe="", errors="replace") if in_query and isinstance(p, str) else p for p in answer)
+            continue
+        in_query = any("?" in earlier for earlier in url if isinstance(earlier, str))
+        for piece in answers[part.name][0]:
+            if in_query and isinstance(piece, str):  # A reference is encoded when it is resolved.
+                piece = quote(piece, safe="", errors="replace")
+            url.append(piece)
     return value(*url)
 
 
 def _require_safe(url: Value) -> None:
-    """As far as it is known: an address that starts with a reference is the user's own."""
+    """Check as much of an address as is known. One that starts with a reference is the user's own."""
     if isinstance(url[0], str):
         require_safe("".join(part if isinstance(part, str) else "0" for part in url))

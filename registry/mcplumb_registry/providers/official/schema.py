@@ -48,6 +48,8 @@ class Endpoint(Lenient):
 
 
 class Package(Lenient):
+    """A way to run the server on the user's machine."""
+
     registry_type: str = ""
     registry_base_url: str = ""
     identifier: str = ""
@@ -86,5 +88,7 @@ class _Meta(Lenient):
 
 
 class Detail(Lenient):
+    """One version of a server, with what the registry says of it."""
+
     server: _Server = _Server()
     meta: _Meta = Field(default=_Meta(), alias="_meta")

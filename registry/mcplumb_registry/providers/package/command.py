@@ -13,6 +13,8 @@ Words = Callable[[Iterable[str]], list[str]]  # The command that starts a packag
 
 
 def package_listing(id: str, package: str, version: str, source: str, words: Words) -> Listing:
+    """A listing whose command is `words`, followed by the user's arguments."""
+
     def recipe(config: Config) -> Server:
         env = {name: answers[0] for name, answers in config.values.items() if name != _ARGS.key}
         command, *args = map(value, words(env))

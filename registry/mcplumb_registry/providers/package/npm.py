@@ -35,6 +35,7 @@ class _View(Lenient):
 
 
 def listing(text: str, host: Host) -> Listing:
+    """The listing for `NAME[@VERSION]`, pinned to the version that npm takes for it now."""
     wanted = _ID.fullmatch(text)
     if wanted is None:
         raise UsageError(f"{text!r} is not an npm package.", "Write npm:NAME, npm:NAME@VERSION or npm:NAME@TAG.")

@@ -18,6 +18,7 @@ _RELEASE = re.compile(r"v?\d+\.\d+\.\d+.*")
 
 
 def listing(image: str, host: Host) -> Listing:
+    """The listing for an image, pinned where that is needed and possible."""
     wanted = _IMAGE.fullmatch(image)
     if wanted is None:
         raise UsageError(f"{image!r} is not an image.", "Write oci:IMAGE, oci:IMAGE:TAG or oci:IMAGE@sha256:DIGEST.")
@@ -42,7 +43,7 @@ def _listing(image: str, name: str, pinned: str, version: str) -> Listing:
 
 
 def _digest(image: str, host: Host) -> str:
-    """That of the image's index, which holds on every processor. Nothing is pulled."""
+    """The digest of the image's index, which holds on every processor. Nothing is pulled."""
     done = tools.run("docker", "buildx", "imagetools", "inspect", image, host=host, cwd=host.home)
     found = re.search(rf"^Digest:\s+({_DIGEST})", done.stdout, re.MULTILINE)
     if found is None:

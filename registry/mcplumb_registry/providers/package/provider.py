@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class Npm(Provider):
+    """Packages that npx runs."""
+
     prefix = "npm"
     title = "npm"
 
@@ -19,6 +21,8 @@ class Npm(Provider):
 
 
 class PyPI(Provider):
+    """Packages that uvx runs."""
+
     prefix = "pypi"
     title = "PyPI"
 
@@ -29,6 +33,8 @@ class PyPI(Provider):
 
 
 class Oci(Provider):
+    """Images that docker runs."""
+
     prefix = "oci"
     title = "container registries"
 

@@ -14,6 +14,7 @@ _RESOLVE = ("pip", "compile", "-", "--no-deps", "--no-header", "--no-annotate", 
 
 
 def listing(text: str, host: Host) -> Listing:
+    """The listing for a requirement, pinned to the version that uv takes for it now."""
     wanted = _requirement(text)
     package = wanted.name
     if wanted.extras:
@@ -25,7 +26,7 @@ def listing(text: str, host: Host) -> Listing:
 
 
 def _requirement(text: str) -> Requirement:
-    """uvx's own `NAME@VERSION` is understood too."""
+    """A requirement as pip writes it, or in uvx's own form, `NAME@VERSION`."""
     refusal = UsageError(f"{text!r} is not a PyPI package.", "Write pypi:NAME or pypi:NAME==VERSION.")
     try:
         wanted = Requirement(text.removesuffix("@latest").replace("@", "=="))
@@ -42,7 +43,7 @@ def _exact_version(wanted: Requirement) -> str | None:
 
 
 def _newest_version(wanted: Requirement, host: Host) -> str:
-    """Nothing is built, since a build would run the package's code before the user has agreed."""
+    """The version that uv resolves. Nothing is built, which would run the package's code before the user agrees."""
     # Like uvx, this must not follow the settings of the project that we happen to be in.
     done = tools.run("uv", *_RESOLVE, "--no-build", host=host, cwd=host.home, stdin=str(wanted))
     pinned = re.search(r"^\S+==([\w.+!-]+)", done.stdout, re.MULTILINE | re.ASCII)

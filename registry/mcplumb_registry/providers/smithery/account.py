@@ -23,18 +23,23 @@ _AGAIN = "Run `mcp smithery-login` again, or pass a key with --key-stdin."
 
 @dataclass(frozen=True)
 class Organization:
+    """One that the user belongs to. A new key is made for one of them."""
+
     id: str
     name: str
 
 
 @dataclass(frozen=True)
 class Logout:
+    """What signing out did, and where a key is left."""
+
     removed: bool  # Whether mcplumb had a key.
     variable: str | None  # The variable that still supplies one.
     cli_file: Path | None  # The file of Smithery's own CLI, if that still has one.
 
 
 def api_key(store: TokenStore, host: Host | None = None) -> str | None:
+    """The user's key: from the variable, or else the one that we stored, or else that of Smithery's own CLI."""
     host = host or Host()
     return keys.variable_key(host) or store.load(_STORED) or keys.cli_key(host)
 
@@ -42,7 +47,8 @@ def api_key(store: TokenStore, host: Host | None = None) -> str | None:
 def save_key(store: TokenStore, key: str, host: Host | None = None) -> None:
     """Keep a key, once Smithery has accepted it."""
     host = host or Host()
-    if not (key := key.strip()):
+    key = key.strip()
+    if not key:
         raise UsageError("The key is empty.", "Get one at https://smithery.ai/account/api-keys.")
     try:
         with Session(host, key, strict=True) as session:
@@ -53,8 +59,10 @@ def save_key(store: TokenStore, key: str, host: Host | None = None) -> None:
 
 
 def logout(store: TokenStore, host: Host | None = None) -> Logout:
+    """Delete the key that we stored."""
     host = host or Host()
-    if removed := store.load(_STORED) is not None:
+    removed = store.load(_STORED) is not None
+    if removed:
         store.delete(_STORED)
     variable = keys.VARIABLE if keys.variable_key(host) else None
     cli_file = keys.cli_file(host) if keys.cli_key(host) else None
@@ -100,7 +108,8 @@ def _await_key(
                 return key
             case {"status": "success" | "error"}:
                 raise Error(f"The sign-in failed: {loose.text(state, 'message') or 'Smithery gave no key'}", _AGAIN)
-        if (left := deadline - time.monotonic()) <= 0:
+        left = deadline - time.monotonic()
+        if left <= 0:
             raise Error("The sign-in was not finished in time.", _AGAIN)
         time.sleep(min(POLL_INTERVAL, left))
 

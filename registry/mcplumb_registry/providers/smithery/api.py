@@ -16,10 +16,12 @@ class Refused(Error):
 
 
 def api_url(host: Host, path: str) -> str:
+    """The address of a route of the registry's API."""
     return LOCATION.url(host) + path
 
 
 def site_url(host: Host, path: str) -> str:
+    """The address of a route of the site where users sign in."""
     return SITE.url(host) + path
 
 
@@ -30,7 +32,10 @@ def qualified_name(name: str) -> str | None:
 
 
 class Session:
-    """Connections to Smithery, which threads may share. Every request carries the key, if there is one."""
+    """Connections to Smithery, which threads may share. Every request carries the key, if there is one.
+
+    Unless `strict`, a key that came from Smithery's own CLI is dropped once it is refused.
+    """
 
     def __init__(self, host: Host, key: str | None = None, *, strict: bool = False) -> None:
         self.host = host
@@ -84,7 +89,8 @@ class Session:
 
 
 def _object(body: bytes) -> loose.Json:
-    if (found := loose.parse(body)) is None:
+    found = loose.parse(body)
+    if found is None:
         raise Error("Smithery's answer is not a JSON object.", "Check SMITHERY_BASE_URL and any proxy or sign-in page.")
     return found
 
@@ -92,7 +98,8 @@ def _object(body: bytes) -> loose.Json:
 def _failure(host: Host, reply: transfer.Reply, key: str | None) -> Error:
     if reply.status in (401, 403):
         status = transfer.complaint(reply, key)
-        return Refused(f"Smithery {'rejected the' if key else 'asks for a'} key ({status}).", _key_hint(host, key))
+        wish = "rejected the key" if key else "asks for a key"
+        return Refused(f"Smithery {wish} ({status}).", _key_hint(host, key))
     return transfer.failure("Smithery", reply, variables="SMITHERY_BASE_URL and SMITHERY_URL", token=key)
 
 

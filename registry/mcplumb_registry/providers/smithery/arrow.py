@@ -14,50 +14,68 @@ T = TypeVar("T")
 
 
 class Unsupported(Error):
+    """A function does more than pick and join values."""
+
     def __init__(self, what: str) -> None:
         super().__init__(f"its start-up function uses {what}, and mcplumb never runs a listing's JavaScript.")
 
 
 @dataclass(frozen=True)
 class Constant:
+    """A string, a number, `true` or `false`. None is both `null` and `undefined`."""
+
     value: str | float | bool | None
 
 
 @dataclass(frozen=True)
 class Name:
+    """A variable."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Member:
+    """`owner.name` or `owner["name"]`."""
+
     owner: "Node"
     name: str
 
 
 @dataclass(frozen=True)
 class Call:
+    """`callee(args)`."""
+
     callee: "Node"
     args: "list[Node]"
 
 
 @dataclass(frozen=True)
 class Operation:
+    """An operator with its operands."""
+
     operator: str  # One of `?`, `??`, `||`, `&&`, `===`, `!==`, `+`, `!` and `...`; a backquote joins a template.
     operands: "list[Node]"
 
 
 @dataclass(frozen=True)
 class Array:
+    """`[items]`."""
+
     items: "list[Node]"
 
 
 @dataclass(frozen=True)
 class Object:
+    """`{key: value}`."""
+
     entries: "list[tuple[str | None, Node]]"  # A spread has no key.
 
 
 @dataclass(frozen=True)
 class Arrow:
+    """`parameter => body`."""
+
     parameter: str
     body: "Node"
 
@@ -66,6 +84,8 @@ Node = Constant | Name | Member | Call | Operation | Array | Object | Arrow
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_ARROW = rf"(?:(?P<bare>{_NAME})|\(\s*+(?P<bracketed>{_NAME})?\s*+\))\s*+=>"
+_TEMPLATE_PIECE = r"(?P<text>(?:[^`\\$]|\\.|\$(?!\{))*+)(?P<end>`|\$\{)"  # Up to a backquote or a `${`.
 _BLANK = re.compile(r"(?:\s|//.*|/\*[\s\S]*?\*/)*+")
 _BINARY = (r"\?\?", r"\|\|", "&&", "[=!]==", r"\+")  # The loosest first.
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": None}
@@ -73,6 +93,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"} | {char: char for char in "\\'\"`$/
 
 
 def parse(source: str) -> Arrow:
+    """The tree of an arrow function. Raises `Unsupported` for any other source."""
     if len(source) > MAX_LENGTH:
         raise Unsupported(f"more than {MAX_LENGTH} characters")
     parser = _Parser(source)
@@ -84,12 +105,15 @@ def parse(source: str) -> Arrow:
 
 
 class _Parser:
+    """Recursive descent over the source, with a method for each rule of the grammar."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0
         self.depth = 0
 
     def take(self, pattern: str, *, skip_blanks: bool = True) -> re.Match[str] | None:
+        """Move past a pattern, if it comes next."""
         if skip_blanks and (blank := _BLANK.match(self.source, self.position)):
             self.position = blank.end()
         if match := re.compile(pattern).match(self.source, self.position):
@@ -97,16 +121,19 @@ class _Parser:
         return match
 
     def expect(self, pattern: str, *, skip_blanks: bool = True) -> re.Match[str]:
+        """Move past a pattern, which must come next."""
         if match := self.take(pattern, skip_blanks=skip_blanks):
             return match
-        raise Unsupported(f"syntax that is not plain data at {self.source[self.position :][:20]!r}")
+        upcoming = self.source[self.position : self.position + 20]
+        raise Unsupported(f"syntax that is not plain data at {upcoming!r}")
 
     def expression(self) -> Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise Unsupported(f"more than {MAX_DEPTH} levels of nesting")
-        if arrow := self.take(rf"(?:({_NAME})|\(\s*+({_NAME})?\s*+\))\s*+=>"):
-            node: Node = Arrow(arrow[1] or arrow[2] or "", self.body())
+        if arrow := self.take(_ARROW):
+            parameter = arrow["bare"] or arrow["bracketed"] or ""
+            node: Node = Arrow(parameter, self.body())
         else:
             node = self.binary(0)
             if self.take(r"\?"):
@@ -139,7 +166,7 @@ class _Parser:
             if member := self.take(rf"\??\.\s*({_NAME})"):
                 node = Member(node, member[1])
             elif member := self.take(rf"(?:\?\.)?\[\s*({_STRING})\s*\]"):
-                node = Member(node, _unescape(member[1][1:-1]))
+                node = Member(node, _unquote(member[1]))
             elif self.take(r"\("):
                 node = Call(node, self.sequence(self.expression, r"\)"))
             else:
@@ -150,7 +177,7 @@ class _Parser:
 
     def primary(self) -> Node:
         if string := self.take(_STRING):
-            return Constant(_unescape(string[0][1:-1]))
+            return Constant(_unquote(string[0]))
         if number := self.take(r"-?[0-9]{1,15}(\.[0-9]+)?"):
             return Constant(float(number[0]))
         if name := self.take(_NAME):
@@ -169,22 +196,27 @@ class _Parser:
     def template(self) -> Node:
         parts: list[Node] = []
         while True:
-            piece = self.expect(r"((?:[^`\\$]|\\.|\$(?!\{))*+)(`|\$\{)", skip_blanks=False)
-            parts.append(Constant(_unescape(piece[1])))
-            if piece[2] == "`":
+            piece = self.expect(_TEMPLATE_PIECE, skip_blanks=False)
+            parts.append(Constant(_unescape(piece["text"])))
+            if piece["end"] == "`":
                 return Operation("`", parts)
             parts.append(self.expression())
             self.expect(r"\}")
 
     def item(self) -> Node:
-        return Operation("...", [self.expression()]) if self.take(r"\.\.\.") else self.expression()
+        if self.take(r"\.\.\."):
+            return Operation("...", [self.expression()])
+        return self.expression()
 
     def entry(self) -> tuple[str | None, Node]:
         if self.take(r"\.\.\."):
             return None, self.expression()
-        key = self.expect(f"({_NAME})|{_STRING}")
+        if name := self.take(_NAME):
+            key = name[0]
+        else:
+            key = _unquote(self.expect(_STRING)[0])
         self.expect(":")
-        return key[1] or _unescape(key[0][1:-1]), self.expression()
+        return key, self.expression()
 
     def sequence(self, element: Callable[[], T], closer: str) -> list[T]:
         elements = []
@@ -192,6 +224,10 @@ class _Parser:
             elements.append(element())
             self.expect(f",|(?={closer})")
         return elements
+
+
+def _unquote(string: str) -> str:
+    return _unescape(string[1:-1])
 
 
 def _unescape(text: str) -> str:

@@ -35,6 +35,8 @@ class Schema(Lenient):
 
 
 class Connection(Lenient):
+    """One way to reach the server: an address, a command, a function that gives a command, or a bundle."""
+
     type: str = ""
     config_schema: Schema = Schema()
     deployment_url: str = ""
@@ -46,6 +48,8 @@ class Connection(Lenient):
 
 
 class Detail(Lenient):
+    """A server, with its connections."""
+
     display_name: str = ""
     description: str = ""
     homepage: str = ""

@@ -24,6 +24,7 @@ _ANSWER = "…"  # Stands for what the user will supply.
 
 
 def recipe(connection: Connection, settings: Sequence[Setting]) -> Callable[[Config], Server]:
+    """What makes a local server's entry from the answers. Raises if its command could not work here."""
     if connection.command:
         server = Server(
             command=value(connection.command),
@@ -35,17 +36,21 @@ def recipe(connection: Connection, settings: Sequence[Setting]) -> Callable[[Con
 
     build = partial(launch, arrow.parse(connection.stdio_function), settings)
     # A trial shows what is wrong before the user is asked for anything.
-    _require_self_contained(build(Config({setting.key: [_stand_in(setting)] for setting in settings})))
+    trial = Config({setting.key: [_stand_in(setting)] for setting in settings})
+    _require_self_contained(build(trial))
     return build
 
 
 def _stand_in(setting: Setting) -> Value:
-    return value("true" if setting.kind == "boolean" else next(iter(setting.choices), _ANSWER))
+    if setting.kind == "boolean":
+        return value("true")
+    return value(setting.choices[0] if setting.choices else _ANSWER)
 
 
 def _require_self_contained(server: Server) -> None:
     """Refuse a command that can only work on its author's machine."""
-    folder, *words = (literal(word) or "" for word in (server.cwd, server.command, *server.args))
+    folder = literal(server.cwd) or ""
+    words = [literal(word) or "" for word in (server.command, *server.args)]
     for word in (folder, *words):
         is_path = ("/" in word or "\\" in word) and "://" not in word
         if is_path and (_AUTHORS_HOME.match(word) or has_placeholder(word.replace(_ANSWER, "a"))):
@@ -55,11 +60,15 @@ def _require_self_contained(server: Server) -> None:
 
 
 def _needs_checkout(program: str, *args: str) -> bool:
+    """Whether a command runs files of the server's source, and does not ask the user where those are."""
     if program in _PROJECT_TOOLS:
-        if folder := next((after for arg, after in pairwise(args) if arg in _FOLDER_OPTIONS), None):
-            return _ANSWER not in folder
-        if args[:1] in (("run",), ("start",)):
-            return "--with" not in args and not any(_ANSWER in target for target in args[1:2])
+        folders = [after for arg, after in pairwise(args) if arg in _FOLDER_OPTIONS]
+        if folders and folders[0]:
+            return _ANSWER not in folders[0]
+        if args and args[0] in ("run", "start"):
+            target = args[1] if len(args) > 1 else ""
+            return "--with" not in args and _ANSWER not in target
     if _INTERPRETER.fullmatch(program):
         return any(_SCRIPT.fullmatch(arg) and _ANSWER not in arg and ":" not in arg for arg in args)
-    return "/" in program and not program.startswith("/") and _ANSWER not in program
+    is_relative_path = "/" in program and not program.startswith("/")
+    return is_relative_path and _ANSWER not in program

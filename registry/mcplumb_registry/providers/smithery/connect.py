@@ -65,7 +65,7 @@ def through_connect(listing: Listing, way: str, context: Context) -> Listing:
 
 
 def _only_namespace(listing: Listing, context: Context) -> str:
-    """Others may share a namespace and its connections, so among several the user chooses."""
+    """The account's one namespace. Others may share one and its connections, so among several the user chooses."""
     with Session(context.host, context.key(), strict=True) as session:
         answer = session.get(api_url(context.host, "/namespaces"))
     names = [loose.text(row, "name") for row in loose.tables(answer, "namespaces")]

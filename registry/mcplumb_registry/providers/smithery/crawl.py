@@ -23,10 +23,12 @@ def crawl(previous: Crawl, context: Context, on_progress: Count) -> Iterator[Cra
     """The crawl as it stands after each page."""
     hits = dict(previous.hits) if previous.bookmark else {}
     bookmark = previous.bookmark or {"pass": 0, "page": 1, "total": 0}
-    start, total = bookmark["page"], bookmark["total"]
+    start = bookmark["page"]
+    total = bookmark["total"]  # As Smithery stated it on the very first page.
     with Session(context.host, context.key()) as session:
         for which in range(bookmark["pass"], len(_PASSES)):
-            for number, page in enumerate(_pages(session, _SEED | _PASSES[which], start), start):
+            pages = _pages(session, _SEED | _PASSES[which], start)
+            for number, page in enumerate(pages, start):
                 hits |= {hit.id: hit for hit in distinct_hits([page])}
                 total = total or paging(page, "totalCount")
                 on_progress(len(hits), max(total, len(hits)) if total else None)

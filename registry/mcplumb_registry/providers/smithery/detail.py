@@ -21,8 +21,10 @@ _DIRECT = "http"  # The way to a hosted server that goes straight to its own add
 def detail(text: str, context: Context) -> Listing:
     """The listing for `NAME[#WAY]`."""
     name, _, way = text.partition("#")
-    hint = f"Look for it with `mcp search {context.host.shell.quote(name.rpartition('/')[2])}`."
-    if (qualified := qualified_name(name)) is None:
+    own_name = name.rpartition("/")[2]
+    hint = f"Look for it with `mcp search {context.host.shell.quote(own_name)}`."
+    qualified = qualified_name(name)
+    if qualified is None:
         raise UsageError(f"{name!r} is not a server's name.", hint)
     key = context.key()
     try:
@@ -31,16 +33,21 @@ def detail(text: str, context: Context) -> Listing:
     except transfer.NotFound:
         raise Unknown(f"Smithery has no server called {qualified}.", hint) from None
 
-    if listing.kind != "hosted" or listing.problem:
-        if way and not listing.problem:
+    if listing.problem:
+        return listing
+    if listing.kind != "hosted":
+        if way:
             raise UsageError(f"{listing.id} is not hosted, and has only one way to run.", f"Leave out #{way}.")
         return listing
     if way not in ("", _DIRECT):
         return connect.through_connect(listing, way, context)
-    return replace(listing, way=_DIRECT, ways=(_DIRECT, connect.WAY)) if key else listing
+    if not key:
+        return listing  # Connect needs one, so there is no choice to offer.
+    return replace(listing, way=_DIRECT, ways=(_DIRECT, connect.WAY))
 
 
 def download(url: str, context: Context, on_progress: Count) -> bytes:
+    """A bundle's archive. The user's key goes along only if it is on Smithery itself."""
     if not url.startswith(api_url(context.host, "/servers/")):
         return transfer.download(url, on_progress)
     try:
@@ -63,8 +70,10 @@ def read(name: str, body: Json, host: Host) -> Listing:
         tools=tuple(Tool(tool.name, tool.description) for tool in server.tools if tool.name),
     )
     options = [_connect(base, connection, server, host) for connection in server.connections]
-    unconnected = replace(base, problem="its listing gives no way to run it.")
-    return min(options, key=lambda option: bool(option.problem), default=unconnected)
+    if not options:
+        return replace(base, problem="its listing gives no way to run it.")
+    usable = [option for option in options if not option.problem]
+    return usable[0] if usable else options[0]
 
 
 def _connect(base: Listing, connection: Connection, server: Detail, host: Host) -> Listing:

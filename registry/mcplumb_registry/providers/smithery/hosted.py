@@ -18,6 +18,7 @@ _HEADER = re.compile(r"(?!(authorization|cookie|host|cf-.*|smithery-.*)$)[\w.-]+
 
 
 def recipe(url: str, settings: Sequence[Setting]) -> Callable[[Config], Server]:
+    """What makes a hosted server's entry from the answers. Raises if its address or headers cannot be used."""
     if not url:
         raise Error("it is listed as hosted but has no address.")
     require_safe(url)
@@ -47,11 +48,13 @@ def recipe(url: str, settings: Sequence[Setting]) -> Callable[[Config], Server]:
 
 def _with_query(url: str, query: dict[str, Value]) -> Value:
     parts: list[str | Ref] = [url]
-    for index, (name, answer) in enumerate(query.items()):
-        parts += ["&" if index or "?" in url else "?", _encode(name), "=", *map(_encode, answer)]
+    separator = "&" if "?" in url else "?"
+    for name, answer in query.items():
+        parts += [separator, _encode(name), "=", *map(_encode, answer)]
+        separator = "&"
     return value(*parts)
 
 
 def _encode(part: str | Ref) -> str | Ref:
-    """A reference is encoded when it is resolved."""
+    """Literal text, percent-encoded. A reference is encoded when it is resolved."""
     return quote(part, safe="", errors="surrogateescape") if isinstance(part, str) else part

@@ -9,7 +9,9 @@ VARIABLE = "SMITHERY_API_KEY"
 
 
 def variable_key(host: Host | None = None) -> str | None:
-    return (host or Host()).env.get(VARIABLE, "").strip() or None
+    """The key in the environment, which beats any other."""
+    host = host or Host()
+    return host.env.get(VARIABLE, "").strip() or None
 
 
 def cli_key(host: Host) -> str | None:

@@ -19,6 +19,8 @@ _CANDIDATES = 100  # Smithery's own order is not ours, so a search takes at leas
 
 
 class Smithery(Registry):
+    """The Smithery registry, or the one that SMITHERY_BASE_URL names."""
+
     prefix = "smithery"
     title = "Smithery"
     location = LOCATION

@@ -24,12 +24,15 @@ _STATES = {
 
 
 def search(query: str, context: Context, *, semantic: bool, limit: int) -> list[Hit]:
+    """Smithery's hits for a query, which may have filters such as `is:verified`."""
     if limit < 1:
         raise UsageError("--limit must be at least 1.")
     text, filters = _split(query)
     with Session(context.host, context.key()) as session:
         hits = _gather(session, text, filters, wanted=limit if semantic else DEPTH)
-    return (hits if semantic else _by_keyword(hits, text))[:limit]
+    if not semantic:
+        hits = _by_keyword(hits, text)
+    return hits[:limit]
 
 
 def _split(query: str) -> tuple[str, dict[str, str]]:
@@ -41,8 +44,10 @@ def _split(query: str) -> tuple[str, dict[str, str]]:
             case ["owner", owner] if owner:
                 filters["repoOwner"] = owner
             case ["repo", repo] if repo:
-                owner, _, filters["repoName"] = repo.rpartition("/")
-                filters |= {"repoOwner": owner} if owner else {}
+                owner, _, name = repo.rpartition("/")
+                filters["repoName"] = name
+                if owner:
+                    filters["repoOwner"] = owner
             case ["is", state]:
                 if state not in _STATES:
                     raise UsageError(f"{word} is not a filter.", f"Use is:{', is:'.join(_STATES)}.")
@@ -55,20 +60,26 @@ def _split(query: str) -> tuple[str, dict[str, str]]:
 def _gather(session: Session, text: str, filters: dict[str, str], wanted: int) -> list[Hit]:
     """Distinct rows in Smithery's order. The first page says how many there are; the others are read at once."""
     size = min(2 * wanted + 10, MAX_PAGE_SIZE)  # With room for repeats, which are common.
-    params = filters | ({"q": text, "topK": str(DEPTH)} if text else {})
+    params = dict(filters)
+    if text:
+        params |= {"q": text, "topK": str(DEPTH)}
 
     def read(number: int) -> loose.Json:
         return read_page(session, params, number, size)
 
     pages = [read(1)]
     last = min(paging(pages[0], "totalPages") or DEPTH, ceil(DEPTH / size))
-    while len(hits := distinct_hits(pages)) < wanted and len(pages) < last and pages[-1]["servers"]:
-        until = min(last, len(pages) + ceil((wanted - len(hits)) / size))
+    hits = distinct_hits(pages)
+    while len(hits) < wanted and len(pages) < last and pages[-1]["servers"]:
+        pages_needed = ceil((wanted - len(hits)) / size)
+        until = min(last, len(pages) + pages_needed)
         pages += background.each(read, range(len(pages) + 1, until + 1))
+        hits = distinct_hits(pages)
     return hits
 
 
 def read_page(session: Session, params: dict[str, str], number: int, size: int) -> loose.Json:
+    """One page of the list of servers, counting from 1."""
     query = urlencode(params | {"page": number, "pageSize": size}, errors="replace")
     page = session.get(api_url(session.host, f"/servers?{query}"))
     if not isinstance(page.get("servers"), list):
@@ -77,13 +88,17 @@ def read_page(session: Session, params: dict[str, str], number: int, size: int) 
 
 
 def paging(page: loose.Json, field: str) -> int:
+    """One of a page's counts, such as "totalPages". Zero if it is not given."""
     return loose.count(loose.table(page, "pagination"), field)
 
 
 def distinct_hits(pages: list[loose.Json]) -> list[Hit]:
+    """The servers on these pages, each once."""
+    rows = [row for page in pages for row in loose.tables(page, "servers")]
     hits: dict[str, Hit] = {}
-    for row in (row for page in pages for row in loose.tables(page, "servers")):
-        if (name := qualified_name(loose.text(row, "qualifiedName"))) and name not in hits:
+    for row in rows:
+        name = qualified_name(loose.text(row, "qualifiedName"))
+        if name and name not in hits:
             hits[name] = Hit(
                 id=f"smithery:{name}",
                 name=loose.text(row, "displayName") or name,
@@ -97,20 +112,26 @@ def distinct_hits(pages: list[loose.Json]) -> list[Hit]:
 
 
 def _by_keyword(hits: list[Hit], text: str) -> list[Hit]:
-    """Those that have every word: an exact name first, then by the words in the name, then by use."""
+    """The hits that have every word: an exact name first, then by the words in the name, then by use."""
     words = _words(text) or text.split()
-    sought = set(words) - FILLER or set(words)
+    sought = (set(words) - FILLER) or set(words)
 
     def names(hit: Hit) -> str:
-        return f"{hit.id.removeprefix('smithery:')} {hit.name}".casefold()
+        return f"{hit.qualified_name} {hit.name}".casefold()
+
+    def has_every_word(hit: Hit) -> bool:
+        about = f"{names(hit)} {hit.description.casefold()}"
+        return all(word in about for word in words)
 
     def rank(hit: Hit) -> tuple[bool, int, int, int]:
-        slug, title = (set(_words(name)) - FILLER for name in (re.split("[:/]", hit.id)[-1], hit.name))
-        exact = bool(sought) and sought in (slug, title)
-        return exact, len(sought & (slug | title)), sum(word in names(hit) for word in sought), hit.uses
+        slug = set(_words(hit.qualified_name.rpartition("/")[2])) - FILLER
+        title = set(_words(hit.name)) - FILLER
+        is_exact = bool(sought) and sought in (slug, title)
+        as_whole_words = len(sought & (slug | title))
+        as_parts = sum(word in names(hit) for word in sought)
+        return is_exact, as_whole_words, as_parts, hit.uses
 
-    matches = [hit for hit in hits if all(word in f"{names(hit)} {hit.description.casefold()}" for word in words)]
-    return sorted(matches, key=rank, reverse=True)
+    return sorted(filter(has_every_word, hits), key=rank, reverse=True)
 
 
 def _words(text: str) -> list[str]:

@@ -12,7 +12,9 @@ _KINDS: tuple[Kind, ...] = ("string", "number", "integer", "boolean")  # Of seve
 
 
 def settings(schema: Schema) -> tuple[Setting, ...]:
-    return tuple({setting.key: setting for setting in _walk(schema, "", required=True)}.values())
+    """A setting for each of a schema's properties."""
+    by_key = {setting.key: setting for setting in _walk(schema, "", required=True)}
+    return tuple(by_key.values())
 
 
 def _walk(schema: Schema, prefix: str, *, required: bool) -> Iterator[Setting]:
@@ -30,11 +32,9 @@ def _walk(schema: Schema, prefix: str, *, required: bool) -> Iterator[Setting]:
 
 def _setting(key: str, field: Schema, rules: Json, *, required: bool) -> Setting:
     forms = _forms(field)
-    item = next((Schema.model_validate(form.items) for form in forms if form.type == "array"), None)
-    if item is not None and _kind(_forms(item)) != "json":
-        multiple, forms_of_one = True, _forms(item)
-    else:
-        multiple, forms_of_one = False, forms
+    item_forms = _item_forms(forms)
+    multiple = bool(item_forms) and _kind(item_forms) != "json"
+    forms_of_one = item_forms if multiple else forms
 
     kind = _kind(forms_of_one)
     choices = tuple(as_text(choice) for choice in forms_of_one[0].enum if choice is not None)
@@ -65,9 +65,20 @@ def _forms(field: Schema, depth: int = _MAX_DEPTH) -> list[Schema]:
     return forms
 
 
+def _item_forms(forms: list[Schema]) -> list[Schema]:
+    """The forms of a list's items. Empty if no form is a list."""
+    for form in forms:
+        if form.type == "array":
+            return _forms(Schema.model_validate(form.items))
+    return []
+
+
 def _kind(forms: list[Schema]) -> Kind:
     types: list[object] = []
     for form in forms:
         types += form.type if isinstance(form.type, list) else [form.type]
+    for kind in _KINDS:
+        if kind in types:
+            return kind
     is_structured = "object" in types or "array" in types
-    return next((kind for kind in _KINDS if kind in types), "json" if is_structured else "string")
+    return "json" if is_structured else "string"

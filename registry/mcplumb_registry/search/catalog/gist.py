@@ -25,16 +25,22 @@ _BOILERPLATE = re.compile(
 
 
 def passages(hit: Hit) -> list[str]:
-    """Its name, then the first sentences of its description. Without any, the name serves as one."""
+    """What is embedded for a listing: its name, then the first sentences of its description.
+
+    Without any sentence, the name serves as one.
+    """
     title = squashed(hit.name)
     named = words(hit.name) + [word for word in words(slug(hit)) if word not in title]
     name = " ".join(word for word in named if word not in FILLER)
     description = " ".join(_BOILERPLATE.sub("", hit.description[:2000]).split())
     sentences = [sentence.strip() for sentence in _SENTENCE_END.split(description) if len(sentence) > 15]
-    return [name, *(sentences[:SENTENCES] or [f"{name} {description}"])]
+    if not sentences:
+        return [name, f"{name} {description}"]
+    return [name, *sentences[:SENTENCES]]
 
 
 def phrasings(query: str) -> list[str]:
-    """As it was asked, and as a listing would put it."""
-    plain = " ".join(re.sub(rf"\b{_PROTOCOL}\b", "", query, flags=re.IGNORECASE).split()) or query
+    """What is embedded for a query: as it was asked, and as a listing would put it."""
+    without_protocol = re.sub(rf"\b{_PROTOCOL}\b", "", query, flags=re.IGNORECASE)
+    plain = " ".join(without_protocol.split()) or query
     return [plain, f"A tool to {plain}"]

@@ -26,12 +26,21 @@ _SCHEMA = """
         WITHOUT ROWID;
     CREATE TABLE standings (floats BLOB);  -- One row, since every search needs thousands of them.
 """
-_ID, _MAKERS, _NAME, _ESSENCE = 4, 3, 2, 1  # How exactly a query names a listing.
+
+# How exactly a query names a listing. These numbers are in saved catalogs.
+_ID = 4
+_MAKERS = 3  # It is the name of a listing that the product's maker publishes.
+_NAME = 2
+_ESSENCE = 1  # It is the name without words such as "mcp".
 _PRODUCT = 0  # One word of the query names what the listing's publisher makes.
-_STANDING, _BY_MAKER = 0.6, 2.0  # What each does to a keyword score.
+
+_STANDING = 0.6  # The share that a standing of 1 adds to a keyword score.
+_BY_MAKER = 2.0  # What a keyword score is multiplied by for the maker's own listing.
 
 
 class Index:
+    """The listings in a database. Each is known by its position, from 0."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.keywords = Keywords(db)
@@ -39,6 +48,7 @@ class Index:
 
     @classmethod
     def build(cls, listed: Iterable[Hit], db: sqlite3.Connection) -> "Index":
+        """Fill an empty database with these listings."""
         hits = sorted(listed, key=lambda hit: hit.id)
         db.executescript(_SCHEMA)
         leaders = origins.leaders(hits)
@@ -55,14 +65,16 @@ class Index:
         return cls(db)
 
     def hits(self) -> Iterator[Hit]:
+        """Every listing, in the order of positions."""
         return (_hit(text) for (text,) in self.db.execute("SELECT hit FROM listings ORDER BY position"))
 
     def mentioning(self, text: str) -> list[Hit]:
-        """Those that have this text anywhere, in either case."""
+        """The listings that have this text anywhere, in either case."""
         rows = self.db.execute("SELECT hit FROM listings WHERE instr(lower(hit), ?)", (text.lower(),))
         return [_hit(hit) for (hit,) in rows]
 
     def by_keyword(self, query: str) -> list[int]:
+        """The positions of the listings that have any of the query's words, best first."""
         scores = self.keywords.scores(query)
         for position in scores.keys() & self.by_makers(query):
             scores[position] *= _BY_MAKER
@@ -89,14 +101,19 @@ class Index:
         return list(servers.values())
 
     def positions(self, registry: str | None) -> range:
+        """The positions of one registry's listings, or of all. They lie together, since an id starts with a prefix."""
         if registry is None:
             return range(len(self.standings))
-        bound = "(SELECT {}(position) FROM listings WHERE registry = ?1)".format
-        first, last = self.db.execute(f"SELECT {bound('min')}, {bound('max')}", (registry,)).fetchone()
+        # Apart, each is a single look-up in the index.
+        (first,) = self.db.execute("SELECT min(position) FROM listings WHERE registry = ?", (registry,)).fetchone()
+        (last,) = self.db.execute("SELECT max(position) FROM listings WHERE registry = ?", (registry,)).fetchone()
         return range(0) if first is None else range(first, last + 1)
 
     def _named(self, query: str, allowed: range) -> list[int]:
-        """Those whose id it is and the maker's own. Failing those, one namesake: a common name has many unused ones."""
+        """The listings that a query names: those whose id it is, and the maker's own.
+
+        Failing those, it is one namesake, since a common name has many that nobody uses.
+        """
 
         def called(name: str, exactness: int) -> list[int]:
             positions = (position for position in self._called(name, exactness) if position in allowed)
@@ -104,10 +121,13 @@ class Index:
 
         name = squashed(query)
         entitled = called(as_id(query), _ID) + called(name, _MAKERS)
-        return entitled or (called(name, _NAME) or called(essence(query), _ESSENCE))[:1]
+        if entitled:
+            return entitled
+        namesakes = called(name, _NAME) or called(essence(query), _ESSENCE)
+        return namesakes[:1]
 
     def _server(self, position: int, query: str, registry: str | None) -> tuple[int, Hit]:
-        """The listing to show for the server at a position, with the others as its mirrors."""
+        """The server at a position: its leader's position, and the listing to show with the others as mirrors."""
         rows = self.db.execute(
             """SELECT leader, hit FROM listings WHERE leader = (SELECT leader FROM listings WHERE position = ?)
                ORDER BY position != leader, position DESC""",
@@ -118,7 +138,8 @@ class Index:
         asked_for = (hit for hit in offered if as_id(query) in (hit.id.lower(), hit.qualified_name.lower()))
         shown = next(asked_for, offered[0])
         mirrors = tuple(hit.id for hit in listings if hit is not shown)
-        return rows[0][0], replace(shown, mirrors=mirrors, uses=max(hit.uses for hit in listings))
+        leader, _ = rows[0]
+        return leader, replace(shown, mirrors=mirrors, uses=max(hit.uses for hit in listings))
 
 
 def _title(hit: Hit) -> str:
@@ -131,12 +152,14 @@ def _names(hit: Hit, product: str) -> set[tuple[str, int]]:
         names |= {(squashed(name), _NAME), (essence(name), _ESSENCE)}
         if product:  # `acme/acme-mcp` has a better right to "acme" than a copy that is called just that.
             names |= {(squashed(name), _MAKERS), (essence(name), _MAKERS), (product, _PRODUCT)}
-    return {name for name in names if name[0]}
+    return {(name, exactness) for name, exactness in names if name}
 
 
 def hit_from(stored: dict[str, Any]) -> Hit:
     """A hit from its fields as JSON has them."""
-    fields: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()}
+    fields: dict[str, Any] = {}
+    for name, field in stored.items():
+        fields[name] = tuple(field) if isinstance(field, list) else field
     return Hit(**fields)
 
 

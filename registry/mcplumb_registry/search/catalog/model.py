@@ -20,7 +20,8 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 VARIABLE = "MCPLUMB_MODEL_DIR"  # A copy of that model, for a machine that cannot reach the hub.
 
-_NETWORK, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
+_NETWORK = "onnx/model_quantized.onnx"
+_TOKENIZER = "tokenizer.json"
 
 Embed = Callable[[str], "NDArray[np.float32]"]  # Gives a vector of length 1. Threads may share it.
 
@@ -30,6 +31,7 @@ class Missing(Error):
 
 
 def installed() -> bool:
+    """Whether the libraries of the `semantic` extra are there."""
     return all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")))
 
 
@@ -42,7 +44,10 @@ def _absent(host: Host) -> list[str]:
 
 
 def fetch(host: Host, on_progress: Progress) -> None:
-    """No search does this, since the hub's client takes half a minute to give up on a hub that is out of reach."""
+    """Download the model, unless it is here.
+
+    No search does this, since the hub's client takes half a minute to give up on a hub that is out of reach.
+    """
     if host.env.get(VARIABLE) or not _absent(host):
         return
     on_progress("Downloading the model (23 MB)", 0, None)
@@ -60,6 +65,7 @@ def fetch(host: Host, on_progress: Progress) -> None:
 
 
 def load(host: Host) -> Embed:
+    """The model, ready to embed. Raises `Missing` if it or its libraries are not here."""
     if not installed():
         if host.platform == "darwin" and platform.machine() == "x86_64":
             raise Missing("The `semantic` extra has no build for Intel Macs.")
@@ -92,7 +98,9 @@ def _start(folder: Path) -> Embed:
         # One at a time: the model is quantised by batch, so a text's vector would depend on its neighbours.
         ids = np.array([tokenizer.encode(text, padding=None).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector: NDArray[np.float32] = session.run(None, inputs)[0][0].mean(axis=0)
+        outputs = session.run(None, inputs)
+        by_token = outputs[0][0]  # Of the first output, for the one text.
+        vector: NDArray[np.float32] = by_token.mean(axis=0)
         return vector / np.linalg.norm(vector)
 
     return embed

@@ -27,6 +27,8 @@ class Copy(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalog:
+    """The saved catalog, while it is open."""
+
     index: Index
     copies: dict[str, Copy]
     edition: str  # Differs after each update, and names the vectors that go with it.
@@ -34,10 +36,11 @@ class Catalog:
 
 
 class Damaged(Error):
-    pass
+    """The catalog's file cannot be read."""
 
 
 def folder(host: Host) -> Path:
+    """Where the catalog and all that goes with it are kept."""
     return host.cache_folder / "catalog"
 
 
@@ -47,19 +50,23 @@ def _file(host: Host) -> Path:
 
 @contextmanager
 def opened(host: Host) -> Iterator[Catalog | None]:
+    """The catalog, or None if there is none yet. Raises `Damaged`, also from within the block."""
     if not _file(host).exists():
         yield None
         return
     try:
         # The file is only ever replaced whole, so a reader needs no lock.
-        with closing(sqlite3.connect(f"{_file(host).absolute().as_uri()}?immutable=1", uri=True)) as db:
+        uri = f"{_file(host).absolute().as_uri()}?immutable=1"
+        with closing(sqlite3.connect(uri, uri=True)) as db:
             copies = {row[0]: Copy(*row) for row in db.execute("SELECT * FROM copies")}
-            yield Catalog(Index(db), copies, db.execute("SELECT * FROM edition").fetchone()[0], folder(host))
+            (edition,) = db.execute("SELECT * FROM edition").fetchone()
+            yield Catalog(Index(db), copies, edition, folder(host))
     except sqlite3.DatabaseError as error:
         raise Damaged(f"The local index cannot be read ({error}).", "Run `mcp catalog update`.") from None
 
 
 def save(hits: Iterable[Hit], copies: Iterable[Copy], host: Host) -> None:
+    """Replace the catalog with one of these listings."""
     try:
         with staged(_file(host)) as draft, closing(sqlite3.connect(draft)) as db, db:
             Index.build(hits, db)

@@ -20,6 +20,7 @@ class Unfinished:
         self._address = registry.location.recorded(host)
 
     def keep(self, crawl: Crawl) -> None:
+        """Save a crawl for the next update."""
         hits = [vars(hit) for hit in crawl.hits.values()]
         with staged(self._path) as draft:
             draft.write_text(json.dumps([self._address, time.time(), crawl.changed, crawl.bookmark, hits]))

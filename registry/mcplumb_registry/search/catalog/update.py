@@ -19,6 +19,8 @@ from mcplumb_registry.search.catalog.unfinished import Unfinished
 
 
 class Outcome(NamedTuple):
+    """What an update did to one registry's part of the catalog."""
+
     registry: str
     listings: int
     added: int = 0
@@ -30,12 +32,14 @@ class Outcome(NamedTuple):
 def update(
     *, registry: str | None = None, key: Key = no_key, on_progress: Progress = lambda *_: None, host: Host | None = None
 ) -> list[Outcome]:
+    """Crawl one registry, or all of them, and save the catalog anew."""
     host = host or Host()
     wanted = [name for name in chosen(registry) if name in REGISTRIES]
     listings, copies = _saved(host)
     outcomes = []
     for name in wanted:
-        old, copy = listings[name], copies.get(name)
+        old = listings[name]
+        copy = copies.get(name)
         address = REGISTRIES[name].location.recorded(host)
         same_registry = copy is not None and copy.address == address
         since = copy.changed if copy and same_registry else ""
@@ -48,7 +52,8 @@ def update(
         except Error as error:
             outcomes.append(Outcome(name, len(old), error=error))
         else:
-            listings[name], copies[name] = dict(new), store.Copy(name, address, time.time(), changed)
+            listings[name] = dict(new)
+            copies[name] = store.Copy(name, address, time.time(), changed)
             outcomes.append(_compare(name, old, listings[name]))
 
     if not outcomes or any(outcome.error is None for outcome in outcomes):
@@ -101,5 +106,10 @@ def _crawl(registry: Registry, previous: Crawl, context: Context, on_progress: C
 
 
 def _compare(registry: str, old: dict[str, Hit], new: dict[str, Hit]) -> Outcome:
-    changed = sum(vars(old[id]) | {"uses": 0} != vars(new[id]) | {"uses": 0} for id in old.keys() & new.keys())
-    return Outcome(registry, len(new), len(new.keys() - old.keys()), changed, len(old.keys() - new.keys()))
+    kept = old.keys() & new.keys()
+    changed = [id for id in kept if _without_uses(old[id]) != _without_uses(new[id])]
+    return Outcome(registry, len(new), added=len(new) - len(kept), changed=len(changed), removed=len(old) - len(kept))
+
+
+def _without_uses(hit: Hit) -> dict[str, object]:
+    return vars(hit) | {"uses": 0}

@@ -25,6 +25,7 @@ Floats = NDArray[np.float32]
 
 
 def unit(vectors: Floats) -> Floats:
+    """Each vector scaled to a length of 1."""
     scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
     return scaled
 
@@ -32,22 +33,25 @@ def unit(vectors: Floats) -> Floats:
 def vectors(catalog: store.Catalog, embed: Embed, on_progress: Progress) -> Rows:
     """A row for each position in the catalog."""
     path = catalog.folder / f"vectors-{catalog.edition}.npy"
-    if not len(rows := _read(path)):
-        _write(path, rows := _make([passages(hit) for hit in catalog.index.hits()], catalog.folder, embed, on_progress))
+    rows = _read(path)
+    if len(rows) == 0:
+        listings = [passages(hit) for hit in catalog.index.hits()]
+        rows = _make(listings, catalog.folder, embed, on_progress)
+        _write(path, rows)
     return rows
 
 
 def _make(listings: list[list[str]], folder: Path, embed: Embed, on_progress: Progress) -> Rows:
     from concurrent.futures import ThreadPoolExecutor
-    from hashlib import blake2b
 
-    digests = [int.from_bytes(blake2b("\n".join(texts).encode(), digest_size=8).digest()) for texts in listings]
+    digests = [_digest(texts) for texts in listings]
     known = {int(row["digest"]): row.tobytes() for path in _files(folder) for row in _read(path)}
     new = {digest: texts for digest, texts in zip(digests, listings, strict=True) if digest not in known}
     make_row = partial(_row, lru_cache(20_000)(embed))  # Copies of a server share their sentences.
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     try:
-        for done, (digest, row) in enumerate(zip(new, pool.map(make_row, new, new.values()), strict=True), 1):
+        rows = pool.map(make_row, new.keys(), new.values())
+        for done, (digest, row) in enumerate(zip(new, rows, strict=True), 1):
             known[digest] = row
             on_progress("Embedding the listings", done, len(new))
     except KeyboardInterrupt:  # It can take minutes, so the next run goes on from here.
@@ -56,6 +60,12 @@ def _make(listings: list[list[str]], folder: Path, embed: Embed, on_progress: Pr
     finally:
         pool.shutdown(cancel_futures=True)
     return np.frombuffer(b"".join(known[digest] for digest in digests), _ROW)
+
+
+def _digest(texts: list[str]) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b("\n".join(texts).encode(), digest_size=8).digest())
 
 
 def _row(embed: Embed, digest: int, texts: list[str]) -> bytes:
@@ -77,9 +87,10 @@ def _files(folder: Path) -> set[Path]:
 
 
 def _read(path: Path) -> Rows:
-    """None at all, from a file that is absent or damaged."""
+    """The rows in a file. One that is absent or damaged has none."""
     with suppress(OSError, ValueError, EOFError):
-        if (rows := np.load(path, mmap_mode="r")).dtype == _ROW:
+        rows = np.load(path, mmap_mode="r")
+        if rows.dtype == _ROW:
             return np.asarray(rows)
     return np.zeros(0, _ROW)
 

@@ -59,13 +59,15 @@ def warn_of_stale_copies(host: Host) -> None:
 
 
 def _entry_lines(host: Host, alike: Sequence[Entry]) -> list[Line]:
-    entry = alike[0]
-    here = host.owner("project", entry.name)
-    files = ", ".join(host.show(each.place.path) for each in alike)
-    lines = fitted(f"({files})", Span(f"{entry.name} ", "bold"))
+    name = alike[0].name
+    files = [host.show(each.place.path) + ("" if each.name == name else f" as {each.name}") for each in alike]
+    lines = fitted(f"({', '.join(files)})", Span(f"{name} ", "bold"))
+
+    entry = next((each for each in alike if each.owner), alike[0])  # If any gets stored secrets, this one does.
     lines += approval_lines(*disclosure.of_entry(host, entry))
-    lines += _lock_lines(host, entry.owner or here)
-    if entry.owner and entry.owner != here:
+    for owner in dict.fromkeys(each.owner or host.owner("project", each.name) for each in alike):
+        lines += _lock_lines(host, owner)
+    if entry.owner and entry.owner != host.owner("project", name):
         lines += fitted(
             f"It gets the secrets stored for {entry.owner.name} in {entry.owner.realm}.", "  ", style="yellow"
         )

@@ -17,6 +17,7 @@ from mcplumb_installer.secrets.masks import Verbatim, hide, mask_data
 from mcplumb_installer.secrets.structure import SCHEME
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import PROJECT, Value, references, value
+from mcplumb_installer.wording import listed
 
 # The keys of a canonical entry that have lines of their own, or that do nothing. Any other is shown as it is written.
 _SHOWN_APART = ("type", "command", "args", "url", "env", "headers", "headersHelper", "envFile", "cwd", "variables")
@@ -120,6 +121,9 @@ def _others(server: Server, in_settings: Masking) -> Iterator[tuple[str, str]]:
                 from decimal import Decimal  # Every change loads this module, and few servers have a timeout.
 
                 yield "waits", f"{Decimal(content) / 1000:f} s {_WAITS[key]}"
+            elif key == "secrecy":  # A key that is called secret has a reference to show for it.
+                if plain := [name for name, choice in server.secrecy.items() if choice == "plain"]:
+                    yield "says", f"that there is no secret in {listed(plain)}"
             elif key not in _SHOWN_APART and key not in _BOOKKEEPING:
                 yield _LABELS.get(key, key), _spelled(content, key, in_settings)
     # The written form leaves out an unknown field that has the name of a known one.

@@ -88,12 +88,29 @@ def trusts_source(host: Host, entry: Entry, *spellings: Server) -> bool:
 
 
 def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
-    """The entries in groups that one approval covers, such as a server and its copies."""
-    groups: dict[str, list[Entry]] = {}
+    """The entries in groups that do the very same, such as a server and its copies, whatever each file calls it.
+
+    No group has two entries from one file, or entries that get the secrets of different servers.
+    """
+    details = {field.name: getattr(Server(), field.name) for field in FIELDS if field.role == "detail"}
+    by_deed: dict[str, list[list[Entry]]] = {}
+    groups: list[list[Entry]] = []
     for entry in entries:
         assert entry.server
-        groups.setdefault(fingerprint(host, entry.name, entry.server, entry.owner), []).append(entry)
-    return list(groups.values())
+        similar = by_deed.setdefault(fingerprint(host, "", replace(entry.server, **details)), [])
+        fitting = [group for group in similar if all(_may_be_one(entry, other) for other in group)]
+        namesakes = [group for group in fitting if group[0].name == entry.name]
+        if fitting:
+            (namesakes or fitting)[0].append(entry)
+        else:
+            groups.append([entry])
+            similar.append(groups[-1])
+    return groups
+
+
+def _may_be_one(first: Entry, second: Entry) -> bool:
+    owners = {first.owner, second.owner} - {None}
+    return first.place.path != second.place.path and len(owners) < 2
 
 
 class Untrusted(Error):

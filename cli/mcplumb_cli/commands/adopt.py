@@ -7,7 +7,7 @@ from mcplumb_cli.options import SECRECY, Flags, Names, client_option, takes_flag
 from mcplumb_cli.prompts.consent import offer_trust
 from mcplumb_cli.views.output import interactive, print_json, say
 from mcplumb_installer.clients.table import client_or_canonical, clients_named
-from mcplumb_installer.planning.adopting import preferring
+from mcplumb_installer.planning.adopting import entries_read, preferring
 
 
 @takes_flags("json", "dry_run", "yes", "no_verify", "force", "allow_wider", "timeout", "debug", *SECRECY)
@@ -20,7 +20,8 @@ def adopt(
     """Take over the servers that your clients already have.
 
     Each stays in the clients that have it, under the name that each knows. Entries that are the same server are
-    merged, and their secrets go to the secret store. One `mcp undo` takes it all back.
+    merged, and their secrets go to the secret store, as do those that are written out in the canonical files. One
+    `mcp undo` takes it all back.
 
     \b
     Examples:
@@ -35,7 +36,7 @@ def adopt(
         from mcplumb_cli.prompts import twins
 
         groups = groups if names else twins.pick(groups)
-        offer_trust(workspace, [entry for group in groups for entry in group.entries], flags)
+        offer_trust(workspace, entries_read(workspace.planner(), groups), flags)
         settle = settle if prefer else twins.settle
     if groups or errors:
         carry_out(workspace, workspace.adopt(groups, settle=settle, errors=errors, **flags.planning), flags)

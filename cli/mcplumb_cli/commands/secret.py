@@ -23,20 +23,25 @@ secret = Typer(help="Set, list and remove stored secrets.")
 def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Store a secret for one server, from a hidden prompt or stdin.
 
-    It is stored once the server has answered with it, and then reaches every client that has the server.
+    It is stored once the server has answered with it, and then reaches every client that has the server. If the
+    old value is written out in the server's entry, a reference takes its place there and in every copy.
 
     \b
     Examples:
       mcp secret set github GITHUB_TOKEN
       pass show github | mcp secret set github GITHUB_TOKEN
     """
+    workspace = workspace_for(flags)
     if interactive():
-        from mcplumb_cli.prompts import ask
+        from mcplumb_cli.prompts import ask, consent, twins
 
+        if not (flags.yes or flags.dry_run or flags.json):
+            twins.offer_to_adopt(workspace, name, flags)
+        entries = [entry for entry in workspace.servers(scope=flags.scope) if entry.name == name]
+        consent.offer_trust(workspace, entries, flags)
         text = ask.secret(f"{variable} for {name}:")
     else:
         text = read_stdin().rstrip("\r\n")
-    workspace = workspace_for(flags)
     carry_out(workspace, workspace.set_secret(name, variable, text, scope=flags.scope, **flags.planning), flags)
 
 

@@ -141,5 +141,4 @@ def _hide_tools(workspace: Workspace, row: Row, flags: Flags) -> None:
 
 def _adopt(workspace: Workspace, row: Row, flags: Flags) -> None:
     groups, _ = workspace.unmanaged([row.id.name])
-    offer_trust(workspace, [entry for group in groups for entry in group.entries], flags)
-    carry_out(workspace, workspace.adopt(groups, settle=twins.settle, **flags.planning), flags)
+    twins.adopt(workspace, groups, flags)

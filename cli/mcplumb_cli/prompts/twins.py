@@ -3,16 +3,21 @@
 import shutil
 from collections.abc import Sequence
 
+from mcplumb_cli.flow import carry_out
+from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts import ask
+from mcplumb_cli.prompts.consent import offer_trust
 from mcplumb_cli.views.edits import describe_part
 from mcplumb_cli.views.hits import wrapped
+from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.parts import parts_of
-from mcplumb_installer.planning.adopting import Dispute
+from mcplumb_installer.planning.adopting import Dispute, entries_read
 from mcplumb_installer.planning.twins import Twins
-from mcplumb_installer.wording import in_words
+from mcplumb_installer.wording import in_words, listed
+from mcplumb_installer.workspace import Workspace
 
 _MARGINS = 6  # For the pointer, the tick and the last column.
 _LEAST_ROOM = 10
@@ -39,6 +44,24 @@ def settle(dispute: Dispute) -> Client | None:
     return ask.choose(f"{dispute.name} differs in {in_words(dispute.part)}. Which is right?", options)
 
 
+def adopt(workspace: Workspace, groups: Sequence[Twins], flags: Flags) -> None:
+    """Adopt these servers on the way to something else, with every question that takes."""
+    offer_trust(workspace, entries_read(workspace.planner(), groups), flags)
+    carry_out(workspace, workspace.adopt(groups, settle=settle, **flags.planning), flags)
+
+
+def offer_to_adopt(workspace: Workspace, name: str, flags: Flags) -> None:
+    """Before a server gets a new secret, which its entries that are not managed would go without."""
+    groups = [twins for twins in workspace.unmanaged()[0] if twins.entries and twins.id.name == name]
+    groups = [twins for twins in groups if flags.scope in (None, twins.id.scope)][-1:]  # The project's comes last.
+    if not groups:
+        return
+    entries = listed(f"{entry.name} in {entry.client.title}" for entry in groups[0].entries)
+    paragraph(f"The new secret will not reach {entries} unless you adopt it first.")
+    if ask.confirm("Adopt it now?"):
+        adopt(workspace, groups, flags._replace(no_verify=True))  # The old secret may have been revoked.
+
+
 def _row(twins: Twins, name_width: int) -> str:
     lead = f"{twins.id.name:<{name_width}}  {twins.id.scope:<7}  "
     room = shutil.get_terminal_size().columns - _MARGINS - len(lead)
@@ -46,5 +69,7 @@ def _row(twins: Twins, name_width: int) -> str:
 
 
 def _holders(twins: Twins) -> str:
+    if not twins.entries:
+        return "has a secret written out"
     names = {entry.client.id: entry.name for entry in twins.entries}
     return ", ".join(client if name == twins.id.name else f"{client} (as {name})" for client, name in names.items())

@@ -8,7 +8,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.drafts import is_private
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Scope, per_host
 from mcplumb_installer.secrets.choices import plain_texts
 from mcplumb_installer.secrets.detection import find_secrets, labelled_texts
 from mcplumb_installer.sources.placeholders import has_placeholder
@@ -26,17 +26,18 @@ def literal_secrets(host: Host, entry: Entry) -> dict[str, Literal]:
     literals = {secret: literal for secret, literal in found if secret not in names}
     if not literals:
         return {}
-    plain = _called_plain(host, entry)
+    plain = _called_plain(host, "user" if entry.scope == "user" else "project")
     return {secret: literal for secret, literal in literals.items() if secret not in plain}
 
 
-def _called_plain(host: Host, entry: Entry) -> set[str]:
-    """The user's word is kept with the canonical entry, and holds for its copies."""
+@per_host
+def _called_plain(host: Host, scope: Scope) -> set[str]:
+    """The user's word is kept with the canonical entries, and holds for their copies under any name."""
     try:
-        canonical = CANONICAL.find(host, "user" if entry.scope == "user" else "project", entry.name)
+        entries = CANONICAL.entries(host, scope)
     except Error:  # That file's fault is reported in its turn.
         return set()
-    return plain_texts(canonical.server) if canonical and canonical.server else set()
+    return {text for entry in entries if entry.server for text in plain_texts(entry.server)}
 
 
 def _under_keys(raw: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Literal]]:
@@ -60,10 +61,11 @@ def exposed(host: Host, entry: Entry, secrets: Mapping[str, Literal]) -> Iterato
         yield Finding("placeholder", problem, "Refer to a variable that holds the real value.", "warning")
 
     if entry.scope == "project":
-        fix = "Refer to a variable instead, and replace the secret if this file was ever shared."
         if sure:
+            fix = _way_out(host, entry, secrets, sure)
             yield Finding("secret", f"this project file has a secret in {_keys(sure)}", fix)
         if unsure:
+            fix = _way_out(host, entry, secrets, unsure)
             yield Finding("secret", f"this project file may have a secret in {_keys(unsure)}", fix, "warning")
     elif sure and not is_private(entry.place.path):
         problem = f"other users can read this file, which has a secret in {_keys(sure)}"
@@ -71,6 +73,17 @@ def exposed(host: Host, entry: Entry, secrets: Mapping[str, Literal]) -> Iterato
         if host.platform == "win32":
             fix = "Let only yourself read it, on the Security tab of its properties."
         yield Finding("secret", problem, fix, "warning")
+
+
+def _way_out(host: Host, entry: Entry, secrets: Mapping[str, Literal], literals: list[Literal]) -> str:
+    """A secret in a shell command, or in a field that we do not know, is one that no reference can stand for."""
+    from mcplumb_installer.planning.written_out import misplaced_secrets  # Few files have any.
+
+    movable = {secrets[text] for text in misplaced_secrets(entry, doubtful=True) if text in secrets}
+    if movable.isdisjoint(literals):
+        return "Refer to a variable instead, and replace the secret if this file was ever shared."
+    command = f"mcp adopt {host.shell.quote(entry.name)}"
+    return f"`{command}` moves it to the secret store. Replace it too, if this file was ever shared."
 
 
 def _keys(literals: list[Literal]) -> str:

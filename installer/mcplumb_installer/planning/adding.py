@@ -15,6 +15,7 @@ from mcplumb_installer.parts import changed_parts, parts_of
 from mcplumb_installer.planning import garbling, locks, notes, operations
 from mcplumb_installer.planning.changes import concerned_clients, server_step
 from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.disclosure import with_code_shown
 from mcplumb_installer.planning.names import check_name
 from mcplumb_installer.planning.planner import Planner
@@ -76,7 +77,26 @@ def for_the_canonical_file(
     refuse_secrets_in_commands(source)
     if id.scope == "project":
         source = for_any_system(source)
-    return extract_secrets(id.name, portable(replace(source, locked=False)), spare)
+    server, secrets = extract_secrets(id.name, portable(replace(source, locked=False)), spare)
+    if secrets and not planner.force:
+        _refuse_to_displace(planner, id, secrets)
+    return server, secrets
+
+
+def _refuse_to_displace(planner: Planner, id: ServerId, secrets: Mapping[str, str]) -> None:
+    """A value that merely stood in the file must not replace a stored one, which may well be the newer."""
+    host, earlier = planner.host, planner.before.server(id)
+    if earlier is None:
+        return
+    stored = planner.stored(host.owner(*id))
+    for variable, text in secrets.items():
+        was_there = with_references(earlier, [(variable, text)]) != earlier
+        if was_there and stored.get(variable, text) != text:
+            file, words = host.show(CANONICAL.place(host, id.scope).path), f"{host.shell.quote(id.name)} {variable}"
+            raise Error(
+                f"{id.name} has one {variable} written out in {file}, and another in the secret store.",
+                f"`mcp secret set {words}` asks for the right one, and `mcp secret remove {words}` keeps the file's.",
+            )
 
 
 def _add(planner: Planner, addition: Addition) -> Step:

@@ -1,6 +1,7 @@
 """Take over the servers that clients have, so that they are managed and no client notices."""
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
+from mcplumb_installer.host import Host
 from mcplumb_installer.parts import TOOL_FILTER, affects_launch, changed_parts, differences, parts_of, with_parts
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
@@ -21,10 +23,16 @@ from mcplumb_installer.planning.migrating import migrants_of
 from mcplumb_installer.planning.notes import on_leaving
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
+from mcplumb_installer.planning.spelling import spelled_like, spelling_of
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
+from mcplumb_installer.planning.storing import on_clients_without
 from mcplumb_installer.planning.twins import Twins, twin_groups, unmanaged_entries
+from mcplumb_installer.planning.written_out import misplaced_secrets
+from mcplumb_installer.secrets.choices import with_choices
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.selection import no_such_server
 from mcplumb_installer.server import Server
+from mcplumb_installer.state.choices import Spelling
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.wording import in_words, listed
 
@@ -60,15 +68,31 @@ def preferring(client: Client | None) -> Settle:
 def candidates(
     planner: Planner, names: Sequence[str] = (), clients: Sequence[Client] = ()
 ) -> tuple[list[Twins], list[Error]]:
-    """The named servers, or all, that are only in clients, and the files that could not be read."""
+    """The named servers, or all, that there is anything to take over of, and the files that could not be read.
+
+    That is an entry which is not managed, or a secret which is written out where it should not be.
+    """
     entries, errors = unmanaged_entries(planner, clients)
-    groups = twin_groups(planner, entries)
-    known = {name for twins in groups for name in _names_of(twins)}
-    managed = {id.name for id in planner.before.intents}
+    groups = {twins.id: twins for twins in twin_groups(planner, entries)}
+    for id in planner.before.intents:
+        if holders := _holders_of_secrets(planner, id, clients, doubtful=bool(names)):
+            twins = groups.setdefault(id, Twins(id))
+            taken = {CANONICAL, *(entry.client for entry in twins.entries)}
+            twins.entries += [entry for entry in holders if entry.client not in taken]
+
+    known = {name for twins in groups.values() for name in _names_of(planner, twins)}
+    managed = {name for id in planner.before.intents for name in _names_of(planner, Twins(id))}
     for name in names:
         if name not in known | managed:
             raise no_such_server(name, list(known), " in any client")
-    return [twins for twins in groups if not names or _names_of(twins) & set(names)], errors
+    return [twins for twins in groups.values() if not names or _names_of(planner, twins) & set(names)], errors
+
+
+def entries_read(planner: Planner, groups: Sequence[Twins]) -> list[Entry]:
+    """Those that adopting these servers builds on, and so needs the user's trust in. Canonical ones come first."""
+    intents = [planner.before.intents.get(twins.id) for twins in groups]
+    canonical = [intent.entry for intent in intents if intent and intent.entry]
+    return canonical + [entry for twins in groups for entry in twins.entries]
 
 
 def plan_adopt(planner: Planner, groups: Sequence[Twins], settle: Settle, errors: Sequence[Error] = ()) -> Plan:
@@ -80,7 +104,7 @@ def plan_adopt(planner: Planner, groups: Sequence[Twins], settle: Settle, errors
 
 def adopt_step(planner: Planner, twins: Twins, settle: Settle, *, spread: bool = False) -> Step:
     """With `spread`, the server also goes to the clients that get every server."""
-    target = ", ".join(entry.client.title for entry in twins.entries)
+    target = ", ".join(entry.client.title for entry in twins.entries) or f"{twins.id.scope} scope"
     step = attempt(twins.id.name, target, partial(_adopt, planner, twins, settle, spread))
     if spread:
         return step
@@ -88,8 +112,28 @@ def adopt_step(planner: Planner, twins: Twins, settle: Settle, *, spread: bool =
     return replace(step, trials=tuple(trial._replace(may_fail=True) for trial in step.trials))
 
 
-def _names_of(twins: Twins) -> set[str]:
-    return {twins.id.name, *(entry.name for entry in twins.entries)}
+def _names_of(planner: Planner, twins: Twins) -> set[str]:
+    intent = planner.before.intents.get(twins.id)
+    aliases = [choice.name for choice in intent.choices.values() if choice.name] if intent else []
+    return {twins.id.name, *aliases, *(entry.name for entry in twins.entries)}
+
+
+def _holders_of_secrets(planner: Planner, id: ServerId, clients: Sequence[Client], *, doubtful: bool) -> list[Entry]:
+    """A managed server's entries that have a misplaced secret. A copy counts only for one that is its own."""
+    desired = planner.before
+    canonical, server = desired.intents[id].entry, desired.server(id)
+    if canonical is None or server is None:
+        return []
+    secrets = misplaced_secrets(canonical, doubtful=doubtful)
+    is_read = not clients or any(reaches(planner, desired, id, client) for client in clients)
+    holders = [canonical] if secrets and is_read else []
+    for client in clients or CLIENTS.values():
+        with contextlib.suppress(Error):  # `unmanaged_entries` reports a file that cannot be read.
+            found = copy_of(planner, desired, id, client).found if reaches(planner, desired, id, client) else None
+            own = misplaced_secrets(found, server.secrecy, doubtful=doubtful) if found else []
+            if found and not found.stands_in and set(own) - set(secrets):
+                holders.append(found)
+    return holders
 
 
 def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step:
@@ -102,16 +146,12 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     left_behind = [note for entry in ruled for note in on_leaving(entry)]
 
     desired = planner.before
-    if is_new or overruled:
-        server = planner.choices.applied(id.name, merged, secrets, planner.before.server(id))
-        spare = {**planner.stored(planner.host.owner(*id)), **secrets}
-        server, extracted = for_the_canonical_file(planner, id, server, spare=spare)
-        if is_new and id.scope == "project" and not spread:
-            server = replace(server, shared=False)  # Or every reader of the project's file would get it.
-        if is_new and left_behind and not spread:  # Those rules hold only where it is now.
-            server = replace(server, only_clients=tuple(entry.client.id for entry in twins.entries))
-        secrets = {variable: text for variable, text in (secrets | extracted).items() if variable in server.variables()}
-        desired = operations.put(desired, id, server, secrets)
+    if is_new and id.scope == "project" and not spread:
+        merged = replace(merged, shared=False)  # Or every reader of the project's file would get it.
+    if is_new and left_behind and not spread:  # Those rules hold only where it is now.
+        merged = replace(merged, only_clients=tuple(entry.client.id for entry in twins.entries))
+    if is_new or overruled or _has_secrets_to_store(planner, id, secrets):
+        desired = _with_canonical_entry(planner, id, merged, secrets)
     if is_new and not spread:
         desired = _kept_from_other_clients(planner, desired, twins)
 
@@ -132,7 +172,45 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     clients = tuple(entry.client for entry in twins.entries)
     request = Request(id, agreed=True, named=clients, own_file=True, overwrite=tuple(overwritten))
     step = server_step(planner, desired, request, "adopt")
-    return replace(step, target=", ".join(client.title for client in clients)).plus(notes=notes)
+    step = step.plus(notes=[*notes, *_on_stored_secrets(planner, desired, twins)])
+    if clients:
+        return replace(step, target=", ".join(client.title for client in clients))
+    if variables := desired.intents[id].secrets:
+        return replace(step, action="store", target=", ".join(variables))
+    return replace(step, action="update")  # The user has said that it is no secret.
+
+
+def _has_secrets_to_store(planner: Planner, id: ServerId, secrets: Mapping[str, str]) -> bool:
+    """For a server that has a canonical entry. `secrets` are those that its clients' entries have brought along."""
+    entry = planner.before.intents[id].entry
+    assert entry
+    unstored = secrets.keys() - planner.stored(planner.host.owner(*id)).keys()
+    return bool(unstored or misplaced_secrets(entry, doubtful=True))
+
+
+def _with_canonical_entry(planner: Planner, id: ServerId, merged: Server, secrets: dict[str, str]) -> Desired:
+    earlier = planner.before.server(id)
+    server = planner.choices.applied(id.name, merged, secrets, earlier)
+    if earlier:
+        # The version of a secret that the user has preferred replaces the stored one.
+        server, extracted = for_the_canonical_file(planner, id, server, spare={})
+        server = replace(server, extras=earlier.extras)  # No secret in those can be stored, and none may be lost.
+    else:
+        spare = planner.stored(planner.host.owner(*id)) | secrets
+        server, extracted = for_the_canonical_file(planner, id, server, spare=spare)
+    secrets = {variable: text for variable, text in (secrets | extracted).items() if variable in server.variables()}
+    return operations.put(planner.before, id, server, secrets)
+
+
+def _on_stored_secrets(planner: Planner, desired: Desired, twins: Twins) -> Iterator[Note]:
+    """On those that leave a project's files, though not the history of its repository."""
+    shared = [entry for entry in entries_read(planner, [twins]) if entry.scope == "project"]
+    texts = {text for entry in shared for text in misplaced_secrets(entry, doubtful=True)}
+    for variable, text in desired.intents[twins.id].secrets.items():
+        if text in texts:
+            command = f"mcp secret set {planner.host.shell.quote(twins.id.name)} {variable}"
+            yield Note(f"{variable} goes to the secret store. If it was ever committed, replace it with `{command}`.")
+            yield from on_clients_without(planner, desired, twins.id, variable)
 
 
 def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dict[str, str]]:
@@ -141,7 +219,7 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
     versions: dict[Client, Server] = {}
     secrets: dict[str, str] = {}
     if id in planner.before.intents:
-        versions[CANONICAL] = usable_server(planner, id, needs_trust_to="add to")
+        versions[CANONICAL] = usable_server(planner, id, needs_trust_to="adopt")
         secrets = planner.secrets(planner.before, id)
     for entry in twins.entries:
         (migrant,) = migrants_of(host, [entry.client.with_tool_rules(host, entry)])
@@ -150,9 +228,22 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
         assert migrant.server
         secrets = {**migrant.secrets, **secrets}
         versions[entry.client] = replace(migrant.server, enabled=_is_on(entry))
+        if CANONICAL in versions:
+            secrets = {**_filling(host, id.name, versions[CANONICAL], migrant.server), **secrets}
     for model in [server for server in versions.values() if server.variables() & secrets.keys()]:
         versions = {client: referring_like(model, server, secrets.items()) for client, server in versions.items()}
+    first = next(iter(versions.values()))
+    for entry in twins.entries:
+        if entry.scope != "local":  # A stand-in has no command line of its own.
+            versions[entry.client] = spelled_like(first, versions[entry.client])
     return versions, secrets
+
+
+def _filling(host: Host, name: str, canonical: Server, server: Server) -> dict[str, str]:
+    """The secrets that a client has written out for the canonical entry's variables, unless the environment differs."""
+    _, secrets = extract_secrets(name, with_choices(server, canonical.secrecy))
+    wanted = {variable: text for variable, text in secrets.items() if variable in canonical.variables()}
+    return {variable: text for variable, text in wanted.items() if host.env.get(variable, text) == text}
 
 
 def _is_on(entry: Entry) -> bool:
@@ -204,9 +295,11 @@ def _as_its_client_has_it(
     """Choose the server for the entry's client, under the entry's name and with whatever else it has differently."""
     client, server = entry.client, desired.server(id)
     assert server
-    desired = operations.send_to(desired, id, client)
+    desired = operations.choose(operations.send_to(desired, id, client), id, client, name="")
     usual_name = copy_of(planner, desired, id, client).name
     name = "" if entry.name == usual_name else entry.name
+    spelling = None if "args" in overruled else _own_spelling(entry, server)
+    desired = operations.choose(desired, id, client, spelling=spelling)
     desired = operations.choose(desired, id, client, name=name, enabled=_is_on(entry) or not server.enabled)
 
     comparison = compare(planner, desired, id, client, own_file=True)
@@ -216,4 +309,13 @@ def _as_its_client_has_it(
         desired = operations.choose(desired, id, client, forwards=False)
     decision = comparison.decision
     differing = (*decision.disputed, *decision.theirs) if comparison.copy.route == "entry" else ()
-    return operations.choose(desired, id, client, keeps=tuple(part for part in differing if part not in overruled))
+    keeps = [part for part in (*comparison.copy.keeps, *differing) if part not in overruled]
+    return operations.choose(desired, id, client, keeps=tuple(keeps))
+
+
+def _own_spelling(entry: Entry, server: Server) -> Spelling | None:
+    usual = spelling_of(server)
+    if usual is None or entry.server is None or entry.scope == "local":
+        return None
+    own = spelling_of(entry.server)
+    return None if own == usual else own

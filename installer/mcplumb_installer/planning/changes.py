@@ -50,7 +50,12 @@ def server_step(
         own = Step(id.name, action, target, desired.server(id))
         own = own.absorbing([canonical_step(planner, desired, request)])
         concerned = concerned_clients(planner, desired, request) if clients is None else clients
-        return _with_copies(planner, desired, request, own, concerned)
+        step = _with_copies(planner, desired, request, own, concerned)
+        if id in planner.before.intents and id in desired.intents and desired.intents[id].secrets:
+            from mcplumb_installer.planning.rotation import on_rotation  # A new server has no need of it.
+
+            step = step.plus(notes=on_rotation(planner, desired, id, step))
+        return step
 
     step = attempt(id.name, target, lambda: step_for(desired))
     server = desired.server(id)
@@ -193,7 +198,7 @@ def _with_copies(planner: Planner, desired: Desired, request: Request, step: Ste
 
     server = desired.server(id)
     if was != id or server != planner.before.server(id):
-        step = step.plus(_unused_secrets(planner, step, was, server if was == id else None))
+        step = _without_unused_secrets(planner, step, was, server if was == id else None)
     return step
 
 
@@ -201,17 +206,24 @@ def _sentence(problem: Error) -> str:
     return f"{problem.message[0].upper()}{problem.message[1:]}. {problem.hint}"
 
 
-def _unused_secrets(planner: Planner, step: Step, id: ServerId, server: Server | None) -> list[Effect]:
-    """The effects that drop the secrets which a server no longer needs, lest a later one of its name get them."""
+def _without_unused_secrets(planner: Planner, step: Step, id: ServerId, server: Server | None) -> Step:
+    """Also drop the secrets which a server no longer needs, lest a later one of its name get them."""
     host, owner = planner.host, planner.host.owner(*id)
     needed = server.variables() if server else set()
     holders = owner, store.saved_environment(owner)
     unused = [(holder, name) for holder in holders for name in store.items_of(host, holder) if name not in needed]
     if not unused:
-        return []
+        return step
     # An entry that was migrated, or that the user has edited, may still need one.
     for entry in launcher_entries(after_edits(host, step.edits), owner.name):
         if entry.server and entry.owner == owner:
             needed |= entry.server.variables()
-    edits = [store.assign(host, holder, name, None) for holder, name in unused if name not in needed]
-    return [write for each in edits for write in records(each)]
+    earlier = planner.before.server(id)
+    for holder, name in unused:
+        if name in needed:
+            continue
+        step = step.plus(records(store.assign(host, holder, name, None)))
+        if server and holder == owner and not (earlier and name in earlier.variables()):  # The user may not expect it.
+            note = Note(f"Nothing refers to the stored {name}, so it goes. `mcp undo` brings it back.")
+            step = step.plus(notes=[note])
+    return step

@@ -15,6 +15,7 @@ from mcplumb_installer.planning.digests import Secrets, digest, digests_of, with
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.reconcile import Decision, Digests, reconcile
 from mcplumb_installer.planning.routes import Copy, copy_at, copy_of
+from mcplumb_installer.secrets.extraction import extract_secrets
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import for_any_system, unwrapped
 from mcplumb_installer.state import commits, written
@@ -54,7 +55,7 @@ def compare(
     current = _where_it_stands(copy, earlier if was in planner.before.intents else copy, record)
 
     known = [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()] if current.found or copy.secrets else []
-    known += planner.formerly.get(id, {}).items()
+    known += _formerly_written_out(planner, desired, id, was)
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
     at_that_place = _facing(copy, current.place, current.found)
     base: Digests | None
@@ -71,6 +72,14 @@ def compare(
         base = {**base, **{part: actual[part] for part in earlier.keeps if part in actual}}
     decision = reconcile(wanted, base, actual)
     return Comparison(copy, current, decision, wanted, record, bool(base), known)
+
+
+def _formerly_written_out(planner: Planner, desired: Desired, id: ServerId, was: ServerId) -> Secrets:
+    """The secrets that are leaving the canonical entry for the store. Its copies may have them written out too."""
+    earlier, intent = planner.before.server(was), desired.intents.get(id)
+    if earlier is None or intent is None or not intent.secrets:
+        return ()
+    return [pair for pair in extract_secrets(was.name, earlier)[1].items() if pair[0] in intent.secrets]
 
 
 def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -> Copy:

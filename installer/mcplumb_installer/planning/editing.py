@@ -232,6 +232,8 @@ def _in_every_client(desired: Desired, id: ServerId, parts: Sequence[str]) -> De
         keeps = tuple(part for part in choice.keeps if part not in parts)
         if keeps != choice.keeps:
             desired = operations.choose(desired, id, CLIENTS[client_id], keeps=keeps)
+        if choice.spelling is not None and "args" in parts:
+            desired = operations.choose(desired, id, CLIENTS[client_id], spelling=None)
     return desired
 
 

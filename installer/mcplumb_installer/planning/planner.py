@@ -52,7 +52,6 @@ class Planner:
         self.gateways: dict[tuple[Scope, str], Server | None] = {}  # What `routes` has found in clients' files.
         self.pasts: dict[tuple[Client, str], list[Planner]] = {}  # What `comparing` has found in git.
         self.unmanaged: dict[tuple[Client, ...], dict[ServerId, Twins]] = {}  # What `pulling` has found in clients.
-        self.formerly: dict[ServerId, Mapping[str, str]] = {}  # Secrets that stood written out in canonical entries.
         self.old_names: dict[ServerId, str] = {}  # Of renamed servers. Until the commit, rules go by those.
         self._items: dict[tuple[Owner, str, str], str] = {}
         self._stored: dict[Owner, dict[str, str]] = {}

@@ -140,6 +140,10 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
         return replace(copy, route="absent", reached=False)
     if locks.starts_locked(planner, desired, id):
         server = replace(server, locked=True)
+    elif choice.spelling is not None:
+        from mcplumb_installer.planning.spelling import respelled  # Few copies have a spelling of their own.
+
+        server = respelled(server, choice.spelling)
     copy = replace(
         copy,
         server=server if choice.enabled else replace(server, enabled=False),

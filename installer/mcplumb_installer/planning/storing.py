@@ -13,17 +13,21 @@ from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request
-from mcplumb_installer.planning.digests import with_references
-from mcplumb_installer.planning.managing import refuse_alias
+from mcplumb_installer.planning.managing import refuse_alias, usable_server
 from mcplumb_installer.planning.notes import advice_for_reader
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.step import Effect, Erasure, Note, Plan, SignInMove, Step, records
+from mcplumb_installer.planning.written_out import referring_to, written_values
 from mcplumb_installer.secrets import projects, store
+from mcplumb_installer.secrets.choices import settings_of
 from mcplumb_installer.secrets.extraction import extract_secrets
+from mcplumb_installer.server import Server
 from mcplumb_installer.state import history, trust
-from mcplumb_installer.state.actual import launcher_entries
+from mcplumb_installer.state.actual import client_entries, launcher_entries
 from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.values import references, variable_name
+from mcplumb_installer.wording import listed
 
 
 def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
@@ -57,35 +61,72 @@ def _without_an_entry(planner: Planner, owner: Owner, name: str, secrets: dict[s
     step = Step(name).plus(planner.storing(owner, secrets))
     if any(launcher_entries(planner.host, name)):
         return step
+    if entries := [entry for entry in client_entries(planner.host) if entry.name == name]:
+        titles = listed(entry.client.title for entry in entries)
+        problem = f"{name} is not managed, so its entry in {titles} gets no stored secret."
+        adopt = f"Run `mcp adopt {planner.host.shell.quote(name)}`"
+        if any(entry.server and secrets.keys() & written_values(name, entry.server) for entry in entries):
+            raise Error(problem, f"{adopt} first.")  # Or adopting would find two values for one variable.
+        return step.plus(notes=[Note(f"{problem} {adopt}.", "loss")])
     if suggestion := near_miss(name, [id.name for id in planner.before.intents]):
         raise Error(f"There is no server called {name}.", f"{suggestion}If it is new, add it first with --no-verify.")
     return step.plus(notes=[Note(f"No server is called {name} yet. The one that gets this name will have the secret.")])
 
 
+def _in_place_of_its_value(planner: Planner, id: ServerId, variable: str, secret: str) -> Step:
+    """For a value that is written out, which the server would otherwise go on getting. Shared files change too."""
+    server = referring_to(id.name, usable_server(planner, id, needs_trust_to="change"), variable)
+    desired = operations.put(planner.before, id, server, {variable: secret})
+    step = server_step(planner, desired, Request(id, agreed=True), "store")
+    return step.plus(notes=on_clients_without(planner, desired, id, variable))
+
+
 def _through_the_entry(planner: Planner, id: ServerId, variable: str, secret: str | None) -> Step:
-    desired, server = planner.before, planner.before.server(id)
+    server = planner.before.server(id)
     assert server
-    is_trusted = id.scope == "user" or trust.is_approved(planner.host, id.name, server)
-    written_out = extract_secrets(id.name, server)[1].get(variable) if secret and is_trusted else None
-    if written_out and id.scope == "user":  # Otherwise the entry would go on using the old value.
-        server = with_references(server, [(variable, written_out)])
-        desired = operations.put(desired, id, server)
-        planner.formerly[id] = {variable: written_out}
-    if secret and variable not in server.variables() and (suggestion := near_miss(variable, server.variables())):
-        hint = f"{suggestion}If it is new, give the entry that variable first, with `mcp edit`."
-        raise Error(f"{id.name} does not refer to ${{{variable}}}.", hint)
-    desired = operations.set_secret(desired, id, variable, secret)
+    is_referred_to = variable in server.variables()
+    if secret and not is_referred_to:
+        if variable in written_values(id.name, server):
+            return _in_place_of_its_value(planner, id, variable, secret)
+        _refuse_another_name(planner, id.name, server, variable)
+    desired = operations.set_secret(planner.before, id, variable, secret)
 
     # Tracked files follow from the commit, so no secret of this machine changes them.
+    is_trusted = id.scope == "user" or trust.is_approved(planner.host, id.name, server)
     clients = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
     untracked = [client for client in clients if id.scope == "user" or not client.project]
     step = server_step(planner, desired, Request(id), "store", untracked if is_trusted else [])
-    if variable not in server.variables():
-        return step.plus(notes=[Note(f"Its entry does not refer to ${{{variable}}}.")])
-    return step.plus(notes=_on_clients_without_it(planner, desired, id, variable) if secret else ())
+    if secret is None:
+        return step
+    if is_referred_to:
+        return step.plus(notes=on_clients_without(planner, desired, id, variable))
+    return step.plus(notes=[_on_being_unused(planner.host, id.name, server, variable)])
 
 
-def _on_clients_without_it(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
+def _refuse_another_name(planner: Planner, name: str, server: Server, variable: str) -> None:
+    """Raise if the user must have meant one of the server's own variables."""
+    bare, _ = extract_secrets(name, server)
+    for setting, content in settings_of(bare):
+        meant = [ref.variable for ref in references(content)]
+        if meant and variable_name(setting.key) == variable_name(variable):
+            command = f"mcp secret set {planner.host.shell.quote(name)} {meant[0]}"
+            raise Error(f"The secret in {name}'s {setting.key} is called {meant[0]}.", f"Run `{command}`.")
+    if suggestion := near_miss(variable, bare.variables()):
+        hint = f"{suggestion}If it is new, give the entry that variable first, with `mcp edit`."
+        raise Error(f"{name} does not refer to ${{{variable}}}.", hint)
+
+
+def _on_being_unused(host: Host, name: str, server: Server, variable: str) -> Note:
+    reference = f"${{{variable}}}"
+    if server.remote:
+        option = f"--header {host.shell.quote(f'Authorization: Bearer {reference}')}"
+    else:
+        option = f"--env {host.shell.quote(f'{variable}={reference}')}"
+    advice = f"To hand it over, run a command such as `mcp edit {host.shell.quote(name)} {option}`."
+    return Note(f"{name} does not get it yet, since its entry does not refer to {reference}. {advice}", "loss")
+
+
+def on_clients_without(planner: Planner, desired: Desired, id: ServerId, variable: str) -> Iterator[Note]:
     """Notes on the clients that start the server natively, and so do not get a stored secret."""
     host, server = planner.host, desired.server(id)
     assert server

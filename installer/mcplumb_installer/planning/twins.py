@@ -17,6 +17,7 @@ from mcplumb_installer.planning.digests import digest, digests_of
 from mcplumb_installer.planning.names import simple_name
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.syncing import ids_in
+from mcplumb_installer.secrets.choices import reinstated
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state.actual import is_canonical_file
@@ -69,7 +70,7 @@ def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
             by_name[id].entries = [other for other in by_name[id].entries if other.client is not entry.client]
         by_name.setdefault(id, Twins(id)).entries.append(entry)
 
-    by_launch = _canonical_launches(planner)
+    by_launch = _canonical_launches(planner, entries)
     groups: dict[ServerId, Twins] = {}
     # The name that most clients use goes first, and so becomes the server's.
     for twins in sorted(by_name.values(), key=lambda each: (each.id not in planner.before.intents, -len(each.entries))):
@@ -112,12 +113,22 @@ def _scope_of(entry: Entry) -> Scope:
     return "user" if entry.scope == "user" and not belongs_to_project else "project"
 
 
-def _canonical_launches(planner: Planner) -> dict[tuple[Scope, str], ServerId]:
+def _canonical_launches(planner: Planner, entries: Sequence[Entry]) -> dict[tuple[Scope, str], ServerId]:
+    """What each managed server starts: as its entry says it, and with its stored secrets written out."""
+    outlines = {_outline(unwrapped(entry.server, planner.host.platform)) for entry in entries if entry.server}
     launches: dict[tuple[Scope, str], ServerId] = {}
     for id in planner.before.intents:
-        if server := planner.before.server(id):
-            launches.setdefault((id.scope, _launch(server)), id)
+        server = planner.before.server(id)
+        if server is None or _outline(server) not in outlines:  # Which spares most servers a call to the keyring.
+            continue
+        for version in (server, reinstated(server, planner.secrets(planner.before, id))):
+            launches.setdefault((id.scope, _launch(version)), id)
     return launches
+
+
+def _outline(server: Server) -> object:
+    """Some of what twins have in common, whether their secrets are stored or written out."""
+    return server.remote, frozenset(server.env), frozenset(server.headers)
 
 
 def _launch_of(planner: Planner, twins: Twins) -> tuple[Scope, str] | None:
@@ -129,7 +140,9 @@ def _launch_of(planner: Planner, twins: Twins) -> tuple[Scope, str] | None:
 
 def _launch(server: Server) -> str:
     """Two accounts of one service differ only in a secret, so secrets count here too."""
-    parts = digests_of(server).items()
+    from mcplumb_installer.planning.spelling import respelled  # Only a machine with unmanaged entries needs it.
+
+    parts = digests_of(respelled(server, ())).items()
     return digest(
         {part: text for part, text in parts if affects_launch(part) and part not in ("transport", TOOL_FILTER)}
     )

@@ -21,6 +21,11 @@ from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
 
 SYNCED = "syncedClients"
 
+# The words that a runner's command line may have or lack and still ask for the same package.
+YES_FLAGS = ("-y", "--yes")
+LATEST = "latest"
+Spelling = tuple[str, ...]  # Those of them that one command line has.
+
 
 class Choice(NamedTuple):
     """What the user has said about one server in one client."""
@@ -32,6 +37,7 @@ class Choice(NamedTuple):
     inline: bool = False  # Its entry has the stored secrets written out.
     forwards: bool = True  # If not, its entry need not hand on the variables that the server is likely to need.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
+    spelling: Spelling | None = None  # Of its entry's command line, if that is not the canonical entry's.
 
 
 @per_host
@@ -129,6 +135,8 @@ def _encoded(choice: Choice) -> Any:
         "keeps": list(choice.keeps),
     }
     given = {key: member for key, member in members.items() if member}
+    if choice.spelling is not None:
+        given["spelling"] = list(choice.spelling)
     if not given:
         return True
     return given
@@ -146,4 +154,12 @@ def _decoded(path: Path, name: str, stored: Any) -> Choice:
         inline=bool(stored.get("inlineSecrets")),
         forwards=not stored.get("noForwarding"),
         keeps=tuple(map(str, stored.get("keeps", []))),
+        spelling=_decoded_spelling(stored.get("spelling")),
     )
+
+
+def _decoded_spelling(stored: Any) -> Spelling | None:
+    """No approval covers a choice, so a clone's must not be able to put any other word in a command line."""
+    if not isinstance(stored, list):
+        return None
+    return tuple(word for word in (*YES_FLAGS, LATEST) if word in stored)

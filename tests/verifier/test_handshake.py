@@ -89,6 +89,22 @@ def test_a_repeated_cursor_ends_the_list_with_a_warning():
     assert "repeats a page" in report.warnings[0]
 
 
+def test_a_repeated_page_of_prompts_is_not_blamed_on_the_tools():
+    code = """
+import json, sys
+results = {
+    "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"prompts": {}}},
+    "tools/list": {"tools": []},
+    "prompts/list": {"prompts": [], "nextCursor": "again"},
+}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": results[request["method"]]}), flush=True)
+"""
+    (warning,) = check(script(code)).warnings
+    assert "repeats a page of its prompt list" in warning
+
+
 def test_noise_on_stdout_is_a_warning():
     report = check(stdio("--noise"))
     assert report.status == "ok"

@@ -140,6 +140,7 @@ class Session:
 
     async def list_all(self, method: str, kind: str, key: str = "name", meta: Json | None = None) -> list[Json]:
         """The items on every page. `meta` is that of a relayed client, in whose name we then ask."""
+        title = f"{kind.removesuffix('s')} list"
         items: dict[str, Json] = {}
         cursors: set[str] = set()
         params: Json = {"_meta": meta} if meta else {}
@@ -154,11 +155,11 @@ class Session:
             if not isinstance(cursor, str):
                 return list(items.values())
             if cursor in cursors:
-                self.warnings.append("the server repeats a page of its tool list, so some clients may never finish it")
+                self.warnings.append(f"the server repeats a page of its {title}, so some clients may never finish it")
                 return list(items.values())
             cursors.add(cursor)
             params = params | {"cursor": cursor}
-        raise Failure("too-many-pages", f"the tool list goes on past {limits.PAGES} pages", "Tell the server's maker.")
+        raise Failure("too-many-pages", f"the {title} goes on past {limits.PAGES} pages", "Tell the server's maker.")
 
     @asynccontextmanager
     async def within(self, seconds: float) -> AsyncIterator[None]:

@@ -1,5 +1,7 @@
 """Each folder gets its own servers and secrets, and a project's writes stay in the project."""
 
+import shutil
+
 import pytest
 
 from tests.state.machines import entry
@@ -108,6 +110,18 @@ class TestARenamedFolder:
             started = me.started(client, "db")
             assert started is None or TOKEN not in started["env"].values(), client
         assert me.run("list", "--json", status=None).json["servers"][0]["status"] != "ok"
+
+
+def test_secrets_are_carried_from_the_very_folder_that_is_named(me):
+    for folder, token in (("app (old)", TOKEN), ("app (older)", OTHER)):
+        path = me.write(f"~/{folder}/.mcp.json", {"mcpServers": {}}).parent
+        me.run("add", "db", "--no-verify", "--env", f"API_TOKEN={token}", "--", "witness", cwd=path)
+        shutil.rmtree(path)
+    me.add("db", "--env", "API_TOKEN=${API_TOKEN}", "--no-verify")
+
+    me.run("secret", "carry", me.home / "app", "--yes", status=1)
+    me.run("secret", "carry", me.home / "app (older)", "--yes")
+    assert me.variable("claude-code", "db", "API_TOKEN") == OTHER
 
 
 @pytest.mark.parametrize("change", ["a first commit", "a rewritten history", "a new remote"])

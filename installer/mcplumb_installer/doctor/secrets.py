@@ -15,12 +15,14 @@ from mcplumb_installer.sources.placeholders import has_placeholder
 
 
 class Literal(NamedTuple):
+    """A secret that is written out in an entry."""
+
     key: str  # Where the entry holds it, such as `env.API_KEY`.
     sure: bool
 
 
 def literal_secrets(host: Host, entry: Entry) -> dict[str, Literal]:
-    """By their text. Some clients give a variable's bare name under a key that says it is a secret."""
+    """The secrets in an entry, by their text. A variable's bare name is none, whatever key it stands under."""
     names = {ref.name for ref in entry.server.references()} if entry.server else set()
     found = _under_keys(entry.raw) if isinstance(entry.raw, dict) else ()
     literals = {secret: literal for secret, literal in found if secret not in names}
@@ -51,6 +53,7 @@ def _under_keys(raw: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def exposed(host: Host, entry: Entry, secrets: Mapping[str, Literal]) -> Iterator[Finding]:
+    """Findings on those of an entry's `secrets` that others can read, or that are only placeholders."""
     placeholders = [literal for text, literal in secrets.items() if has_placeholder(text)]
     real = [literal for text, literal in secrets.items() if not has_placeholder(text)]
     sure = [literal for literal in real if literal.sure]

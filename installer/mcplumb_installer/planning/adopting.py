@@ -89,7 +89,7 @@ def candidates(
 
 
 def entries_read(planner: Planner, groups: Sequence[Twins]) -> list[Entry]:
-    """Those that adopting these servers builds on, and so needs the user's trust in. Canonical ones come first."""
+    """The entries that adopting these servers builds on, and so needs trust in. Canonical ones come first."""
     intents = [planner.before.intents.get(twins.id) for twins in groups]
     canonical = [intent.entry for intent in intents if intent and intent.entry]
     return canonical + [entry for twins in groups for entry in twins.entries]
@@ -103,7 +103,7 @@ def plan_adopt(planner: Planner, groups: Sequence[Twins], settle: Settle, errors
 
 
 def adopt_step(planner: Planner, twins: Twins, settle: Settle, *, spread: bool = False) -> Step:
-    """With `spread`, the server also goes to the clients that get every server."""
+    """The step that adopts one server. With `spread`, it also goes to the clients that get every server."""
     target = ", ".join(entry.client.title for entry in twins.entries) or f"{twins.id.scope} scope"
     step = attempt(twins.id.name, target, partial(_adopt, planner, twins, settle, spread))
     if spread:
@@ -161,9 +161,8 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
         desired = _as_its_client_has_it(planner, desired, id, entry, overruled)
         choice = desired.choice(id, entry.client)
         if choice and not choice.wanted:
-            notes.append(
-                Note(f"{entry.name} in {entry.client.title} stays that client's own: no copy would be like it.")
-            )
+            text = f"{entry.name} in {entry.client.title} stays that client's own: no copy would be like it."
+            notes.append(Note(text))
         elif overruled & set(changed_parts(versions[entry.client], merged)):
             overwritten.append(entry.client)
         if entry.scope == "local" and is_new:
@@ -267,10 +266,8 @@ def _merged(name: str, versions: Mapping[Client, Server], settle: Settle) -> tup
     # A new server has whatever any of its entries has besides, and is held back as far as any of them is.
     for _, other in others:
         lacking = [part for part in parts_of(other) if not affects_launch(part) and part not in parts_of(server)]
-        is_on = server.enabled or other.enabled
-        server = replace(
-            with_parts(server, other, lacking), enabled=is_on, policy=server.policy.narrowed_by(other.policy)
-        )
+        is_on, policy = server.enabled or other.enabled, server.policy.narrowed_by(other.policy)
+        server = replace(with_parts(server, other, lacking), enabled=is_on, policy=policy)
     return server, overruled
 
 

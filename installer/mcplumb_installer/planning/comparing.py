@@ -54,13 +54,16 @@ def compare(
 
     current = _where_it_stands(copy, earlier if was in planner.before.intents else copy, record)
 
-    known = [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()] if current.found or copy.secrets else []
+    known: list[tuple[str, str]] = []
+    if current.found or copy.secrets:  # Otherwise the keyring need not be asked.
+        known += [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()]
     known += _formerly_written_out(planner, desired, id, was)
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
     at_that_place = _facing(copy, current.place, current.found)
     base: Digests | None
     actual: Digests
-    if wanted and at_that_place is copy is earlier and _actual(copy, known, like=[wanted]) == wanted:
+    is_unchanged = at_that_place is copy and earlier is copy
+    if wanted and is_unchanged and _actual(copy, known, like=[wanted]) == wanted:
         base = actual = wanted  # Most copies are in step, and need no search for a base.
     else:
         base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
@@ -93,7 +96,7 @@ def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -
 
 
 def compare_alone(copy: Copy) -> Decision:
-    """For a copy that is made once and then belongs to its client, so that there is never a record of it."""
+    """The decision for a copy that is made once and then belongs to its client, so that it never has a record."""
     known = list(copy.secrets.items())
     wanted = _digests(copy, copy.translation.runs, known)
     return reconcile(wanted, None, _actual(copy, known, like=[wanted]))
@@ -117,11 +120,8 @@ def own_settings(comparison: Comparison) -> list[str]:
     copy, found = comparison.copy, comparison.current.found
     if copy.server is None or found is None or found.server is None:
         return []
-    kept = [
-        part
-        for part in changed_parts(copy.server, found.server)
-        if part in copy.keeps and part in parts_of(found.server)
-    ]
+    its_parts = parts_of(found.server)
+    kept = [part for part in changed_parts(copy.server, found.server) if part in copy.keeps and part in its_parts]
     remembered = carried_by(copy.server).confinements
     return kept + [each.key for each in carried_by(found.server).confinements if each not in remembered]
 
@@ -150,7 +150,8 @@ def needs_rewriting(comparison: Comparison) -> bool:
     if not comparison.known_secrets:
         return False
     # A stored secret may stay written out in a private file for as long as it is the current one.
-    may_stay = copy.secrets.items() if copy.inline or (not copy.is_tracked and is_private(found.place.path)) else ()
+    is_safe_there = copy.inline or (not copy.is_tracked and is_private(found.place.path))
+    may_stay = copy.secrets.items() if is_safe_there else ()
     needed = copy.secrets if copy.inline else copy.translation.runs.variables()
     misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
     return with_references(server, misplaced) != server
@@ -182,7 +183,9 @@ def _digests(copy: Copy, server: Server, known: Secrets) -> dict[str, str]:
 
 
 def _without(digests: Digests | None, parts: Collection[str]) -> Digests | None:
-    return digests and {part: text for part, text in digests.items() if part not in parts}
+    if digests is None:
+        return None
+    return {part: text for part, text in digests.items() if part not in parts}
 
 
 def _actual(copy: Copy, known: Secrets, like: Collection[Digests]) -> Digests:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Planner:
-    """Good for one plan.
+    """The state that the steps of one plan share, and the terms on which it is made. It is good for that plan alone.
 
     `force` overwrites what is in the way, `native_only` rules the launcher out for what is written, and `allow_wider`
     lets a server go where one of its restrictions cannot follow. `choices` say what in a new server is a secret, and
@@ -92,7 +92,7 @@ class Planner:
         return {variable: text for variable, text in secrets.items() if text is not None}
 
     def secrets(self, desired: Desired, id: ServerId) -> dict[str, str]:
-        """Those of them that it refers to, and so gets."""
+        """Those of `all_secrets` that the server refers to, and so gets."""
         server = desired.server(id)
         referred = server.variables() if server else set()
         return {variable: text for variable, text in self.all_secrets(desired, id).items() if variable in referred}

@@ -89,7 +89,7 @@ def _settled(steps: Sequence[Step], settle: Callable[[ServerId, Sequence[Edited]
     """For each server that has been edited somewhere, one step takes the place of those for its copies."""
     edits: dict[ServerId, list[Edited]] = {}
     for step in steps:
-        for problem in (step.problem, *step.left_behind):
+        for problem in step.problems:
             if isinstance(problem, Edited):
                 edits.setdefault(problem.id, []).append(problem)
     answered = {id: settle(id, own) for id, own in edits.items()}

@@ -54,7 +54,8 @@ def _holders(host: Host, rotated: ServerId, secret: str) -> Iterator[tuple[str, 
                 if id.scope in scopes and (id == rotated or not servers.get(id)):  # Or it follows its own server.
                     where = f"{entry.name} in {host.show(entry.place.path)}"
                     commands = _mending(planner, id, entry, secret)
-                    yield where, f"{run} {commands}." if commands else "Change it there."
+                    advice = f"{run} {commands}." if commands else "Change it there."
+                    yield where, advice
 
 
 def _variables_of(planner: Planner, id: ServerId, secret: str) -> list[str]:

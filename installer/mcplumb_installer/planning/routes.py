@@ -130,7 +130,7 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     choice = desired.choice(id, client) or Choice()
     overrides = id.scope == "project" and client.overrides_locally
     place = client.place(host, "local" if overrides else id.scope)
-    name = id.name if overrides else choice.name or _accepted_name(desired, id, client)
+    name = id.name if overrides else _name_in(client, desired, id)
     copy = copy_at(host, host.owner(*id), client, place, name)
     if is_canonical_file(host, copy.place):
         copy = replace(copy, found=None)  # What stands there is the canonical entry itself.
@@ -211,7 +211,7 @@ def gateway_of(planner: Planner, desired: Desired, scope: Scope, client: Client)
 
 
 def gateway_place(host: Host, client: Client, scope: Scope) -> Place:
-    """Never the project's canonical file, which must work for those who lack mcplumb."""
+    """Where a client's gateway entry goes. Never the project's canonical file, which must work without mcplumb."""
     place = client.place(host, scope)
     if place.scope == "project" and is_canonical_file(host, place):
         return client.place(host, "local" if client.overrides_locally else "user")
@@ -256,7 +256,11 @@ def _with_inherited_rules(copy: Copy, id: ServerId, old_name: str) -> Copy:
     return replace(copy, server=copy.server.narrowed_by(held.policy), inherited=inherited)
 
 
-def _accepted_name(desired: Desired, id: ServerId, client: Client) -> str:
+def _name_in(client: Client, desired: Desired, id: ServerId) -> str:
+    """What a client calls a server: the name that the user chose for it there, or else one that it accepts."""
+    choice = desired.choice(id, client)
+    if choice and choice.name:
+        return choice.name
     if client.accepts(id.name):
         return id.name
     return name_for(client, id.name, [other.name for other in desired.ids(id.scope)])
@@ -319,7 +323,9 @@ def _seen_elsewhere(planner: Planner, desired: Desired, id: ServerId, copy: Copy
         else:
             other = copy_of(planner, desired, id, CLIENTS[source])
             path = other.place.path
-            raw = other.translation.raw if other.route == "entry" else other.found and other.found.raw
+            raw = other.found.raw if other.found else None
+            if other.route == "entry":
+                raw = other.translation.raw
         if isinstance(raw, dict):
             return path, missed_by(host, dialect, raw, copy.server, copy.from_store)
     return None

@@ -130,7 +130,9 @@ def on_clients_without(planner: Planner, desired: Desired, id: ServerId, variabl
     """Notes on the clients that start the server natively, and so do not get a stored secret."""
     host, server = planner.host, desired.server(id)
     assert server
-    for client in CLIENTS.values() if server.enabled else ():
+    if not server.enabled:
+        return
+    for client in CLIENTS.values():
         reads_the_file = server.shared and (CANONICAL.id, id.scope) in client.also_reads and client.installed(host)
         if not (reads_the_file or reaches(planner, desired, id, client)):
             continue
@@ -194,20 +196,18 @@ def left_behind_realms(host: Host) -> list[str]:
 def plan_carry(planner: Planner, folder: Path | None = None) -> Plan:
     """Give this project the secrets and sign-ins that were stored for it at `folder`, or wherever it was before."""
     host = planner.host
-    host.scope("project")
+    host.scope("project")  # It raises in the home folder.
     realms = left_behind_realms(host)
     if folder:
         path = str((host.cwd / folder).resolve())
-        realms = [realm for realm in store.abandoned_realms(host) if realm.partition(" (")[0] == path]
+        realms = [realm for realm in store.abandoned_realms(host) if projects.folder_of(realm) == path]
     if not realms:
         hint = "`mcp secret list` shows each secret's folder. Name one that has since been moved or deleted."
         raise Error("No secrets were left behind by this project.", hint)
 
-    steps = []
-    for realm in realms[:1]:
-        for name in store.names_in(host, realm):
-            steps.append(_carry(planner, Owner(realm, name)))
-    return planner.plan(f"secret carry {realms[0]}", steps, needs_consent=True)
+    realm = realms[0]
+    steps = [_carry(planner, Owner(realm, name)) for name in store.names_in(host, realm)]
+    return planner.plan(f"secret carry {realm}", steps, needs_consent=True)
 
 
 def _carry(planner: Planner, old: Owner) -> Step:

@@ -33,7 +33,7 @@ class Twins:
 
 
 def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple[list[Entry], list[Error]]:
-    """Those of these clients, or of all, with the reason for each client whose files cannot be read."""
+    """The entries that no canonical server accounts for, and the errors of the clients that cannot be read."""
     entries: list[Entry] = []
     errors = []
     for client in clients or CLIENTS.values():
@@ -66,13 +66,13 @@ def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
     by_name: dict[ServerId, Twins] = {}
     for entry in entries:
         id = ServerId(_scope_of(entry), entry.name)
-        if id in by_name and any(other.client is entry.client for other in by_name[id].entries):
-            by_name[id].entries = [other for other in by_name[id].entries if other.client is not entry.client]
-        by_name.setdefault(id, Twins(id)).entries.append(entry)
+        twins = by_name.setdefault(id, Twins(id))
+        # Of two entries in one client, the later overrides the earlier.
+        twins.entries = [other for other in twins.entries if other.client is not entry.client] + [entry]
 
     by_launch = _canonical_launches(planner, entries)
     groups: dict[ServerId, Twins] = {}
-    # The name that most clients use goes first, and so becomes the server's.
+    # A managed server's name goes first, then the one that most clients use. The first becomes the server's.
     for twins in sorted(by_name.values(), key=lambda each: (each.id not in planner.before.intents, -len(each.entries))):
         launch = _launch_of(planner, twins)
         match = by_launch.get(launch) if launch and twins.id not in planner.before.intents else None
@@ -92,10 +92,9 @@ def _is_adoptable(planner: Planner, entry: Entry) -> bool:
     if entry.server and is_gateway(entry.server):
         return False
     # A client with no project files holds the copies of other projects among the user's own servers.
-    is_another_projects = (
-        entry.scope == "user" and entry.owner and entry.owner.realm not in ("user", str(planner.host.root))
-    )
-    return not is_another_projects
+    if entry.scope == "user" and entry.owner:
+        return entry.owner.realm in ("user", str(planner.host.root))
+    return True
 
 
 def _managed(planner: Planner, client: Client) -> Iterator[tuple[Scope, str]]:
@@ -139,13 +138,12 @@ def _launch_of(planner: Planner, twins: Twins) -> tuple[Scope, str] | None:
 
 
 def _launch(server: Server) -> str:
-    """Two accounts of one service differ only in a secret, so secrets count here too."""
+    """A digest of what a server starts. Two accounts of one service differ only in a secret, so secrets count too."""
     from mcplumb_installer.planning.spelling import respelled  # Only a machine with unmanaged entries needs it.
 
-    parts = digests_of(respelled(server, ())).items()
-    return digest(
-        {part: text for part, text in parts if affects_launch(part) and part not in ("transport", TOOL_FILTER)}
-    )
+    digests = digests_of(respelled(server, ()))
+    deciding = [part for part in digests if affects_launch(part) and part not in ("transport", TOOL_FILTER)]
+    return digest({part: digests[part] for part in deciding})
 
 
 def _may_join(planner: Planner, twins: Twins, other: Twins) -> bool:
@@ -163,5 +161,5 @@ def _free_id(planner: Planner, twins: Twins, taken: Container[ServerId]) -> Serv
     id = twins.id
     if id in planner.before.intents or any(entry.scope == "local" for entry in twins.entries):
         return id
-    simple = id._replace(name=simple_name(id.name).replace(".", "-"))
+    simple = id._replace(name=simple_name(id.name))
     return id if simple in taken or simple in planner.before.intents else simple

@@ -4,6 +4,7 @@ A repository gets a mark inside `.git` when its first secret is stored. The mark
 has it. A folder that is in no repository is known by its inode.
 """
 
+import re
 from itertools import count
 from pathlib import Path
 
@@ -46,6 +47,11 @@ def displaced_realm(host: Host) -> tuple[str, list[Edit]]:
     realm = next(name for name in names if not index.get((name,)))
     old_keys = (str(host.root),)
     return realm, edit(index, (realm,), index.get(old_keys)) + edit(index, old_keys, None)
+
+
+def folder_of(realm: str) -> str:
+    """The folder that a project's realm stands for, whether or not `displaced_realm` has renamed it."""
+    return re.sub(r" \(earlier project \d+\)$", "", realm)
 
 
 def _identities(host: Host, root: Path) -> list[str]:

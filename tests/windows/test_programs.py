@@ -40,6 +40,7 @@ def echo(tmp_path_factory):
 def test_any_arguments_pass_through_a_batch_file_verbatim(echo, arguments):
     line = batch.command_line(Path(os.environ["COMSPEC"]), echo, arguments, os.environ)
     done = subprocess.run(line, cwd=echo.parent, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    assert done.stdout, (done.returncode, done.stderr)
     assert json.loads(done.stdout) == arguments
     assert sorted(path.name for path in echo.parent.iterdir()) == ["echo.js", "run.cmd"]
 

@@ -90,7 +90,7 @@ class _Commands(Mapping[str, Command]):
     def __getitem__(self, name: str) -> Command:
         module, _, attribute = _SOURCES[name].partition(":")
         found = getattr(import_module(f"mcplumb_cli.commands.{module}"), attribute)
-        holder = typer.Typer(rich_markup_mode=None)
+        holder = typer.Typer(rich_markup_mode=None, add_completion=False)
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=name, no_args_is_help=True)
         else:

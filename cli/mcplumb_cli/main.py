@@ -1,5 +1,6 @@
 """The program's one entrance and one exit."""
 
+import atexit
 import gc
 import os
 import sys
@@ -9,6 +10,26 @@ from mcplumb_verifier.errors import Error
 
 
 def main() -> None:
+    """Run the command that the process was given, and end with its status."""
+    status: int | None = None
+
+    @atexit.register  # The first to be registered is the last to run.
+    def skip_teardown() -> None:
+        """Python would now take every module apart, which is a twentieth of a quick command's time."""
+        if status is not None:
+            os._exit(status)
+
+    try:
+        _run()
+    except SystemExit as ending:
+        with suppress(OSError, ValueError):  # A stream that fails is left to Python's own exit.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            status = int(ending.code or 0)
+        raise
+
+
+def _run() -> None:
     # Start-up and parsing make many objects and little garbage. Only what may run for days need look for it often.
     gc.set_threshold(100_000 if sys.argv[1:2] in (["serve"], ["exec"]) else 1_000_000)
     # Where rich and click are installed, httpx loads its own command line, and them with it.
@@ -35,7 +56,6 @@ def main() -> None:
     finally:
         if "--json" in sys.argv:
             _owe_no_json(sys.exception())
-        gc.freeze()  # Spares the exit a last search through every module.
 
 
 def launch(arguments: list[str]) -> int:

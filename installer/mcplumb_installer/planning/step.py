@@ -26,20 +26,24 @@ class Write(NamedTuple):
     readers: tuple[str, ...] = ()  # The titles of the clients that will see the change.
 
 
-@dataclass(frozen=True)
-class Secret:
+class Secret(NamedTuple):
     """A value for the secret store. A `Write` to the store's index says whose it is."""
 
     item: str
-    text: str = field(repr=False)
+    text: str
+
+    def __repr__(self) -> str:
+        return f"Secret({self.item!r}, ...)"
 
 
-@dataclass(frozen=True)
-class WrittenOut:
+class WrittenOut(NamedTuple):
     """Stored secrets that a `Write` puts in a file as plain text. The file becomes owner-only first."""
 
     path: Path
-    secrets: tuple[str, ...] = field(repr=False)
+    secrets: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"WrittenOut({self.path!r}, ...)"
 
 
 class Erasure(NamedTuple):

@@ -6,17 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import Origin, outsiders
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import STORED_SECRET, missed_by
 from mcplumb_installer.doctor.secrets import literal_secrets
 from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import differences
-from mcplumb_installer.planning import locks
+from mcplumb_installer.planning import missing
 from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
 from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.fronting import behind_the_gateway
@@ -25,7 +24,6 @@ from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Route, gateway_place
 from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.planning.twins import Twins, own_entries, twin_groups
-from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.placeholders import has_placeholder
 from mcplumb_installer.sources.wrappers import unwrapped
@@ -61,7 +59,7 @@ class Cell:
     route: Route = "entry"
     entry: Entry | None = None  # In the client's own file.
     differs: tuple[str, ...] = ()  # The parts in which it is not like the canonical entry, or like its first twin.
-    misses: tuple[str, ...] = ()  # What it runs without, because a shared file cannot give it that.
+    misses: tuple[str, ...] = ()  # What it runs without, because a plain entry cannot give it that.
     origin: Origin | None = None
     report: Report | None = None  # Of a handshake with this very entry.
 
@@ -95,6 +93,12 @@ class Row:
     def project(self) -> Path | None:
         """The folder that it belongs to, unless it is the user's."""
         return None if self.id.scope == "user" else self.host.root
+
+    def advice(self, cell: Cell) -> str:
+        """The next step for a client that runs it without something."""
+        if not (cell.misses and self.entry and self.entry.server):
+            return ""
+        return missing.advice(self.host, self.id, self.entry.server, cell.client, cell.entry, cell.misses)
 
     def written_out(self) -> dict[Path, list[str]]:
         """The files that hold one of its secrets as plain text, each with the keys concerned."""
@@ -270,40 +274,35 @@ def _copies(
             continue
         try:
             if cell := _cell(planner, id, compare(planner, desired, id, client)):
-                cells[id] = cell
+                cells[id] = _with_misses(planner, id, cell)
         except BadFile:
             raise
         except Error as error:
             errors.append(Error(f"{id.name} cannot go to {client.title}: {error.message}", error.hint))
-    unasked = {id: cell for id, cell in _read_unasked(planner, scope, client) if id not in entries}
-    return {id: replace(cell, misses=_misses(planner, id, cell)) for id, cell in (unasked | cells).items()}
+    for id, cell in _read_unasked(planner, scope, client):
+        if id not in entries and id not in cells:
+            cells[id] = _with_misses(planner, id, cell)
+    return cells
 
 
-def _misses(planner: Planner, id: ServerId, cell: Cell) -> tuple[str, ...]:
-    """What a client lacks where it starts a project's server from a plain entry."""
-    host, server = planner.host, planner.before.server(id)
-    is_plain = cell.route == "shared" or (cell.entry is not None and not cell.entry.launcher and cell.route == "entry")
-    if id.scope != "project" or server is None or cell.state != "in-step" or not is_plain:
-        return ()
-    only_stored = [variable for variable in store.items_of(host, host.owner(*id)) if variable not in host.env]
-    if cell.entry and cell.entry.server:
-        referred = cell.entry.server.variables()
-        return tuple(f"{STORED_SECRET} {variable}" for variable in only_stored if variable in referred)
-    dialect = cell.client.also_reads.get((CANONICAL.id, id.scope))
-    if dialect is None:
-        return ()
-    runs = replace(server, locked=locks.starts_locked(planner, planner.before, id))
-    return tuple(missed_by(host, dialect, DIALECT.write(server), runs, only_stored))
+def _with_misses(planner: Planner, id: ServerId, cell: Cell) -> Cell:
+    """A copy can say all that its file is able to, and still not give its client the server."""
+    if cell.state == "off" or cell.route == "gateway":
+        return cell
+    misses = missing.misses_in(planner, id, cell.client, cell.entry)
+    is_behind = cell.state == "in-step" and missing.any_essential(misses)
+    return replace(cell, misses=misses, state="behind" if is_behind else cell.state)
 
 
 def _read_unasked(planner: Planner, scope: Scope, client: Client) -> Iterator[tuple[ServerId, Cell]]:
     """The servers that a client finds in the canonical file, without anyone having chosen that."""
     if (CANONICAL.id, scope) in client.also_reads and not client.overrides_locally and client.installed(planner.host):
-        path = CANONICAL.place(planner.host, scope).path
+        place = CANONICAL.place(planner.host, scope)
         for id in planner.before.ids(scope):
             server = planner.before.server(id)
             if server and server.shared and server.enabled:
-                yield id, Cell(client, id.name, path, "in-step", "shared")
+                is_off = client.keeps_off(planner.host, place, id.name, server)
+                yield id, Cell(client, id.name, place.path, "off" if is_off else "in-step", "shared")
 
 
 def _cell(planner: Planner, id: ServerId, comparison: Comparison) -> Cell | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.host import Host
 from mcplumb_installer.overview import overview
-from mcplumb_installer.planning.notes import advice_for_reader
+from mcplumb_installer.planning.missing import any_essential
 
 
 class Shortfall(NamedTuple):
@@ -16,13 +16,17 @@ class Shortfall(NamedTuple):
     misses: tuple[str, ...]
     advice: str
 
+    @property
+    def is_essential(self) -> bool:
+        """Whether the server cannot be called set up in that client."""
+        return any_essential(self.misses)
+
 
 def find_shortfalls(host: Host) -> list[Shortfall]:
     """What `setup` cannot mend."""
     found = []
     for row in overview(host).rows:
         for cell in row.cells:
-            if cell.misses and row.entry and row.entry.server:
-                advice = advice_for_reader(host, cell.client, row.id.name, row.entry.server, cell.misses)
-                found.append(Shortfall(row.id.name, cell.client, cell.misses, advice))
+            if cell.misses and row.project:
+                found.append(Shortfall(row.id.name, cell.client, cell.misses, row.advice(cell)))
     return found

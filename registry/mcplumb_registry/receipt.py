@@ -55,6 +55,7 @@ class Receipt(NamedTuple):
     way: str
     answers: Mapping[str, Sequence[Value]]  # Checked, and with references in place of secrets.
     listed: Marks  # Of the launch as the listing made it.
+    leaves: str = ""  # See `Listing`. The installer tells the user when the entry goes.
 
     @classmethod
     def of(cls, server: Server) -> Self:
@@ -72,6 +73,7 @@ class Receipt(NamedTuple):
             loose.text(raw, "way"),
             answers,
             Marks.parse(loose.text(raw, "listed")),
+            loose.text(raw, "leaves"),
         )
 
     def as_json(self) -> loose.Json:
@@ -82,6 +84,7 @@ class Receipt(NamedTuple):
             "registry": self.registry_url,
             "version": self.version,
             "way": self.way,
+            "leaves": self.leaves,
             "settings": settings,
             "listed": str(self.listed),
         }

@@ -43,11 +43,12 @@ class Standing:
 
     entry: Entry
     server: Server
-    status: Literal["current", "outdated", "unpinned", "untrusted", "failed"]
+    status: Literal["current", "outdated", "unpinned", "locked", "untrusted", "failed"]
     installed: str  # A version, where the listing has one.
     listing: Listing | None = None
     configured: Configured | None = None  # What the listing makes of the user's settings now.
     problem: Error | None = None  # Why it cannot be updated.
+    is_lock_version: bool = False  # The entry names no exact version, so an update moves its lock alone.
 
     @property
     def source(self) -> str:
@@ -103,6 +104,7 @@ def survey(
             return replace(unknown, status="untrusted", problem=trust.untrusted())
         try:
             if package := _package_by_hand(server):
+                unknown = _with_version_in_use(host, unknown, package)
                 return _compare_package(host, unknown, package)
             if not switch_registry:
                 _require_same_registry(host, unknown)
@@ -120,7 +122,8 @@ def plan_update(planner: Planner, standings: Sequence[Standing], *, verified: bo
 
     A disabled server cannot be started, so it stays as it is unless the plan is not to be `verified` anyway.
     """
-    steps = [_step(planner, standing, verified) for standing in standings if standing.status not in _NOTHING_TO_DO]
+    due = [each for each in standings if each.status not in _NOTHING_TO_DO and not each.is_lock_version]
+    steps = [_step(planner, standing, verified) for standing in due]
     names = [step.name for step in steps if step.effects and not step.problem]
     return planner.plan(f"update {' '.join(names)}", steps, needs_consent=True)
 
@@ -133,16 +136,26 @@ def _package_by_hand(server: Server) -> Package | None:
     return package if package and package.ecosystem in ("npm", "pypi") else None
 
 
+def _with_version_in_use(host: Host, standing: Standing, package: Package) -> Standing:
+    lock = lock_of(host, host.owner(standing.entry.scope, standing.entry.name))
+    if lock and lock.holds_code and not package.is_exact:
+        return replace(standing, installed=lock.version, is_lock_version=True)
+    return replace(standing, installed=package.version)
+
+
 def _compare_package(host: Host, standing: Standing, package: Package) -> Standing:
-    standing = replace(standing, installed=package.version)
-    if not package.is_exact:
+    if not (package.is_exact or standing.is_lock_version):
         return replace(standing, status="unpinned")
     words = [*(literal(word) or "" for word in standing.server.args), *standing.server.env]
     if any(re.search(_OWN_INDEX, word) for word in words):  # Elsewhere, the same name may be a stranger's.
         raise Error("it takes its package from an index of its own", f"Use `mcp edit {standing.entry.name}`.")
     listing = lookup.find(standing.source, host=host)
-    is_behind = is_older(package.version, listing.version)
-    return replace(standing, status="outdated" if is_behind else "current", listing=listing)
+    standing = replace(standing, listing=listing)
+    if not is_older(standing.installed, listing.version):
+        return replace(standing, status="current")
+    if standing.is_lock_version and package.version not in ("", "latest"):
+        return replace(standing, status="locked")  # Only its package manager knows what a range or a tag allows.
+    return replace(standing, status="outdated")
 
 
 def _require_same_registry(host: Host, standing: Standing) -> None:

@@ -44,7 +44,8 @@ def said(run):
 
 def test_a_lock_is_stable_and_can_be_undone(user):
     before = user.configs()
-    assert "its tools alone" in said(user.run("lock"))
+    first = said(user.run("lock"))
+    assert "its tools alone" in first and "its tools are locked" in first and "stay the same" not in first
     text = user.read("mcp.lock")
     assert list(members(user)["notes"]["approved"]) == ["instructions", "prompt review", "tool read", "tool search"]
     assert str(user.home) not in text and sys.executable not in text

@@ -134,7 +134,7 @@ def test_setup_names_a_client_that_would_start_the_runner(mate):
     mate.write("~/.config/Code/User/mcp.json", {})
     mate.run("trust", "--yes")
     warning = "VS Code starts notes without the locked code. Run `mcp sync --scope project --to vscode`"
-    assert warning in mate.run("setup", "--yes").stderr
+    assert warning in mate.run("setup", "--yes", status=1).stderr
     mate.run("sync", "--scope", "project", "--to", "vscode", "--yes")
     assert "exec" in mate.json(".vscode/mcp.json")["servers"]["notes"]["args"]
     assert "Ready: 1 of 1 server." in mate.run("setup", "--yes").stdout
@@ -275,13 +275,63 @@ def test_a_worktree_that_lacks_the_lock_does_not_borrow_the_approval(author):
     assert facts(author, "claude-code")["versions"] == LOCKED
 
 
-def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem):
+def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem, registry):
     before = author.configs()
     assert "--allow-wider" in author.run("eject", "--yes", status=1).stderr
     assert author.configs() == before
 
+    registry.publish(ecosystem, "notes", "1.1.0", needs=["helper"])
     assert "No client needs mcplumb now" in author.run("eject", "--yes", "--allow-wider").stderr
     author.run("sync", "--check")
     for client in ("cursor", "claude-code"):
         assert author.launches(client)["notes"].command[0] == RUNNERS[ecosystem][0]
+        assert facts(author, client)["versions"] == LOCKED
     assert author.configs()["project/mcp.lock"] == before["project/mcp.lock"]
+
+    author.run("sync", "notes", "--launcher", "--yes")
+    assert "--locked" in author.launches("cursor")["notes"].command
+    assert "exec" in author.launches("claude-code")["notes"].command
+
+
+@pytest.mark.parametrize("ecosystem", ["npm"])
+@pytest.mark.parametrize("client", ["vscode", "cursor", "copilot"])
+def test_every_report_names_a_client_that_starts_the_runner(author, client):
+    if client == "cursor":
+        author.run("sync", "notes", "--to", "cursor", "--native-only", "--yes")
+    else:
+        author.write("~/.config/Code/User/mcp.json" if client == "vscode" else "~/.copilot/mcp-config.json", {})
+
+    (server,) = author.run("status", "--json").json["servers"]
+    (cell,) = [cell for cell in server["clients"] if cell["state"] != "in-step"]
+    assert (cell["client"], cell["state"], cell["misses"]) == (client, "behind", ["the locked code"])
+    assert cell["hint"] in author.run("status", env={"COLUMNS": "300"}).stdout
+    assert "the locked code" in " ".join(author.run("doctor", status=None).stdout.split())
+    assert "without the locked code" in " ".join(author.run("setup", "--yes", status=1).stderr.split())
+
+    if client == "copilot":  # It would ignore an entry of its own.
+        author.write("~/.copilot/settings.json", {"disabledMcpServers": ["notes"]})
+    else:
+        author.run(*cell["hint"].split("`")[1].split()[1:], "--yes")
+    author.run("setup", "--yes")
+    assert "locked code" not in " ".join((author.run("doctor").output + author.run("status").output).split())
+
+
+@pytest.mark.parametrize("ecosystem", ["npm"])
+def test_setup_fails_if_the_lock_was_committed_without_the_copies(mate):
+    mate.write(".cursor/mcp.json", {"mcpServers": mate.json(".mcp.json")["mcpServers"]})
+    mate.run("trust", "--yes")
+    assert "Cursor starts notes without the locked code" in mate.run("setup", "--yes", status=1).stderr
+
+
+def test_outdated_goes_by_the_lock_where_the_entry_names_no_version(author, ecosystem, registry):
+    def standing():
+        (row,) = author.run("outdated", "--json").json["servers"]
+        return row["installed"], row["latest"], row["status"]
+
+    entries = author.read(".mcp.json")
+    assert standing() == ("1.0.0", "1.0.0", "current")
+    registry.publish(ecosystem, "notes", "1.1.0", needs=["helper"])
+    assert standing() == ("1.0.0", "1.1.0", "outdated")
+    author.run("update", "--yes")
+    assert standing() == ("1.1.0", "1.1.0", "current")
+    assert author.read(".mcp.json") == entries

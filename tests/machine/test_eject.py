@@ -130,9 +130,10 @@ def test_an_entry_that_fails_natively_stays(me):
     me.add("api", "-s", "user", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["cursor"])
     me.install("witness", "exit 3")
 
-    me.run("eject", "--secrets", "inline", "--yes", status=1)
+    run = me.run("eject", "--secrets", "inline", "--yes", status=1)
 
     assert needs_us(me, "cursor") == ["api"]
+    assert "still need mcplumb: api in Cursor. - Mend or remove api, or pass --no-verify" in said(run)
 
 
 def test_a_clones_launcher_entry_is_not_started(me):
@@ -281,3 +282,26 @@ def test_a_list_on_one_line_comes_back_as_it_was(me):
     me.run("eject", "--secrets", "inline", "--yes")
 
     assert me.read("~/.config/opencode/opencode.json") == text
+
+
+def test_the_entry_that_replaces_a_stand_in_stays_managed(me):
+    def state():
+        (server,) = me.run("status", "--json").json["servers"]
+        return [(cell["client"], cell["state"]) for cell in server["clients"]]
+
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}")
+    me.run("eject", "--secrets", "inline", "--yes")
+    assert state() == [("claude-code", "in-step")]
+
+    me.run("secret", "set", "api", "GITHUB_TOKEN", stdin=f"{TOKEN}x")
+    me.replace(".mcp.json", '["api"]', '["pulled"]')
+    me.sync()
+    for command in (["disable", "api"], ["enable", "api"], ["rename", "api", "hub"]):
+        me.run(*command, "--yes")
+    started = me.started("claude-code", "hub")
+    assert (started["argv"], started["env"]["GITHUB_TOKEN"]) == (["pulled"], f"{TOKEN}x")
+    assert not needs_us(me, "claude-code")
+    assert state() == [("claude-code", "in-step")]
+
+    me.run("remove", "hub", "--yes")
+    assert not me.holders(TOKEN)

@@ -104,7 +104,7 @@ def test_a_client_that_reads_only_the_plain_entry_is_named_with_a_step_that_work
     mate.run("trust", "--yes")
     mate.run("secret", "set", "api", "GITHUB_TOKEN", stdin=TOKEN)
 
-    run = mate.run("setup", "--yes")
+    run = mate.run("setup", "--yes", status=1)
 
     assert re.search("VS Code starts api without .*the stored secret GITHUB_TOKEN", run.stderr)
     assert "Ready: 2 of 2 servers, but not all in VS Code." in run.stdout
@@ -119,7 +119,7 @@ def test_the_step_for_a_project_that_has_not_chosen_the_launcher(me, client):
     me.add("api", "-e", "GITHUB_TOKEN=${GITHUB_TOKEN}", "--no-verify", clients=[client])
     me.run("secret", "set", "api", "GITHUB_TOKEN", stdin=TOKEN)
 
-    follow_advice(me, me.run("setup", "--yes"))
+    follow_advice(me, me.run("setup", "--yes", status=1))
 
     assert "exec" in me.read(f".{client}/mcp.json")
     assert me.run("setup", "--json").json["servers"][0]["shortfalls"] == []

@@ -102,3 +102,11 @@ def test_the_one_liner_leaves_the_key_to_the_account(user, smithery):
     listing = lookup.find("smithery:acme/notes#connect", key=lambda: KEY, host=Host(user.project, env=user.env))
     line = one_liner("smithery:acme/notes#connect", listing, {}, scope="user", name="notes")
     assert "#connect" in line and "--set" not in line
+
+
+@pytest.mark.parametrize("command", [["remove", "notes"], ["add", "notes", "--force", "--no-verify", "--", "other"]])
+def test_the_connection_that_outlives_its_entry_is_named(user, smithery, command):
+    user.run("install", "smithery:acme/notes#connect", "--name", "old", "--yes", env={"SMITHERY_API_KEY": KEY})
+    assert "Smithery account" not in user.run("rename", "old", "notes", "--yes").output
+    said = " ".join(user.run(*command).stderr.split())
+    assert "This leaves the connection home/acme-notes in your Smithery account" in said

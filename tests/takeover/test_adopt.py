@@ -193,3 +193,17 @@ def test_an_adopted_entry_is_handed_no_more_variables_than_before(me):
     assert me.read("~/.codex/config.toml") == before
     me.sync("--force")
     assert "DISPLAY" in me.read("~/.codex/config.toml")
+
+
+def test_the_plan_shows_what_each_client_is_left_with(me):
+    put(me, "codex", db=entry("db", MODE="read-only", API_TOKEN=TOKEN))
+    put(me, "cursor", db=entry("db", MODE="read-write", API_TOKEN=OTHER_TOKEN))
+    with Terminal(me, "adopt") as terminal:
+        for question in ("Which servers", "Which is right?", "db differs in the variable API_TOKEN"):
+            terminal.answer(question)
+        terminal.wait_for("Go ahead?")
+        plan = terminal.text.partition("Manage db")[2]
+    assert "MODE=read-only" in plan
+    assert "Cursor keeps the variable MODE as it is there: MODE=read-write." in plan
+    assert "Cursor keeps the variable API_TOKEN as it is there" in plan
+    assert OTHER_TOKEN.encode() not in terminal.raw

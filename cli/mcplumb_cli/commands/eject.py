@@ -83,7 +83,7 @@ def eject(
         try:
             conclude(outcome, flags)
         finally:
-            show_remains(outcome.plan, remains)
+            show_remains(outcome, remains)
 
 
 def _ask_for_a_way(names: Sequence[str]) -> Way:

@@ -78,7 +78,8 @@ def setup(
         print_json({"written": bool(plan.ready), "steps": plans.plan_json(plan.steps), "servers": servers})
     else:
         _show_readiness(reports, shortfalls)
-    raise Exit(not plan.complete or any(report.status not in ("ok", "disabled") for report in reports.values()))
+    all_answer = all(report.status in ("ok", "disabled") for report in reports.values())
+    raise Exit(not (plan.complete and all_answer) or any(each.is_essential for each in shortfalls))
 
 
 def _ask_for_secrets(host: Host) -> dict[str, dict[str, str]]:

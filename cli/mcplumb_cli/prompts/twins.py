@@ -7,7 +7,6 @@ from mcplumb_cli.flow import carry_out
 from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts import ask
 from mcplumb_cli.prompts.consent import offer_trust
-from mcplumb_cli.views.edits import describe_part
 from mcplumb_cli.views.hits import wrapped
 from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -15,6 +14,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error
 from mcplumb_installer.parts import parts_of
 from mcplumb_installer.planning.adopting import Dispute, entries_read
+from mcplumb_installer.planning.describing import describe_part
 from mcplumb_installer.planning.twins import Twins
 from mcplumb_installer.wording import in_words, listed
 from mcplumb_installer.workspace import Workspace

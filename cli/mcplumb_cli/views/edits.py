@@ -1,9 +1,9 @@
 """Showing an edit that was made in a client, as a diff against the canonical entry."""
 
 from mcplumb_cli.views.output import Span, paragraph, say
-from mcplumb_installer.parts import parts_of, with_parts
+from mcplumb_installer.parts import parts_of
 from mcplumb_installer.planning.copies import Edited
-from mcplumb_installer.planning.describing import describe, difference
+from mcplumb_installer.planning.describing import describe_part
 from mcplumb_installer.planning.pulling import client_of, edited_parts, edited_server
 from mcplumb_installer.secrets.masks import Verbatim
 from mcplumb_installer.server import Server
@@ -34,15 +34,3 @@ def _line(server: Server, part: str) -> Verbatim:
     text = describe_part(server, part)
     names_itself = part.startswith(("env.", "headers.")) and part in parts_of(server)
     return Verbatim(text if names_itself else f"{in_words(part).removeprefix('the ')}: {text}")
-
-
-def describe_part(server: Server, part: str) -> str:
-    """What a server has for one part, with secrets masked."""
-    if part == "enabled":
-        return "on" if server.enabled else "off"
-    if part == "transport":
-        return server.transport
-    if part not in parts_of(server):
-        return "(not set)"
-    without = with_parts(server, Server(), [part])
-    return ", ".join(fact.text for fact in difference(describe(without), describe(server)).new) or "(set)"

@@ -106,6 +106,8 @@ def remarks_on(row: Row) -> Iterator[Span]:
         yield Span(f"{text} in {titles}", "yellow")
     for missed, titles in _titles_by(row, [in_words(*cell.misses) for cell in row.cells]):
         yield Span(f"runs without {missed} in {titles}", "yellow")
+    for advice in dict.fromkeys(row.advice(cell) for cell in row.cells if cell.misses):
+        yield Span(advice, "dim")
     if files := row.written_out():
         # Without the table that holds it, for which each client has its own name.
         keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
@@ -138,7 +140,7 @@ def _on_handshakes(row: Row) -> Iterator[Span]:
 
 
 def _difference(cell: Cell) -> str:
-    if cell.entry is None and cell.state != "in-step" and cell.state != "off":
+    if cell.entry is None and cell.route != "shared" and cell.state not in ("in-step", "off"):
         return "missing" if cell.state == "behind" else "deleted"
     if not cell.differs:
         return ""
@@ -183,8 +185,13 @@ def _on_context(overview: Overview) -> Iterator[str]:
 
 
 def _advice(rows: Sequence[Row]) -> list[str]:
-    states = {cell.state for row in rows for cell in row.cells if cell.origin is None}
+    states = {cell.state for row in rows for cell in row.cells if cell.origin is None and not _has_advice(cell)}
     return [advice for state, advice in _ADVICE.items() if state in states]
+
+
+def _has_advice(cell: Cell) -> bool:
+    """A client that lacks something gets its next step beside its row, since a plain `sync` may not be enough."""
+    return cell.state == "behind" and bool(cell.misses)
 
 
 def whereabouts(row: Row) -> str:
@@ -231,6 +238,7 @@ def cell_json(row: Row, cell: Cell) -> dict[str, Any]:
         "route": cell.route,
         "differs": cell.differs,
         "misses": cell.misses,
+        "hint": row.advice(cell),
         "origin": cell.origin and {"kind": cell.origin.kind, "name": cell.origin.name},
         "tokens": row.tokens(cell),
         "check": cell.report and report_json(cell.report),

@@ -5,13 +5,14 @@ from typing import Any
 from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remains import Remains
-from mcplumb_installer.planning.step import Plan, Write
+from mcplumb_installer.planning.step import Write
 from mcplumb_installer.wording import listed
+from mcplumb_installer.workspace import Outcome
 
 
-def show_remains(plan: Plan, remains: Remains) -> None:
+def show_remains(outcome: Outcome, remains: Remains) -> None:
     """Whether mcplumb can go, and then a line for each thing that is still to do or to keep."""
-    host = plan.host
+    plan, host = outcome.plan, outcome.plan.host
     if remains.needing_mcplumb:
         servers = [f"{name} in {listed(titles)}" for name, titles in remains.needing_mcplumb.items()]
         paragraph(f"These still need mcplumb: {'; '.join(servers)}.")
@@ -22,6 +23,8 @@ def show_remains(plan: Plan, remains: Remains) -> None:
     else:
         paragraph("No client needs mcplumb now.")
 
+    if failed := [each.step.name for each in outcome.verdicts if each.report.status == "failed"]:
+        paragraph(f"Mend or remove {listed(failed)}, or pass --no-verify to eject without a handshake.", "- ")
     if remains.variables:
         paragraph(f"Set {listed(each.name for each in remains.variables)} wherever your clients start.", "- ")
     for folder, names in remains.folders.items():

@@ -60,6 +60,8 @@ def review_lines(review: ToolReview) -> Iterator[Line]:
         news = "its earlier tools are unknown, so all count as new"
     elif review.changes:
         news = "its tools change"
+    elif review.step.action == "lock":
+        news = "its tools are locked as you last approved them"
     else:
         news = "its tools stay the same"
     cost = f"about {token_cost(review.step.definitions or ()):,} tokens"

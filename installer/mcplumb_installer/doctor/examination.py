@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +17,10 @@ from mcplumb_installer.doctor.reading import Reading
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
+from mcplumb_installer.locking.lockfile import lock_of
+from mcplumb_installer.planning.missing import any_essential, only_stored
 from mcplumb_installer.planning.notes import advice_for_reader, other_readers
 from mcplumb_installer.planning.syncing import stale_copies
-from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.wording import in_words
 
@@ -130,9 +132,15 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
 def _on_other_readers(reading: Reading) -> Iterator[Finding]:
     """Other clients here that load this file too, and make less of the entry."""
     host, entry, _, server, _ = reading
-    stored = store.items_of(host, entry.owner) if entry.owner else {}
-    for other, dialect in other_readers(entry.client, entry.place):
-        if not other.installed(host) or not (misses := missed_by(host, dialect, entry.raw, server, stored)):
+    readers = [(other, dialect) for other, dialect in other_readers(entry.client, entry.place) if other.installed(host)]
+    if not readers:
+        return
+    stored = only_stored(host, entry.owner) if entry.owner else []
+    if reading.is_canonical and entry.owner and server.shared and (lock := lock_of(host, entry.owner)):
+        server = replace(server, locked=lock.holds_code)
+    for other, dialect in readers:
+        misses = missed_by(host, dialect, entry.raw, server, stored)
+        if not misses or other.keeps_off(host, entry.place, entry.name, server):
             continue
         own = (other.find(host, scope, entry.name) for scope in (entry.scope, "local"))
         if other.prefers_others or not any(each and each.client is other for each in own):
@@ -141,4 +149,4 @@ def _on_other_readers(reading: Reading) -> Iterator[Finding]:
                 fix = advice_for_reader(host, other, entry.name, server, misses)
             else:
                 fix = f"Turn it off in {other.title}, or move it to a file that {other.title} does not read."
-            yield Finding("other-reader", problem, fix, "warning")
+            yield Finding("other-reader", problem, fix).warning_unless(any_essential(misses))

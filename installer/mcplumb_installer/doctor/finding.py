@@ -20,6 +20,7 @@ Kind = Literal[
     "secret",
     "placeholder",
     "no-version",
+    "unlocked",
     "look-alike",
     "plain-http",
     "invisible-text",

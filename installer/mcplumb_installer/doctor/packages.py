@@ -1,13 +1,14 @@
-"""Packages that a runner fetches: those with no version, and those whose name is nearly a well-known one."""
+"""Packages that a runner fetches: with no version, past a lock, or with a name that is nearly a well-known one."""
 
 import functools
 from collections.abc import Iterator
 from pathlib import Path
 
+from mcplumb_installer.clients.translation import THE_LOCK
 from mcplumb_installer.doctor.finding import Finding
 from mcplumb_installer.doctor.reading import Reading
-from mcplumb_installer.locking.lockfile import lock_of
-from mcplumb_installer.locking.request import is_installed_in
+from mcplumb_installer.locking.lockfile import lock_of, lock_path, members_of, read_lock
+from mcplumb_installer.locking.request import is_installed_in, request_of
 from mcplumb_installer.locking.runners import Package, package_of
 
 
@@ -16,6 +17,25 @@ def on_package(reading: Reading) -> Iterator[Finding]:
     if package := package_of(reading.server):
         yield from _look_alike(package)
         yield from _no_version(reading, package)
+        yield from _past_the_lock(reading, package)
+
+
+def _past_the_lock(reading: Reading, package: Package) -> Iterator[Finding]:
+    """A client's own entry that has a runner start what the lock holds."""
+    host, entry = reading.host, reading.entry
+    if reading.is_canonical or entry.launcher:
+        return
+    locks = host.read(lock_path(host, host.owner(entry.scope, entry.name)))
+    members = members_of(locks)
+    for name in [entry.name] if entry.name in members else members:  # The client may have another name for it.
+        lock = read_lock(locks, name)
+        if lock is None or not lock.holds_code:
+            continue
+        is_its_namesake = name == entry.name and lock.request.startswith(f"{package.ecosystem}:{package.name}")
+        if is_its_namesake or lock.request == request_of(reading.server):
+            fix = f"Run `mcp sync {host.shell.quote(name)} --launcher --to {reading.client.id}`."
+            yield Finding("unlocked", f"{reading.client.title} starts it without {THE_LOCK}", fix, "warning")
+            return
 
 
 def _no_version(reading: Reading, package: Package) -> Iterator[Finding]:

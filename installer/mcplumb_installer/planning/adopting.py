@@ -17,6 +17,7 @@ from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.comparing import compare, withholds_a_need
 from mcplumb_installer.planning.copies import Request
+from mcplumb_installer.planning.describing import describe_part
 from mcplumb_installer.planning.digests import referring_like
 from mcplumb_installer.planning.managing import usable_server
 from mcplumb_installer.planning.migrating import migrants_of
@@ -165,6 +166,7 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
             notes.append(Note(text))
         elif overruled & set(changed_parts(versions[entry.client], merged)):
             overwritten.append(entry.client)
+        notes += _on_kept_parts(desired, id, entry.client, versions[entry.client])
         if entry.scope == "local" and is_new:
             notes.append(Note("It was yours alone, and is now also in .mcp.json, which team-mates may share."))
 
@@ -177,6 +179,16 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     if variables := desired.intents[id].secrets:
         return replace(step, action="store", target=", ".join(variables))
     return replace(step, action="update")  # The user has said that it is no secret.
+
+
+def _on_kept_parts(desired: Desired, id: ServerId, client: Client, version: Server) -> Iterator[Note]:
+    """The plan shows one definition, so say where a client goes on running another."""
+    intent, choice = desired.intents[id], desired.choice(id, client)
+    assert intent.server
+    for part in filter(affects_launch, choice.keeps if choice else ()):
+        is_secret = with_parts(Server(), intent.server, [part]).variables() & intent.secrets.keys()
+        own = "its own value" if is_secret else describe_part(version, part)
+        yield Note(f"{client.title} keeps {in_words(part)} as it is there: {own}.", client=client.title)
 
 
 def _has_secrets_to_store(planner: Planner, id: ServerId, secrets: Mapping[str, str]) -> bool:

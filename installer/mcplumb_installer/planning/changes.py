@@ -88,6 +88,7 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     was = request.was or id
     old, new = planner.before.intents.get(was), desired.intents.get(id)
     step = Step(id.name).plus(planner.own_writes(_off_here_edits(planner, desired, id, was)))
+    step = step.plus(notes=notes.on_what_outlives(planner.before.server(was), desired.server(id)))
     if old and old.entry and (new is None or was != id):
         step = step.plus(client_writes(planner, CANONICAL, old.entry.place, CANONICAL.drop(host, old.entry)))
         step = step.plus(records(written.marks_edits(host, was, None)))

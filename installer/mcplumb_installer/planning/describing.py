@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from mcplumb_installer.clients.canonical import DIALECT, details_of
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.parts import parts_of, with_parts
 from mcplumb_installer.secrets.detection import find_secrets, label_after
 from mcplumb_installer.secrets.masks import Verbatim, hide, mask_data
 from mcplumb_installer.secrets.structure import SCHEME
@@ -69,6 +70,18 @@ def difference(earlier: Sequence[Fact], now: Sequence[Fact]) -> Difference:
     """What has changed between two descriptions."""
     kept = set(earlier) & set(now)
     return Difference([fact for fact in earlier if fact not in kept], [fact for fact in now if fact not in kept])
+
+
+def describe_part(server: Server, part: str) -> str:
+    """What a server has for one part, with secrets masked."""
+    if part == "enabled":
+        return "on" if server.enabled else "off"
+    if part == "transport":
+        return server.transport
+    if part not in parts_of(server):
+        return "(not set)"
+    without = with_parts(server, Server(), [part])
+    return ", ".join(fact.text for fact in difference(describe(without), describe(server)).new) or "(set)"
 
 
 def masked_entry(entry: Entry) -> Any:

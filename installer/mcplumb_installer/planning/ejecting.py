@@ -16,8 +16,10 @@ from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner, Scope
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.locking.lockfile import lock_of
+from mcplumb_installer.locking.runners import with_version
 from mcplumb_installer.parts import TOOL_FILTER
 from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.comparing import compare
 from mcplumb_installer.planning.copies import choice_writes
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.gateways import take_back
@@ -28,6 +30,7 @@ from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import stand_ins, trust, written
+from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.values import literal
@@ -38,7 +41,7 @@ from mcplumb_installer.wording import in_words
 Way = Literal["inline", "export", "both"]
 
 _WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
-_UNLOCKED = Note("It will no longer start the locked code: its runner will choose what to start.", "widens")
+_BY_NAME = Note("This client can hide exact names, which `mcp edit NAME --hide TOOL --show PATTERN` puts in.", "widens")
 
 
 class _NeedsSecret(Error):
@@ -168,7 +171,8 @@ class _Ejection:
         if not trust.is_trusted(host, entry):
             raise trust.untrusted()
         lock = lock_of(host, owner)
-        is_locked = entry.server.locked or (entry.stands_in and lock is not None and lock.holds_code)
+        is_locked = entry.server.locked or entry.stands_in
+        version = lock.version if lock and is_locked else ""
         if entry.stands_in and (rival := self._project_with_another_server(host, entry)):
             problem = f"it also stands in for another server of that name, in {self._here.show(rival)}"
             raise Error(problem, "Rename one of them with `mcp rename`.")
@@ -176,6 +180,9 @@ class _Ejection:
         holder = stand_ins.owner_for(host, entry.name, entry.server) if entry.stands_in else owner
         secrets = leaving.needed_by(host, holder, entry.server) | dict(lifted)
         server, variables = self._without_the_store(host, entry, secrets)
+        keeps: tuple[str, ...] = ()
+        if version and (pinned := with_version(server, version)) != server:
+            server, keeps = pinned, ("args",)
         if entry.stands_in and _project_file_will_do(host, entry, server):
             step = _dropped_stand_in(planner, entry, variables)
         else:
@@ -185,9 +192,10 @@ class _Ejection:
         if variables and self._way:
             client = entry.client.title
             step = step.plus(notes=[Note(f"{client} will need {', '.join(variables)} to be set.", client=client)])
-        if is_locked:
-            step = step.plus(notes=[_UNLOCKED])
-        return _remembered(planner, entry, step, inline=bool(secrets) and self._writes_out_in(entry))
+        if version:
+            text = f"It stays at {version}, but its runner will fetch it, and choose anything that it depends on."
+            step = step.plus(notes=[Note(text, "widens")])
+        return _remembered(planner, entry, step, inline=bool(secrets) and self._writes_out_in(entry), keeps=keeps)
 
     def _writes_out_in(self, entry: Entry) -> bool:
         return self._way == "inline" or (self._way == "both" and not may_be_committed(entry.place))
@@ -257,6 +265,8 @@ class _Ejection:
         step = put_entry(planner, copy, translation._replace(lost=[]))
         if translation.lost and not any(note.kind == "widens" for note in step.notes):
             step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
+        if translation.lost and place.dialect.lists_tools:
+            step = step.plus(notes=[_BY_NAME])
         if writes_secrets:
             step = step.plus(notes=[_WRITTEN_OUT])
         return step
@@ -315,19 +325,25 @@ def _dropped_stand_in(planner: Planner, entry: Entry, variables: Mapping[str, st
     return Step(entry.name).plus(drop_entry(planner, entry), trials=[trial] if entry.server.enabled else [])
 
 
-def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool) -> Step:
+def _remembered(planner: Planner, entry: Entry, step: Step, *, inline: bool, keeps: tuple[str, ...]) -> Step:
     """The step, with the choices that keep a later `sync` from bringing the launcher back."""
     assert entry.owner
     id = _id_of(planner.host, entry.owner)
     if id is None or not reaches(planner, planner.before, id, entry.client):
         return step
-    if entry.stands_in:
-        step = step.plus(records(written.record_edits(planner.host, id, entry.client, None)))
-    # A native entry in a stand-in's place is the user's own from now on, or `sync` would clear it away as needless.
-    is_handed_over = entry.stands_in and entry.client.find(after_edits(planner.host, step.edits), "local", entry.name)
-    stays_managed = not is_handed_over
-    desired = operations.choose(planner.before, id, entry.client, wanted=stays_managed, native_only=True, inline=inline)
-    return step.plus(choice_writes(planner, desired, id, entry.client))
+    choice = planner.before.choice(id, entry.client) or Choice()
+    keeps = tuple(dict.fromkeys([*choice.keeps, *keeps]))
+    desired = operations.choose(planner.before, id, entry.client, native_only=True, inline=inline, keeps=keeps)
+    step = step.plus(choice_writes(planner, desired, id, entry.client))
+    return step.plus(_record_in_place_of(planner, id, entry, step)) if entry.stands_in else step
+
+
+def _record_in_place_of(planner: Planner, id: ServerId, stand_in: Entry, step: Step) -> list[Write]:
+    """A stand-in's record has no parts. The native entry that follows it, if there is one, is a copy like any other."""
+    later = planner.at(after_edits(planner.host, step.edits))
+    wanted = compare(later, later.before, id, stand_in.client).wanted
+    record = written.Record(stand_in.name, wanted, written.container_of(stand_in.place)) if wanted else None
+    return records(written.record_edits(planner.host, id, stand_in.client, record))
 
 
 def _advice(entry: Entry, secrets: Mapping[str, str], are_written_out: bool) -> str:

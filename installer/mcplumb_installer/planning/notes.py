@@ -114,6 +114,14 @@ def on_replacement(old: Server | None, new: Server) -> list[Note]:
     return widening("every client", lifted(carried_by(old), carried_by(new))) if old else []
 
 
+def on_what_outlives(old: Server | None, new: Server | None) -> list[Note]:
+    """What installing a server made elsewhere, going by its receipt, if its entry is to go or no longer to use that."""
+    left = old.receipt.get("leaves") if old else None
+    if not left or (new and new.receipt.get("leaves") == left):
+        return []
+    return [Note(f"This leaves {left}, with any credentials that it holds. Delete it there.", "loss")]
+
+
 def on_leaving(entry: Entry) -> list[Note]:
     """The rules on an entry that stay behind in its client."""
     return widening("any other client", lifted(Restrictions(provisos=entry.provisos), Restrictions()))
@@ -158,6 +166,8 @@ def advice_for_reader(host: Host, client: Client, name: str, server: Server, mis
         if len(variables) == len(misses):
             return f"Set {listed(variables)} where {client.title} runs."
         return f"If that matters, turn the server off in {client.title}."
+    if client.overrides_locally and server.launcher is not False:  # It needs no shared file.
+        return "Run `mcp setup`."
     command = f"mcp sync --scope project --to {client.id}"
     if server.launcher is False or (variables and not server.launcher):
         command = f"mcp sync {host.shell.quote(name)} --launcher --to {client.id}"

@@ -165,7 +165,9 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
         copy = _with_inherited_rules(copy, id, planner.old_names.get(id, id.name))
     if overrides:
-        return _over_the_project_file(copy, server)
+        # `eject` puts a native entry in a stand-in's place, where the project's file would not do.
+        is_ejected = choice.native_only and (copy.inline or bool(copy.found and not copy.found.stands_in))
+        return _over_the_project_file(copy, server, is_ejected=is_ejected)
     if desired.intents[id].off_here:
         copy = replace(copy, set_aside=True)
     return _own_or_shared(copy, _seen_elsewhere(planner, desired, id, copy), insist=own_file or bool(copy.found))
@@ -266,12 +268,14 @@ def _name_in(client: Client, desired: Desired, id: ServerId) -> str:
     return name_for(client, id.name, [other.name for other in desired.ids(id.scope)])
 
 
-def _over_the_project_file(copy: Copy, canonical: Server) -> Copy:
+def _over_the_project_file(copy: Copy, canonical: Server, *, is_ejected: bool) -> Copy:
     """For a client that reads the project's canonical file as its own."""
     assert copy.server
     if not copy.server.enabled:
         is_still_in_the_file = canonical.enabled and canonical.shared
         return replace(copy, route="absent", set_aside=is_still_in_the_file)
+    if is_ejected:
+        return copy
     if not canonical.shared:
         return replace(copy, route="override")
     misses = missed_by(copy.host, copy.client.dialect, DIALECT.write(canonical), canonical, copy.secrets)

@@ -239,8 +239,11 @@ def _with_launcher_rule(
             continue
         if not allow:
             desired = operations.choose(desired, id, client, native_only=True)
-        elif desired.choice(id, client):
-            desired = operations.choose(desired, id, client, native_only=False, inline=False)
+        elif choice := desired.choice(id, client):
+            keeps = choice.keeps
+            if choice.native_only and desired.intents[id].lock:  # `eject` named the locked version in its arguments.
+                keeps = tuple(part for part in keeps if part != "args")
+            desired = operations.choose(desired, id, client, native_only=False, inline=False, keeps=keeps)
     return desired
 
 

@@ -81,6 +81,7 @@ class Listing:
     version: str = ""
     registry_url: str = ""  # Where that is not the usual one.
     way: str = ""  # Which of its `ways` this is.
+    leaves: str = ""  # What installing it makes elsewhere, which outlives its entry.
     ways: tuple[str, ...] = ()  # The packages and addresses that it offers, each chosen by `ID#WAY`.
     notes: tuple[str, ...] = ()  # Worth knowing before it is installed, and not afterwards.
     warnings: tuple[str, ...] = ()
@@ -169,7 +170,7 @@ class Listing:
         rename = secrets.rename_to_env(server)
         server = server.map_values(rename)
         answered = {key: [rename(answer) for answer in given] for key, given in answered.items()}
-        receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server))
+        receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server), self.leaves)
         return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
     def outline(self, host: Host | None = None) -> Server:

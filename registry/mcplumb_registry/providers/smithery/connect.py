@@ -56,6 +56,7 @@ def through_connect(listing: Listing, way: str, context: Context) -> Listing:
         listing,
         source=f"{listing.source}, through Smithery Connect",
         way=f"{WAY}/{namespace}/{connection}",
+        leaves=f"the connection {namespace}/{connection} in your Smithery account",
         settings=(_KEY,),  # Smithery's own page asks for the server's settings.
         supplied={_KEY.key: [value(key)]},
         warnings=(_WHO_HOLDS,),

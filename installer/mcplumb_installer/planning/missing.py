@@ -1,0 +1,54 @@
+"""What a client runs a server without, where it starts that from a plain entry and not through the launcher."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
+from mcplumb_installer.clients.client import Client, Entry
+from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, missed_by
+from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.planning import locks
+from mcplumb_installer.planning.notes import advice_for_reader
+from mcplumb_installer.planning.planner import Planner
+from mcplumb_installer.secrets import store
+from mcplumb_installer.server import Server
+from mcplumb_installer.state.desired import ServerId
+
+
+def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None) -> tuple[str, ...]:
+    """For one canonical server. `own` is its entry in the client's own file, if it has one."""
+    host, server = planner.host, planner.before.server(id)
+    if server is None:
+        return ()
+    dialect = client.also_reads.get((CANONICAL.id, id.scope)) if server.shared and server.enabled else None
+    if dialect and (own is None or client.prefers_others):
+        if client.keeps_off(host, CANONICAL.place(host, id.scope), id.name, server):
+            return ()
+        wanted = replace(server, locked=locks.starts_locked(planner, planner.before, id))
+        return tuple(missed_by(host, dialect, DIALECT.write(server), wanted, only_stored(host, host.owner(*id))))
+    if own is None or own.launcher or own.server is None or not own.server.enabled:
+        return ()
+
+    referred = own.server.variables()
+    misses = [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
+    if locks.starts_locked(planner, planner.before, id):
+        misses.append(THE_LOCK)
+    return tuple(misses)
+
+
+def only_stored(host: Host, owner: Owner) -> list[str]:
+    """The variables that are in a server's store and not in the environment, so that only the launcher has them."""
+    return [variable for variable in store.items_of(host, owner) if variable not in host.env]
+
+
+def any_essential(misses: Iterable[str]) -> bool:
+    """Whether a stored secret or the locked code is among them. Without those, it is not the server that we tested."""
+    return any(part == THE_LOCK or part.startswith(STORED_SECRET) for part in misses)
+
+
+def advice(host: Host, id: ServerId, server: Server, client: Client, own: Entry | None, misses: Sequence[str]) -> str:
+    """The next step for a client that has these misses."""
+    if own is None or (client.prefers_others and id.scope == "project"):
+        return advice_for_reader(host, client, id.name, server, misses)
+    command = f"`mcp sync {host.shell.quote(id.name)} --launcher --to {client.id}`"
+    return f"Run {command}, and commit the result." if own.scope == "project" else f"Run {command}."

@@ -13,6 +13,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.secrets import literal_secrets
 from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
+from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import differences
 from mcplumb_installer.planning import missing
@@ -100,6 +101,7 @@ class Row:
             return ""
         return missing.advice(self.host, self.id, self.entry.server, cell.client, cell.entry, cell.misses)
 
+    @cached_property
     def written_out(self) -> dict[Path, list[str]]:
         """The files that hold one of its secrets as plain text, each with the keys concerned."""
         entries = [entry for entry in (self.entry, *(cell.entry for cell in self.cells)) if entry]
@@ -109,6 +111,22 @@ class Row:
             entries = [entry for entry in entries if entry.server is None or list(entry.server.values()) != harmless]
         found = {entry.place.path: self._keys_with_secrets(entry) for entry in entries}
         return {path: keys for path, keys in found.items() if keys}
+
+    def has_misplaced_secrets(self) -> bool:
+        """Whether `adopt` would move any of those to the store."""
+        if not self.written_out:
+            return False
+        from mcplumb_installer.planning.written_out import misplaced_secrets  # Most machines have none.
+
+        secrecy = self.entry.server.secrecy if self.entry and self.entry.server else {}
+        entries = [self.entry, *(cell.entry for cell in self.cells if cell.origin is None)]
+        holders = [entry for entry in entries if entry and entry.place.path in self.written_out]
+        return any(misplaced_secrets(entry, secrecy) for entry in holders)
+
+    def has_only_private_secrets(self) -> bool:
+        """Whether those files are all clients' own, which only the user can read. There a secret may stay."""
+        private = {cell.file for cell in self.cells if cell.entry and cell.entry.scope != "project"}
+        return all(path in private and is_private(path) for path in self.written_out)
 
     def _keys_with_secrets(self, entry: Entry) -> list[str]:
         literals = literal_secrets(self.host, entry).items()

@@ -159,6 +159,7 @@ class TestAdopting:
     @pytest.mark.parametrize("name", ["tracker", "issues"])
     def test_is_what_status_and_doctor_advise(self, me, name):
         choose_vscode_by_hand(me)
+        assert "`mcp adopt` moves" in me.run("status").stdout
         assert f"`mcp adopt {name}` moves" in me.run("doctor", status=1).output
         me.run("adopt", name, "--yes")
         assert not me.holders(OLD)
@@ -177,6 +178,14 @@ class TestAdopting:
         me.sync("db", to=["cursor"])
         assert not me.holders(NEW)
         assert me.variable("cursor", "db", "API_KEY") == NEW
+
+    def test_is_not_advised_for_a_private_file_that_it_leaves_alone(self, me):
+        me.write("~/.cursor/mcp.json", {"mcpServers": {"db": entry("db", API_KEY=NEW)}}).chmod(0o600)
+        adopt(me)
+        said = me.run("status", env={"COLUMNS": "160"}).stdout
+        assert "API_KEY is written out in 1 private file" in said and "mcp adopt" not in said
+        me.sync("db", "--force")
+        assert not me.holders(NEW)
 
     def test_leaves_what_the_user_has_called_plain(self, me):
         adopt(me, "--plain", "TRACKER_TOKEN")

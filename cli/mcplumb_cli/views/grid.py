@@ -108,13 +108,14 @@ def remarks_on(row: Row) -> Iterator[Span]:
         yield Span(f"runs without {missed} in {titles}", "yellow")
     for advice in dict.fromkeys(row.advice(cell) for cell in row.cells if cell.misses):
         yield Span(advice, "dim")
-    if files := row.written_out():
+    if files := row.written_out:
         # Without the table that holds it, for which each client has its own name.
         keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
-        yield Span(
-            f"{_briefly(keys)} {'is' if len(keys) == 1 else 'are'} written out in {counted(len(files), 'file')}",
-            "yellow",
-        )
+        fact = f"{_briefly(keys)} {'is' if len(keys) == 1 else 'are'} written out in"
+        if row.has_only_private_secrets():
+            yield Span(f"{fact} {counted(len(files), 'private file')}", "dim")
+        else:
+            yield Span(f"{fact} {counted(len(files), 'file')}", "yellow")
     for cell in row.cells:
         if cell.origin:
             yield Span(f"from {cell.origin}", "dim")
@@ -186,7 +187,10 @@ def _on_context(overview: Overview) -> Iterator[str]:
 
 def _advice(rows: Sequence[Row]) -> list[str]:
     states = {cell.state for row in rows for cell in row.cells if cell.origin is None and not _has_advice(cell)}
-    return [advice for state, advice in _ADVICE.items() if state in states]
+    lines = [advice for state, advice in _ADVICE.items() if state in states]
+    if any(row.has_misplaced_secrets() for row in rows):
+        lines.append("`mcp adopt` moves the secrets that are written out to the secret store.")
+    return lines
 
 
 def _has_advice(cell: Cell) -> bool:
@@ -222,7 +226,7 @@ def _row_json(row: Row) -> dict[str, Any]:
         "project": row.project,
         "managed": row.entry is not None,
         "clients": [cell_json(row, cell) for cell in row.cells],
-        "writtenOut": [{"file": path, "at": keys} for path, keys in row.written_out().items()],
+        "writtenOut": [{"file": path, "at": keys} for path, keys in row.written_out.items()],
         "check": row.report and report_json(row.report),
         "toolNews": row.tool_news,
     }

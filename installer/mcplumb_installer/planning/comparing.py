@@ -90,6 +90,9 @@ def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -
     there = earlier
     if record and record.digests and record.name != earlier.name:  # The name chosen for it was changed by hand.
         there = copy_at(earlier.host, earlier.owner, earlier.client, earlier.place, record.name)
+    if record and record.container and there.found is None and earlier.is_tracked:  # It has yet to move there.
+        user_place = earlier.client.place(earlier.host, "user")
+        there = copy_at(earlier.host, earlier.owner, earlier.client, user_place, record.name)
     if there.found is None:
         there = copy
     return replace(earlier, place=there.place, name=there.name, found=there.found)

@@ -251,12 +251,12 @@ def _record_writes(planner: Planner, request: Request, comparison: Comparison) -
         yield from records(written.record_edits(host, request.was, copy.client, None))
         old = None
     digests = written.STAND_IN if copy.route == "override" else comparison.wanted
-    if old and (old.name, old.digests) == (copy.name, digests):
+    container = written.container_of(copy.place) if copy.place.scope == "local" else ""
+    if old and (old.name, old.digests, old.container) == (copy.name, digests, container):
         return
     if not (old or digests or comparison.decision.ours):
         return
     commit = planner.head if copy.is_tracked else ""
-    container = written.container_of(copy.place) if copy.place.scope == "local" else ""
     # In a tracked file, that we removed an entry is worth remembering: git may still have it.
     record = written.Record(copy.name, digests, container, commit) if digests or commit else None
     yield from records(written.record_edits(host, request.id, copy.client, record))

@@ -71,7 +71,7 @@ def plan_setup(planner: Planner, secrets: Secrets, to: Sequence[Client] = ()) ->
     shared = [client for client, path in files.items() if path not in ignored]
     steps = [_step(planner, desired, id, shared, ignored) for id in ids]
     plan = planner.plan("setup", steps, needs_consent=True)
-    return replace(plan, upgrade=[write for write in plan.upgrade if write.kind != "project"])
+    return replace(plan, upgrade=[write for write in plan.upgrade if not write.waits])
 
 
 def _step(planner: Planner, desired: Desired, id: ServerId, shared: Sequence[Client], ignored: set[Path]) -> Step:

@@ -24,6 +24,7 @@ class Write(NamedTuple):
     # A project's file is shared. Any other that we create is owner-only, and our own records are not shown.
     kind: Literal["project", "user", "record"] = "record"
     readers: tuple[str, ...] = ()  # The titles of the clients that will see the change.
+    waits: bool = False  # In an upgrade: it is made only by a plan that changes the project's files anyway.
 
 
 class Secret(NamedTuple):
@@ -220,7 +221,7 @@ class Plan:
         if not own:
             return []
         changes_project = any(write.kind == "project" for write in own)
-        return [*(write for write in self.upgrade if changes_project or write.kind != "project"), *own]
+        return [*(write for write in self.upgrade if changes_project or not write.waits), *own]
 
     def changes(self) -> list[Change]:
         """The user's files that it changes, each with its text before and after. No stored secret is in that."""

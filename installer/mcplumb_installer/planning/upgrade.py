@@ -41,11 +41,14 @@ _EVERY_SERVER = "*"  # In place of a name: the client got new entries too.
 def upgrade(host: Host) -> list[Write]:
     """Every edit that is due. A canonical file that cannot be read has none, and fails whatever needs it."""
     edits = list(_of_an_earlier_project(host))
+    moves: list[Edit] = []
     for scope in host.canonical_scopes():
         with contextlib.suppress(Error):
             edits += [*_of_copies(host, scope), *_of_receipts(host, scope)]
+            moves += _of_moving_copies(host) if scope == "project" else ()
     kinds: dict[Path, Any] = {place.path: place.scope for place in CANONICAL.places(host)}
-    return [Write(change, kinds.get(change.path, "record")) for change in edits]
+    writes = [Write(each, kinds.get(each.path, "record"), waits=kinds.get(each.path) == "project") for each in edits]
+    return writes + [Write(each, kinds.get(each.path, "record"), waits=True) for each in moves]
 
 
 def _of_an_earlier_project(host: Host) -> Iterator[Edit]:
@@ -71,16 +74,53 @@ def _of_receipts(host: Host, scope: Scope) -> Iterator[Edit]:
 def _of_copies(host: Host, scope: Scope) -> Iterator[Edit]:
     ledgers: list[tuple[Path, Keys]] = [
         (CANONICAL.place(host, scope).path, ("mcplumb", "copies")),
-        (host.state_folder / "copies.json", (str(host.root), scope)),
+        _machine_ledger(host, scope),
     ]
     for path, keys in ledgers:
         ledger = CANONICAL.container_at(host, path, keys)
-        clients = [CLIENTS[id] for id in ledger if id in CLIENTS]
+        moving = _moving_clients(host) if (path, keys) == _machine_ledger(host, "project") else []
+        clients = [CLIENTS[id] for id in ledger if id in CLIENTS and CLIENTS[id] not in moving]
         for client in clients:
             # A file that came with a clone has no say over files outside the project.
             if client.project or path != host.root / PROJECT_FILE:
                 yield from _of_client(host, scope, client, CANONICAL.container_at(host, path, (*keys, client.id)))
-        yield from edit(host.read(path), keys, None, tidy=True)
+        for done in [(*keys, client.id) for client in clients] if moving else [keys]:
+            yield from edit(host.read(path), done, None, tidy=True)
+
+
+def _machine_ledger(host: Host, scope: Scope) -> tuple[Path, Keys]:
+    return host.state_folder / "copies.json", (str(host.root), scope)
+
+
+def _moving_clients(host: Host) -> list[Client]:
+    """Those that got this project's servers in the user's file, because we knew of no project file of theirs."""
+    ledger = CANONICAL.container_at(host, *_machine_ledger(host, "project"))
+    return [CLIENTS[id] for id in ledger if id in CLIENTS and CLIENTS[id].project]
+
+
+def _of_moving_copies(host: Host) -> Iterator[Edit]:
+    """Record each where it is, so that `sync` moves it. Its choice goes to the project's file, so it all waits."""
+    path, keys = _machine_ledger(host, "project")
+    names = CANONICAL.names_at(host, CANONICAL.place(host, "project")) if host.read(path).get(keys) else []
+    for client in _moving_clients(host):
+        slots = CANONICAL.container_at(host, path, (*keys, client.id))
+        yield from _of_client(host, "project", client, slots)
+        for name, slot in slots.items():
+            found = client.find(host, "user", name_for(client, name, names))
+            if found and slot == _old_digest(host, found) and not client.find(host, "project", found.name):
+                yield from _of_moving_copy(host, ServerId("project", name), found)
+        yield from edit(host.read(path), (*keys, client.id), None, tidy=True)
+
+
+def _of_moving_copy(host: Host, id: ServerId, found: Entry) -> Iterator[Edit]:
+    if found.server is None:
+        return
+    secrets = store.secrets_of(host, host.owner(*id))
+    record = written.Record(found.name, digests_of(found.server, secrets.items()), written.container_of(found.place))
+    yield from written.record_edits(host, id, found.client, record)
+    source = CANONICAL.find(host, *id)
+    if source and found.server.variables() & secrets.keys():  # Or its tracked copy would be native, and miss them.
+        yield from edit(host.read(source.place.path), (*DETAILS, id.name, "launcher"), True)
 
 
 def _of_client(host: Host, scope: Scope, client: Client, slots: Mapping[str, Any]) -> Iterator[Edit]:

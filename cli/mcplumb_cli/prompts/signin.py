@@ -84,7 +84,7 @@ def say_where_kept(tokens: store.Tokens, what: str) -> None:
     if tokens.used_files:
         host = Host()
         folder = host.show(store.folder(host))
-        paragraph(f"There is no OS keyring here, so {what} went to {folder}, which only you can read.")
+        paragraph(f"With no OS keyring in use, {what} went to {folder}, which only you can read.")
 
 
 def _quotable(remote: Remote) -> list[str]:

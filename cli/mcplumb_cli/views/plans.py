@@ -53,7 +53,7 @@ def show_where_secrets_went(host: Host, committed: Committed) -> None:
         say(f"Kept {counted(committed.secrets_in_keyring, 'secret')} in the OS keyring.")
     if committed.secrets_in_files:
         secrets, folder = counted(committed.secrets_in_files, "secret"), host.show(store.folder(host))
-        paragraph(f"There is no OS keyring here, so {secrets} went to {folder}, which only you can read.")
+        paragraph(f"With no OS keyring in use, {secrets} went to {folder}, which only you can read.")
 
 
 def show_changes(host: Host, changes: Sequence[Change], *, as_json: bool) -> list[dict[str, Any]]:

@@ -13,6 +13,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, Translation, missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
+from mcplumb_installer.files.syntax.jsonc_data import StrictData
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import TOOL_FILTER, changed_parts, omissions
@@ -200,10 +201,10 @@ def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:
 
 def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:
     """What we can read in a file and the client cannot, with the line."""
-    text = host.read(place.path).text
+    _, text, data = host.read(place.path)
     if not text or not client.refuses or syntax_name(place.path) != "jsonc":
         return {}
-    found = leniencies(text)
+    found = {} if isinstance(data, StrictData) else leniencies(text)
     if text.startswith("\ufeff"):
         found["byte-order mark"] = 1
     return {fault: line for fault, line in found.items() if fault in client.refuses}

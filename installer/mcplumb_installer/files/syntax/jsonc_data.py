@@ -27,6 +27,10 @@ _BRACKETS = rf"{COMMENTS}|[][{{}}]"
 _MISPLACED = {"'": "single quotes; use double ones", ",": "a comma too many", "#": "comments start with //"}
 
 
+class StrictData(dict[str, Any]):
+    """The data of a text with no comment and no trailing comma, which need not be read again to look for one."""
+
+
 def parse(text: str) -> dict[str, Any]:
     """The data in a text, `{}` if it has none. Raises `BadSyntax`."""
     text = text.removeprefix(BOM)
@@ -34,7 +38,7 @@ def parse(text: str) -> dict[str, Any]:
     if start == len(text):
         return {}
     try:
-        data = _decode(text)
+        data, is_strict = _decode(text)
     except json.JSONDecodeError as error:
         raise faults.bad_syntax(text, *_diagnose(error)) from None
     except ValueError:
@@ -45,18 +49,20 @@ def parse(text: str) -> dict[str, Any]:
         raise faults.bad_syntax(text, start, faults.NOT_A_MAPPING)
     if faults.is_too_deep(data):
         raise faults.too_deep(text, _BRACKETS)
-    return data
+    return StrictData(data) if is_strict else data
 
 
-def _decode(text: str) -> Any:
+def _decode(text: str) -> tuple[Any, bool]:
+    """The data, and whether the text was strict JSON."""
+
     def refuse(constant: str) -> NoReturn:
         raise ValueError(constant)
 
     decoder = json.JSONDecoder(parse_float=spelled_float, parse_constant=refuse)
     try:
-        return decoder.decode(text)
+        return decoder.decode(text), True
     except json.JSONDecodeError:
-        return decoder.decode(as_strict(text))
+        return decoder.decode(as_strict(text)), False
 
 
 def as_strict(text: str) -> str:

@@ -11,7 +11,7 @@ def attend_to_registries() -> None:
 
 
 def smithery_key() -> str | None:
-    """Looked up only when Smithery is asked."""
+    """The user's Smithery key, if any. It is passed as a function, so the keyring is read only when needed."""
     from mcplumb_installer.host import Host
     from mcplumb_installer.secrets.store import Tokens
     from mcplumb_registry.providers.smithery.account import api_key

@@ -87,6 +87,8 @@ ALIASES = {"ls": "list", "rm": "remove"}
 
 
 class _Commands(Mapping[str, Command]):
+    """The commands by name. Each is imported and built when it is looked up."""
+
     def __getitem__(self, name: str) -> Command:
         module, _, attribute = _SOURCES[name].partition(":")
         found = getattr(import_module(f"mcplumb_cli.commands.{module}"), attribute)
@@ -105,6 +107,8 @@ class _Commands(Mapping[str, Command]):
 
 
 class _Program(TyperGroup):
+    """`mcp` itself: the group of all commands, with their aliases and a help page of one screen."""
+
     def __init__(self, **settings: Any) -> None:
         settings["commands"] = _Commands()
         super().__init__(**settings)
@@ -136,7 +140,7 @@ class _Program(TyperGroup):
 
 
 def _row(job: str, names: str, width: int) -> str:
-    """The formatter's own tables would break a name at its hyphen."""
+    """A job and its commands, for the help page. The formatter's own tables would break a name at its hyphen."""
     lead = f"  {job:<9}"
     rows = textwrap.fill(names, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
     return rows + "\n"

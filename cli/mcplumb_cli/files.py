@@ -17,6 +17,7 @@ from mcplumb_installer.sources.reading import Reading
 
 
 def entries_in_file(host: Host, file: str, source: str | None) -> list[Entry]:
+    """The entries in a config file, or in stdin for `-`. `source` names the client whose format it is."""
     client = client_or_canonical(source) if source else None
     if file == "-":
         return read_snippet(host, pasted_text(host), client)

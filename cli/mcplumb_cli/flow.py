@@ -38,8 +38,7 @@ class TerminalUser(User):
     def review(self, plan: Plan) -> None:
         if plan.needs_consent or self.flags.dry_run:
             plans.show_plan(plan, will_ask=not (self.flags.yes or self.flags.dry_run))
-        changes_something = any(step.action or step.readers for step in plan.ready)
-        if plan.needs_consent and changes_something and not self.flags.dry_run:
+        if plan.needs_consent and _changes_something(plan) and not self.flags.dry_run:
             agree(self.flags)
 
     def watch(self, title: str) -> "contextlib.AbstractContextManager[Watcher]":
@@ -92,7 +91,7 @@ def carry_out(workspace: Workspace, plan: Plan, flags: Flags) -> None:
 
 
 def apply(workspace: Workspace, plan: Plan, user: TerminalUser) -> Outcome:
-    """What becomes of a plan, whole or not. A dry run only shows it."""
+    """Carry out as much of a plan as can be, and give its outcome. A dry run only shows the plan."""
     flags = user.flags
     if flags.dry_run:
         user.review(plan)
@@ -137,7 +136,12 @@ def conclude(outcome: Outcome, flags: Flags, **more: Any) -> None:
     plans.show_the_rest(outcome, previewed=flags.dry_run or plan.needs_consent)
     if flags.json:
         print_json(document | more)
-    elif plan.complete and not any(step.action or step.readers for step in plan.ready):
+    elif plan.complete and not _changes_something(plan):
         say("Nothing to change.")
     if not plan.complete:
         raise Exit(1)
+
+
+def _changes_something(plan: Plan) -> bool:
+    """Whether it does more than update our own records."""
+    return any(step.action or step.readers for step in plan.ready)

@@ -12,6 +12,7 @@ from typer._click.exceptions import NoArgsIsHelpError, NoSuchOption
 from typer._click.exceptions import UsageError as ParsingError
 from typer.core import TyperCommand
 
+from mcplumb_cli.views.output import interactive
 from mcplumb_installer.errors import Error, UsageError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 @contextlib.contextmanager
 def plain_usage_errors() -> Iterator[None]:
-    """Typer's errors quote what was typed. As our own they are masked, and with --json printed as JSON."""
+    """Raise typer's errors as our own. They quote what was typed, so they must be masked, and with --json be JSON."""
     try:
         yield
     except NoArgsIsHelpError:
@@ -31,12 +32,15 @@ def plain_usage_errors() -> Iterator[None]:
 
 
 class PlainCommand(TyperCommand):
+    """A command with a plainer usage line than typer's, and with errors for two common slips."""
+
     def collect_usage_pieces(self, ctx: Context) -> list[str]:
         """`NAME`, where typer has `{NAME}`."""
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
-        lacks_dashes = "--" not in args and any(parameter.name == "command" for parameter in self.params)
+        takes_a_command = any(parameter.name == "command" for parameter in self.params)
+        lacks_dashes = takes_a_command and "--" not in args
         self._refuse_repeated_clients(args)
         try:
             return super().parse_args(ctx, args)
@@ -51,11 +55,13 @@ class PlainCommand(TyperCommand):
         own = args[: args.index("--")] if "--" in args else args
         for parameter in self.params:
             takes_one_client = parameter.metavar == "CLIENT" and not parameter.multiple
-            if takes_one_client and sum(word.partition("=")[0] in parameter.opts for word in own) > 1:
+            uses = [word for word in own if word.partition("=")[0] in parameter.opts]
+            if takes_one_client and len(uses) > 1:
                 raise UsageError(f"{parameter.opts[0]} takes one client here.", "Run the command once for each.")
 
 
 def server_names() -> list[str]:
+    """The servers' names, for completion."""
     from mcplumb_installer.host import Host
     from mcplumb_installer.selection import select
 
@@ -66,12 +72,14 @@ def server_names() -> list[str]:
 
 
 def client_ids() -> list[str]:
+    """The clients' ids, for completion."""
     from mcplumb_installer.clients.table import CLIENTS
 
     return list(CLIENTS)
 
 
 def client_option(flag: str, help: str) -> Any:
+    """An option whose value is a client's id."""
     return Option(flag, metavar="CLIENT", help=help, autocompletion=client_ids, show_default=False)
 
 
@@ -101,6 +109,8 @@ Debug = Annotated[bool, Option("--debug", help="Show the JSON-RPC exchange, with
 
 
 class Flags(NamedTuple):
+    """The options that commands share. A command that does not offer one sees its default."""
+
     scope: Scope = None
     json: Json = False
     dry_run: DryRun = False
@@ -116,8 +126,13 @@ class Flags(NamedTuple):
     lock: Lock = None
 
     @property
+    def may_ask(self) -> bool:
+        """Whether there is a user at a terminal, who has neither agreed in advance nor asked only to look."""
+        return interactive() and not (self.yes or self.dry_run)
+
+    @property
     def planning(self) -> "Options":
-        """Those that bear on making a plan."""
+        """The flags that bear on making a plan, as the keywords that a workspace's verbs take."""
         from mcplumb_cli.prompts.secrecy import choices_for
 
         return {
@@ -149,8 +164,11 @@ def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., No
             flags = Flags(**{name: given.pop(name) for name in names})
             if local and flags.scope == "user":
                 raise UsageError("-l and --scope user contradict each other.")
-            command(flags=flags._replace(scope="project") if local else flags, **given)
+            if local:
+                flags = flags._replace(scope="project")
+            command(flags=flags, **given)
 
+        # Typer finds a command's options in its signature, so `run` gets one with the shared options in it.
         own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "flags"]
         parameters = [parameter.replace(kind=keyword) for parameter in own + shared]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -162,7 +180,10 @@ def takes_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., No
 
 def pairs(flag: str, items: Iterable[str] | None) -> list[tuple[str, str]]:
     """Each `KEY=VALUE` of a repeated option."""
-    parts = [item.partition("=") for item in items or ()]
-    if not all(key and equals for key, equals, _ in parts):
-        raise UsageError(f"{flag} takes KEY=VALUE.")  # What was typed instead may be a secret.
-    return [(key, text) for key, _, text in parts]
+    found = []
+    for item in items or ():
+        key, equals, text = item.partition("=")
+        if not (key and equals):
+            raise UsageError(f"{flag} takes KEY=VALUE.")  # What was typed instead may be a secret.
+        found.append((key, text))
+    return found

@@ -35,9 +35,11 @@ def adopt(
     if groups and interactive() and not (flags.yes or flags.json):
         from mcplumb_cli.prompts import twins
 
-        groups = groups if names else twins.pick(groups)
+        if not names:
+            groups = twins.pick(groups)
         offer_trust(workspace, entries_read(workspace.planner(), groups), flags)
-        settle = settle if prefer else twins.settle
+        if not prefer:
+            settle = twins.settle
     if groups or errors:
         carry_out(workspace, workspace.adopt(groups, settle=settle, errors=errors, **flags.planning), flags)
     elif flags.json:

@@ -16,6 +16,7 @@ from mcplumb_installer.selection import select
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.protocol import dig
 
+# Control characters and those that change the direction of text, except for tabs and line ends.
 _CONTROLS = r"(?![\t\n]|\r\n)[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
@@ -42,10 +43,11 @@ def call(
 
     host = Host()
     (entry,) = select(host, [name], scope=flags.scope)
-    given = [read_stdin()] if words == ["-"] else words or []
+    if words == ["-"]:
+        words = [read_stdin()]
     try:
         with watching(flags, f"Calling {tool}") as watcher:
-            outcome = visit.call(host, entry, tool, given, flags.timeout, watcher)
+            outcome = visit.call(host, entry, tool, words or [], flags.timeout, watcher)
     except Failure as failure:
         show_failure(failure)
         print_json_error(failure)
@@ -71,8 +73,10 @@ def _show_outcome(outcome: dict[str, Any], *, failed: bool) -> None:
 
 
 def _text_of(block: object) -> str:
+    """A block's text. One that has none, such as an image, is only described."""
     for text in (dig(block, "text"), dig(block, "resource", "text")):
         if isinstance(text, str):
             return text
-    facts = dig(block, "type"), dig(block, "mimeType"), dig(block, "uri") or dig(block, "resource", "uri")
-    return f"[{' '.join(str(fact) for fact in facts if fact)}; --json has all of it]"
+    uri = dig(block, "uri") or dig(block, "resource", "uri")
+    facts = [str(fact) for fact in (dig(block, "type"), dig(block, "mimeType"), uri) if fact]
+    return f"[{' '.join(facts)}; --json has all of it]"

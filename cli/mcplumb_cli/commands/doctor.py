@@ -29,7 +29,8 @@ def doctor(
       mcp doctor --client codex --json
     """
     host = Host()
-    examination = (examine_repository if ci else examine)(host, clients_named(client or ()))
+    clients = clients_named(client or ())
+    examination = examine_repository(host, clients) if ci else examine(host, clients)
     if json:
         print_json(examination._asdict() | {"findings": [finding._asdict() for finding in examination.findings]})
     else:

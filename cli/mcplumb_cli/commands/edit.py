@@ -36,10 +36,20 @@ def edit(
       mcp edit time -- uvx mcp-server-time --local-timezone UTC
     """
     workspace = workspace_for(flags)
-    variables, headers = dict(pairs("--env", env)), dict(map(header_pair, header or ()))
-    revise: Revise = Patch(variables, headers, unset or (), url, cwd, command or (), hide or (), show or ())
+    revise: Revise = Patch(
+        env=dict(pairs("--env", env)),
+        headers=dict(map(header_pair, header or ())),
+        unset=unset or (),
+        url=url,
+        cwd=cwd,
+        command=command or (),
+        hide=hide or (),
+        show=show or (),
+    )
     if revise == Patch() and not (flags.secret or flags.plain):
-        from mcplumb_cli.prompts.editor import in_editor as revise
+        from mcplumb_cli.prompts.editor import in_editor
+
+        revise = in_editor
     carry_out(workspace, workspace.edit(name, revise, scope=flags.scope, **flags.planning), flags)
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -11,10 +11,9 @@ from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.views.output import interactive, paragraph
 from mcplumb_cli.views.remains import remains_json, show_remains
-from mcplumb_installer.planning.ejecting import Way, held_by_secrets
+from mcplumb_installer.planning.ejecting import Way, held_by_secrets, variables_to_print
 from mcplumb_installer.planning.remains import find_remains
 from mcplumb_installer.planning.step import Step
-from mcplumb_installer.secrets import leaving
 from mcplumb_installer.secrets.masks import Verbatim
 from mcplumb_installer.wording import listed
 
@@ -36,7 +35,7 @@ class _Leaver(TerminalUser):
 def eject(
     flags: Flags,
     secrets: Annotated[
-        Literal["inline", "export", "both"] | None,
+        Way | None,
         Option(
             "--secrets",
             help="Write stored secrets into private files, print them as variables to set, or do each where it fits.",
@@ -56,8 +55,9 @@ def eject(
     """
     workspace = workspace_for(flags)
     plan = workspace.eject(secrets, **flags.planning)
-    if (names := held_by_secrets(plan)) and interactive() and not (flags.yes or flags.json):
-        secrets = _ask_for_a_way(names)
+    held_back = held_by_secrets(plan)
+    if held_back and interactive() and not (flags.yes or flags.json):
+        secrets = _ask_for_a_way(held_back)
         plan = workspace.eject(secrets, **flags.planning)
     outcome = apply(workspace, plan, _Leaver(flags))
     if flags.dry_run:
@@ -67,8 +67,7 @@ def eject(
     host = workspace.host
     remains = find_remains(host)
     prints_secrets = secrets in ("export", "both")
-    exported = leaving.exports(host) if secrets == "export" else remains.variables
-    variables = {each.name: each.secret for each in exported if prints_secrets}
+    variables = variables_to_print(host, secrets, remains)
     if flags.json:
         more: dict[str, Any] = {"left": remains_json(remains)}
         if prints_secrets:

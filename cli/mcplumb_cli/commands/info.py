@@ -36,9 +36,10 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
     if listing.description:
         paragraph(_one_line(listing.description), "  ", is_result=True)
     result()
-    others = ", ".join(f"#{way}" for way in listing.ways if way != listing.way)
     facts = [("version", listing.version), ("homepage", listing.homepage), *_launch(listing)]
-    for label, text in [*facts, ("also as", others and f"{others} (add one to the id)")]:
+    if other_ways := [f"#{way}" for way in listing.ways if way != listing.way]:
+        facts.append(("also as", f"{', '.join(other_ways)} (add one to the id)"))
+    for label, text in facts:
         if text:
             show_fact(label, text, is_result=True)
     for note in listing.notes:
@@ -56,6 +57,7 @@ def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing
 
 
 def _launch(listing: Listing) -> list[tuple[str, str]]:
+    """What it runs, as labels and texts."""
     if listing.bundle:
         return [("bundle", shown(listing.bundle.url)), ("sha256", listing.bundle.sha256)]
     return [] if listing.problem else list(disclose(listing.outline()))
@@ -72,15 +74,20 @@ def _section(title: str, items: list[tuple[str, str, str]]) -> None:
 
 
 def _traits(setting: Setting) -> str:
-    traits = (
-        setting.required and not setting.default and "required",
-        setting.secret and "secret",
-        setting.kind != "string" and setting.kind,
-        setting.multiple and "repeatable",
-        setting.choices and f"one of {', '.join(setting.choices)}",
-        setting.default and f"default {', '.join(setting.default)}",
-    )
-    return "; ".join(trait for trait in traits if trait)
+    traits = []
+    if setting.required and not setting.default:
+        traits.append("required")
+    if setting.secret:
+        traits.append("secret")
+    if setting.kind != "string":
+        traits.append(setting.kind)
+    if setting.multiple:
+        traits.append("repeatable")
+    if setting.choices:
+        traits.append(f"one of {', '.join(setting.choices)}")
+    if setting.default:
+        traits.append(f"default {', '.join(setting.default)}")
+    return "; ".join(traits)
 
 
 def _one_line(text: str) -> str:

@@ -50,11 +50,11 @@ def list_servers(
         if report.status != "untrusted":  # A fresh clone's servers all are, so that is explained once.
             show_causes(_with_tool_news(host, entry, report), is_result=True)
 
-    def more(entry: Entry, report: Report) -> dict[str, Any]:
+    def more_json(entry: Entry, report: Report) -> dict[str, Any]:
         clients = [each.id for each in recipients(host, entry)]
         return {"warnings": _with_tool_news(host, entry, report).warnings, "clients": clients}
 
-    reports = _check(host, entries, flags, show, connect=not no_connect, more=more)
+    reports = _check(host, entries, flags, show, connect=not no_connect, more_json=more_json)
     if not flags.json and any(report.status == "untrusted" for report in reports):
         result("Untrusted: you have not approved the entry, or it has changed since. Review it with `mcp trust`.")
     unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted", "changed")
@@ -87,9 +87,11 @@ def test(
         if report.tools:
             show_fact("tools", ", ".join(report.tools), is_result=True)
         review.show(entry, report)
-        show_causes(replace(report, detail="", hint="") if report.status == "changed" else report, is_result=True)
+        if report.status == "changed":  # The review has just said it, in full.
+            report = replace(report, detail="", hint="")
+        show_causes(report, is_result=True)
 
-    reports = _check(host, _selected(host, names or [], flags, client), flags, show, more=review.json)
+    reports = _check(host, _selected(host, names or [], flags, client), flags, show, more_json=review.json)
     well: tuple[str, ...] = ("ok",) if names else ("ok", "disabled", "unchecked")
     if accept:
         well += ("changed",)
@@ -140,8 +142,10 @@ def _check(
     show: Callable[[Entry, Report], None],
     *,
     connect: bool = True,
-    more: Callable[[Entry, Report], dict[str, Any]] = lambda entry, report: {},
+    more_json: Callable[[Entry, Report], dict[str, Any]],
 ) -> list[Report]:
+    """Report on each entry: through `show` as its answer comes in, or with --json in one document at the end."""
+
     def show_text(entry: Entry, report: Report) -> None:
         if not flags.json:
             show(entry, report)
@@ -156,7 +160,8 @@ def _check(
         for entry, report in zip(entries, reports, strict=True):
             show_text(entry, report)
     if flags.json:
-        print_json({"servers": [_json(*pair) | more(*pair) for pair in zip(entries, reports, strict=True)]})
+        checked = zip(entries, reports, strict=True)
+        print_json({"servers": [_json(entry, report) | more_json(entry, report) for entry, report in checked]})
     elif not entries:
         paragraph(_on_having_none(host))
     return reports
@@ -175,7 +180,12 @@ def _on_having_none(host: Host) -> str:
 
 
 def _transport(entry: Entry, report: Report) -> str:
-    return report.transport or (entry.server.transport.replace("auto", "http") if entry.server else "")
+    """The one that answered, or else the one that would be tried first."""
+    if report.transport:
+        return report.transport
+    if entry.server is None:
+        return ""
+    return "http" if entry.server.transport == "auto" else entry.server.transport
 
 
 def _json(entry: Entry, report: Report) -> dict[str, Any]:

@@ -79,7 +79,9 @@ def install_offer(
     show_recipients(offer)
     positional = [CANONICAL.parse(text) for text in values]
     answers = offer.assign(positional, [(key, CANONICAL.parse(text)) for key, text in named])
-    missing = [setting for setting in offer.missing(answers) if setting.required or not (flags.yes or flags.dry_run)]
+    missing = offer.missing(answers)
+    if flags.yes or flags.dry_run:
+        missing = [setting for setting in missing if setting.required]
     if missing and interactive():
         answers = ask_settings(missing, answers)
     workspace = workspace_for(flags)

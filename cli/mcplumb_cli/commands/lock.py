@@ -49,11 +49,13 @@ def _check(names: list[str], flags: Flags) -> None:
     found = disagreements(host, names, scope)
     if flags.json:
         rows = [
-            {"name": name, "scope": scope, "detail": each.message, "hint": each.hint} for scope, name, each in found
+            {"name": each.name, "scope": each.scope, "detail": each.problem.message, "hint": each.problem.hint}
+            for each in found
         ]
         print_json({"disagreements": rows})
-    elif not found:
+    elif found:
+        for each in found:
+            show_error(each.problem, each.name)
+    else:
         result(f"The {scope}'s lock agrees with the config.")
-    for each in () if flags.json else found:
-        show_error(each.problem, each.name)
     raise Exit(bool(found))

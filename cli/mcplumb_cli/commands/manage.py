@@ -80,4 +80,5 @@ def trust(
         say("Nothing here awaits your approval.")
     offer_to_carry_secrets(workspace, flags)
     warn_of_stale_copies(workspace.host)
-    raise Exit(bool(errors) or (len(approved) < len(entries) and not flags.dry_run))
+    declined_some = len(approved) < len(entries) and not flags.dry_run
+    raise Exit(bool(errors) or declined_some)

@@ -93,18 +93,21 @@ def migrate(
 def _entries_of(
     host: Host, sources: list[str] | None, names: Sequence[str], scope: Scope | None, flag: str
 ) -> list[Entry]:
+    """The entries to take. The user is asked for what the command line leaves open, or told to pass `flag`."""
     if not sources and not interactive():
         raise UsageError("Where should the servers come from?", f"Pass {flag}.")
     clients = clients_named(sources) if sources else [guide.pick_source(host)]
     entries = migrating.entries_from(host, clients, names, scope)
-    return entries if sources or names else guide.pick_entries(entries)
+    if sources or names:
+        return entries
+    return guide.pick_entries(entries)
 
 
 def _migrants(
     workspace: Workspace, entries: Sequence[Entry], inputs: list[str] | None, flags: Flags
 ) -> list[migrating.Migrant]:
+    """The entries as servers, once the user has had the chance to trust them and to fill their inputs."""
     offer_trust(workspace, entries, flags)
     host = workspace.host
-    asks = interactive() and not (flags.yes or flags.dry_run)
-    ask = guide.ask_input if asks else lambda name, ref: None
+    ask = guide.ask_input if flags.may_ask else lambda name, ref: None
     return migrating.migrants_of(host, entries, dict(pairs("--set", inputs)), ask)

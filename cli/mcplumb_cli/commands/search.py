@@ -97,7 +97,10 @@ def catalog_update(
 
     with stages() as progress:
         outcomes = update(registry=registry, key=smithery_key, on_progress=progress)
-        notice = "" if no_semantic or all(outcome.error for outcome in outcomes) else prepare_semantic(progress, Host())
+        notice = ""
+        copied_any = any(not outcome.error for outcome in outcomes)
+        if copied_any and not no_semantic:
+            notice = prepare_semantic(progress, Host())
 
     for name, listings, added, changed, removed, error in outcomes:
         if error:
@@ -108,12 +111,14 @@ def catalog_update(
     if notice:
         paragraph(notice, "note: ")
     if json:
-        print_json({"registries": [row._asdict() | {"error": row.error and row.error.message} for row in outcomes]})
+        rows = [outcome._asdict() | {"error": outcome.error.message if outcome.error else None} for outcome in outcomes]
+        print_json({"registries": rows})
     if any(outcome.error for outcome in outcomes):
         raise Exit(1)
 
 
 def _present(hits: list[Hit], flags: Flags, semantic: bool, *, offline: bool = False, **more: object) -> None:
+    """Print the hits, or on a terminal offer to install one. `more` joins the JSON."""
     if flags.json:
         print_json({"results": [as_json(hit) for hit in hits], **more})
     elif not hits:

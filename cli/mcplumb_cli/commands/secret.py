@@ -1,7 +1,7 @@
 """`secret`: the store of servers' secrets."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Typer
 
@@ -9,7 +9,7 @@ from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
 from mcplumb_cli.views.output import interactive, print_json, say, table
 from mcplumb_installer.files.documents import read_stdin
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.state.history import removed_secrets
 
@@ -35,7 +35,7 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
     if interactive():
         from mcplumb_cli.prompts import ask, consent, twins
 
-        if not (flags.yes or flags.dry_run or flags.json):
+        if flags.may_ask and not flags.json:
             twins.offer_to_adopt(workspace, name, flags)
         entries = [entry for entry in workspace.servers(scope=flags.scope) if entry.name == name]
         consent.offer_trust(workspace, entries, flags)
@@ -49,14 +49,13 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 def list_secrets(json: Json = False) -> None:
     """Show which secrets are stored, and never their values."""
     host = Host()
-    rows = [(owner.name, variable, owner.realm, where, False) for owner, variable, where in store.listing(host)]
+    rows = [_row(owner, variable, where, removed=False) for owner, variable, where in store.listing(host)]
     for (owner, variable), item in removed_secrets(host).items():
-        rows.append((owner.name, variable, owner.realm, store.where_kept(host, item), True))
+        rows.append(_row(owner, variable, store.where_kept(host, item), removed=True))
     if json:
-        keys = "server", "variable", "scope", "store", "removed"
-        print_json({"secrets": [dict(zip(keys, row, strict=True)) for row in rows]})
+        print_json({"secrets": rows})
     elif rows:
-        table([(*row[:4], "removed, kept for undo" if row[4] else "") for row in rows])
+        table([_cells(row) for row in rows])
     else:
         say("No secrets are stored.")
 
@@ -78,3 +77,12 @@ def carry_secrets(
     """Bring this project's secrets along after its folder has moved."""
     workspace = workspace_for(flags)
     carry_out(workspace, workspace.carry_secrets(folder), flags)
+
+
+def _row(owner: Owner, variable: str, where: str, *, removed: bool) -> dict[str, Any]:
+    return {"server": owner.name, "variable": variable, "scope": owner.realm, "store": where, "removed": removed}
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    remark = "removed, kept for undo" if row["removed"] else ""
+    return [row["server"], row["variable"], row["scope"], row["store"], remark]

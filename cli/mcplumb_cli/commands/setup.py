@@ -9,7 +9,7 @@ from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, client_option, takes_flags
 from mcplumb_cli.prompts.consent import offer_to_carry_secrets, offer_trust, warn_of_stale_copies
 from mcplumb_cli.views import plans
-from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, show_error, warn
+from mcplumb_cli.views.output import counted, paragraph, print_json, result, show_error, warn
 from mcplumb_cli.views.progress import working
 from mcplumb_cli.views.reports import report_json, show_reports, watching
 from mcplumb_installer import locked
@@ -24,13 +24,15 @@ from mcplumb_installer.selection import awaiting_trust
 from mcplumb_installer.shortfalls import Shortfall, find_shortfalls
 from mcplumb_installer.state import trust
 from mcplumb_installer.wording import in_words, listed
-from mcplumb_installer.workspace import Workspace
+from mcplumb_installer.workspace import Outcome, Workspace
 from mcplumb_verifier.report import Report
 
 
 class _Joiner(TerminalUser):
+    """Is not told of the plan's handshakes, since every server is tested at the end."""
+
     def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
-        """Not yet, since every server is tested at the end."""
+        """Say nothing yet."""
 
 
 @takes_flags("json", "dry_run", "yes", "allow_wider", "timeout", "debug")
@@ -50,11 +52,13 @@ def setup(
     """
     workspace = workspace_for(flags)
     joining.project_entries(workspace.host)  # Outside a project there is nothing to ask.
-    offer_trust(workspace, awaiting_trust(workspace.host)[0], flags)
+    untrusted, _ = awaiting_trust(workspace.host)
+    offer_trust(workspace, untrusted, flags)
     offer_to_carry_secrets(workspace, flags)
 
-    clients, secrets = clients_named(client or ()), {}
-    if interactive() and not (flags.yes or flags.dry_run or flags.json):
+    clients = clients_named(client or ())
+    secrets = {}
+    if flags.may_ask and not flags.json:
         secrets = _ask_for_secrets(workspace.host)
         clients = clients or _ask_for_clients(workspace)
     if not flags.dry_run:
@@ -62,24 +66,29 @@ def setup(
     outcome = apply(workspace, workspace.setup(secrets, to=clients, **flags.planning), _Joiner(flags))
     if flags.dry_run:
         conclude(outcome, flags)
-        return
+    else:
+        _test_and_conclude(workspace.host, outcome, flags)
 
+
+def _test_and_conclude(host: Host, outcome: Outcome, flags: Flags) -> None:
+    """Say what was written, and whether each server now works in each client."""
     plan = outcome.plan
     if not flags.json:
         plans.show_outcome(plan)
     plans.show_where_secrets_went(plan.host, outcome.committed)
-    reports = _test(workspace.host, flags)
+    reports = _test(host, flags)
     plans.show_verdicts(outcome.verdicts, but=[(name, report.status) for name, report in reports.items()])
     plans.show_the_rest(outcome, previewed=True)
-    warn_of_stale_copies(workspace.host)
-    shortfalls = find_shortfalls(workspace.host)
+    warn_of_stale_copies(host)
+    shortfalls = find_shortfalls(host)
     if flags.json:
         servers = [_server_json(name, report, shortfalls) for name, report in reports.items()]
         print_json({"written": bool(plan.ready), "steps": plans.plan_json(plan.steps), "servers": servers})
     else:
         _show_readiness(reports, shortfalls)
     all_answer = all(report.status in ("ok", "disabled") for report in reports.values())
-    raise Exit(not (plan.complete and all_answer) or any(each.is_essential for each in shortfalls))
+    falls_short = any(each.is_essential for each in shortfalls)
+    raise Exit(falls_short or not all_answer or not plan.complete)
 
 
 def _ask_for_secrets(host: Host) -> dict[str, dict[str, str]]:
@@ -104,7 +113,7 @@ def _ask_for_clients(workspace: Workspace) -> list[Client]:
 
 
 def _restore_locked_code(host: Host) -> None:
-    """Now, since a client would not wait for it."""
+    """Install each locked server's code now, since a client would not wait for that."""
     for entry in joining.project_entries(host):
         if entry.server and entry.server.enabled and trust.is_trusted(host, entry):
             try:
@@ -130,7 +139,8 @@ def _show_readiness(reports: Mapping[str, Report], shortfalls: Sequence[Shortfal
         warn(f"{title} starts {listed(names)} without {missed}. {advice}")
 
     wanted = [report for report in reports.values() if report.status != "disabled"]
-    ready = f"Ready: {sum(report.status == 'ok' for report in wanted)} of {counted(len(wanted), 'server')}"
+    answering = [report for report in wanted if report.status == "ok"]
+    ready = f"Ready: {len(answering)} of {counted(len(wanted), 'server')}"
     if shortfalls:
         ready += f", but not all in {listed(each.client.title for each in shortfalls)}"
     result(f"{ready}.")

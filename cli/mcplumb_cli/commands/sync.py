@@ -1,6 +1,6 @@
 """`sync`: keeping clients' copies in step with the canonical config."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Exit, Option
 
@@ -8,7 +8,7 @@ from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, takes_flags
 from mcplumb_cli.prompts.consent import offer_trust
 from mcplumb_cli.views import plans
-from mcplumb_cli.views.output import interactive, paragraph, print_json, say
+from mcplumb_cli.views.output import paragraph, print_json, say
 from mcplumb_installer.clients.table import client_or_canonical, clients_named
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.planning.copies import Edited
@@ -59,10 +59,13 @@ def sync(
     if check:
         _report_drift(Workspace().drift(names, to=clients, scope=flags.scope, **flags.planning), flags)
     workspace = workspace_for(flags)
-    entries = awaiting_trust(workspace.host)[0] if pull else workspace.servers()
+    if pull:  # It reads the clients' project files too.
+        entries, _ = awaiting_trust(workspace.host)
+    else:
+        entries = workspace.servers()
     offer_trust(workspace, [entry for entry in entries if not names or entry.name in names], flags)
 
-    has_a_say = interactive() and not (flags.yes or flags.dry_run or flags.json or flags.force)
+    has_a_say = flags.may_ask and not (flags.json or flags.force)
     if gateway is not None:
         plan = workspace.gateway(on=gateway, to=clients, scope=flags.scope, **flags.planning)
     elif pull:
@@ -81,12 +84,12 @@ def _ask_about(edit: Edited) -> "Answer":
     return what_to_do(edit)
 
 
-def _report_drift(drifted: list[Step], flags: Flags) -> None:
+def _report_drift(drifted: list[Step], flags: Flags) -> NoReturn:
     if flags.json:
         print_json({"drift": plans.plan_json(drifted)})
     else:
         for step in drifted:
-            cause = step.problem or next(iter(step.left_behind), Error(f"`mcp sync` would {step.action} it"))
+            cause = step.problems[0] if step.problems else Error(f"`mcp sync` would {step.action} it")
             paragraph(f"{step.name} in {step.target}: {cause.message.rstrip('.')}. {cause.hint}", is_result=True)
         say("Some copies are out of step." if drifted else "Every copy is in step.")
     raise Exit(bool(drifted))

@@ -36,11 +36,16 @@ def tools(
     from mcplumb_gateway.visit import survey
 
     host = Host()
-    entries = [entry for entry in select(host, names or (), scope=flags.scope) if names or _in_use(entry)]
+    entries = select(host, names or (), scope=flags.scope)
+    if not names:
+        entries = [entry for entry in entries if _in_use(entry)]
     with watching(flags, f"Asking {counted(len(entries), 'server')}") as watcher:
         toolbox, problems = survey(host, entries, flags.timeout, watcher)
-    found = toolbox.search(search, limit or 10) if search else list(toolbox.tools.values())[:limit]
-    found = list(map(_masked, found))
+    if search:
+        found = toolbox.search(search, limit or 10)
+    else:
+        found = list(toolbox.tools.values())[:limit]
+    found = [_masked(tool) for tool in found]
     if flags.json:
         failures = [
             {"name": name, "detail": mask(error.message), "hint": mask(error.hint)} for name, error in problems.items()
@@ -57,6 +62,7 @@ def tools(
 
 
 def _in_use(entry: Entry) -> bool:
+    """Whether to ask a server that was not named. A broken entry counts, so that it is reported."""
     from mcplumb_installer.launcher.gateway import is_gateway
 
     return entry.server is None or (entry.server.enabled and not is_gateway(entry.server))
@@ -78,5 +84,6 @@ def _show_tool(tool: "Tool") -> None:
 
     parameters = Verbatim(f" {signature(tool.definition)}")
     result(Span(f"{tool.backend.name} ", "dim"), Span(tool.original, "bold"), parameters, indent=4)
-    if summary := textwrap.shorten(tool.description.strip().partition("\n\n")[0], 200, placeholder=" ..."):
+    first_paragraph = tool.description.strip().partition("\n\n")[0]
+    if summary := textwrap.shorten(first_paragraph, 200, placeholder=" ..."):
         paragraph(Verbatim(summary), "  ", is_result=True)

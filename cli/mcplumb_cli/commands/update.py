@@ -95,12 +95,14 @@ def _review_json(review: ToolReview) -> dict[str, Any]:
 
 def _show_warnings(standings: Sequence[Standing]) -> None:
     for standing in standings:
-        for warning in standing.listing.warnings if standing.listing else ():
-            warn(f"{standing.entry.name}: {warning}")
+        if standing.listing:
+            for warning in standing.listing.warnings:
+                warn(f"{standing.entry.name}: {warning}")
 
 
 def _row(standing: Standing) -> list[str | Span]:
-    name, status = Span(standing.entry.name, "bold"), Span(standing.status, _STYLES.get(standing.status, "yellow"))
+    name = Span(standing.entry.name, "bold")
+    status = Span(standing.status, _STYLES.get(standing.status, "yellow"))
     registry = standing.source.partition(":")[0]
     return [name, standing.entry.scope, standing.installed or "-", standing.latest or "-", status, registry]
 

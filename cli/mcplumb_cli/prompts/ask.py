@@ -34,10 +34,12 @@ def note_room() -> int:
 
 
 def confirm(question: str, *, default: bool = True) -> bool:
+    """A yes or a no."""
     return bool(_ask(questionary.confirm, question, default=default, auto_enter=False))
 
 
 def text(question: str, *, default: str = "", check: Check | None = None) -> str:
+    """One line of text."""
     return str(_ask(questionary.text, question, default=escaped(default), validate=check))
 
 
@@ -63,10 +65,12 @@ def pasted(question: str, *, default: str, is_unfinished: Callable[[str], bool])
 
 
 def secret(question: str, *, check: Check | None = None) -> str:
+    """One line of text, which is not shown."""
     return str(_ask(questionary.password, question, validate=check))
 
 
 def path(question: str, *, default: str = "", check: Check | None = None) -> str:
+    """A path, with completion."""
     return str(_ask(questionary.path, question, default=escaped(default), validate=check))
 
 
@@ -75,7 +79,8 @@ def choose(
 ) -> T:
     """One of the labelled options. The lines of each one's note show while it is pointed at."""
     choices = _choices(options, notes)
-    start = next((choice for choice, (_, value) in zip(choices, options, strict=True) if value == default), None)
+    values = [value for _, value in options]
+    start = choices[values.index(default)] if default in values else None
     settings = {"choices": choices, "default": start, "instruction": "(arrows, enter)", "erase_when_done": True}
     label, chosen = options[int(_ask(questionary.select, question, **settings))]
     _echo(question, [label])
@@ -85,6 +90,7 @@ def choose(
 def tick(
     question: str, options: Sequence[tuple[str, T]], ticked: Collection[T] = (), notes: Sequence[Sequence[str]] = ()
 ) -> list[T]:
+    """Any number of the labelled options. Those in `ticked` start out chosen."""
     choices = _choices(options, notes)
     for choice, (_, value) in zip(choices, options, strict=True):
         choice.checked = value in ticked
@@ -95,7 +101,7 @@ def tick(
 
 
 def _choices(options: Sequence[tuple[str, T]], notes: Sequence[Sequence[str]]) -> list[questionary.Choice]:
-    """The value of each is its position."""
+    """The options as questionary takes them. The value of each is its position."""
     choices = []
     for position, ((label, _), note) in enumerate(zip_longest(options, notes)):
         description = _NOTE_BREAK.join(map(escaped, note or ()))

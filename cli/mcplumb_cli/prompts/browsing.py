@@ -25,7 +25,7 @@ Action = Callable[[Workspace, Row, Flags], None]
 
 
 def browse_servers(names: Sequence[str], flags: Flags, *, all_projects: bool) -> None:
-    """Until the user has had enough. The grid is shown again whenever it has changed."""
+    """Offer the servers until the user has had enough. The grid is shown again whenever it has changed."""
     shown = None
     while True:
         seen = Workspace().status(*names, all_projects=all_projects)
@@ -51,8 +51,12 @@ def browse_servers(names: Sequence[str], flags: Flags, *, all_projects: bool) ->
 
 
 def _label(row: Row) -> str:
-    origins = [str(cell.origin) for cell in row.cells if cell.origin]
-    where = origins[0] if origins else row.project.name if row.project else "user"
+    if origins := [cell.origin for cell in row.cells if cell.origin]:
+        where = str(origins[0])
+    elif row.project:
+        where = row.project.name
+    else:
+        where = "user"
     return f"{row.id.name}  ({where})"
 
 
@@ -123,13 +127,14 @@ def _hide_tools(workspace: Workspace, row: Row, flags: Flags) -> None:
     assert row.entry
     assert row.entry.server
     server = row.entry.server
-    unfiltered = Row(row.host, row.id, row.entry._replace(server=server.with_modes(None, {})))
-    offered = _shake_hands(workspace, unfiltered if row.id.scope == "user" else row, flags).tools
-    # A project's entry is approved with its filter, so its hidden tools are known only by the names in that.
-    hidden = [name for name, is_denied in server.policy.denied.rules.items() if is_denied and "*" not in name]
-    tools = list(dict.fromkeys([*offered, *hidden]))
+    # A project's entry is approved with its filter, so only a user's can be started without it.
+    if row.id.scope == "user":
+        row = Row(row.host, row.id, row.entry._replace(server=server.with_modes(None, {})))
+    offered = _shake_hands(workspace, row, flags).tools
     if not offered:
         return
+    hidden = [name for name, is_denied in server.policy.denied.rules.items() if is_denied and "*" not in name]
+    tools = list(dict.fromkeys([*offered, *hidden]))
     before = [tool for tool in tools if not server.hides(tool)]
     after = ask.tick("Which tools are clients to get?", [(tool, tool) for tool in tools], before)
     hide = [tool for tool in before if tool not in after]

@@ -23,9 +23,10 @@ def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list
     host = workspace.host
     approved = []
     for group in trust.alike(host, entries):
-        entry = group[0]
         show_in_screenfuls(_entry_lines(host, group), pause=not (flags.yes or flags.dry_run))
-        if not flags.dry_run and (flags.yes or (interactive() and _agrees(entry))):
+        if flags.dry_run:
+            continue
+        if flags.yes or (interactive() and _agrees(group[0])):
             approved += group
     if entries and not (flags.dry_run or flags.yes or interactive()):
         raise nobody_to_ask()
@@ -35,25 +36,26 @@ def review(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> list
 
 
 def offer_trust(workspace: Workspace, entries: Sequence[Entry], flags: Flags) -> None:
-    """On the way to something else. The --yes given for that does not stretch to a stranger's entries."""
-    if interactive() and not (flags.yes or flags.dry_run):
+    """Review any untrusted entries on the way to something else. A --yes for that does not approve them."""
+    if flags.may_ask:
         host = workspace.host
         review(workspace, [entry for entry in entries if not trust.is_trusted(host, entry)], flags)
 
 
 def offer_to_carry_secrets(workspace: Workspace, flags: Flags) -> None:
-    """For a project whose folder has been moved. Its secrets are stored under the path that it had."""
+    """Offer to bring along the secrets that are stored under the path that this project had before it was moved."""
     realms = left_behind_realms(workspace.host)
     if not realms:
         return
     say(f"This project has secrets from when it was at {realms[0]}.")
-    if interactive() and not (flags.yes or flags.dry_run or flags.json):
+    if flags.may_ask and not flags.json:
         carry_out(workspace, workspace.carry_secrets(), flags)
     else:
         say("`mcp secret carry` brings them here.")
 
 
 def warn_of_stale_copies(host: Host) -> None:
+    """Name each copy that still runs an earlier version of its server."""
     for step in stale_copies(host):
         warn(f"{step.target} still has an old copy of {step.name}. `mcp sync` brings it in step.")
 
@@ -75,6 +77,7 @@ def _entry_lines(host: Host, alike: Sequence[Entry]) -> list[Line]:
 
 
 def _lock_lines(host: Host, owner: Owner) -> list[Line]:
+    """What the lock holds for a server, and what it has lost since the user last approved it."""
     lock, earlier = lock_of(host, owner), approval.last_version(host, owner)
     lines = fact_lines("locked", f"{resolving.describe(lock)}, as {FILE} says") if lock else []
     if earlier and not (lock and lock.holds_code):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcplumb_cli.options import Flags
-from mcplumb_cli.views.output import interactive, paragraph
+from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.planning.adding import lacks_default_clients
@@ -12,8 +12,8 @@ from mcplumb_installer.workspace import Workspace
 
 
 def ask_for_default_clients(workspace: Workspace, named: Sequence[Client], flags: Flags) -> None:
-    """Only on a terminal, and only if neither the command line nor an earlier answer says where the server goes."""
-    if named or flags.yes or flags.dry_run or flags.json or not interactive():
+    """Ask which clients are to get new servers, unless the command line or an earlier answer says so."""
+    if named or flags.json or not flags.may_ask:
         return
     planner = workspace.planner()
     host = planner.host

@@ -16,6 +16,7 @@ from mcplumb_installer.values import Ref
 
 
 def pick_source(host: Host) -> Client:
+    """Ask which client to take servers from."""
     from mcplumb_cli.prompts import ask
 
     counts = {client: sum(len(file.servers) for file in files) for client, _, files in survey(host)}
@@ -26,15 +27,20 @@ def pick_source(host: Host) -> Client:
 
 
 def pick_entries(entries: Sequence[Entry]) -> list[Entry]:
+    """Ask which of a client's servers to take."""
     from mcplumb_cli.prompts import ask
 
-    if chosen := ask.tick("Which servers?", [(f"{e.name} ({e.scope})", e) for e in entries], entries):
+    options = [(f"{entry.name} ({entry.scope})", entry) for entry in entries]
+    if chosen := ask.tick("Which servers?", options, entries):
         return chosen
     raise Error("No server was chosen.")
 
 
 def pick_clients(host: Host, *, ticked: Collection[Client] | None = (), but: Collection[Client] = ()) -> list[Client]:
-    """With `ticked` None, those that are found here start out ticked. The others share one row until it is ticked."""
+    """Ask for some clients. With `ticked` None, those that are found here start out ticked.
+
+    The clients that are not found here share one row, which opens a second list.
+    """
     from mcplumb_cli.prompts import ask
 
     offered = [client for client in CLIENTS.values() if client not in but]
@@ -56,13 +62,19 @@ def pick_clients(host: Host, *, ticked: Collection[Client] | None = (), but: Col
 
 
 def pick_targets(host: Host, source: Client) -> list[Client]:
+    """Ask which clients the servers are to go to."""
     if interactive() and (targets := pick_clients(host, but=[source])):
         return targets
     raise UsageError("Where should the servers go?", "Pass --to CLIENT.")
 
 
 def ask_input(name: str, ref: Ref) -> str:
+    """Ask for a value that the server's client would have prompted for."""
     from mcplumb_cli.prompts import ask
 
-    question = f"{name} needs {ref.question.get('description') or ref.name} (empty leaves it to ${ref.variable}):"
-    return ask.secret(question) if ref.question.get("password", not ref.question) else ask.text(question)
+    needed = ref.question.get("description") or ref.name
+    question = f"{name} needs {needed} (empty leaves it to ${ref.variable}):"
+    is_undeclared = not ref.question  # Then it may well be a secret.
+    if is_undeclared or ref.question.get("password"):
+        return ask.secret(question)
+    return ask.text(question)

@@ -18,12 +18,15 @@ from mcplumb_registry.offers import ListedOffer, Offer, offer_for
 
 
 def offer_of(host: Host, reading: Reading) -> Offer:
-    for note in reading.notes if reading.listing else ():  # Those on a pasted server come with its plan.
-        paragraph(note, Span("note: ", "dim"))
+    """The offer for what the user named or pasted. A bundle is downloaded for it."""
+    if reading.listing:  # The notes on a pasted server come with its plan.
+        for note in reading.notes:
+            paragraph(note, Span("note: ", "dim"))
     return offer_for(host, reading, key=smithery_key, fetch=lambda listing: fetched(listing, host))
 
 
 def fetched(listing: Listing, host: Host | None = None) -> Listing:
+    """The listing with its bundle downloaded, if it has one."""
     if not listing.bundle or listing.problem:
         return listing
     with measuring(f"Downloading {listing.name}") as advance:
@@ -31,6 +34,7 @@ def fetched(listing: Listing, host: Host | None = None) -> Listing:
 
 
 def show_recipients(offer: Offer) -> None:
+    """Say who will receive the user's data, if the server is hosted."""
     if hosts := offer.recipients():
         paragraph(f"It is hosted: {' and '.join(hosts)} will receive whatever your agent sends to its tools.", "  ")
     if isinstance(offer, ListedOffer) and "connect" in offer.listing.ways:
@@ -54,16 +58,19 @@ def ask_settings(settings: Iterable[Setting], answers: Answers) -> Answers:
 
 
 def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
+    """A setting's values. Each question suggests the earlier answer, or else the listing's default."""
     if setting.description:
         paragraph(setting.description, Span("  "), style="dim")
-    earlier = [*map(canonical_text, answers.get(setting.key, ()))] or [*map(_inert, setting.default)]
-    if setting.secret and answers.get(setting.key) and not setting.multiple:
+    earlier = answers.get(setting.key, ())
+    if earlier and setting.secret and not setting.multiple:
         # It cannot be shown for editing, and should not have to be typed again.
-        typed = _ask(setting, f"{setting.key} (enter keeps it):", "", False)
-        return [CANONICAL.parse(typed)] if typed else list(answers[setting.key])
-    given = [_ask(setting, f"{setting.key}:", earlier[0] if earlier else "", setting.required)]
+        typed = _ask(setting, f"{setting.key} (enter keeps it):", "", required=False)
+        return [CANONICAL.parse(typed)] if typed else list(earlier)
+
+    suggestions = map(canonical_text, earlier) if earlier else map(_inert, setting.default)
+    given = [_ask(setting, f"{setting.key}:", next(suggestions, ""), required=setting.required)]
     while setting.multiple and given[-1]:
-        given.append(_ask(setting, "Another? (enter for no more)", "".join(earlier[len(given) :][:1]), False))
+        given.append(_ask(setting, "Another? (enter for no more)", next(suggestions, ""), required=False))
     return [CANONICAL.parse(text) for text in given if text]
 
 
@@ -72,21 +79,29 @@ def _inert(text: str) -> str:
     return canonical_text(value(text))
 
 
-def _ask(setting: Setting, question: str, default: str, required: bool) -> str:
+def _ask(setting: Setting, question: str, default: str, *, required: bool) -> str:
     from mcplumb_cli.prompts import ask
 
     def check(text: str) -> bool | str:
         if not text:
-            return not required or bool(setting.default) or "This one is needed."
+            is_needed = required and not setting.default
+            return "This one is needed." if is_needed else True
         try:
             setting.accept([CANONICAL.parse(text)], None)
         except UsageError as error:
             return error.message
         return True
 
-    if choices := setting.choices or (("true", "false") if setting.kind == "boolean" else ()):
-        options = [(choice, _inert(choice)) for choice in choices] + ([] if required else [("(none)", "")])
+    choices = setting.choices
+    if not choices and setting.kind == "boolean":
+        choices = ("true", "false")
+    if choices:
+        options = [(choice, _inert(choice)) for choice in choices]
+        if not required:
+            options.append(("(none)", ""))
         return ask.choose(question, options, default=default)
     if setting.secret:
         return ask.secret(question, check=check).strip()
-    return (ask.path if setting.kind == "path" else ask.text)(question, default=default, check=check)
+    if setting.kind == "path":
+        return ask.path(question, default=default, check=check)
+    return ask.text(question, default=default, check=check)

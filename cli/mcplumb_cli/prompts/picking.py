@@ -26,7 +26,7 @@ _MOST_IN_VIEW = 15  # Beneath a longer list the note is off the screen, so each 
 
 
 class Picker:
-    """Its steps leave the user's choice in `offer`."""
+    """The questions that lead to one server. They leave the user's choice in `offer`."""
 
     offer: Offer
 
@@ -42,6 +42,7 @@ class Picker:
             paragraph("Describe a need, or paste whatever a server's README gives. Esc goes back.", style="dim")
 
     def steps(self) -> list[ask.Step]:
+        """The questions in order, for `ask.in_turn`."""
         return [self._ask_need, self._ask_which, self._ask_way]
 
     def _ask_need(self) -> bool:
@@ -56,8 +57,9 @@ class Picker:
                     say(f"  Read as {offer.source}.")
                     self._choose(offer)
                 else:
-                    self.hits = self._search(" ".join(text.split()))
-                    self.query = " ".join(text.split())
+                    query = " ".join(text.split())
+                    self.hits = self._search(query)
+                    self.query = query
                 return True
             except Error as error:
                 show_error(error)
@@ -72,10 +74,13 @@ class Picker:
             if "\n" in text.strip():
                 raise
             return None
-        if reading.listing != text.strip() or lookup.claims(reading.listing):
+        is_bare_name = reading.listing == text.strip() and not lookup.claims(reading.listing)
+        if not is_bare_name:
             return offer_of(self.host, reading)
+        if "/" not in reading.listing:
+            return None
         try:
-            return offer_of(self.host, reading) if "/" in reading.listing else None
+            return offer_of(self.host, reading)
         except Unknown:  # As with "ci/cd".
             return None
 
@@ -147,7 +152,7 @@ class Picker:
 
 
 def _rows(hits: Sequence[Hit], listings: Mapping[str, Listing]) -> list[str]:
-    """In 80 columns, with the pointer. Names get whatever room the facts leave."""
+    """A row for each hit, in 80 columns with the pointer. Names get whatever room the facts leave."""
     facts = [_facts(hit, listings.get(hit.id)) for hit in hits]
     widths = [min(max(map(len, column)), 14) for column in zip(*facts, strict=True)]
     room = 76 - sum(width + 2 for width in widths if width)
@@ -169,8 +174,11 @@ def _distinct_names(hits: Sequence[Hit], room: int) -> list[str]:
     for hit, look in zip(hits, looks, strict=True):
         if counts[look] == 1 or hit.registry == "builtin":
             names.append(hit.name)
+        elif len(hit.id) <= room:
+            names.append(hit.id)
         else:
-            names.append(hit.id if len(hit.id) <= room else f"...{hit.id[3 - room :]}")
+            kept = room - len("...")
+            names.append(f"...{hit.id[-kept:]}")
     return names
 
 
@@ -185,8 +193,10 @@ def _facts(hit: Hit, listing: Listing | None) -> tuple[str, ...]:
 
 
 def _uses(number: int) -> str:
+    if number >= 10**6:
+        return f"{number // 10**6}M uses"
     if number >= 1000:
-        return f"{number // 10**6}M uses" if number >= 10**6 else f"{number // 1000}k uses"
+        return f"{number // 1000}k uses"
     return counted(number, "use") if number else ""
 
 

@@ -24,7 +24,7 @@ _LEAST_ROOM = 10
 
 
 def pick(groups: Sequence[Twins]) -> list[Twins]:
-    """The checklist, with every server ticked."""
+    """Ask which servers to adopt. Every one starts out ticked."""
     width = max(len(twins.id.name) for twins in groups)
     options = [(_row(twins, width), twins) for twins in groups]
     if chosen := ask.tick("Which servers should mcplumb manage?", options, groups):
@@ -51,15 +51,17 @@ def adopt(workspace: Workspace, groups: Sequence[Twins], flags: Flags) -> None:
 
 
 def offer_to_adopt(workspace: Workspace, name: str, flags: Flags) -> None:
-    """Before a server gets a new secret, which its entries that are not managed would go without."""
-    groups = [twins for twins in workspace.unmanaged()[0] if twins.entries and twins.id.name == name]
-    groups = [twins for twins in groups if flags.scope in (None, twins.id.scope)][-1:]  # The project's comes last.
-    if not groups:
+    """Offer to adopt a server that is about to get a new secret, which its unmanaged entries would go without."""
+    groups, _ = workspace.unmanaged()
+    namesakes = [twins for twins in groups if twins.entries and twins.id.name == name]
+    in_scope = [twins for twins in namesakes if flags.scope in (None, twins.id.scope)]
+    if not in_scope:
         return
-    entries = listed(f"{entry.name} in {entry.client.title}" for entry in groups[0].entries)
+    twins = in_scope[-1]  # The project's comes last, and wins.
+    entries = listed(f"{entry.name} in {entry.client.title}" for entry in twins.entries)
     paragraph(f"The new secret will not reach {entries} unless you adopt it first.")
     if ask.confirm("Adopt it now?"):
-        adopt(workspace, groups, flags._replace(no_verify=True))  # The old secret may have been revoked.
+        adopt(workspace, [twins], flags._replace(no_verify=True))  # The old secret may have been revoked.
 
 
 def _row(twins: Twins, name_width: int) -> str:

@@ -45,6 +45,8 @@ def install_from(hits: Sequence[Hit], scope: Literal["project", "user"] | None) 
 
 
 class _NeedsMending(Exception):
+    """Stops an attempt before anything is written. `remedy` is the menu's entry to suggest."""
+
     def __init__(self, remedy: str) -> None:
         self.remedy = remedy
 
@@ -67,6 +69,8 @@ class _WizardUser(flow.TerminalUser):
 
 
 class Wizard:
+    """One walk through the questions. Each step returns whether it asked anything, so that Esc can pass it over."""
+
     picker: Picker
     offer: Offer
 
@@ -88,6 +92,7 @@ class Wizard:
         self.optional: list[Setting] = []  # Those of the other settings that the user has ticked.
 
     def run(self, hits: Sequence[Hit] = ()) -> None:
+        """Ask, install, and show the command that does the same. `hits` are those of a search already made."""
         self.picker = Picker(self.host, hits)
         while True:
             with suppress(_PickAnother):
@@ -169,7 +174,8 @@ class Wizard:
             return False
         catch = " Team-mates will need mcplumb." if self.scope == "project" else ""
         question = f"Lock it for a faster, fixed start?{catch}"
-        self.lock = ask.confirm(question, default=bool(self.lock)) or None
+        wants_lock = ask.confirm(question, default=bool(self.lock))
+        self.lock = True if wants_lock else None  # A no is as if nothing had been said, not --no-lock.
         return True
 
     def _runs_a_package(self) -> bool:
@@ -207,7 +213,7 @@ class Wizard:
         return None
 
     def _mend(self, remedy: str) -> None:
-        options: list[tuple[str, Setting | str]] = [(f"Change {s.key}", s) for s in self.offer.settings]
+        options: list[tuple[str, Setting | str]] = [(f"Change {each.key}", each) for each in self.offer.settings]
         options += [(label, label) for label in (_AGAIN, _PLACE, _OTHER, _STOP)]
         while True:
             # A server that failed most likely has a wrong setting, and those come first.
@@ -259,4 +265,8 @@ def _rows(settings: Sequence[Setting]) -> list[str]:
     """Each key, with as much of its description as fits in 80 columns."""
     width = max(len(setting.key) for setting in settings)
     room = max(72 - width, 10)
-    return [f"{s.key:<{width}}  {''.join(wrapped(s.description, room, 1))}".rstrip() for s in settings]
+    rows = []
+    for setting in settings:
+        description = "".join(wrapped(setting.description, room, 1))
+        rows.append(f"{setting.key:<{width}}  {description}".rstrip())
+    return rows

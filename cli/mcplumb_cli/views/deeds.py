@@ -47,13 +47,16 @@ class Deed(NamedTuple):
 
     @property
     def wording(self) -> _Wording:
+        """The words for its action."""
         verb = self.action.capitalize()
         return _ACTIONS.get(self.action, _Wording(verb, verb, "{name} ({target})"))
 
     def planned(self) -> str:
+        """The sentence for a plan, such as `Add notes to Codex`."""
         return self._sentence(self.wording.planned, listed(self.names))
 
     def done(self) -> str:
+        """The sentence for afterwards, such as `Added notes to Codex`."""
         names = listed(self.names) if len(self.names) < MANY else counted(len(self.names), "server")
         return self._sentence(self.wording.done, names)
 
@@ -62,9 +65,9 @@ class Deed(NamedTuple):
 
 
 def deeds_of(steps: Iterable[Step]) -> list[Deed]:
-    """One for the servers that go to the same places, or one for the places that get the same servers."""
-    by_server: dict[tuple[str, str], dict[str, None]] = {}
-    by_target: dict[tuple[str, str], dict[str, None]] = {}
+    """The steps as deeds. They are grouped by server or by place, whichever makes fewer."""
+    by_server: dict[tuple[str, str], dict[str, None]] = {}  # For each action and server, its places in order.
+    by_target: dict[tuple[str, str], dict[str, None]] = {}  # For each action and place, its servers in order.
     for step in steps:
         for target in targets_of(step):
             by_server.setdefault((step.action, step.name), {})[target] = None
@@ -75,7 +78,7 @@ def deeds_of(steps: Iterable[Step]) -> list[Deed]:
 
 
 def targets_of(step: Step) -> list[str]:
-    """A step that adopts a server, or limits it, has several clients for its target."""
+    """The places that a step is about. One that adopts a server, or limits it, has several clients for its target."""
     return step.target.split(", ")
 
 

@@ -21,7 +21,9 @@ def show_examination(host: Host, examination: Examination) -> None:
         result()
 
     faults = sum(group[0].severity == "fault" for group in groups)
-    verdict = f"{counted(faults, 'fault')} and {counted(len(groups) - faults, 'warning')}" if groups else "No faults"
+    verdict = "No faults"
+    if groups:
+        verdict = f"{counted(faults, 'fault')} and {counted(len(groups) - faults, 'warning')}"
     result(f"{verdict} in {counted(len(examination.files), 'file')} with {counted(examination.servers, 'server')}.")
     if examination.gateway_log:
         result(f"The gateway logs its errors in {host.show(examination.gateway_log)}.")

@@ -1,7 +1,7 @@
 """Showing the overview: a grid of servers by clients, with what there is to say of each server."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -39,7 +39,8 @@ def show_overview(overview: Overview) -> None:
     """The grid, what its marks mean, and what to do next."""
     rows, clients = overview.rows, overview.clients
     columns = shutil.get_terminal_size().columns
-    name_width = min(max(len("SERVER"), *(len(escaped(row.id.name)) for row in rows)), _LONGEST_NAME) + 2
+    names = ["SERVER", *(escaped(row.id.name) for row in rows)]
+    name_width = min(max(map(len, names)), _LONGEST_NAME) + 2
     widths = [len(client.id) + 2 for client in clients]
     if name_width + sum(widths) <= columns:
         result(Span("SERVER".ljust(name_width) + "  ".join(client.id for client in clients), "bold"))
@@ -85,7 +86,8 @@ def _show_row(row: Row, clients: Sequence[Client], name_width: int, widths: Sequ
     remarks = [each for remark in remarks_on(row) for each in _wrapped(remark, columns - indent)]
     if remarks and fits_beside:
         line += [Span(" "), *remarks.pop(0)]
-    show([line, *([Span(" " * indent), *remark] for remark in remarks)], is_result=True)
+    beneath = [[Span(" " * indent), *remark] for remark in remarks]
+    show([line, *beneath], is_result=True)
 
 
 def _wrapped(remark: Span, room: int) -> list[Line]:
@@ -100,27 +102,33 @@ def _kind_of(cell: Cell) -> str:
 def remarks_on(row: Row) -> Iterator[Span]:
     """All that a row's marks do not say."""
     yield from _on_handshakes(row)
-    for name, titles in _titles_by(row, [cell.name if cell.name != row.id.name else "" for cell in row.cells]):
-        yield Span(f"called {name} in {titles}", "dim")
-    for text, titles in _titles_by(row, [_difference(cell) for cell in row.cells]):
-        yield Span(f"{text} in {titles}", "yellow")
-    for missed, titles in _titles_by(row, [in_words(*cell.misses) for cell in row.cells]):
+    for name, titles in _titles_by(row, lambda cell: cell.name):
+        if name != row.id.name:
+            yield Span(f"called {name} in {titles}", "dim")
+    for difference, titles in _titles_by(row, _difference):
+        yield Span(f"{difference} in {titles}", "yellow")
+    for missed, titles in _titles_by(row, lambda cell: in_words(*cell.misses)):
         yield Span(f"runs without {missed} in {titles}", "yellow")
     for advice in dict.fromkeys(row.advice(cell) for cell in row.cells if cell.misses):
         yield Span(advice, "dim")
-    if files := row.written_out:
-        # Without the table that holds it, for which each client has its own name.
-        keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
-        fact = f"{_briefly(keys)} {'is' if len(keys) == 1 else 'are'} written out in"
-        if row.has_only_private_secrets():
-            yield Span(f"{fact} {counted(len(files), 'private file')}", "dim")
-        else:
-            yield Span(f"{fact} {counted(len(files), 'file')}", "yellow")
+    if row.written_out:
+        yield _on_written_out_secrets(row)
     for cell in row.cells:
         if cell.origin:
             yield Span(f"from {cell.origin}", "dim")
     if not row.cells:
         yield Span("in no client", "dim")
+
+
+def _on_written_out_secrets(row: Row) -> Span:
+    files = row.written_out
+    # `env.TOKEN` becomes `TOKEN`, since each client has its own name for the table that holds it.
+    keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
+    verb = "is" if len(keys) == 1 else "are"
+    fact = f"{_briefly(keys)} {verb} written out in"
+    if row.has_only_private_secrets():
+        return Span(f"{fact} {counted(len(files), 'private file')}", "dim")
+    return Span(f"{fact} {counted(len(files), 'file')}", "yellow")
 
 
 def _on_handshakes(row: Row) -> Iterator[Span]:
@@ -154,18 +162,22 @@ def _briefly(parts: Sequence[str]) -> str:
     return listed(in_words(part).removeprefix("the ").removeprefix("variable ") for part in parts)
 
 
-def _titles_by(row: Row, texts: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Given a text for each cell: each distinct one, with the clients of which it holds."""
-    for text in filter(None, dict.fromkeys(texts)):
-        titles = [cell.client.title for cell, own in zip(row.cells, texts, strict=True) if own == text]
-        yield text, ", ".join(titles)
+def _titles_by(row: Row, say_of: Callable[[Cell], str]) -> list[tuple[str, str]]:
+    """Each thing that there is to say of a row's cells, with the clients of which it holds."""
+    titles: dict[str, list[str]] = {}
+    for cell in row.cells:
+        if text := say_of(cell):
+            titles.setdefault(text, []).append(cell.client.title)
+    return [(text, ", ".join(clients)) for text, clients in titles.items()]
 
 
 def _show_legend(rows: Sequence[Row], columns: int) -> None:
     used = {_kind_of(cell) for row in rows for cell in row.cells}
     line: list[Span] = []
-    for kind in (kind for kind in _MARKS if kind in used):
-        item = [_MARKS[kind], Span(f" {_LEGEND.get(kind, kind)}  ", "dim")]
+    for kind, mark in _MARKS.items():
+        if kind not in used:
+            continue
+        item = [mark, Span(f" {_LEGEND.get(kind, kind)}  ", "dim")]
         if sum(len(span.text) for span in line + item) > columns:
             result(*line)
             line = []
@@ -175,13 +187,14 @@ def _show_legend(rows: Sequence[Row], columns: int) -> None:
 
 
 def _on_context(overview: Overview) -> Iterator[str]:
-    costs = []
-    for client, each in overview.context_costs().items():
-        if known := [cost for cost in each if cost is not None]:
-            costs.append(f"{client.title} {sum(known):,}{'+' if None in each else ''}")
-    if costs:
-        yield f"Tokens of context that the tools take: {'; '.join(costs)}."
-    if any(cost.endswith("+") for cost in costs):
+    totals = []
+    for client, costs in overview.context_costs().items():
+        if known := [cost for cost in costs if cost is not None]:
+            plus = "+" if None in costs else ""
+            totals.append(f"{client.title} {sum(known):,}{plus}")
+    if totals:
+        yield f"Tokens of context that the tools take: {'; '.join(totals)}."
+    if any(total.endswith("+") for total in totals):
         yield "A + means that some are not counted. `mcp status --connect` asks each server."
 
 
@@ -199,7 +212,7 @@ def _has_advice(cell: Cell) -> bool:
 
 
 def whereabouts(row: Row) -> str:
-    """One row in words."""
+    """The clients that have a server, in words."""
     places = []
     for cell in row.cells:
         facts = [f"as {cell.name}"] if cell.name != row.id.name else []
@@ -210,7 +223,7 @@ def whereabouts(row: Row) -> str:
 
 
 def overview_json(overview: Overview) -> dict[str, Any]:
-    """The same for a program."""
+    """The overview, for --json."""
     context = {
         client.id: {"tokens": sum(filter(None, costs)), "uncounted": costs.count(None)}
         for client, costs in overview.context_costs().items()
@@ -233,7 +246,7 @@ def _row_json(row: Row) -> dict[str, Any]:
 
 
 def cell_json(row: Row, cell: Cell) -> dict[str, Any]:
-    """One server in one client."""
+    """One server in one client, for --json."""
     return {
         "client": cell.client.id,
         "name": cell.name,

@@ -28,8 +28,10 @@ _json_is_out = False
 
 
 def escaped(text: str) -> str:
-    """Control and direction characters, line ends among them, spelled out."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Text with its control and direction characters, line ends among them, spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def printable(text: str) -> Verbatim:
@@ -43,6 +45,7 @@ def interactive() -> bool:
 
 
 def nobody_to_ask() -> UsageError:
+    """The error for a question that cannot be asked."""
     return UsageError("This needs your consent, and there is no terminal to ask on.", "Pass --yes to give it.")
 
 
@@ -72,12 +75,13 @@ def fitted(text: str, lead: str | Span = "", *, style: Style = "", is_result: bo
 
 
 def show(lines: Iterable[Line], *, is_result: bool = False) -> None:
-    """Lines that fit the screen already."""
+    """Print lines that fit the screen already."""
     for line in lines:
         unwrapped(*line, is_result=is_result)
 
 
 def warn(text: str, indent: str = "") -> None:
+    """A warning, on stderr."""
     paragraph(text, Span(f"{indent}warning: ", "yellow"))
 
 
@@ -91,13 +95,14 @@ def table(rows: Sequence[Sequence[str | Span]]) -> None:
 
 
 def diff(lines: Iterable[str]) -> None:
+    """The lines of a unified diff, in colour, as a result."""
     styles: dict[str, Style] = {"+": "green", "-": "red", "@": "dim"}
     for line in lines:
         unwrapped(Span(Verbatim(mask(line).expandtabs(4)), styles.get(line[:1], "")), is_result=True)
 
 
 def print_json(data: Any, *, verbatim: bool = False) -> None:
-    """`verbatim` is for a server's own data, which has had its known secrets masked and must not be guessed at."""
+    """Print the command's one document. `verbatim` is for a server's data, in which only known secrets are masked."""
     global _json_is_out
     if not verbatim:
         data = map_texts(data, mask)
@@ -113,10 +118,12 @@ def print_json_error(error: Error) -> None:
 
 
 def counted(number: int, noun: str) -> str:
+    """`1 tool`, `2 tools`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show_error(error: Error, subject: str = "") -> None:
+    """An error and its hint, on stderr. `subject` is the server that it is about."""
     message = mask(error.message)  # Apart from the subject, lest a server called `token` turn it into a secret.
     paragraph(Verbatim(f"{subject}: {message}") if subject else message, Span("error: ", "red"))
     if error.hint:
@@ -124,6 +131,7 @@ def show_error(error: Error, subject: str = "") -> None:
 
 
 def fail(error: Error | OSError) -> NoReturn:
+    """Show an error and exit: with status 2 for a wrong command line, and otherwise with 1."""
     if isinstance(error, OSError):
         error = Error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     # Either stream may be what failed, and Python would try it again on the way out.
@@ -156,9 +164,11 @@ def _span(part: str | Span) -> Span:
 
 def _write(stream: TextIO, parts: Iterable[str | Span]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    line = "".join(
-        f"\x1b[{_CODES[style]}m{printable(text)}\x1b[0m" if style and coloured else printable(text)
-        for text, style in map(_span, parts)
-    )
+    line = ""
+    for text, style in map(_span, parts):
+        if style and coloured:
+            line += f"\x1b[{_CODES[style]}m{printable(text)}\x1b[0m"
+        else:
+            line += printable(text)
     encoding = stream.encoding or "utf-8"
     print(line.rstrip(" ").encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -28,7 +28,8 @@ def show_remains(outcome: Outcome, remains: Remains) -> None:
     if remains.variables:
         paragraph(f"Set {listed(each.name for each in remains.variables)} wherever your clients start.", "- ")
     for folder, names in remains.folders.items():
-        paragraph(f"Keep {host.show(folder)}, from which {listed(names)} {'runs' if len(names) == 1 else 'run'}.", "- ")
+        verb = "runs" if len(names) == 1 else "run"
+        paragraph(f"Keep {host.show(folder)}, from which {listed(names)} {verb}.", "- ")
     if shared := [host.show(write.edit.path) for write in plan.effects_of(Write) if write.kind == "project"]:
         paragraph(f"Commit {listed(shared)}.", "- ")
     if folders := _own_folders(host):
@@ -36,7 +37,7 @@ def show_remains(outcome: Outcome, remains: Remains) -> None:
 
 
 def remains_json(remains: Remains) -> dict[str, Any]:
-    """The same for a program."""
+    """What is left, for --json."""
     return {
         "needMcplumb": [{"name": name, "clients": titles} for name, titles in remains.needing_mcplumb.items()],
         "folders": [{"path": folder, "servers": names} for folder, names in remains.folders.items()],

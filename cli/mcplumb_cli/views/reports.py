@@ -38,6 +38,7 @@ _STYLES: dict["Status", Style] = {
 
 @contextlib.contextmanager
 def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
+    """Show that handshakes are under way, and with --debug what is said in them."""
     from mcplumb_installer.checking import Watcher
 
     def trace(name: str, line: str) -> None:
@@ -48,6 +49,7 @@ def watching(flags: Flags, title: str) -> Iterator["Watcher"]:
 
 
 def status_of(report: "Report") -> Span:
+    """A report's status, in its colour."""
     return Span(report.status, _STYLES.get(report.status, "dim"))
 
 
@@ -69,7 +71,8 @@ def show_reports(reports: Sequence[tuple[str, "Report"]], *, is_result: bool = F
 def show_status(name: str, report: "Report", *, is_result: bool = False) -> None:
     """A server's line, and if it works, what it said of itself."""
     measures = f" ({counted(len(report.tools), 'tool')}, {report.seconds:.1f} s)" if report.status == "ok" else ""
-    (result if is_result else say)(Span(name, "bold"), ": ", status_of(report), measures)
+    print_line = result if is_result else say
+    print_line(Span(name, "bold"), ": ", status_of(report), measures)
     if report.status == "ok":
         identity = f"{report.server_name or 'unnamed'} {report.server_version}".strip()
         show_fact("server", f"{identity}, protocol {report.protocol}", is_result=is_result)
@@ -88,15 +91,17 @@ def show_causes(report: "Report", *, is_result: bool = False) -> None:
 
 
 def show_fact(label: str, text: str, *, is_result: bool = False) -> None:
+    """One labelled line beneath a server's."""
     show(fact_lines(label, text, is_result=is_result), is_result=is_result)
 
 
 def fact_lines(label: str, text: str, *, is_result: bool = False) -> list[Line]:
+    """The lines that `show_fact` would print."""
     return fitted(text, Span(f"  {label:<9} ", "dim"), is_result=is_result)
 
 
 def show_server(server: Server, *, is_result: bool = False) -> None:
-    """One that is the user's own already. `prompts.approval` shows one that they are asked to approve."""
+    """Describe a server that is the user's own already. `prompts.approval` shows one that they are asked to approve."""
     from mcplumb_installer.planning.describing import describe
 
     for label, text in describe(server):
@@ -104,6 +109,7 @@ def show_server(server: Server, *, is_result: bool = False) -> None:
 
 
 def report_json(report: "Report") -> dict[str, Any]:
+    """A report, for --json."""
     return {
         "status": report.status,
         "detail": report.detail,
@@ -118,6 +124,8 @@ def report_json(report: "Report") -> dict[str, Any]:
 
 
 def show_failure(error: Error) -> None:
+    """An error, with the last lines that its server wrote to stderr."""
     show_error(error)
-    for line in error.stderr if isinstance(error, Failure) else ():
-        paragraph(line, Span("       | ", "dim"), style="dim")
+    if isinstance(error, Failure):
+        for line in error.stderr:
+            paragraph(line, Span("       | ", "dim"), style="dim")

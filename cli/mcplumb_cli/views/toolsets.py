@@ -24,6 +24,7 @@ class ToolReport:
         self._accept = accept
 
     def show(self, entry: Entry, report: Report) -> None:
+        """Print it, beneath the server's line."""
         if report.tools:
             show_fact("context", f"about {token_cost(report.definitions):,} tokens", is_result=True)
         if changes := self._changes(entry, report):
@@ -35,6 +36,7 @@ class ToolReport:
             paragraph("You have now accepted these." if self._accept else advice, "  ", is_result=True)
 
     def json(self, entry: Entry, report: Report) -> dict[str, Any]:
+        """The same, for --json."""
         changes = self._changes(entry, report)
         return {
             "tokens": token_cost(report.definitions),
@@ -70,31 +72,35 @@ def review_lines(review: ToolReview) -> Iterator[Line]:
 
 
 def change_lines(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> Iterator[Line]:
-    """Nothing is cut short, since the end of a description is where one would hide something."""
+    """The changes in full. Nothing is cut short, since the end of a description is where one would hide something."""
 
-    def signed(sign: str, text: str | None) -> Iterator[Line]:
-        if text is not None:
-            lead = Span(f"{sign:>13} ", "green" if sign == "+" else "red")
-            yield from fitted(_shown(text, secrets), lead, is_result=is_result)
+    def signed(sign: str, text: str) -> list[Line]:
+        lead = Span(f"{sign:>13} ", "green" if sign == "+" else "red")
+        return fitted(_shown(text, secrets), lead, is_result=is_result)
 
     for tool in changes.added:
         yield from fact_lines("added", tool["name"], is_result=is_result)
-        yield from signed("+", str(tool.get("description") or "") or None)
+        if description := tool.get("description"):
+            yield from signed("+", str(description))
     for name in changes.removed:
         yield from fact_lines("removed", name, is_result=is_result)
     # A new version often makes one change to every tool, which would bury the others if it were shown for each.
     alike: dict[tuple[tuple[str, str | None, str | None], ...], list[str]] = {}
     for name, own in groupby(changes.reworded, lambda rewording: rewording.tool):
-        alike.setdefault(tuple(rewording[1:] for rewording in own), []).append(name)
+        rewordings = tuple((each.part, each.before, each.after) for each in own)
+        alike.setdefault(rewordings, []).append(name)
     for rewordings, names in alike.items():
         yield from fact_lines("reworded", ", ".join(names), is_result=is_result)
         for part, before, after in rewordings:
             label = "" if part == "description" else f"{part}: "
-            yield from signed("-", None if before is None else label + before)
-            yield from signed("+", None if after is None else label + after)
+            if before is not None:
+                yield from signed("-", label + before)
+            if after is not None:
+                yield from signed("+", label + after)
 
 
 def tool_changes_json(changes: Changes, secrets: Collection[str]) -> dict[str, Any]:
+    """The changes, for --json."""
     return {
         "added": [tool["name"] for tool in changes.added],
         "removed": changes.removed,

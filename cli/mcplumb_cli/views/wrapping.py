@@ -24,10 +24,11 @@ Line = Sequence[Span]
 
 
 def wrap(spans: Line, columns: int, indent: int) -> list[Line]:
-    """Broken between words, with every line after the first indented. The text must have been masked already."""
+    """Break a line between words, and indent all but the first. The text must have been masked already."""
     text = "".join(span.text for span in spans)
     first, *rest = (_between(spans, start, end) for start, end in _extents(text, columns, indent))
-    return [first, *([Span(" " * indent), *line] for line in rest)]
+    indented = [[Span(" " * indent), *line] for line in rest]
+    return [first, *indented]
 
 
 def _extents(text: str, columns: int, indent: int) -> Iterator[tuple[int, int]]:
@@ -42,6 +43,7 @@ def _extents(text: str, columns: int, indent: int) -> Iterator[tuple[int, int]]:
 
 
 def _between(spans: Line, start: int, end: int) -> Line:
+    """The part of a line from `start` to `end`, in its styles."""
     pieces = []
     offset = 0
     for text, style in spans:

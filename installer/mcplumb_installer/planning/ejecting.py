@@ -24,6 +24,7 @@ from mcplumb_installer.planning.copies import choice_writes
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.gateways import take_back
 from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.remains import Remains
 from mcplumb_installer.planning.routes import Copy, may_be_committed, pinned_project, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, attempt, records
 from mcplumb_installer.planning.writing import drop_entry, put_entry
@@ -71,6 +72,15 @@ def held_by_secrets(plan: Plan) -> list[str]:
     """The servers that a plan leaves out for want of a `Way`."""
     held = [step for step in plan.steps if any(isinstance(problem, _NeedsSecret) for problem in step.problems)]
     return list(dict.fromkeys(step.name for step in held))
+
+
+def variables_to_print(host: Host, way: Way | None, remains: Remains) -> dict[str, str]:
+    """The stored secrets that the user is to set once the plan is carried out, by the variable's name."""
+    if way == "export":
+        return {each.name: each.secret for each in leaving.exports(host)}
+    if way == "both":
+        return {each.name: each.secret for each in remains.variables}
+    return {}
 
 
 class _Ejection:

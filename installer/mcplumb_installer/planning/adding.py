@@ -100,51 +100,79 @@ def _refuse_to_displace(planner: Planner, id: ServerId, secrets: Mapping[str, st
 
 
 def _add(planner: Planner, addition: Addition) -> Step:
-    host, id = planner.host, ServerId(addition.scope, addition.name)
-    stored = planner.stored(host.owner(*id))
+    id = ServerId(addition.scope, addition.name)
+    server, extracted = _without_its_secrets(planner, id, addition)
+    secrets = {name: text for name, text in {**addition.secrets, **extracted}.items() if name in server.variables()}
+
+    exists = id in planner.before.intents
+    if exists and not planner.force:
+        _require_the_same_server(planner, id, addition, server, secrets)
+        return _to_more_clients(planner, id, addition)
+
+    desired = operations.put(planner.before, id, _inheriting(server, planner.before.server(id)), secrets)
+    desired = _with_lock_and_clients(planner, desired, id, addition.clients)
+    request = _request(id, addition, afresh=True)
+    step = server_step(planner, desired, request, "replace" if exists else "add", _only_clients(addition))
+    if step.problem:
+        return step
+    step = replace(step, server=with_code_shown(step.server or server, extracted))
+    return step.plus(notes=_notes(planner, desired, request, addition))
+
+
+def _without_its_secrets(planner: Planner, id: ServerId, addition: Addition) -> tuple[Server, dict[str, str]]:
+    """The server as its canonical entry will have it, and the secrets that were written out in it."""
+    stored = planner.stored(planner.host.owner(*id))
     spare = addition.secrets if planner.force else {**stored, **addition.secrets}
     source = planner.choices.applied(id.name, addition.server, addition.secrets, planner.before.server(id))
     server, extracted = for_the_canonical_file(planner, id, source, spare=spare)
-    secrets = {name: text for name, text in {**addition.secrets, **extracted}.items() if name in server.variables()}
     if planner.native_only:
         server = replace(server, launcher=False)
+    return server, extracted
 
-    existing = planner.before.intents.get(id)
-    action = "replace" if existing else "add"
-    if existing and not planner.force:
-        is_there = existing.server and _adds_nothing(server, existing.server) and secrets.items() <= stored.items()
-        if not (is_there and (addition.migrated or addition.clients)):
-            file = host.show(CANONICAL.place(host, id.scope).path)
-            hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
-            raise Error(f"{file} already has a server called {id.name}", hint)
-        action = ""  # The entry stays, and at most goes to more clients.
 
-    desired = planner.before
-    if action:
-        desired = operations.put(desired, id, _inheriting(server, planner.before.server(id)), secrets)
+def _require_the_same_server(
+    planner: Planner, id: ServerId, addition: Addition, server: Server, secrets: Mapping[str, str]
+) -> None:
+    """A name that is taken is refused, unless the same server is only imported again or sent to more clients."""
+    host, existing = planner.host, planner.before.server(id)
+    stored = planner.stored(host.owner(*id))
+    is_same = existing and _adds_nothing(server, existing) and secrets.items() <= stored.items()
+    if is_same and (addition.migrated or addition.clients):
+        return
+    file = host.show(CANONICAL.place(host, id.scope).path)
+    hint = "Pass --force to replace it" + ("." if addition.migrated else ", or choose another name.")
+    raise Error(f"{file} already has a server called {id.name}", hint)
+
+
+def _to_more_clients(planner: Planner, id: ServerId, addition: Addition) -> Step:
+    """The step for a server whose entry is there already, and stays."""
+    desired = _with_lock_and_clients(planner, planner.before, id, addition.clients)
+    step = server_step(planner, desired, _request(id, addition, afresh=False), "", _only_clients(addition))
+    if step.problem:
+        return step
+    if step.readers:
+        return replace(step, action="copy")
+    return step.plus(notes=[Note("It is there already.")])
+
+
+def _with_lock_and_clients(planner: Planner, desired: Desired, id: ServerId, named: Sequence[Client]) -> Desired:
     if planner.lock is not None:
         desired = operations.set_locking(desired, id, "on" if planner.lock else "off")
-    for client in _recipients(planner, id, addition.clients):
+    for client in _recipients(planner, id, named):
         desired = operations.send_to(desired, id, client)
     if id.scope == "project":
         reached = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
-        desired = garbling.protected(host, desired, id, reached)
-    request = Request(
-        id,
-        agreed=True,
-        afresh=bool(action),
-        may_lack_variables=addition.migrated,
-        named=tuple(addition.clients),
-        own_file=True,
-    )
-    only = addition.clients if addition.only_these_clients else None
-    step = server_step(planner, desired, request, action, only)
-    if step.problem:
-        return step
-    if not action:
-        return replace(step, action="copy") if step.readers else step.plus(notes=[Note("It is there already.")])
-    step = replace(step, server=with_code_shown(step.server or server, extracted))
-    return step.plus(notes=_notes(planner, desired, request, addition))
+        desired = garbling.protected(planner.host, desired, id, reached)
+    return desired
+
+
+def _request(id: ServerId, addition: Addition, *, afresh: bool) -> Request:
+    named = tuple(addition.clients)
+    return Request(id, agreed=True, afresh=afresh, may_lack_variables=addition.migrated, named=named, own_file=True)
+
+
+def _only_clients(addition: Addition) -> Sequence[Client] | None:
+    return addition.clients if addition.only_these_clients else None
 
 
 def _recipients(planner: Planner, id: ServerId, named: Sequence[Client]) -> list[Client]:

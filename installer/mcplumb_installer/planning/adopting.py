@@ -1,7 +1,7 @@
 """Take over the servers that clients have, so that they are managed and no client notices."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -130,9 +130,13 @@ def _holders_of_secrets(planner: Planner, id: ServerId, clients: Sequence[Client
     holders = [canonical] if secrets and is_read else []
     for client in clients or CLIENTS.values():
         with contextlib.suppress(Error):  # `unmanaged_entries` reports a file that cannot be read.
-            found = copy_of(planner, desired, id, client).found if reaches(planner, desired, id, client) else None
-            own = misplaced_secrets(found, server.secrecy, doubtful=doubtful) if found else []
-            if found and not found.stands_in and set(own) - set(secrets):
+            if not reaches(planner, desired, id, client):
+                continue
+            found = copy_of(planner, desired, id, client).found
+            if found is None or found.stands_in:
+                continue
+            own = misplaced_secrets(found, server.secrecy, doubtful=doubtful)
+            if set(own) - set(secrets):
                 holders.append(found)
     return holders
 
@@ -140,24 +144,25 @@ def _holders_of_secrets(planner: Planner, id: ServerId, clients: Sequence[Client
 def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step:
     id = twins.id
     is_new = id not in planner.before.intents
+    stays_where_it_is = is_new and not spread
+
+    # One server for all the entries.
     versions, secrets = _versions(planner, twins)
     merged, overruled = _merged(id.name, versions, settle)
+    rules_left_behind = _on_rules_left_behind(planner.host, twins)
+    if stays_where_it_is:
+        merged = _confined(merged, twins, has_client_rules=bool(rules_left_behind))
 
-    ruled = [entry.client.with_tool_rules(planner.host, entry) for entry in twins.entries]
-    left_behind = [note for entry in ruled for note in on_leaving(entry)]
-
+    # Its canonical entry.
     desired = planner.before
-    if is_new and id.scope == "project" and not spread:
-        merged = replace(merged, shared=False)  # Or every reader of the project's file would get it.
-    if is_new and left_behind and not spread:  # Those rules hold only where it is now.
-        merged = replace(merged, only_clients=tuple(entry.client.id for entry in twins.entries))
     if is_new or overruled or _has_secrets_to_store(planner, id, secrets):
         desired = _with_canonical_entry(planner, id, merged, secrets)
-    if is_new and not spread:
+    if stays_where_it_is:
         desired = _kept_from_other_clients(planner, desired, twins)
 
+    # Each client goes on with what it has, except in the parts in which it was overruled.
     overwritten: list[Client] = []
-    notes = left_behind if spread else []
+    notes = rules_left_behind if spread else []
     for entry in twins.entries:
         desired = _as_its_client_has_it(planner, desired, id, entry, overruled)
         choice = desired.choice(id, entry.client)
@@ -174,10 +179,30 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     request = Request(id, agreed=True, named=clients, own_file=True, overwrite=tuple(overwritten))
     step = server_step(planner, desired, request, "adopt")
     step = step.plus(notes=[*notes, *_on_stored_secrets(planner, desired, twins)])
+    return _labelled(step, clients, desired.intents[id].secrets)
+
+
+def _on_rules_left_behind(host: Host, twins: Twins) -> list[Note]:
+    """On the clients' restrictions that would not go with the server to another client."""
+    ruled = [entry.client.with_tool_rules(host, entry) for entry in twins.entries]
+    return [note for entry in ruled for note in on_leaving(entry)]
+
+
+def _confined(server: Server, twins: Twins, *, has_client_rules: bool) -> Server:
+    """A new server, so marked that no client gets it merely because it is now managed."""
+    if twins.id.scope == "project":
+        server = replace(server, shared=False)  # Or every reader of the project's file would get it.
+    if has_client_rules:  # Those hold only where it is now.
+        server = replace(server, only_clients=tuple(entry.client.id for entry in twins.entries))
+    return server
+
+
+def _labelled(step: Step, clients: Sequence[Client], stored_variables: Collection[str]) -> Step:
+    """The step with the action and target that the plan shows. With no client's entry, it is only about secrets."""
     if clients:
         return replace(step, target=", ".join(client.title for client in clients))
-    if variables := desired.intents[id].secrets:
-        return replace(step, action="store", target=", ".join(variables))
+    if stored_variables:
+        return replace(step, action="store", target=", ".join(stored_variables))
     return replace(step, action="update")  # The user has said that it is no secret.
 
 
@@ -241,6 +266,8 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
         versions[entry.client] = replace(migrant.server, enabled=_is_on(entry))
         if CANONICAL in versions:
             secrets = {**_filling(host, id.name, versions[CANONICAL], migrant.server), **secrets}
+
+    # Entries that differ only in how they write a secret, or a runner's command line, are not in dispute.
     for model in [server for server in versions.values() if server.variables() & secrets.keys()]:
         versions = {client: referring_like(model, server, secrets.items()) for client, server in versions.items()}
     first = next(iter(versions.values()))

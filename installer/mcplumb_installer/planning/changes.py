@@ -86,38 +86,69 @@ def canonical_step(planner: Planner, desired: Desired, request: Request) -> Step
     """The part of a change that concerns no client: the entry itself, its secrets and the user's approval."""
     host, id = planner.host, request.id
     was = request.was or id
-    old, new = planner.before.intents.get(was), desired.intents.get(id)
     step = Step(id.name).plus(planner.own_writes(_off_here_edits(planner, desired, id, was)))
     step = step.plus(notes=notes.on_what_outlives(planner.before.server(was), desired.server(id)))
-    if old and old.entry and (new is None or was != id):
-        step = step.plus(client_writes(planner, CANONICAL, old.entry.place, CANONICAL.drop(host, old.entry)))
-        step = step.plus(records(written.marks_edits(host, was, None)))
-    if new is None or new.server is None:
+    if id not in desired.intents or was != id:
+        step = step.plus(_dropping(planner, was))
+    server = desired.server(id)
+    if server is None:
         return step.absorbing([locks.lock_step(planner, desired, id, was, None)])
 
-    server, owner = new.server, host.owner(*id)
-    earlier = old.server if old and was == id else None
+    # Write the entry and its secrets.
+    owner, secrets = host.owner(*id), desired.intents[id].secrets
+    earlier = planner.before.server(id) if was == id else None
     if written.without_marks(server) != earlier or request.afresh:
         step = step.absorbing([_entry_step(planner, id, server, afresh=request.afresh)])
     step = step.plus(records(written.marks_edits(host, id, server)))
-    storing = planner.storing(owner, {variable: text for variable, text in new.secrets.items() if text is not None})
+    storing = planner.storing(owner, {variable: text for variable, text in secrets.items() if text is not None})
     step = step.plus(storing)
     if was != id:
         step = step.plus([SignInMove(host.owner(*was), owner)])
 
-    is_new_launch = earlier is None or bool(differences(earlier, server) or differences(server, earlier))
-    is_turned_on = earlier is not None and not earlier.enabled
+    # What the user has agreed to is approved from now on.
+    is_new_launch = request.afresh or _launches_otherwise(earlier, server)
     if request.agreed and step.effects:
         step = step.plus(_approvals(planner, desired, id, server))
-        if is_new_launch or request.afresh:
+        if is_new_launch:
             step = step.plus([Pin(owner, server)])
-    may_start = request.agreed or id.scope == "user" or trust.is_approved(host, id.name, server)
-    is_new_version = earlier is not None and earlier.receipt != written.without_marks(server).receipt
-    gets_new_secret = bool(storing and server.variables() & new.secrets.keys())
-    needs_trial = is_new_launch or is_new_version or is_turned_on or gets_new_secret or request.afresh
-    may_lock = may_start and (needs_trial or new.locking in ("on", "anew"))
-    lock_trial = _trial(planner, desired, request, server) if may_lock else None
+
+    gets_new_secret = bool(storing and server.variables() & secrets.keys())
+    needs_trial = is_new_launch or gets_new_secret or _is_updated_or_turned_on(earlier, server)
+    return _with_lock_and_trial(planner, desired, request, step, server, needs_trial=needs_trial)
+
+
+def _dropping(planner: Planner, id: ServerId) -> list[Effect]:
+    """The effects that take a server's entry out of its canonical file, if it has one."""
+    intent = planner.before.intents.get(id)
+    if intent is None or intent.entry is None:
+        return []
+    effects = client_writes(planner, CANONICAL, intent.entry.place, CANONICAL.drop(planner.host, intent.entry))
+    return [*effects, *records(written.marks_edits(planner.host, id, None))]
+
+
+def _launches_otherwise(earlier: Server | None, server: Server) -> bool:
+    return earlier is None or bool(differences(earlier, server) or differences(server, earlier))
+
+
+def _is_updated_or_turned_on(earlier: Server | None, server: Server) -> bool:
+    if earlier is None:
+        return False
+    return not earlier.enabled or earlier.receipt != written.without_marks(server).receipt
+
+
+def _with_lock_and_trial(
+    planner: Planner, desired: Desired, request: Request, step: Step, server: Server, *, needs_trial: bool
+) -> Step:
+    """The step with what becomes of the lock, and with a handshake. Neither may start a server that is not trusted."""
+    id, was = request.id, request.was or request.id
+    may_start = request.agreed or id.scope == "user" or trust.is_approved(planner.host, id.name, server)
+    is_asked_to_lock = desired.intents[id].locking in ("on", "anew")
+
+    lock_trial = None
+    if may_start and (needs_trial or is_asked_to_lock):
+        lock_trial = _trial(planner, desired, request, server)
     step = step.absorbing([locks.lock_step(planner, desired, id, was, lock_trial)])
+
     is_locking = any(locking.trial for locking in step.effects_of(Locking))
     if server.enabled and may_start and (needs_trial or is_locking):
         step = step.plus(trials=[_trial(planner, desired, request, server)])

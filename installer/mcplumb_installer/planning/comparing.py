@@ -44,37 +44,49 @@ def compare(
     was: ServerId | None = None,
     own_file: bool = False,
 ) -> Comparison:
-    """Compare what `desired` wants of a client with what it has. `was` is the server's id until now."""
-    host, was = planner.host, was or id
+    """Compare what `desired` wants of a client with what it has. `was` is the server's id until now.
+
+    The reconciler takes three sets of digests: `wanted` is the entry that we would write, `actual` is the one that is
+    there, and `base` is the last on which both sides agreed.
+    """
+    was = was or id
     copy = copy_of(planner, desired, id, client, own_file=own_file)
-    earlier = copy
-    if desired is not planner.before:
-        earlier = copy_of(planner, planner.before, was, client)
-    record = written.record_of(host, was, client)
-
+    earlier = copy if desired is planner.before else copy_of(planner, planner.before, was, client)
+    record = written.record_of(planner.host, was, client)
     current = _where_it_stands(copy, earlier if was in planner.before.intents else copy, record)
+    known = _known_secrets(planner, desired, id, was, copy, has_entry=current.found is not None)
 
-    known: list[tuple[str, str]] = []
-    if current.found or copy.secrets:  # Otherwise the keyring need not be asked.
-        known += [*planner.stored(host.owner(*was)).items(), *copy.secrets.items()]
-    known += _formerly_written_out(planner, desired, id, was)
     wanted = _digests(copy, copy.translation.runs, known) if copy.route == "entry" else {}
     at_that_place = _facing(copy, current.place, current.found)
+    is_unchanged = at_that_place is copy and earlier is copy
     base: Digests | None
     actual: Digests
-    is_unchanged = at_that_place is copy and earlier is copy
     if wanted and is_unchanged and _actual(copy, known, like=[wanted]) == wanted:
         base = actual = wanted  # Most copies are in step, and need no search for a base.
     else:
         base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
         actual = _actual(at_that_place, known, like=[wanted, base or {}])
-    if actual == wanted and not (record and record.digests):
-        base = None  # So that the entry is recorded.
+
+    is_recorded = bool(record and record.digests)
+    if actual == wanted and not is_recorded:
+        base = None  # The reconciler then adopts the entry, which records it.
     elif base:
         # A part that the client kept for itself until now was no edit, so it is ours to change again.
-        base = {**base, **{part: actual[part] for part in earlier.keeps if part in actual}}
-    decision = reconcile(wanted, base, actual)
-    return Comparison(copy, current, decision, wanted, record, bool(base), known)
+        released = {part: actual[part] for part in earlier.keeps if part in actual}
+        base = {**base, **released}
+    return Comparison(copy, current, reconcile(wanted, base, actual), wanted, record, bool(base), known)
+
+
+def _known_secrets(
+    planner: Planner, desired: Desired, id: ServerId, was: ServerId, copy: Copy, *, has_entry: bool
+) -> list[tuple[str, str]]:
+    """The secrets that a server has and had. An entry that writes one out equals an entry that refers to it."""
+    known: list[tuple[str, str]] = []
+    if has_entry or copy.secrets:  # Otherwise the keyring need not be asked.
+        known += planner.stored(planner.host.owner(*was)).items()
+        known += copy.secrets.items()
+    known += _formerly_written_out(planner, desired, id, was)
+    return known
 
 
 def _formerly_written_out(planner: Planner, desired: Desired, id: ServerId, was: ServerId) -> Secrets:
@@ -82,7 +94,8 @@ def _formerly_written_out(planner: Planner, desired: Desired, id: ServerId, was:
     earlier, intent = planner.before.server(was), desired.intents.get(id)
     if earlier is None or intent is None or not intent.secrets:
         return ()
-    return [pair for pair in extract_secrets(was.name, earlier)[1].items() if pair[0] in intent.secrets]
+    _, secrets = extract_secrets(was.name, earlier)
+    return [(variable, text) for variable, text in secrets.items() if variable in intent.secrets]
 
 
 def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -> Copy:
@@ -156,7 +169,9 @@ def needs_rewriting(comparison: Comparison) -> bool:
     is_safe_there = copy.inline or (not copy.is_tracked and is_private(found.place.path))
     may_stay = copy.secrets.items() if is_safe_there else ()
     needed = copy.secrets if copy.inline else copy.translation.runs.variables()
-    misplaced = [pair for pair in comparison.known_secrets if pair[0] in needed and pair not in may_stay]
+    misplaced = [
+        (name, text) for name, text in comparison.known_secrets if name in needed and (name, text) not in may_stay
+    ]
     return with_references(server, misplaced) != server
 
 
@@ -178,7 +193,7 @@ def _outer_launch(copy: Copy, raw: object) -> object:
 
 
 def _digests(copy: Copy, server: Server, known: Secrets) -> dict[str, str]:
-    """Without the parts that the client keeps for itself."""
+    """A server's digests, without the parts that the client keeps for itself."""
     is_either = copy.server is not None and copy.server.transport == "auto"
     if server.remote and is_either:
         server = replace(server, transport="auto")

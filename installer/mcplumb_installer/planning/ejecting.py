@@ -105,12 +105,13 @@ class _Ejection:
             for entry in entries:
                 if entry.server and is_gateway(entry.server) and self._is_new((entry.place.path, entry.keys)):
                     yield attempt(entry.name, self._target(entry), partial(self._gateway_step, planner, entry))
-            for entry in filter(partial(_starts_the_launcher, planner.host), entries):
-                if not self._is_borrowed(planner.host, entry) and self._is_new((entry.place.path, entry.keys)):
+            for entry in entries:
+                is_due_here = _starts_the_launcher(planner.host, entry) and not self._is_borrowed(planner.host, entry)
+                if is_due_here and self._is_new((entry.place.path, entry.keys)):
                     yield attempt(entry.name, self._target(entry), partial(self._native_step, planner, entry))
 
     def _is_borrowed(self, host: Host, entry: Entry) -> bool:
-        """A stand-in that runs on another worktree's approval or secrets has its turn there."""
+        """Whether a stand-in runs on another worktree's approval or secrets, and so has its turn there."""
         if not (entry.stands_in and entry.server):
             return False
         approving = [each.root for each in trust.approving_checkouts(host, entry.name, entry.server)]
@@ -120,6 +121,7 @@ class _Ejection:
         return lender != host.root and any(lender == project.root for project in self._projects)
 
     def _is_new(self, mark: object) -> bool:
+        """Whether we meet this for the first time. From now on it counts as met."""
         is_new = mark not in self._seen
         self._seen.add(mark)
         return is_new
@@ -148,8 +150,8 @@ class _Ejection:
             if copy.problem:
                 raise Error(f"{copy.name} cannot have an entry of its own: {copy.problem.message}", copy.problem.hint)
 
+        # A copy that would start the launcher is made native at once, and only the native entry is tried.
         natives = list(self._made_native(planner, client, scopes, copies))
-
         replaced = {step.name for step in natives if not step.problem}
         copies = [replace(copy, notes=(), trials=()) if copy.name in replaced else copy for copy in copies]
         step = Step(gateway.name, "remove", self._target(gateway))
@@ -187,12 +189,14 @@ class _Ejection:
             problem = f"it also stands in for another server of that name, in {self._here.show(rival)}"
             raise Error(problem, "Rename one of them with `mcp rename`.")
 
+        # What the launcher supplied goes into the server itself: its secrets, and the locked version.
         holder = stand_ins.owner_for(host, entry.name, entry.server) if entry.stands_in else owner
         secrets = leaving.needed_by(host, holder, entry.server) | dict(lifted)
         server, variables = self._without_the_store(host, entry, secrets)
         keeps: tuple[str, ...] = ()
         if version and (pinned := with_version(server, version)) != server:
             server, keeps = pinned, ("args",)
+
         if entry.stands_in and _project_file_will_do(host, entry, server):
             step = _dropped_stand_in(planner, entry, variables)
         else:
@@ -289,7 +293,7 @@ def _entries_of(host: Host, client: Client) -> list[Entry]:
 
 
 def _starts_the_launcher(host: Host, entry: Entry) -> bool:
-    """A stand-in that belongs to another folder of the repository has its turn there."""
+    """Whether an entry does. A stand-in that belongs to another folder of the repository has its turn there."""
     if entry.stands_in and entry.server is None:
         return not written.serves_another_folder(host, entry.client, entry.place, entry.name)
     return entry.launcher
@@ -312,7 +316,7 @@ def _ids(planner: Planner, scopes: list[Scope]) -> list[ServerId]:
 
 
 def _id_of(host: Host, owner: Owner) -> ServerId | None:
-    """None for another project's server."""
+    """The id that a server has in this folder. Another project's has none."""
     if owner.realm == "user":
         return ServerId("user", owner.name)
     return ServerId("project", owner.name) if owner.realm == str(host.root) else None

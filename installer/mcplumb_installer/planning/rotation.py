@@ -1,7 +1,7 @@
 """What the user must know when a secret gets a new value: that the old one is replaced, and who still has it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
@@ -38,28 +38,36 @@ def on_rotation(planner: Planner, desired: Desired, id: ServerId, step: Step) ->
 
 def _holders(host: Host, rotated: ServerId, secret: str) -> Iterator[tuple[str, str]]:
     """Each server and entry on this machine that has a secret, with the way to give it another."""
-    for there in (host, *other_projects(host)):
-        scopes = host.canonical_scopes() if there is host else ("project",)
-        with contextlib.suppress(Error):  # A file that cannot be read is for `doctor`, and must not stop a rotation.
-            planner = Planner(there)
-            servers = {id: _variables_of(planner, id, secret) for id in planner.before.intents if id.scope in scopes}
-            run = "Run" if there is host else f"In {host.show(there.root)}, run"
-            for id, variables in servers.items():
-                for variable in variables:
-                    yield id.name, f"{run} {_setting(planner, id, variable)}."
-            for entry in client_entries(there):
-                if not (entry.server and _holds(entry.name, entry.server, secret)):
-                    continue
-                id = _server_of(planner, entry)
-                if id.scope in scopes and (id == rotated or not servers.get(id)):  # Or it follows its own server.
-                    where = f"{entry.name} in {host.show(entry.place.path)}"
-                    commands = _mending(planner, id, entry, secret)
-                    advice = f"{run} {commands}." if commands else "Change it there."
-                    yield where, advice
+    yield from _holders_in(host, host, host.canonical_scopes(), rotated, secret)
+    for project in other_projects(host):
+        yield from _holders_in(project, host, ["project"], rotated, secret)
+
+
+def _holders_in(
+    there: Host, here: Host, scopes: Sequence[Scope], rotated: ServerId, secret: str
+) -> Iterator[tuple[str, str]]:
+    """Those in some scopes of the folder `there`, worded for a user who is `here`."""
+    run = "Run" if there is here else f"In {here.show(there.root)}, run"
+    with contextlib.suppress(Error):  # A file that cannot be read is for `doctor`, and must not stop a rotation.
+        planner = Planner(there)
+        variables = {id: _variables_of(planner, id, secret) for id in planner.before.intents if id.scope in scopes}
+        for id in variables:
+            for variable in variables[id]:
+                yield id.name, f"{run} {_setting(planner, id, variable)}."
+
+        for entry in client_entries(there):
+            if entry.server is None or not _holds(entry.name, entry.server, secret):
+                continue
+            id = _server_of(planner, entry)
+            follows_another_server = id != rotated and variables.get(id)  # That one has been named above.
+            if id.scope in scopes and not follows_another_server:
+                commands = _mending(planner, id, entry, secret)
+                advice = f"{run} {commands}." if commands else "Change it there."
+                yield f"{entry.name} in {here.show(entry.place.path)}", advice
 
 
 def _variables_of(planner: Planner, id: ServerId, secret: str) -> list[str]:
-    """Those under which a managed server has a secret, stored or written out."""
+    """The variables under which a managed server has a secret, stored or written out."""
     server = planner.before.server(id)
     if server is None:
         return []
@@ -74,7 +82,7 @@ def _written_as(name: str, server: Server, secret: str) -> list[str]:
 
 
 def _holds(name: str, server: Server, secret: str) -> bool:
-    """An ordinary word counts only where it stands as a secret."""
+    """Whether a secret is written out in a server. An ordinary word counts only where it stands as a secret."""
     if with_references(server, [("OLD", secret)]) == server:
         return False
     return is_distinctive(secret) or secret in extract_secrets(name, server)[1].values()
@@ -105,6 +113,7 @@ def _mending(planner: Planner, id: ServerId, entry: Entry, secret: str) -> str:
 
 
 def _setting(planner: Planner, id: ServerId, variable: str) -> str:
+    """The command that gives one of a server's variables a new secret."""
     is_shadowed = id.scope == "user" and ServerId("project", id.name) in planner.before.intents
     scope = " --scope user" if is_shadowed else ""
     return f"`mcp secret set {planner.host.shell.quote(id.name)} {variable}{scope}`"

@@ -126,51 +126,38 @@ def copy_at(host: Host, owner: Owner, client: Client, place: Place, name: str) -
 
 def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *, own_file: bool = False) -> Copy:
     """How a client is to get a server. With `own_file` it gets an entry even if it sees the server in another file."""
-    host = planner.host
     choice = desired.choice(id, client) or Choice()
-    overrides = id.scope == "project" and client.overrides_locally
-    place = client.place(host, "local" if overrides else id.scope)
-    name = id.name if overrides else _name_in(client, desired, id)
-    copy = copy_at(host, host.owner(*id), client, place, name)
-    if is_canonical_file(host, copy.place):
-        copy = replace(copy, found=None)  # What stands there is the canonical entry itself.
+    reads_project_file = id.scope == "project" and client.overrides_locally
+    copy = _placed(planner.host, desired, id, client, locally=reads_project_file)
 
-    server = desired.server(id)
+    # What is it to run?
+    server = _server_for(planner, desired, id, choice)
     if server is None:
         return replace(copy, route="absent", reached=False)
-    if locks.starts_locked(planner, desired, id):
-        server = replace(server, locked=True)
-    elif choice.spelling is not None:
-        from mcplumb_installer.planning.spelling import respelled  # Few copies have a spelling of their own.
-
-        server = respelled(server, choice.spelling)
-    copy = replace(
-        copy,
-        server=server if choice.enabled else replace(server, enabled=False),
-        secrets=planner.all_secrets(desired, id),
-        native_only=choice.native_only or server.launcher is False,
-        forwards=choice.forwards,
-        keeps=choice.keeps,
-    )
+    copy = _as_chosen(copy, server, planner.all_secrets(desired, id), choice)
     if not reaches(planner, desired, id, client):
         return replace(copy, route="absent", reached=False)
     if choice.inline and not may_be_committed(copy.place):
         saved = planner.stored(store.saved_environment(copy.owner))
         copy = replace(copy, inline=True, secrets={**saved, **copy.secrets})
+
+    # Can the gateway serve it?
     if gateway_of(planner, desired, id.scope, client):
-        reason = "its entry there differs" if choice.keeps else why_outside(host, client, id, server)
+        reason = "its entry there differs" if choice.keeps else why_outside(planner.host, client, id, server)
         if not reason:
-            return replace(copy, route="gateway", set_aside=overrides and server.enabled and server.shared)
+            would_start_twice = reads_project_file and server.enabled and server.shared
+            return replace(copy, route="gateway", set_aside=would_start_twice)
         copy = replace(copy, notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
+
+    # If not, the client starts it itself: from an entry of its own, or from a file that it reads anyway.
     if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
         copy = _with_inherited_rules(copy, id, planner.old_names.get(id, id.name))
-    if overrides:
-        # `eject` puts a native entry in a stand-in's place, where the project's file would not do.
-        is_ejected = choice.native_only and (copy.inline or bool(copy.found and not copy.found.stands_in))
-        return _over_the_project_file(copy, server, is_ejected=is_ejected)
+    if reads_project_file:
+        return _over_the_project_file(copy, server, is_ejected=_is_ejected(copy, choice))
     if desired.intents[id].off_here:
         copy = replace(copy, set_aside=True)
-    return _own_or_shared(copy, _seen_elsewhere(planner, desired, id, copy), insist=own_file or bool(copy.found))
+    elsewhere = _seen_elsewhere(planner, desired, id, copy)
+    return _own_or_shared(copy, elsewhere, insist=own_file or bool(copy.found))
 
 
 def may_be_committed(place: Place) -> bool:
@@ -245,8 +232,52 @@ def _mentions_the_gateway(host: Host, path: Path) -> bool:
     return NAME in (text or "")
 
 
+def _placed(host: Host, desired: Desired, id: ServerId, client: Client, *, locally: bool) -> Copy:
+    """A copy with its place and its name. In the local scope, it overrides the project's entry of the same name."""
+    if locally:
+        place, name = client.place(host, "local"), id.name
+    else:
+        place, name = client.place(host, id.scope), _name_in(client, desired, id)
+    copy = copy_at(host, host.owner(*id), client, place, name)
+    if is_canonical_file(host, copy.place):
+        return replace(copy, found=None)  # What stands there is the canonical entry itself.
+    return copy
+
+
+def _server_for(planner: Planner, desired: Desired, id: ServerId, choice: Choice) -> Server | None:
+    """The canonical server as one client starts it: from the lock, or else by the command line that it is used to."""
+    server = desired.server(id)
+    if server is None:
+        return None
+    if locks.starts_locked(planner, desired, id):
+        return replace(server, locked=True)
+    if choice.spelling is None:
+        return server
+    from mcplumb_installer.planning.spelling import respelled  # Few copies have a spelling of their own.
+
+    return respelled(server, choice.spelling)
+
+
+def _as_chosen(copy: Copy, server: Server, secrets: Mapping[str, str], choice: Choice) -> Copy:
+    """The copy with its server, and with what the user has said about that in this client."""
+    return replace(
+        copy,
+        server=server if choice.enabled else replace(server, enabled=False),
+        secrets=secrets,
+        native_only=choice.native_only or server.launcher is False,
+        forwards=choice.forwards,
+        keeps=choice.keeps,
+    )
+
+
+def _is_ejected(copy: Copy, choice: Choice) -> bool:
+    """Whether `eject` has put a native entry in a stand-in's place, because the project's file would not do."""
+    has_native_entry = copy.found is not None and not copy.found.stands_in
+    return choice.native_only and (copy.inline or has_native_entry)
+
+
 def _with_inherited_rules(copy: Copy, id: ServerId, old_name: str) -> Copy:
-    """A tracked copy holds only those that follow from the commit."""
+    """The copy with the restrictions that it inherits. A tracked one holds only those that follow from the commit."""
     assert copy.server
     ruled = id._replace(name=old_name)
     inherited = inherited_by(copy.host, ruled, copy.client, tracked=False)
@@ -269,7 +300,7 @@ def _name_in(client: Client, desired: Desired, id: ServerId) -> str:
 
 
 def _over_the_project_file(copy: Copy, canonical: Server, *, is_ejected: bool) -> Copy:
-    """For a client that reads the project's canonical file as its own."""
+    """The route for a client that reads the project's canonical file as its own."""
     assert copy.server
     if not copy.server.enabled:
         is_still_in_the_file = canonical.enabled and canonical.shared

@@ -42,9 +42,10 @@ def spelled_like(model: Server, server: Server) -> Server:
 
 
 def _with_yes_flags(server: Server, run: Run, flags: list[str]) -> Server:
-    """They go before the runner's other options."""
-    before, after = list(server.args[: run.package_at - 1]), server.args[run.package_at - 1 :]
-    before = [word for word in before if literal(word) not in YES_FLAGS]
+    """The server with just these flags for yes. They go before the runner's other options."""
+    package_at = run.package_at - 1  # The run's words begin with the command.
+    before = [word for word in server.args[:package_at] if literal(word) not in YES_FLAGS]
     is_option = [(literal(word) or "").startswith("-") for word in before]
     position = is_option.index(True) if any(is_option) else len(before)
-    return replace(server, args=(*before[:position], *map(value, flags), *before[position:], *after))
+    before[position:position] = map(value, flags)
+    return replace(server, args=(*before, *server.args[package_at:]))

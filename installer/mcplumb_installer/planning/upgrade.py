@@ -45,10 +45,17 @@ def upgrade(host: Host) -> list[Write]:
     for scope in host.canonical_scopes():
         with contextlib.suppress(Error):
             edits += [*_of_copies(host, scope), *_of_receipts(host, scope)]
-            moves += _of_moving_copies(host) if scope == "project" else ()
+            if scope == "project":
+                moves += _of_moving_copies(host)
+
     kinds: dict[Path, Any] = {place.path: place.scope for place in CANONICAL.places(host)}
-    writes = [Write(each, kinds.get(each.path, "record"), waits=kinds.get(each.path) == "project") for each in edits]
-    return writes + [Write(each, kinds.get(each.path, "record"), waits=True) for each in moves]
+    writes = []
+    for each in edits:
+        kind = kinds.get(each.path, "record")
+        writes.append(Write(each, kind, waits=kind == "project"))
+    for each in moves:
+        writes.append(Write(each, kinds.get(each.path, "record"), waits=True))
+    return writes
 
 
 def _of_an_earlier_project(host: Host) -> Iterator[Edit]:
@@ -84,8 +91,11 @@ def _of_copies(host: Host, scope: Scope) -> Iterator[Edit]:
             # A file that came with a clone has no say over files outside the project.
             if client.project or path != host.root / PROJECT_FILE:
                 yield from _of_client(host, scope, client, CANONICAL.container_at(host, path, (*keys, client.id)))
-        for done in [(*keys, client.id) for client in clients] if moving else [keys]:
-            yield from edit(host.read(path), done, None, tidy=True)
+        if moving:  # Their slots stay until `_of_moving_copies` has had its turn.
+            for client in clients:
+                yield from edit(host.read(path), (*keys, client.id), None, tidy=True)
+        else:
+            yield from edit(host.read(path), keys, None, tidy=True)
 
 
 def _machine_ledger(host: Host, scope: Scope) -> tuple[Path, Keys]:

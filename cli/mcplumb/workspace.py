@@ -46,12 +46,14 @@ class Workspace(workspace.Workspace):
         return offer.plan(planner, answers, scope=host.scope(scope), name=name, clients=clients_named(clients))
 
     def update(self, *names: str, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:
-        """Move the named servers, or all, to their latest versions."""
+        """Move the named servers, or all, to their latest versions, and their locks with them."""
+        from mcplumb_installer.locked import with_refreshed_locks
         from mcplumb_registry import updating
 
         planner = self.planner(**options)
         entries = updating.installed(self.host, names, scope)
-        return updating.plan_update(planner, updating.survey(self.host, entries, key=self._key))
+        plan = updating.plan_update(planner, updating.survey(self.host, entries, key=self._key))
+        return with_refreshed_locks(planner, plan, names, scope)
 
     def _key(self) -> str | None:
         from mcplumb_installer.secrets.store import Tokens

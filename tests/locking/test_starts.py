@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+import mcplumb
 from fixtures.packages.registry import serve_packages
 from tests.warm import WarmUser
 
@@ -199,6 +200,15 @@ def test_update_moves_the_lock_and_undo_moves_it_back(author, ecosystem, registr
     author.run("undo", "--yes")
     assert author.configs() == before
     assert facts(author)["versions"] == LOCKED
+
+
+def test_a_python_program_updates_a_lock_as_the_command_does(author, ecosystem, registry):
+    registry.publish(ecosystem, "notes", "2.0.0", needs=["helper"])
+    workspace = mcplumb.Workspace(author.project, home=author.home, env=author.env)
+
+    workspace.apply(workspace.update("notes"))
+
+    assert facts(author)["versions"] == {"notes": "2.0.0", "helper": "1.0.0"}
 
 
 def test_a_tree_is_shared_and_goes_with_its_last_user_but_for_its_data(author):

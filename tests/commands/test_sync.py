@@ -128,6 +128,21 @@ def test_a_copy_that_a_pull_has_outdated_is_pointed_out(user):
     assert "out-of-step" in [finding["kind"] for finding in user.run("doctor", "--json", status=1).json["findings"]]
 
 
+def test_a_launcher_entry_edited_to_use_another_variable_is_an_edit_and_no_old_copy(user):
+    file = "~/.gemini/settings.json"
+    user.env |= {"WORK_TOKEN": "one", "HOME_TOKEN": "two"}
+    variables = "--env", "KEY=stored-s3cret", "--secret", "KEY", "--env", "AUTH=${WORK_TOKEN}"
+    user.run("add", "a", "--scope", "user", "--no-verify", "--client", "gemini", *variables, "--", *SERVER)
+    user.write(file, user.read(file).replace("WORK_TOKEN", "HOME_TOKEN"))
+    edited = user.read(file)
+
+    assert "out-of-step" not in [finding["kind"] for finding in user.run("doctor", "--json").json["findings"]]
+    run = sync(user, "--no-verify", status=1)
+    assert "has been edited" in run.output
+    assert "Updated" not in run.output
+    assert user.read(file) == edited
+
+
 def test_the_original_of_an_import_is_not_in_the_way(user):
     user.write(CURSOR, {"mcpServers": {"a": {"command": "x", "env": {"API_KEY": "k-123456"}}}})
     user.run("trust", "--yes")

@@ -153,8 +153,7 @@ def needs_rewriting(comparison: Comparison) -> bool:
     if found.launcher:
         if not needs_launcher or found.stale_launcher or found.owner != copy.owner:
             return True
-        # On this machine, the entry must name today's program and pass on today's variables.
-        return not copy.is_tracked and _outer_launch(copy, found.raw) != _outer_launch(copy, copy.translation.raw)
+        return not copy.is_tracked and not _starts_todays_launcher(comparison, found)
 
     if copy.forwards and withholds_a_need(copy, found):
         return True
@@ -185,6 +184,19 @@ def withholds_a_need(copy: Copy, found: Entry) -> bool:
 def _facing(copy: Copy, place: Place, found: Entry | None) -> Copy:
     """A copy with this entry in its place. One that has it already stays, and need not be translated again."""
     return copy if (place, found) == (copy.place, copy.found) else replace(copy, place=place, found=found)
+
+
+def _starts_todays_launcher(comparison: Comparison, found: Entry) -> bool:
+    """Whether a launcher entry names today's program, and passes on the variables that its server needs."""
+    copy = comparison.copy
+    launch = _outer_launch(copy, found.raw)
+    if launch == _outer_launch(copy, copy.translation.raw):
+        return True
+    # The parts that the client has edited or keeps stay in any case, and they may need other variables.
+    staying = [*comparison.decision.theirs, *copy.keeps]
+    if not (staying and copy.server and found.server):
+        return False
+    return launch == _outer_launch(copy, copy.translate(with_parts(copy.server, found.server, staying)).raw)
 
 
 def _outer_launch(copy: Copy, raw: object) -> object:

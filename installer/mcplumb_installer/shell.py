@@ -12,37 +12,47 @@ from mcplumb_installer.notation import NAME
 
 MAX_LENGTH = 64 * 2**10
 
-_PROMPT = r"(?:\([\w.-]+\) )?(?:[$%>\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}➜]|PS(?: [^>\n]{1,200})?>) +"
-_CMD_PROMPT = r"[A-Z]:\\[^>\n]{0,200}> *"
+_ENVIRONMENT = r"\([\w.-]+\) "  # (venv)
+_PROMPT_SIGN = r"[$%>\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}➜]"
+_POWERSHELL_PROMPT = r"PS(?: [^>\n]{1,200})?>"  # PS C:\work>
+_PROMPT = rf"(?:{_ENVIRONMENT})?(?:{_PROMPT_SIGN}|{_POWERSHELL_PROMPT}) +"
+_CMD_PROMPT = r"[A-Z]:\\[^>\n]{0,200}> *"  # C:\work>
 _LINE_START = re.compile(rf"[^\S\n]*+(?:{_PROMPT}|{_CMD_PROMPT})?")
+
 # sh ends a line that goes on with a backslash, PowerShell with a backtick and cmd.exe with a caret.
+# The next line may start with the shell's second prompt, `> ` or `>> `.
 _CONTINUATION = r"[\\`^][^\S\n]*+\n(?:>>? )?"
 _VARIABLE = (
-    rf"\$\{{?(?i:env):(?P<powershell>{NAME})\}}?|\$(?P<sh>{NAME})|(?P<braced>\$\{{[^{{}}\n]*+\}})"
-    r"|(?<![\w%])%(?P<cmd>(?![0-9A-F]{2}%)[A-Z_][A-Z0-9_]{2,})%"
+    rf"\$\{{?(?i:env):(?P<powershell>{NAME})\}}?"  # $env:NAME or ${env:NAME}
+    rf"|\$(?P<sh>{NAME})"  # $NAME
+    r"|(?P<braced>\$\{[^{}\n]*+\})"  # ${NAME} or ${NAME:-default}
+    r"|(?<![\w%])%(?P<cmd>(?![0-9A-F]{2}%)[A-Z_][A-Z0-9_]{2,})%"  # %NAME%, but not a URL's %C3%A9
 )
-_SUBSTITUTION = r"(?P<substitution>\$\([^()\n]*+\))|`(?P<backticks>\w[^`\n]*+)`"
+_SUBSTITUTION = r"(?P<substitution>\$\([^()\n]*+\))|`(?P<backticks>\w[^`\n]*+)`"  # $(pwd) or `pwd`
 _SETTERS = ("env", "export", "set")
+# `NAME=text`, or PowerShell's `$env:NAME=text`, which has been read as `${NAME}=text`.
 _ASSIGNMENT = rf"(?s)(?:(?P<name>{NAME})|\$\{{(?P<powershell>{NAME})\}})=(?P<value>.*)"
 
 # In order of precedence. Each group is named for what `_Reader` does with it.
 _TOKEN = re.compile(
     # A continuation's sign stands alone where the lines were joined on their way here.
     rf"(?P<space>(?<!\S)(?:{_CONTINUATION}|[\\`^](?=\s|\Z))|[^\S\n]++)"
-    rf"|(?P<joint>{_CONTINUATION})"
+    rf"|(?P<joint>{_CONTINUATION})"  # Within a word, which goes on in the next line.
     r"|(?P<comment>(?<!\S)#[^\n]*+)"
     r"|(?P<end>\n|&&|;(?!\S))"
     # `<your key>` is a placeholder, which no author means as two redirections.
     r"|(?P<angled><<?(?![\d\s=/])[^<>\n]{1,120}(?<!\s)>>?)"
-    r"|(?P<operator>(?<!\S)(?:\d?>|[<&])|\|)"
+    r"|(?P<operator>(?<!\S)(?:\d?>|[<&])|\|)"  # >, 2>, <, & and |
+    # Quotes may be straight, or curly as a web page has them.
     r"|(?P<single>'[^']*+'|\N{LEFT SINGLE QUOTATION MARK}[^\N{RIGHT SINGLE QUOTATION MARK}]*+"
     r"\N{RIGHT SINGLE QUOTATION MARK})"
     r'|(?P<double>"(?:[^"\\`]|[\\`]"|\\[\s\S]|`)*+"|“[^”"]*+[”"])'
     r"""|(?P<unclosed>['"“\N{LEFT SINGLE QUOTATION MARK}])"""
-    r"""|(?P<escape>\\[ "'$&;|<>()*?!#=`{}\[\]])"""
+    r"""|(?P<escape>\\[ "'$&;|<>()*?!#=`{}\[\]])"""  # Before anything else, a backslash is part of a Windows path.
     rf"|(?P<expansion>{_VARIABLE}|{_SUBSTITUTION})"
     r"|(?P<plain>[\w./:=@,+-]++|[\s\S])"
 )
+# What is not literal there: sh's escapes, PowerShell's `", variables and substitutions.
 _IN_DOUBLE_QUOTES = re.compile(rf'\\(?P<escaped>["\\$`\n])|`(?P<quote>")|{_VARIABLE}|{_SUBSTITUTION}')
 
 

@@ -15,25 +15,59 @@ URL_PATH = "url-path"
 
 SCHEME = r"(?i:bearer|basic|token|apikey|api-key|bot) +"  # Before the credentials in an Authorization header.
 
-_REFERENCE = r"[$@]\{[^{}]*+\}"
+_REFERENCE = r"[$@]\{[^{}]*+\}"  # ${USER}, or the launcher's @{USER}
+
 # People leave `@`, `/`, `#` and `?` unescaped in a password, and `@` in a user's name. So a password goes on past an
 # `@` if another follows, unless what stands between them is a host and a path, as in `pw@github.com/acme/x@v1`.
-_MORE_PASSWORD = r"""@(?!(?:localhost|[\w-]++[.:][\w.:-]++)/)[^\s@,="']{0,128}+(?=@)"""
+_HOST_AND_PATH = r"(?:localhost|[\w-]++[.:][\w.:-]++)/"
+_MORE_PASSWORD = rf"""@(?!{_HOST_AND_PATH})[^\s@,="']{{0,128}}+(?=@)"""  # The `@ss` of `me:p@ss@db`
 _PASSWORD = rf"""(?P<password>[^\s@"]{{1,512}}+(?:{_MORE_PASSWORD}){{0,8}}+)"""
-_URL_LOGIN = rf"""://(?P<user>(?:{_REFERENCE}|[^\s/:?#\["'])*+):(?!\d+[/?#,;]){_PASSWORD}@"""
-_URL_USER = r"://([\w.~%-]++)@"
-_URL_WITHOUT_HOST = r"://(\w++:[\w-]{16,}+)(?:/|$)"  # What follows the colon is no port.
-_URL_PATH = r"""(?:https?|wss?)://[^\s/?#"']++([^\s?#"']++)"""
-# Without a scheme, only a host that is plainly one tells `app:pw@db:5432` from `npm:name@latest`.
-_HOST = r"(?:tcp|unix)?\(|//|localhost\b|[\w.-]++:\d++\b|\d++(?:\.\d++){3}|[a-zA-Z][\w-]*+(?:/|(?:\.[a-z][\w-]*+)+)"
-_BARE_LOGIN = rf"""(?:^|(?<=^//)|(?<=[\s="'])|(?<=thin:))(?!mailto:|sip:)[\w.-]++(?::(?!//)|/){_PASSWORD}@(?={_HOST})"""
+_USER = rf"""(?P<user>(?:{_REFERENCE}|[^\s/:?#\["'])*+)"""
+_PORT = r"\d+[/?#,;]"
 
-_ASSIGNMENT = r"(?<![\w.-])([\w.-]++) ?(?:=(?!=)|:-)"
-_MEMBER = r"""(?<![\w.:-])(?<!//)([\w.-]++)(\\?["'])? *+(?::(?![/-])|(?<= )=) *+"""
-_OPTION = r"""(?<![^\s"'\[])(--?[A-Za-z][\w.-]*+)(?:(["'],[\s/#+-]*+)| ++(?!-))"""
-_NAME_AND_SIGN = r"[A-Za-z_][\w. -]{0,40}="
-_NEXT_PAIR = rf"[;&,] ?{_NAME_AND_SIGN}"
-_DEEPEST = 4
+_URL_LOGIN = rf"://{_USER}:(?!{_PORT}){_PASSWORD}@"  # postgres://me:pw@db, but not http://host:80/@scope
+_URL_USER = r"://([\w.~%-]++)@"  # https://TOKEN@github.com
+_URL_WITHOUT_HOST = r"://(\w++:[\w-]{16,}+)(?:/|$)"  # tgram://123:KEY/chat, where what follows the colon is no port
+_URL_PATH = r"""(?:https?|wss?)://[^\s/?#"']++([^\s?#"']++)"""  # The `/hooks/KEY` of https://host/hooks/KEY?a=1
+_LONG_SEGMENT = r"(?<=/)[^/@][^/]{11,}"  # Of a path. One with 12 characters could be a key, unless it is an @scope.
+
+# Without a scheme, only a host that is plainly one tells `app:pw@db:5432` from `npm:name@latest`.
+_HOST = (
+    r"(?:tcp|unix)?\("  # tcp(db:3306), as Go's MySQL driver has it
+    r"|//"  # //db/service, as Oracle has it
+    r"|localhost\b"
+    r"|[\w.-]++:\d++\b"  # db:5432
+    r"|\d++(?:\.\d++){3}"  # 10.0.0.1
+    r"|[a-zA-Z][\w-]*+(?:/|(?:\.[a-z][\w-]*+)+)"  # db/name or db.example.com
+)
+_BARE_LOGIN = (
+    r"""(?:^|(?<=^//)|(?<=[\s="'])|(?<=thin:))"""  # At the start of a word, or after jdbc:oracle:thin:
+    r"(?!mailto:|sip:)"
+    r"[\w.-]++(?::(?!//)|/)"  # `me:`, or Oracle's `me/`
+    rf"{_PASSWORD}@(?={_HOST})"
+)
+
+# Each of these three matches a name and what follows it, up to where its value starts.
+_ASSIGNMENT = r"(?<![\w.-])([\w.-]++) ?(?:=(?!=)|:-)"  # `name=`, but not `name==`; or the `NAME:-` of a reference
+_MEMBER = (
+    r"(?<![\w.:-])(?<!//)([\w.-]++)"  # A name that is no URL's host,
+    r"""(\\?["'])?"""  # perhaps its closing quote,
+    r" *+(?::(?![/-])|(?<= )=) *+"  # and `:` or ` =`. Neither `://` nor `:-` counts.
+)
+_OPTION = (
+    r"""(?<![^\s"'\[])(--?[A-Za-z][\w.-]*+)"""  # `--name` or `-n`,
+    r"""(?:(["'],[\s/#+-]*+)"""  # and then `",` in a list, whose next line may be in a comment or a diff,
+    r"| ++(?!-))"  # or a space that no other option follows.
+)
+_NAME_AND_SIGN = r"[A-Za-z_][\w. -]{0,40}="  # User Id=
+_NEXT_PAIR = rf"[;&,] ?{_NAME_AND_SIGN}"  # ; User Id=
+
+_XML_ELEMENT = r"<([\w.-]++)>([^<>]++)</"  # <password>text</password>
+_BEARER_TOKEN = r"\b[Bb]earer +([\w.~+/=-]+)"
+_NETRC_PASSWORD = r""" password +([^\s"'=:(]\S*)"""  # machine db login me password text
+_ATTACHED_PASSWORD = r"(?<!\S)-p([^\s=]++)(?!=)"  # -ptext, as MySQL's programs take it
+
+_DEEPEST = 4  # How many fields may lie within one another.
 
 
 class Field(NamedTuple):
@@ -58,13 +92,13 @@ def fields_of(text: str) -> Iterator[Field]:
     if "-" in text and (" " in text or "," in text):
         yield from _read(text, _OPTION, _option)
     if "</" in text:
-        for match in re.finditer(r"<([\w.-]++)>([^<>]++)</", text):
+        for match in re.finditer(_XML_ELEMENT, text):
             yield Field(match[1], *match.span(2))
     if "earer " in text:
-        for match in re.finditer(r"\b[Bb]earer +([\w.~+/=-]+)", text):
+        for match in re.finditer(_BEARER_TOKEN, text):
             yield Field("token", *match.span(1), may_be_prose=True)
-    if " password " in text:  # As in a .netrc file.
-        for match in re.finditer(r""" password +([^\s"'=:(]\S*)""", text):
+    if " password " in text:
+        for match in re.finditer(_NETRC_PASSWORD, text):
             yield Field("password", *match.span(1), may_be_prose=True)
 
 
@@ -81,7 +115,7 @@ def argument_fields(text: str, flag: str) -> Iterator[Field]:
         name = text.partition("=")[0]
         yield Field(name, len(name) + 1, len(text))
     if "-p" in text:
-        for match in re.finditer(r"(?<!\S)-p([^\s=]++)(?!=)", text):  # As MySQL's programs take a password.
+        for match in re.finditer(_ATTACHED_PASSWORD, text):
             yield Field("-p", *match.span(1))
 
 
@@ -102,7 +136,7 @@ def _path_segments(text: str) -> Iterator[Field]:
     for match in re.finditer(_URL_WITHOUT_HOST, text):
         yield Field(URL_USER, *match.span(1))
     for url in re.finditer(_URL_PATH, text):
-        for segment in re.compile(r"(?<=/)[^/@][^/]{11,}").finditer(text, *url.span(1)):
+        for segment in re.compile(_LONG_SEGMENT).finditer(text, *url.span(1)):
             yield Field(URL_PATH, *segment.span())
 
 
@@ -133,15 +167,15 @@ def _assignment(text: str, match: re.Match[str]) -> Field:
 
     if match[0].endswith(":-"):  # A default in a reference.
         terminator = r"[}\s]"
-    elif before in ("?", "&"):
+    elif before in ("?", "&"):  # A URL's query.
         terminator = r"""[&#\s"']"""
-    elif before == "(":
+    elif before == "(":  # A call, or Oracle's (HOST=db).
         terminator = r"[),]"
-    elif before in ("'", '"'):
+    elif before in ("'", '"'):  # The whole pair is in quotes.
         terminator = rf"\\?{before}|\n|{_NEXT_PAIR}"
     elif " " not in text or (match.start() == 0 and name.startswith("-") and " -" not in text):  # One argument.
         terminator = rf"\n|{_NEXT_PAIR}"
-    else:
+    else:  # One word of a command line.
         terminator = rf"""[\s"'`;|]|&&|{_NEXT_PAIR}"""
     return Field(name, start, _until(terminator, text, start))
 
@@ -156,6 +190,7 @@ def _connection_setting(text: str, match: re.Match[str]) -> Field:
         return Field(name, start + 1, _until(r"\}(?:;|$)", text, start))
     follows_semicolon = text[max(match.start() - 8, 0) : match.start()].rstrip().endswith(";")
     if follows_semicolon or re.match(r"[^\s;]*+;", text[start : start + 1000]):
+        # A semicolon ends the value only before another pair, a space, a quote or the end. `pw;d` goes on.
         return Field(name, start, _until(rf""";(?: ?{_NAME_AND_SIGN}|\s|$|["'])|\n|"$""", text, start))
     return _assignment(text, match)
 
@@ -173,7 +208,7 @@ def _member(text: str, match: re.Match[str]) -> Field | None:
 
     scheme = re.compile(SCHEME).match(text, start)
     end = _until(r"""[\s"',}]""", text, scheme.end() if scheme else start)
-    starts_line = not lead or re.search(r"\n[ #/+-]*$", lead)
+    starts_line = not lead or re.search(r"\n[ #/+-]*$", lead)  # Also after the mark of a comment, a list or a diff.
     is_line = starts_line and text[end : end + 1] in "\r\n"
     return Field(name, start, end, may_be_prose=not is_line)
 

@@ -13,16 +13,27 @@ from mcplumb_installer.secrets.detection import looks_secret
 # A longer value is data, such as a certificate, and no author's stand-in for some.
 MAX_LENGTH = 4096
 
-# `<your key>`, but neither the range `a<2,b>1`, the redirections `<in >out` nor a pattern's group `(?P<name>`.
-ANGLED = r"(?<!\?P)(?<!\(\?)<<?(?![\d\s=/])[^<>\n=]{1,120}(?<!\s)>>?"
+# `<your key>` and `<<KEY>>`.
+ANGLED = (
+    r"(?<!\?P)(?<!\(\?)"  # Not a pattern's group, `(?P<name>` or `(?<name>`.
+    r"<<?(?![\d\s=/])"  # Not the range `a<2,b>1`, or the tag `</b>`.
+    r"[^<>\n=]{1,120}"
+    r"(?<!\s)>>?"  # Not the redirections `<in >out`.
+)
+_WORDS = r"[^\W\d][\w -]{1,80}"  # They start with a letter.
 # `[API KEY]` and `{{token}}`, but not the extra in `package[cli]` or the reference `${NAME}`.
-_BRACKETED = r"(?<![\w$@\]])(?:\[[^\W\d][\w -]{1,80}\]|\{\{? ?[^\W\d][\w -]{1,80}\}\}?)"
-_SUBSTITUTION = r"\$\([^()\n]{1,200}\)"
+_BRACKETED = rf"(?<![\w$@\]])(?:\[{_WORDS}\]|\{{\{{? ?{_WORDS}\}}\}}?)"
+_SUBSTITUTION = r"\$\([^()\n]{1,200}\)"  # $(cat token)
 _MARKED = rf"{ANGLED}|{_BRACKETED}|{_SUBSTITUTION}"
 
-_URL = rf"""(?<![\w+.-])[A-Za-z][\w+.:-]{{0,30}}://(?:{_MARKED}|[^\s"'])*+"""
+# A token runs up to a separator, but what is marked stays whole, whatever is in it. A URL has separators of its own.
+_URL = rf"""(?<![\w+.-])[A-Za-z][\w+.:-]{{0,30}}://(?:{_MARKED}|[^\s"'])*+"""  # https://<your host>/mcp
 _URL_TOKEN = rf"(?:{_MARKED}|[^/:@?&=#;,])++"
-_TOKEN = rf"""(?:\b[A-Za-z]:(?=[\\/]))?(?:{_MARKED}|[^\s"',;=&:{{}}\[\]])++"""
+_DRIVE = r"\b[A-Za-z]:(?=[\\/])"  # The colon of `C:\` separates nothing.
+_TOKEN = rf"""(?:{_DRIVE})?(?:{_MARKED}|[^\s"',;=&:{{}}\[\]])++"""
+_FLAG = r"--?\w[\w-]*"
+# What stands just before a token that has a label of its own: `key=`, `"key": "` or `Authorization: Bearer `.
+_OWN_LABEL = r"""(?<![\w.-])([\w.-]++)["']?[=:] *["']?(?i:(?:bearer|basic|token) +)?$"""
 
 _SECRET_NOUNS = "key|apikey|token|secret|password|passwd|pass|pwd|pat|credentials?"
 _NOUNS = (
@@ -32,21 +43,22 @@ _NOUNS = (
 )
 # Each is looked for in a token's words, which are in small letters with a space between.
 _WORDINGS = (
-    rf"^your\b|\byour(?:{_NOUNS})+\b|\byour (?:\w+ ){{0,4}}(?:{_NOUNS})\b",
-    rf"\b(?:{_NOUNS})(?: goes)? here$",
-    rf"^(?:insert|enter|paste|put|add) (?:\w+ ){{0,4}}(?:{_SECRET_NOUNS}|here)$",
-    r"^(?:change|replace|fill) ?(?:me|this|in)$|^replace with\b|^(?:todo|tbd)$|(?:^| )placeholder$",
-    r"\bpath to\b|^(?:\w )?(?:absolute|full) path\b",
-    r"\bx{3,}\b|x{5}|你的|您的",
+    rf"^your\b|\byour(?:{_NOUNS})+\b|\byour (?:\w+ ){{0,4}}(?:{_NOUNS})\b",  # YOUR_X, yourapikey, sk-your-own-key
+    rf"\b(?:{_NOUNS})(?: goes)? here$",  # token_goes_here
+    rf"^(?:insert|enter|paste|put|add) (?:\w+ ){{0,4}}(?:{_SECRET_NOUNS}|here)$",  # INSERT_API_KEY
+    r"^(?:change|replace|fill) ?(?:me|this|in)$|^replace with\b|^(?:todo|tbd)$|(?:^| )placeholder$",  # changeme
+    r"\bpath to\b|^(?:\w )?(?:absolute|full) path\b",  # /path/to/x, C:\ABSOLUTE\PATH
+    r"\bx{3,}\b|x{5}|你的|您的",  # sk-xxx, and "your" in Chinese
 )
-_ELIDED = r"\*{3}|•{3}|…|(?<![./])\.{3}|/\.{3}/"  # `./...` is how Go names a folder's packages.
-_SOMEBODYS_HOME = r"(?i)^(?:\w:)?[\\/]+(?:users|home)[\\/]+(?:user_?name|user|name|you|me)(?:[\\/]|$)"
-_SOMEBODYS_MAIL = r"(?i)^[\w.+-]+@example\.(?:com|org|net)$"
-_PART_OF_ADDRESS = r"HOST(?:NAME)?|PORT|DOMAIN|[A-Z_]+_(?:ID|NAME|HOST|PORT|DOMAIN|URL|REF)"
-_SECRETS_NAME = rf"(?:[a-z]+\d? ){{0,5}}(?:my)?(?:{_SECRET_NOUNS})"
+_ELIDED = r"\*{3}|•{3}|…|(?<![./])\.{3}|/\.{3}/"  # `sk-***` and `sk-...`, but not Go's `./...`
+_SOMEBODYS_HOME = r"(?i)^(?:\w:)?[\\/]+(?:users|home)[\\/]+(?:user_?name|user|name|you|me)(?:[\\/]|$)"  # /home/you
+_SOMEBODYS_MAIL = r"(?i)^[\w.+-]+@example\.(?:com|org|net)$"  # ann@example.com
+_PART_OF_ADDRESS = r"HOST(?:NAME)?|PORT|DOMAIN|[A-Z_]+_(?:ID|NAME|HOST|PORT|DOMAIN|URL|REF)"  # https://HOST/TEAM_ID
+_SECRETS_NAME = rf"(?:[a-z]+\d? ){{0,5}}(?:my)?(?:{_SECRET_NOUNS})"  # The words of GITHUB_ACCESS_TOKEN or mypassword
+# A whole value that has spaces in it: `Enter your API key` or `the token goes here`.
 _PHRASE = r"(?i)(?:(?:enter|insert|paste|put|replace with) )?your(?: [\w.'-]+){1,8}|(?:\w+ ){1,5}here"
-_SCHEME = r"(?i)(?:bearer|basic|token) +"
-_SCRIPT_OPTIONS = r"(?i)-l?i?c|/c|-command"
+_SCHEME = r"(?i)(?:bearer|basic|token) +"  # Before the credentials in an Authorization header.
+_SCRIPT_OPTIONS = r"(?i)-l?i?c|/c|-command"  # Those by which sh, cmd.exe and PowerShell take a script.
 
 
 class Placeholder(NamedTuple):
@@ -112,11 +124,11 @@ def _tokens(text: str, label: str) -> Iterator[Placeholder]:
 def _labelled(text: str, pattern: str, start: int, end: int, label: str) -> Iterator[Placeholder]:
     for token in re.compile(pattern).finditer(text, start, end):
         before = text[max(start, token.start() - 100) : token.start()]
-        if text.startswith("=", token.end()) or re.fullmatch(r"--?\w[\w-]*", token[0]):
+        if text.startswith("=", token.end()) or re.fullmatch(_FLAG, token[0]):
             continue  # It is itself a label.
         if before.endswith(":") and text.startswith("@", token.end()):
             yield Placeholder(*token.span(), "password")
-        elif own := re.search(r"""(?<![\w.-])([\w.-]++)["']?[=:] *["']?(?i:(?:bearer|basic|token) +)?$""", before):
+        elif own := re.search(_OWN_LABEL, before):
             yield Placeholder(*token.span(), own[1])
         else:
             yield Placeholder(*token.span(), label)

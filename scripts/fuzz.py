@@ -66,7 +66,7 @@ def splicing(suffix: str, text: str) -> None:
 
 def references(text: str) -> None:
     """Whatever was read can be written, and reads back the same."""
-    for each in (notation.CANONICAL, NOTATION):
+    for each in (notation.CANONICAL_NOTATION, NOTATION):
         with suppress(Error):
             parsed = each.parse(text)
             spelled = each.spell(parsed)

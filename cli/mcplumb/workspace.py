@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from mcplumb_installer import workspace
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Scope
-from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.notation import CANONICAL_NOTATION
 from mcplumb_installer.planning.step import Plan
 from mcplumb_installer.workspace import Options
 
@@ -41,8 +41,8 @@ class Workspace(workspace.Workspace):
         planner = self.planner(**options)
         host = planner.host
         offer = offer_for(host, read_text(host, text), key=self._key)
-        named = [(key, CANONICAL.parse(setting)) for key, setting in settings.items()]
-        answers = offer.assign([CANONICAL.parse(value) for value in values], named)
+        named = [(key, CANONICAL_NOTATION.parse(setting)) for key, setting in settings.items()]
+        answers = offer.assign([CANONICAL_NOTATION.parse(value) for value in values], named)
         return offer.plan(planner, answers, scope=host.scope(scope), name=name, clients=clients_named(clients))
 
     def update(self, *names: str, scope: Scope | None = None, **options: Unpack[Options]) -> Plan:

@@ -27,7 +27,7 @@ from mcplumb_installer.selection import select
 from mcplumb_installer.server import Exposure, Server
 from mcplumb_installer.state import choices, trust
 from mcplumb_installer.state.desired import ServerId
-from mcplumb_installer.state.standing import standing
+from mcplumb_installer.state.unstarted import why_not_started
 from mcplumb_verifier.tasks import Tasks
 
 
@@ -117,7 +117,7 @@ class Fleet:
         for entry in entries:
             if not self.narrowing.may_keep(entry.name, names) or not self._fronts(entry):
                 continue
-            if report := standing(host, entry):
+            if report := why_not_started(host, entry):
                 if report.detail:
                     problems.append(explain(Error(f"{entry.name}: {report.detail}", report.hint)))
                 continue

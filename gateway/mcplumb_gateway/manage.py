@@ -20,7 +20,7 @@ from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.detection import find_secrets
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.selection import select
-from mcplumb_installer.state.standing import unstarted
+from mcplumb_installer.state.unstarted import unstarted
 from mcplumb_installer.values import value
 from mcplumb_installer.workspace import Incomplete, Workspace
 from mcplumb_registry import lookup

@@ -15,20 +15,20 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error, near_miss
 from mcplumb_installer.host import Host
 from mcplumb_installer.secrets.masks import mask_known
-from mcplumb_installer.state.standing import standing
+from mcplumb_installer.state.unstarted import why_not_started
 from mcplumb_verifier import signals
 from mcplumb_verifier.processes.capacity import servers_at_once
 from mcplumb_verifier.protocol import Json
 
 
-class Survey(NamedTuple):
+class Inventory(NamedTuple):
     """The tools of the servers that started, and why the others did not."""
 
     toolbox: Toolbox
     problems: dict[str, Error]  # By server.
 
 
-def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher: Watcher) -> Survey:
+def gather_tools(host: Host, entries: Sequence[Entry], timeout: float | None, watcher: Watcher) -> Inventory:
     """Start the servers side by side and list their tools, which also renews the gateway's cache."""
     audience = Audience(trace=watcher.trace, timeout=timeout)
     problems = {}
@@ -40,7 +40,7 @@ def survey(host: Host, entries: Sequence[Entry], timeout: float | None, watcher:
             backends.append(Backend(host, entry, audience))
     signals.run(try_each(backends))
     problems |= {backend.name: backend.problem for backend in backends if backend.problem}
-    return Survey(Toolbox([backend for backend in backends if not backend.problem]), problems)
+    return Inventory(Toolbox([backend for backend in backends if not backend.problem]), problems)
 
 
 async def try_each(backends: Iterable[Backend]) -> None:
@@ -110,7 +110,7 @@ def _tool_named(host: Host, backend: Backend, name: str) -> Tool:
 
 def _obstacle(host: Host, entry: Entry) -> Error | None:
     """Why a server may not be started, if there is a reason."""
-    report = standing(host, entry)
+    report = why_not_started(host, entry)
     if report is None:
         return None
     if report.status == "disabled":

@@ -24,7 +24,7 @@ from mcplumb_installer.secrets.masks import mask, mask_known
 from mcplumb_installer.secrets.resolver import Resolver, UnsetVariables
 from mcplumb_installer.secrets.signins import signed_in_as
 from mcplumb_installer.state import pins, trust
-from mcplumb_installer.state.standing import standing
+from mcplumb_installer.state.unstarted import why_not_started
 from mcplumb_verifier.errors import with_name
 from mcplumb_verifier.launch import Launch, Remote, Stdio
 from mcplumb_verifier.report import Report
@@ -224,7 +224,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
 
 def remote_of(host: Host, entry: Entry) -> Remote:
     """The address to sign in to."""
-    if (report := standing(host, entry)) and report.status != "disabled":
+    if (report := why_not_started(host, entry)) and report.status != "disabled":
         raise Error(f"{entry.name}: {report.detail}.", report.hint)
     if not trust.is_trusted(host, entry):
         raise Error(f"{entry.name}: {trust.untrusted().message}.", trust.untrusted().hint)
@@ -244,7 +244,7 @@ def check_entries(
     on_report: Callable[[Entry, Report], None] = lambda entry, report: None,
 ) -> list[Report]:
     """A report for each entry. Only those that are usable, on and trusted are started."""
-    reports = [standing(host, entry) for entry in entries]
+    reports = [why_not_started(host, entry) for entry in entries]
     for entry, report in zip(entries, reports, strict=True):
         if report:
             on_report(entry, report)

@@ -28,7 +28,14 @@ from mcplumb_installer.planning.step import (
 )
 from mcplumb_installer.secrets import store
 from mcplumb_installer.state import bundles, pins, trust
-from mcplumb_installer.state.history import History, Record, history_path, is_users_file, locked_history, read_records
+from mcplumb_installer.state.history import (
+    History,
+    HistoryRecord,
+    history_path,
+    is_users_file,
+    locked_history,
+    read_records,
+)
 
 
 class Committed(NamedTuple):
@@ -74,12 +81,12 @@ def commit(host: Host, plan: Plan) -> Committed:
     return Committed(in_keyring, len(secrets) - in_keyring)
 
 
-def records(host: Host) -> list[Record]:
+def records(host: Host) -> list[HistoryRecord]:
     """Every change in the history, newest first. The summary of one that was interrupted says so."""
     return [record if record.state == "done" else _marked(record) for record in read_records(host)]
 
 
-def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
+def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tuple[HistoryRecord, list[Change]]:
     """Take back a numbered change, or else the last one in this project or the user scope."""
     problem = f"There is no change {number}." if number else "There is nothing to undo here."
     not_found = Error(problem, "`mcp history` lists the changes in every project.")
@@ -105,7 +112,7 @@ def undo(host: Host, number: int | None = None, *, dry_run: bool = False) -> tup
     return record, [change for change in changes if is_users_file(host, change.path)]
 
 
-def erased_secrets(host: Host, record: Record) -> list[str]:
+def erased_secrets(host: Host, record: HistoryRecord) -> list[str]:
     """The variables whose secrets a change erased for good, so that undoing it cannot bring them back."""
     edits = [change for file in record.files if file.path == store.index_path(host) for change in file.edits]
     erased = [change for change in edits if change.before and not (store.folder(host) / change.before).exists()]
@@ -165,7 +172,7 @@ def _move_sign_ins(host: Host, moves: Iterable[Sequence[Sequence[str]]]) -> None
         signins.move_sign_ins(host, Owner(*old), Owner(*new))
 
 
-def _take_back(host: Host, history: History, record: Record, batch: Batch) -> None:
+def _take_back(host: Host, history: History, record: HistoryRecord, batch: Batch) -> None:
     _remove_drafts(host, record)
     history.save(record, "undoing")
     try:
@@ -176,7 +183,7 @@ def _take_back(host: Host, history: History, record: Record, batch: Batch) -> No
     _forget(host, history, record)
 
 
-def _recover(host: Host, history: History, record: Record) -> str:
+def _recover(host: Host, history: History, record: HistoryRecord) -> str:
     """A write that reached every file counts as done. Otherwise, and if it was being undone, it is taken back."""
     _remove_drafts(host, record)
     if record.state == "writing" and all(map(_has_landed, record.files)):
@@ -194,7 +201,7 @@ def _has_landed(file: Revision) -> bool:
         return False
 
 
-def _abandon(host: Host, history: History, record: Record, written: Iterable[Revision]) -> str:
+def _abandon(host: Host, history: History, record: HistoryRecord, written: Iterable[Revision]) -> str:
     """Put files back. Any that cannot be stay on record, and the result names them."""
     if stuck := put_back(written):
         history.save(_marked(record._replace(files=stuck)), "done")
@@ -203,11 +210,11 @@ def _abandon(host: Host, history: History, record: Record, written: Iterable[Rev
     return ""
 
 
-def _marked(record: Record) -> Record:
+def _marked(record: HistoryRecord) -> HistoryRecord:
     return record._replace(summary=record.summary.removesuffix(" (interrupted)") + " (interrupted)")
 
 
-def _forget(host: Host, history: History, record: Record) -> None:
+def _forget(host: Host, history: History, record: HistoryRecord) -> None:
     trust.revoke(host, record.approvals)
     _move_sign_ins(host, [(new, old) for old, new in record.sign_in_moves])
     bundles.note_uses(host, history)
@@ -220,7 +227,7 @@ def _forget(host: Host, history: History, record: Record) -> None:
                 folder.rmdir()
 
 
-def _remove_drafts(host: Host, record: Record) -> None:
+def _remove_drafts(host: Host, record: HistoryRecord) -> None:
     for file in record.files:
         target = Path(os.path.realpath(file.path))
         remove_drafts(target.parent, target.name)

@@ -69,7 +69,7 @@ def with_refreshed_locks(planner: Planner, plan: Plan, names: Sequence[str], sco
     return replace(plan, summary=" ".join([plan.summary.strip(), *moved]), steps=[*plan.steps, *steps])
 
 
-def review(host: Host, entry: Entry, report: Report, *, accept: bool) -> pins.Changes:
+def review(host: Host, entry: Entry, report: Report, *, accept: bool) -> pins.ToolChanges:
     """How a locked server departs from its lock, with the old wording where this machine has seen it."""
     lock, drift = checking.lock_for(host, entry), checking.drift_of(host, entry, report)
     assert entry.owner and entry.server and lock and lock.approved is not None and drift is not None

@@ -78,7 +78,7 @@ def _write_flat(ref: Ref) -> str | None:
 def _read_nested(match: re.Match[str]) -> str | Ref:
     if match[0] in _SPECIALS:
         return _SPECIALS[match[0]]
-    default = None if match["default"] is None else CANONICAL.parse(match["default"])
+    default = None if match["default"] is None else CANONICAL_NOTATION.parse(match["default"])
     return Ref(match["name"], default=default)
 
 
@@ -90,7 +90,7 @@ def _write_nested(ref: Ref) -> str:
         return f"${{{ref.name}}}"
     default = canonical_text(ref.default)
     if not re.fullmatch(_DEFAULT, default):
-        without_braces = CANONICAL._replace(escape=lambda text: text.translate(str.maketrans(_BRACES)))
+        without_braces = CANONICAL_NOTATION._replace(escape=lambda text: text.translate(str.maketrans(_BRACES)))
         default = without_braces.spell(ref.default) or ""
     return f"${{{ref.name}:-{default}}}"
 
@@ -108,7 +108,7 @@ _DEFAULT = _balanced(4)
 _BRACED = rf"\$\{{(?P<name>{NAME})(?::-(?P<default>[^{{}}]*+))?\}}"
 
 PLAIN = Notation()
-CANONICAL = Notation(
+CANONICAL_NOTATION = Notation(
     rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_DEFAULT}))?\}}", _read_nested, _write_nested, _escape_braces
 )
 # `${V}` and `${V:-text}`, expanded once.
@@ -127,4 +127,4 @@ ENV_PREFIX = Notation(rf"\$\{{(?:env:)?(?P<name>{NAME})\}}", _read_flat, templat
 
 def canonical_text(text: Value) -> str:
     """A value as the canonical file spells it."""
-    return CANONICAL.spell(text) or ""
+    return CANONICAL_NOTATION.spell(text) or ""

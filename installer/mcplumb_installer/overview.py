@@ -31,7 +31,7 @@ from mcplumb_installer.sources.wrappers import unwrapped
 from mcplumb_installer.state import pins
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import adjustment
-from mcplumb_installer.state.standing import standing
+from mcplumb_installer.state.unstarted import why_not_started
 from mcplumb_verifier.report import Report
 
 if TYPE_CHECKING:
@@ -240,7 +240,7 @@ def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]
     rows = {}
     for id, intent in planner.before.intents.items():
         if intent.entry and not adjustment(intent.entry):
-            rows[id] = Row(planner.host, id, intent.entry, report=standing(planner.host, intent.entry))
+            rows[id] = Row(planner.host, id, intent.entry, report=why_not_started(planner.host, intent.entry))
 
     glance = Glance(planner)
     unmanaged: list[Entry] = []
@@ -382,7 +382,7 @@ def _unlike(first: Server, second: Server) -> tuple[str, ...]:
 
 
 def _fault_of(host: Host, entries: Sequence[Entry]) -> Report | None:
-    return next((standing(host, entry) for entry in entries if entry.server is None), None)
+    return next((why_not_started(host, entry) for entry in entries if entry.server is None), None)
 
 
 def _rows_from_elsewhere(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]:

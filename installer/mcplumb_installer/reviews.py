@@ -14,7 +14,7 @@ class ToolReview(NamedTuple):
 
     step: Step
     installed: Entry
-    changes: pins.Changes
+    changes: pins.ToolChanges
     is_known: bool  # If the installed version's tools are not, all count as new.
     secrets: set[str]  # To be masked in what the server says.
 

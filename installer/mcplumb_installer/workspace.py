@@ -21,7 +21,7 @@ from mcplumb_installer.secrets.choices import Choices
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
-from mcplumb_installer.state.history import Record
+from mcplumb_installer.state.history import HistoryRecord
 
 if TYPE_CHECKING:
     from mcplumb_installer.overview import Overview
@@ -350,7 +350,7 @@ class Workspace:
             raise Incomplete(outcome)
         return outcome
 
-    def undo(self, number: int | None = None, *, dry_run: bool = False) -> tuple[Record, list[Change]]:
+    def undo(self, number: int | None = None, *, dry_run: bool = False) -> tuple[HistoryRecord, list[Change]]:
         """Take back a numbered change, or else the last one in this project or the user scope."""
         undone = commit.undo(self.host, number, dry_run=dry_run)
         if not dry_run:

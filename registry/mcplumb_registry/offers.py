@@ -11,7 +11,7 @@ from typing import Protocol
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.errors import Error, UsageError, near_miss
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.notation import CANONICAL_NOTATION, canonical_text
 from mcplumb_installer.planning.migrating import migrants_of, plan_import
 from mcplumb_installer.planning.names import check_name
 from mcplumb_installer.planning.planner import Planner
@@ -115,7 +115,7 @@ class ListedOffer:
     def assign(self, positional: Sequence[Value], named: Named) -> Answers:
         overruled = {key for key, _ in named}
         given = [
-            (key, CANONICAL.parse(text))
+            (key, CANONICAL_NOTATION.parse(text))
             for key, text in self.given.items()
             if key not in overruled and not has_placeholder(text, key)
         ]

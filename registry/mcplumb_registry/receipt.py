@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.notation import CANONICAL_NOTATION, canonical_text
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value, value
 from mcplumb_registry import loose
@@ -66,7 +66,7 @@ class Receipt(NamedTuple):
             items = given if isinstance(given, list) else [given]
             texts = [item for item in items if isinstance(item, str)]
             if texts:
-                answers[key] = [CANONICAL.parse(text) for text in texts]
+                answers[key] = [CANONICAL_NOTATION.parse(text) for text in texts]
         return cls(
             loose.text(raw, "registry"),
             loose.text(raw, "version"),

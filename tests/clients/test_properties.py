@@ -11,8 +11,7 @@ from mcplumb_installer.files.documents import Document, parse_document
 from mcplumb_installer.files.edits import apply
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher import arguments
-from mcplumb_installer.notation import BRACES, DEFAULTS, ENV_PREFIX, SHELL, SHELL_ONCE
-from mcplumb_installer.notation import CANONICAL as CANONICAL_NOTATION
+from mcplumb_installer.notation import BRACES, CANONICAL_NOTATION, DEFAULTS, ENV_PREFIX, SHELL, SHELL_ONCE
 from mcplumb_installer.values import value
 from tests.clients.meanings import meaning
 from tests.clients.strategies import servers, texts, values, values_of, variables

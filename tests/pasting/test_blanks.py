@@ -1,14 +1,14 @@
 """Placeholders become references, and answers take their place."""
 
 from mcplumb_installer.clients.canonical import DIALECT
-from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.notation import CANONICAL_NOTATION
 from mcplumb_installer.sources.blanks import PastedServer
 
 
 def pasted(host, raw, **answers):
     server = PastedServer.of(host, "notes-mcp", DIALECT.read(raw))
     for name, text in answers.items():
-        server = server.answered(host, "user", server.key_for(name), CANONICAL.parse(text))
+        server = server.answered(host, "user", server.key_for(name), CANONICAL_NOTATION.parse(text))
     return server
 
 

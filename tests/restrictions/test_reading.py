@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcplumb_installer.clients.restrictions import leaving
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, ruling_of
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.files.edits import apply
@@ -170,7 +170,7 @@ NAMES = ["".join(letters) for length in (1, 2, 3) for letters in itertools.produ
 
 @given(patterns)
 def test_a_pattern_over_whole_names_covers_the_same_tools_once_the_server_is_taken_off(pattern):
-    remainders = Spelling("", "_", names_servers=False).tools_in(pattern, "a")
+    remainders = RuleSyntax("", "_", names_servers=False).tools_in(pattern, "a")
     for tool in NAMES:
         assert any(fnmatchcase(tool, each) for each in remainders) == fnmatchcase(f"a_{tool}", pattern)
 

@@ -3,7 +3,7 @@
 from mcplumb_cli.options import Json
 from mcplumb_cli.views.output import Span, paragraph, print_json, result
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.actual import Presence, survey
+from mcplumb_installer.state.actual import Presence, find_clients
 
 _INDENT = " " * 11  # Past a file's scope.
 
@@ -11,7 +11,7 @@ _INDENT = " " * 11  # Past a file's scope.
 def clients(json: Json = False) -> None:
     """Show the clients found here, with their files and servers."""
     host = Host()
-    presences = survey(host)
+    presences = find_clients(host)
     if json:
         print_json({"clients": [_json(presence) for presence in presences]})
         return

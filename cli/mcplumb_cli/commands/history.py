@@ -11,7 +11,7 @@ from mcplumb_cli.views.output import Span, paragraph, print_json, result, say, w
 from mcplumb_cli.views.plans import show_changes
 from mcplumb_installer import commit
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.history import Record, is_users_file
+from mcplumb_installer.state.history import HistoryRecord, is_users_file
 from mcplumb_installer.workspace import Workspace
 
 _INDENT = 24  # Past a change's number and time.
@@ -34,11 +34,11 @@ def history(json: Json = False) -> None:
         say("There are no changes yet.")
 
 
-def _files(host: Host, record: Record) -> list[Path]:
+def _files(host: Host, record: HistoryRecord) -> list[Path]:
     return [file.path for file in record.files if is_users_file(host, file.path)]
 
 
-def _json(host: Host, record: Record) -> dict[str, Any]:
+def _json(host: Host, record: HistoryRecord) -> dict[str, Any]:
     facts = {field: getattr(record, field) for field in ("number", "state", "time", "summary", "project")}
     return facts | {"files": _files(host, record)}
 

@@ -14,7 +14,7 @@ from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.host import Host
 from mcplumb_installer.selection import select_in
 from mcplumb_installer.state.recipients import recipients
-from mcplumb_installer.state.standing import unstarted
+from mcplumb_installer.state.unstarted import unstarted
 from mcplumb_verifier.report import Report
 
 _OWN_FILES = "Look at this client's own files."

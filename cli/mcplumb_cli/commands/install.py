@@ -16,7 +16,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.notation import CANONICAL_NOTATION
 from mcplumb_registry.offers import Offer, read_text
 
 
@@ -77,8 +77,8 @@ def install_offer(
     """Ask for an offer's settings and carry out its plan. The history calls that an install, or else `summary`."""
     paragraph(f"Read as {offer.source}.")
     show_recipients(offer)
-    positional = [CANONICAL.parse(text) for text in values]
-    answers = offer.assign(positional, [(key, CANONICAL.parse(text)) for key, text in named])
+    positional = [CANONICAL_NOTATION.parse(text) for text in values]
+    answers = offer.assign(positional, [(key, CANONICAL_NOTATION.parse(text)) for key, text in named])
     missing = offer.missing(answers)
     if flags.yes or flags.dry_run:
         missing = [setting for setting in missing if setting.required]

@@ -33,14 +33,14 @@ def tools(
       mcp tools filesystem
       mcp tools --search "create an issue"
     """
-    from mcplumb_gateway.visit import survey
+    from mcplumb_gateway.visit import gather_tools
 
     host = Host()
     entries = select(host, names or (), scope=flags.scope)
     if not names:
         entries = [entry for entry in entries if _in_use(entry)]
     with watching(flags, f"Asking {counted(len(entries), 'server')}") as watcher:
-        toolbox, problems = survey(host, entries, flags.timeout, watcher)
+        toolbox, problems = gather_tools(host, entries, flags.timeout, watcher)
     if search:
         found = toolbox.search(search, limit or 10)
     else:

@@ -14,7 +14,7 @@ from mcplumb_cli.views.toolsets import tool_changes_json
 from mcplumb_installer import locked
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.notation import CANONICAL
+from mcplumb_installer.notation import CANONICAL_NOTATION
 from mcplumb_installer.reviews import ToolReview
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_registry import updating
@@ -65,7 +65,7 @@ def update(
     if settings and len(names or ()) != 1:
         raise UsageError("--set is for one server.", "Name it, as in `mcp update NAME --set KEY=VALUE`.")
     workspace = flow.workspace_for(flags)
-    answers = [(key, CANONICAL.parse(text)) for key, text in pairs("--set", settings)]
+    answers = [(key, CANONICAL_NOTATION.parse(text)) for key, text in pairs("--set", settings)]
     standings = _survey(workspace.host, names, flags, answers)
     _show_warnings([standing for standing in standings if standing.status == "current"])
     planner = workspace.planner(**flags.planning)

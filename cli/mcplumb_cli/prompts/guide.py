@@ -11,7 +11,7 @@ from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.state.actual import survey
+from mcplumb_installer.state.actual import find_clients
 from mcplumb_installer.values import Ref
 
 
@@ -19,7 +19,7 @@ def pick_source(host: Host) -> Client:
     """Ask which client to take servers from."""
     from mcplumb_cli.prompts import ask
 
-    counts = {client: sum(len(file.servers) for file in files) for client, _, files in survey(host)}
+    counts = {client: sum(len(file.servers) for file in files) for client, _, files in find_clients(host)}
     options = [(f"{client.title} ({counted(count, 'server')})", client) for client, count in counts.items() if count]
     if not options:
         raise Error("No client here has any servers.", "`mcp clients` shows where mcplumb looked.")

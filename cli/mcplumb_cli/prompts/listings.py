@@ -8,7 +8,7 @@ from mcplumb_cli.views.output import Span, paragraph
 from mcplumb_cli.views.progress import measuring
 from mcplumb_installer.errors import UsageError
 from mcplumb_installer.host import Host
-from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.notation import CANONICAL_NOTATION, canonical_text
 from mcplumb_installer.sources.reading import Reading
 from mcplumb_installer.values import Value, value
 from mcplumb_registry import lookup
@@ -65,13 +65,13 @@ def _ask_all(setting: Setting, answers: Answers) -> list[Value]:
     if earlier and setting.secret and not setting.multiple:
         # It cannot be shown for editing, and should not have to be typed again.
         typed = _ask(setting, f"{setting.key} (enter keeps it):", "", required=False)
-        return [CANONICAL.parse(typed)] if typed else list(earlier)
+        return [CANONICAL_NOTATION.parse(typed)] if typed else list(earlier)
 
     suggestions = map(canonical_text, earlier) if earlier else map(_inert, setting.default)
     given = [_ask(setting, f"{setting.key}:", next(suggestions, ""), required=setting.required)]
     while setting.multiple and given[-1]:
         given.append(_ask(setting, "Another? (enter for no more)", next(suggestions, ""), required=False))
-    return [CANONICAL.parse(text) for text in given if text]
+    return [CANONICAL_NOTATION.parse(text) for text in given if text]
 
 
 def _inert(text: str) -> str:
@@ -87,7 +87,7 @@ def _ask(setting: Setting, question: str, default: str, *, required: bool) -> st
             is_needed = required and not setting.default
             return "This one is needed." if is_needed else True
         try:
-            setting.accept([CANONICAL.parse(text)], None)
+            setting.accept([CANONICAL_NOTATION.parse(text)], None)
         except UsageError as error:
             return error.message
         return True

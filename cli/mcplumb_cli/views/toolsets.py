@@ -12,7 +12,7 @@ from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.host import Host
 from mcplumb_installer.reviews import ToolReview
 from mcplumb_installer.secrets.masks import Verbatim, mask_known
-from mcplumb_installer.state.pins import Changes, review, token_cost
+from mcplumb_installer.state.pins import ToolChanges, review, token_cost
 from mcplumb_verifier.report import Report
 
 
@@ -43,7 +43,7 @@ class ToolReport:
             "toolChanges": tool_changes_json(changes, self._secrets(entry)) if changes else None,
         }
 
-    def _changes(self, entry: Entry, report: Report) -> Changes | None:
+    def _changes(self, entry: Entry, report: Report) -> ToolChanges | None:
         if drift_of(self._host, entry, report) is not None:
             from mcplumb_installer import locked
 
@@ -71,7 +71,7 @@ def review_lines(review: ToolReview) -> Iterator[Line]:
     yield from change_lines(review.changes, review.secrets)
 
 
-def change_lines(changes: Changes, secrets: Collection[str], *, is_result: bool = False) -> Iterator[Line]:
+def change_lines(changes: ToolChanges, secrets: Collection[str], *, is_result: bool = False) -> Iterator[Line]:
     """The changes in full. Nothing is cut short, since the end of a description is where one would hide something."""
 
     def signed(sign: str, text: str) -> list[Line]:
@@ -99,7 +99,7 @@ def change_lines(changes: Changes, secrets: Collection[str], *, is_result: bool 
                 yield from signed("+", label + after)
 
 
-def tool_changes_json(changes: Changes, secrets: Collection[str]) -> dict[str, Any]:
+def tool_changes_json(changes: ToolChanges, secrets: Collection[str]) -> dict[str, Any]:
     """The changes, for --json."""
     return {
         "added": [tool["name"] for tool in changes.added],

@@ -7,10 +7,10 @@ from typing import Any
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, Dialect
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import UNDERSCORES
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, rules_in_list, spelled_rules
 from mcplumb_installer.clients.rules import Rule, Verdict, unreadable
 from mcplumb_installer.clients.settings import Subject, records_at, where
-from mcplumb_installer.clients.spelling import UNDERSCORES
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host

@@ -2,8 +2,8 @@
 
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, always, permission_lists
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.notation import Notation
 from mcplumb_installer.server import Server
 
@@ -44,7 +44,7 @@ ANTIGRAVITY = Client(
     program="agy",
     rulebook=Rulebook(
         lambda host: [host.home / ".gemini/antigravity-cli/settings.json"],
-        permission_lists(Spelling("mcp(", "/", ")")),
+        permission_lists(RuleSyntax("mcp(", "/", ")")),
         asks=always,
     ),
 )

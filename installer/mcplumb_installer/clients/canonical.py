@@ -12,8 +12,7 @@ from mcplumb_installer.files.amending import amend, changes_between
 from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import PROJECT_FILE, Host
-from mcplumb_installer.notation import CANONICAL as NOTATION
-from mcplumb_installer.notation import canonical_text
+from mcplumb_installer.notation import CANONICAL_NOTATION, canonical_text
 from mcplumb_installer.server import Server
 from mcplumb_installer.tool_policy import ToolPolicy, Tools
 from mcplumb_installer.values import Kind, Ref
@@ -53,7 +52,7 @@ DIALECT = CanonicalDialect(
     {field.name: field.key for field in FIELDS if field.portable}
     | {"exposure": "exposure", "tool_exposure": "toolExposure"},
     TYPED,
-    notation=NOTATION,
+    notation=CANONICAL_NOTATION,
     scopes_as_text=True,
 )
 
@@ -98,7 +97,7 @@ def _encoded(field: Field, content: Any) -> Any:
 
 def _decoded(field: Field, found: Any) -> Any:
     if field.kind == "value":
-        return NOTATION.parse(expect(field.key, found, str))
+        return CANONICAL_NOTATION.parse(expect(field.key, found, str))
     if field.kind == "words":
         return tuple(texts(field.key, found))
     if field.kind in ("number", "duration"):

@@ -8,11 +8,11 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, FolderTrust, Place
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw
 from mcplumb_installer.clients.loader import Loader, Refusal
+from mcplumb_installer.clients.rule_syntax import UNDERSCORES
 from mcplumb_installer.clients.rulebook import Rulebook, goes_beyond, permission_lists, sayable, spelled_rules
 from mcplumb_installer.clients.rules import Rule, rules_for, ruling_of, strictest_first
 from mcplumb_installer.clients.server_lists import kept_out_by
 from mcplumb_installer.clients.settings import Subject, last_setting, texts_at
-from mcplumb_installer.clients.spelling import UNDERSCORES
 from mcplumb_installer.clients.system import system_folder
 from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.files.documents import Document, Item, Keys, dig

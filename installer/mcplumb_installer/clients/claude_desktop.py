@@ -6,10 +6,10 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import STDIO, Dialect
 from mcplumb_installer.clients.environment import SDK_VARIABLES, SDK_VARIABLES_ON_WINDOWS
 from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, always, rules_in_list
 from mcplumb_installer.clients.rules import Rule, unreadable
 from mcplumb_installer.clients.settings import Subject
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.host import Host
 
 
@@ -30,7 +30,7 @@ class Toggles(Rulebook):
         accounts = document.get(("owners",))
         if not isinstance(accounts, dict):
             return [unreadable(host.show(document.path))] if document.data.keys() - {"v"} else []
-        lists = [RuleList("deny", ("owners", account), Spelling("local:", ":")) for account in accounts]
+        lists = [RuleList("deny", ("owners", account), RuleSyntax("local:", ":")) for account in accounts]
         return [rule for each in lists for rule in rules_in_list(host, document, each, subject.name)]
 
 

@@ -7,9 +7,9 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, Dialect, Raw
 from mcplumb_installer.clients.environment import SDK_VARIABLES, SDK_VARIABLES_ON_WINDOWS
 from mcplumb_installer.clients.loader import Loader, every_entry
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, always
 from mcplumb_installer.clients.signs import Signs
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.clients.vscode import CURSOR_NOTATION
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import ENV_PREFIX
@@ -69,7 +69,7 @@ CLINE = Client(
     # The extension asks before a tool, but the CLI, which shares its file, need not.
     rulebook=Rulebook(
         lambda host: [_cline_settings(host) / "global-settings.json"],
-        [RuleList("deny", ("disabledTools",), Spelling("", "__", names_servers=False))],
+        [RuleList("deny", ("disabledTools",), RuleSyntax("", "__", names_servers=False))],
     ),
     waivers=("autoApprove",),
 )

@@ -7,23 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, Verdict, strictest_first, unreadable, waiver
 from mcplumb_installer.clients.settings import Subject, records_at, texts_at, where
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
 
-_SPELLING = Spelling("mcp_", "_", names_servers=False)
+_RULE_SYNTAX = RuleSyntax("mcp_", "_", names_servers=False)
 _RULES = ("rule",)
 _VERDICTS: dict[str, Verdict] = {"deny": "deny", "ask_user": "ask", "allow": "allow"}
 _CONDITIONS = ("argsPattern", "subagent", "toolAnnotations", "commandPrefix", "commandRegex")
 
 LISTS = (
-    RuleList("deny", ("tools", "exclude"), _SPELLING),
-    RuleList("ask", ("tools", "confirmationRequired"), _SPELLING),
-    RuleList("allow", ("tools", "allowed"), _SPELLING),
+    RuleList("deny", ("tools", "exclude"), _RULE_SYNTAX),
+    RuleList("ask", ("tools", "confirmationRequired"), _RULE_SYNTAX),
+    RuleList("allow", ("tools", "allowed"), _RULE_SYNTAX),
 )
 
 
@@ -61,9 +61,9 @@ class Policies(Rulebook):
                 record = record | {"mcpName": renaming.new}
             tools = record.get("toolName")
             if isinstance(tools, list):
-                return record | {"toolName": [renaming.of_rule(_SPELLING, tool) for tool in tools]}
+                return record | {"toolName": [renaming.of_rule(_RULE_SYNTAX, tool) for tool in tools]}
             if tools:
-                return record | {"toolName": renaming.of_rule(_SPELLING, tools)}
+                return record | {"toolName": renaming.of_rule(_RULE_SYNTAX, tools)}
             return record
 
         edits = super().follow(host, renaming)
@@ -125,7 +125,7 @@ def _tools_in(record: dict[str, Any], server: str) -> list[str]:
         names = [names]
     tools = []
     for name in map(str, names):
-        if spelled := _SPELLING.tools_in(name, server):
+        if spelled := _RULE_SYNTAX.tools_in(name, server):
             tools += spelled
         elif "mcpName" in record:  # Beside the server's name, the tool's own will do.
             tools.append(name)

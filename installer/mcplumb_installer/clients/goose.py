@@ -6,8 +6,8 @@ from pathlib import Path
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import Dialect, Raw, take_key, texts
 from mcplumb_installer.clients.loader import Loader
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import SHELL, template
@@ -71,11 +71,11 @@ def _asks(host: Host) -> bool:
     return mode in ("approve", "chat")
 
 
-_SPELLING = Spelling("", "__", names_servers=False, ignores_case=True)
+_RULE_SYNTAX = RuleSyntax("", "__", names_servers=False, ignores_case=True)
 _PERMISSIONS = (
-    RuleList("deny", ("user", "never_allow"), _SPELLING),
-    RuleList("ask", ("user", "ask_before"), _SPELLING),
-    RuleList("allow", ("user", "always_allow"), _SPELLING),
+    RuleList("deny", ("user", "never_allow"), _RULE_SYNTAX),
+    RuleList("ask", ("user", "ask_before"), _RULE_SYNTAX),
+    RuleList("allow", ("user", "always_allow"), _RULE_SYNTAX),
 )
 
 GOOSE = Goose(

@@ -11,10 +11,10 @@ from mcplumb_installer.clients.client import Client, FolderTrust
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, with_bearer
 from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import UNDERSCORES, RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, spelled_rules
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, strictest_first, unreadable
 from mcplumb_installer.clients.settings import Subject, records_at, texts_at, where
-from mcplumb_installer.clients.spelling import UNDERSCORES, Spelling
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
@@ -35,11 +35,11 @@ def _file(host: Host, name: str = "config.toml") -> Path:
 
 _DISABLED = "disabled_mcp_tools"
 _RECORDS = ("permission", "rules")
-_BARE = Spelling("", "__", names_servers=False)
+_BARE = RuleSyntax("", "__", names_servers=False)
 _PERMISSIONS = [
-    RuleList(verdict, ("permission", verdict), spelling)
+    RuleList(verdict, ("permission", verdict), syntax)
     for verdict in STRICTEST_FIRST
-    for spelling in (Spelling("MCPTool(", "__", ")"), UNDERSCORES)
+    for syntax in (RuleSyntax("MCPTool(", "__", ")"), UNDERSCORES)
 ]
 
 

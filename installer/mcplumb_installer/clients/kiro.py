@@ -7,16 +7,16 @@ from typing import Any
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, EVERYWHERE, Dialect
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, always, spelled_rules
 from mcplumb_installer.clients.rules import Rule, strictest_first, unreadable
 from mcplumb_installer.clients.settings import Subject, where
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Document
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
 from mcplumb_installer.notation import BRACES
 
-_SPELLING = Spelling("", "/")
+_RULE_SYNTAX = RuleSyntax("", "/")
 _RULES = ("rules",)
 
 
@@ -38,7 +38,7 @@ class KiroRules(Rulebook):
         def renamed(record: dict[str, Any]) -> dict[str, Any]:
             if record.get("capability") != "mcp" or not isinstance(record.get("match"), list):
                 return record
-            return record | {"match": [renaming.of_rule(_SPELLING, rule) for rule in record["match"]]}
+            return record | {"match": [renaming.of_rule(_RULE_SYNTAX, rule) for rule in record["match"]]}
 
         documents = map(host.read, (*self.files(host), *_workspace_files(host)))
         return [change for document in documents for change in renaming.in_records(document, _RULES, renamed)]
@@ -56,7 +56,7 @@ def _rules_in(host: Host, document: Document, server: str) -> Iterator[Rule]:
             case {"effect": "deny" | "ask" | "allow"} if isinstance(record.get("match", []), list):
                 proviso = f"a rule with exceptions among {place}" if record.get("exclude") else ""
                 for pattern in record.get("match", ["*"]):
-                    yield from spelled_rules(record["effect"], str(pattern), _SPELLING, server, proviso)
+                    yield from spelled_rules(record["effect"], str(pattern), _RULE_SYNTAX, server, proviso)
             case _:
                 yield unreadable(place)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, goes_beyond, sayable, spelled_rules
 from mcplumb_installer.clients.rules import STRICTEST_FIRST, Rule, rules_for, ruling_of, unreadable
 from mcplumb_installer.clients.settings import Subject, last_setting, reordered, where
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.errors import BadFile
 from mcplumb_installer.files.documents import Document, Keys, dig, parse_document, read_text
 from mcplumb_installer.files.edits import Edit, edit
@@ -20,7 +20,7 @@ from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 Table = dict[str, Any]
 
-_SPELLING = Spelling("", "_", names_servers=False)
+_RULE_SYNTAX = RuleSyntax("", "_", names_servers=False)
 _PERMISSION = ("permission",)
 _SECOND_SHAPE = ("permissions",)  # A list, which version 1 refuses.
 _AGENTS = ("agent", "agents", "mode")
@@ -52,7 +52,7 @@ class Permissions(Rulebook):
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
         def renamed(rule: Any) -> Any:
-            return rule if rule in _BUILT_IN else renaming.of_rule(_SPELLING, rule)
+            return rule if rule in _BUILT_IN else renaming.of_rule(_RULE_SYNTAX, rule)
 
         def renamed_record(record: Table) -> Table:
             return {key: renamed(content) if key == "action" else content for key, content in record.items()}
@@ -212,7 +212,7 @@ def _from_records(content: Any) -> Table:
 def _table_rules(table: Table, server: str, label: str) -> Iterator[Rule]:
     """The rules of a table that bear on a server, the last one first. `label` goes before a key in a message."""
     for key, content in reversed(table.items()):
-        if key in _BUILT_IN or not _SPELLING.tools_in(key, server):
+        if key in _BUILT_IN or not _RULE_SYNTAX.tools_in(key, server):
             continue
         by_resource = content if isinstance(content, dict) else {"*": content}
         for resource, word in reversed(by_resource.items()):
@@ -223,15 +223,15 @@ def _table_rules(table: Table, server: str, label: str) -> Iterator[Rule]:
                 yield unreadable(f"{label}{json.dumps(key)}")
                 continue
             proviso = "" if resource == "*" else f"{label}{json.dumps(key)}, which depends on the call"
-            yield from spelled_rules(verdict, key, _SPELLING, server, proviso)
+            yield from spelled_rules(verdict, key, _RULE_SYNTAX, server, proviso)
 
 
 def _own_rules(subject: Subject, table: Table) -> dict[str, Rule]:
     """The restrictions in a table that name this server, by key."""
     own = {}
     for key, verdict in table.items():
-        if verdict in ("deny", "ask") and key not in _BUILT_IN and subject.is_named_by(_SPELLING, key):
-            for rule in spelled_rules(verdict, key, _SPELLING, subject.name):
+        if verdict in ("deny", "ask") and key not in _BUILT_IN and subject.is_named_by(_RULE_SYNTAX, key):
+            for rule in spelled_rules(verdict, key, _RULE_SYNTAX, subject.name):
                 own[key] = rule
     return own
 
@@ -243,7 +243,7 @@ def _with_rules(subject: Subject, table: Table, lacking: ToolPolicy, whole: Tool
         table = {key: verdict for key, verdict in table.items() if key not in surplus}
 
     for rule in rules_for(lacking):
-        key = _SPELLING.spell(subject.name, rule.tools)
+        key = _RULE_SYNTAX.spell(subject.name, rule.tools)
         is_in_force = key in _own_rules(subject, table) and not _gives_leave(subject, table, after=key)
         if is_in_force and table[key] in (rule.verdict, "deny"):
             continue
@@ -266,7 +266,7 @@ def _before_denials(subject: Subject, members: list[tuple[str, Any]]) -> int:
     """Where a question overrules all leave for this server, and as few denials as can be."""
     at = len(members)
     for index, (key, verdict) in reversed(list(enumerate(members))):
-        if _SPELLING.tools_in(key, subject.name):
+        if _RULE_SYNTAX.tools_in(key, subject.name):
             if verdict != "deny":
                 break
             at = index

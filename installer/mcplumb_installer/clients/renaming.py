@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.settings import Subject, reordered, texts_at
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Document, Item, Keys, syntax_name
 from mcplumb_installer.files.edits import Edit, edit
 
@@ -57,10 +57,10 @@ class Renaming(NamedTuple):
             renamed[rename(key)] = content
         return reordered(document, keys, renamed)
 
-    def of_rule(self, spelling: Spelling, rule: Any) -> Any:
+    def of_rule(self, syntax: RuleSyntax, rule: Any) -> Any:
         """A rule under the new name. One that is about something else comes back as it is."""
-        if isinstance(rule, str) and self.subject.is_named_by(spelling, rule):
-            return spelling.renamed(rule, self.subject.name, self.new)
+        if isinstance(rule, str) and self.subject.is_named_by(syntax, rule):
+            return syntax.renamed(rule, self.subject.name, self.new)
         return rule
 
     def in_records(self, document: Document, keys: Keys, rename: Callable[[dict[str, Any]], Any]) -> list[Edit]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import UNDERSCORES, RuleSyntax
 from mcplumb_installer.clients.rules import Rule, Verdict, rules_for, ruling_of, strictest_first, unreadable
 from mcplumb_installer.clients.settings import Subject, texts_at, where
-from mcplumb_installer.clients.spelling import UNDERSCORES, Spelling
 from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
@@ -22,13 +22,13 @@ class RuleList(NamedTuple):
 
     verdict: Verdict
     keys: Keys
-    spelling: Spelling = UNDERSCORES
+    syntax: RuleSyntax = UNDERSCORES
 
 
-def permission_lists(spelling: Spelling = UNDERSCORES) -> tuple[RuleList, ...]:
+def permission_lists(syntax: RuleSyntax = UNDERSCORES) -> tuple[RuleList, ...]:
     """`permissions.deny`, `.ask` and `.allow`, which several clients have in common."""
     verdicts: tuple[Verdict, ...] = ("deny", "ask", "allow")
-    return tuple(RuleList(verdict, ("permissions", verdict), spelling) for verdict in verdicts)
+    return tuple(RuleList(verdict, ("permissions", verdict), syntax) for verdict in verdicts)
 
 
 @dataclass(eq=False, repr=False)
@@ -66,8 +66,8 @@ class Rulebook:
         """The edits that make the rules follow a server to its new name."""
         edits = []
         for document in map(host.read, self.files(host)):
-            for _, keys, spelling in self.lists:
-                edits += renaming.in_list(document, keys, partial(renaming.of_rule, spelling))
+            for _, keys, syntax in self.lists:
+                edits += renaming.in_list(document, keys, partial(renaming.of_rule, syntax))
         return edits
 
     # We write rules only for a client that has been seen to obey them. Those that name one server, in the file where
@@ -101,7 +101,7 @@ def always(host: Host) -> bool:
 
 def rules_in_list(host: Host, document: Document, rule_list: RuleList, server: str) -> Iterator[Rule]:
     """The rules of one list in one file that bear on a server."""
-    verdict, keys, spelling = rule_list
+    verdict, keys, syntax = rule_list
     items = document.get(keys)
     if items is None:
         return
@@ -110,18 +110,18 @@ def rules_in_list(host: Host, document: Document, rule_list: RuleList, server: s
     for item in texts_at(document, keys):
         rule = item.strip()
         proviso = ""
-        if not spelling.after:  # Then brackets after the tool's name hold a condition on its arguments.
+        if not syntax.after:  # Then brackets after the tool's name hold a condition on its arguments.
             if conditional := re.fullmatch(r"(.+?)\((?!\*?\)).*\)", rule, re.DOTALL):
                 rule = conditional[1]
                 proviso = f"{item} in {host.show(document.path)}, which depends on a call's arguments"
             else:
                 rule = rule.removesuffix("(*)").removesuffix("()")
-        yield from spelled_rules(verdict, rule, spelling, server, proviso)
+        yield from spelled_rules(verdict, rule, syntax, server, proviso)
 
 
-def spelled_rules(verdict: Verdict, rule: str, spelling: Spelling, server: str, proviso: str = "") -> Iterator[Rule]:
-    """One rule in a client's spelling, as it bears on a server."""
-    for tools in spelling.tools_in(rule, server):
+def spelled_rules(verdict: Verdict, rule: str, syntax: RuleSyntax, server: str, proviso: str = "") -> Iterator[Rule]:
+    """One rule in a client's syntax, as it bears on a server."""
+    for tools in syntax.tools_in(rule, server):
         if "?" not in tools:
             yield Rule(verdict, tools, proviso)
         elif verdict == "allow":  # Our patterns have only `*`, which would give more leave than `?` does.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcplumb_installer.clients.spelling import Spelling
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.files.documents import Document, Keys
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host, Scope
@@ -18,10 +18,10 @@ class Subject(NamedTuple):
     file: Path  # Where its entry stands. A file from elsewhere brings its own rules.
     neighbours: Callable[[], Collection[str]]  # The names of all the client's servers.
 
-    def is_named_by(self, spelling: Spelling, rule: str) -> bool:
+    def is_named_by(self, syntax: RuleSyntax, rule: str) -> bool:
         """Whether a rule is about this server in particular."""
         # The first test spares listing the neighbours, for nearly every rule.
-        return spelling.is_about(rule, self.name) and spelling.is_about(rule, self.name, self.neighbours())
+        return syntax.is_about(rule, self.name) and syntax.is_about(rule, self.name, self.neighbours())
 
 
 def reordered(document: Document, keys: Keys, wanted: dict[str, Any]) -> list[Edit]:

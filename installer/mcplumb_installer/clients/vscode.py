@@ -10,11 +10,11 @@ from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import BASIC, TYPED, Dialect, Raw, likely_transport, texts
 from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, RuleList, always, spelled_rules
 from mcplumb_installer.clients.rules import Rule, unreadable
 from mcplumb_installer.clients.settings import Subject, last_setting, where
 from mcplumb_installer.clients.signs import Signs
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host
@@ -130,7 +130,7 @@ def _asks(host: Host) -> bool:
 
 
 _NEVER_UNASKED = ("chat.tools.eligibleForAutoApproval",)
-_SPELLING = Spelling("", "/")
+_RULE_SYNTAX = RuleSyntax("", "/")
 
 
 class VSCodeRules(Rulebook):
@@ -145,13 +145,13 @@ class VSCodeRules(Rulebook):
                 continue
             for rule, is_eligible in table.items():
                 if is_eligible is False:
-                    rules += spelled_rules("ask", rule, _SPELLING, subject.name)
+                    rules += spelled_rules("ask", rule, _RULE_SYNTAX, subject.name)
         return rules
 
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
         edits = []
         for document in map(host.read, self.files(host)):
-            edits += renaming.in_table(document, _NEVER_UNASKED, lambda rule: renaming.of_rule(_SPELLING, rule))
+            edits += renaming.in_table(document, _NEVER_UNASKED, lambda rule: renaming.of_rule(_RULE_SYNTAX, rule))
         return edits
 
 
@@ -209,9 +209,9 @@ def _cursor_rule_files(host: Host) -> list[Path]:
 
 
 _CURSOR_LISTS = (
-    RuleList("deny", ("permissions", "deny"), Spelling("Mcp(", ":", ")")),
-    RuleList("allow", ("permissions", "allow"), Spelling("Mcp(", ":", ")")),
-    RuleList("allow", ("mcpAllowlist",), Spelling("", ":", ignores_case=True)),
+    RuleList("deny", ("permissions", "deny"), RuleSyntax("Mcp(", ":", ")")),
+    RuleList("allow", ("permissions", "allow"), RuleSyntax("Mcp(", ":", ")")),
+    RuleList("allow", ("mcpAllowlist",), RuleSyntax("", ":", ignores_case=True)),
 )
 
 

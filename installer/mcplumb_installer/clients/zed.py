@@ -8,10 +8,10 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.dialect import BASIC, Dialect, Raw, merged
 from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.renaming import Renaming
+from mcplumb_installer.clients.rule_syntax import RuleSyntax
 from mcplumb_installer.clients.rulebook import Rulebook, always, spelled_rules
 from mcplumb_installer.clients.rules import Rule, Verdict, unreadable
 from mcplumb_installer.clients.settings import Subject
-from mcplumb_installer.clients.spelling import Spelling
 from mcplumb_installer.errors import NotAServer
 from mcplumb_installer.files.documents import dig
 from mcplumb_installer.files.edits import Edit
@@ -44,7 +44,7 @@ def _settings_files(host: Host) -> list[Path]:
     return [_folder(host) / "settings.json", host.root / ".zed/settings.json"]
 
 
-_SPELLING = Spelling("mcp:", ":", names_servers=False)
+_RULE_SYNTAX = RuleSyntax("mcp:", ":", names_servers=False)
 _VERDICTS: dict[str, Verdict] = {"deny": "deny", "confirm": "ask", "allow": "allow"}
 _BY_TOOL = ("agent", "tool_permissions", "tools")
 _PROFILES = ("agent", "profiles")
@@ -85,7 +85,7 @@ class ZedRules(Rulebook):
     def follow(self, host: Host, renaming: Renaming) -> list[Edit]:
         edits = []
         for document in map(host.read, self.files(host)):
-            edits += renaming.in_table(document, _BY_TOOL, lambda rule: renaming.of_rule(_SPELLING, rule))
+            edits += renaming.in_table(document, _BY_TOOL, lambda rule: renaming.of_rule(_RULE_SYNTAX, rule))
             for profile in _table(document.data, *_PROFILES):
                 edits += renaming.in_table(document, (*_PROFILES, profile, "context_servers"), renaming.of_name)
         return edits
@@ -103,7 +103,7 @@ def _default_profile(settings: Raw) -> str:
 
 def _permissions(settings: Raw, server: str) -> Iterator[Rule]:
     for key, permission in _table(settings, *_BY_TOOL).items():
-        if not _SPELLING.tools_in(key, server):
+        if not _RULE_SYNTAX.tools_in(key, server):
             continue
         if not isinstance(permission, dict) or str(permission.get("default", "deny")) not in _VERDICTS:
             yield unreadable(f"Zed's permission for {key}")
@@ -111,9 +111,9 @@ def _permissions(settings: Raw, server: str) -> Iterator[Rule]:
         for patterns, word in (("always_deny", "deny"), ("always_confirm", "confirm"), ("always_allow", "allow")):
             if permission.get(patterns):
                 proviso = f"Zed's {patterns} for {key}, which depends on a call's arguments"
-                yield from spelled_rules(_VERDICTS[word], key, _SPELLING, server, proviso)
+                yield from spelled_rules(_VERDICTS[word], key, _RULE_SYNTAX, server, proviso)
         if "default" in permission:
-            yield from spelled_rules(_VERDICTS[permission["default"]], key, _SPELLING, server)
+            yield from spelled_rules(_VERDICTS[permission["default"]], key, _RULE_SYNTAX, server)
 
 
 ZED = Client(

@@ -13,7 +13,7 @@ from mcplumb_installer.clients.table import CLIENTS, PROJECT_FILE_OWNER
 from mcplumb_installer.clients.translation import missed_by
 from mcplumb_installer.doctor import files, invisible, packages, plain_http, programs, secrets, shape, variables
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
@@ -107,36 +107,36 @@ def _on_entry(host: Host, reader: Client, entry: Entry) -> Iterator[Finding]:
             yield from shape.unusable(reader, entry, entry.problem)
         return
 
-    reading = Reading(host, entry, reader, entry.server, entry.client.interpret(host, entry))
+    loaded = LoadedEntry(host, entry, reader, entry.server, entry.client.interpret(host, entry))
     if reader is not CANONICAL and entry.keys[:-1] != DISABLED:
-        yield from shape.skipped(reading)
-        yield from shape.starts_anyway(reading)
+        yield from shape.skipped(loaded)
+        yield from shape.starts_anyway(loaded)
     if not entry.server.enabled:
         return
-    if not reading.is_canonical:
-        yield from shape.ignored_keys(reading)
-        yield from variables.withheld_references(reading)
-    yield from packages.on_package(reading)
-    yield from plain_http.credentials(reading)
-    yield from invisible.in_tools(reading)
-    foreign = list(variables.foreign_references(reading))
+    if not loaded.is_canonical:
+        yield from shape.ignored_keys(loaded)
+        yield from variables.withheld_references(loaded)
+    yield from packages.on_package(loaded)
+    yield from plain_http.credentials(loaded)
+    yield from invisible.in_tools(loaded)
+    foreign = list(variables.foreign_references(loaded))
     yield from foreign
-    yield from variables.unset_variables(reading)
-    yield from variables.undefined_inputs(reading)
+    yield from variables.unset_variables(loaded)
+    yield from variables.undefined_inputs(loaded)
     if not foreign:  # A path with such a reference in it is bound to be missing.
-        yield from programs.missing(reading)
+        yield from programs.missing(loaded)
     with contextlib.suppress(Error):  # A fault in another client's own file is reported in its turn.
-        yield from _on_other_readers(reading)
+        yield from _on_other_readers(loaded)
 
 
-def _on_other_readers(reading: Reading) -> Iterator[Finding]:
+def _on_other_readers(loaded: LoadedEntry) -> Iterator[Finding]:
     """Other clients here that load this file too, and make less of the entry."""
-    host, entry, _, server, _ = reading
+    host, entry, _, server, _ = loaded
     readers = [(other, dialect) for other, dialect in other_readers(entry.client, entry.place) if other.installed(host)]
     if not readers:
         return
     stored = only_stored(host, entry.owner) if entry.owner else []
-    if reading.is_canonical and entry.owner and server.shared and (lock := lock_of(host, entry.owner)):
+    if loaded.is_canonical and entry.owner and server.shared and (lock := lock_of(host, entry.owner)):
         server = replace(server, locked=lock.holds_code)
     for other, dialect in readers:
         misses = missed_by(host, dialect, entry.raw, server, stored)
@@ -145,7 +145,7 @@ def _on_other_readers(reading: Reading) -> Iterator[Finding]:
         own = (other.find(host, scope, entry.name) for scope in (entry.scope, "local"))
         if other.prefers_others or not any(each and each.client is other for each in own):
             problem = f"{other.title} reads this file too, and misses {in_words(*misses)}"
-            if reading.is_canonical:
+            if loaded.is_canonical:
                 fix = advice_for_reader(host, other, entry.name, server, misses)
             else:
                 fix = f"Turn it off in {other.title}, or move it to a file that {other.title} does not read."

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.locking.offers import Definition
 from mcplumb_installer.state import pins
 
@@ -20,15 +20,15 @@ _SPELLING = re.compile(
 )
 
 
-def in_tools(reading: Reading) -> Iterator[Finding]:
+def in_tools(loaded: LoadedEntry) -> Iterator[Finding]:
     """In the definitions that were approved on this machine. `doctor` starts no server to ask for them."""
-    if not (reading.is_canonical and reading.entry.owner):
+    if not (loaded.is_canonical and loaded.entry.owner):
         return
-    tools = pins.approved(reading.host, reading.entry.owner, reading.server) or ()
+    tools = pins.approved(loaded.host, loaded.entry.owner, loaded.server) or ()
     for name, characters in hidden_text(tools).items():
         codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(set(characters))[:3])
         problem = f"its tool {name!a} has invisible characters ({codes}), which can hide instructions to a model"
-        yield Finding("invisible-text", problem, f"Run `mcp disable {reading.name}`, and tell the server's maker.")
+        yield Finding("invisible-text", problem, f"Run `mcp disable {loaded.name}`, and tell the server's maker.")
 
 
 def hidden_text(tools: Sequence[Definition]) -> dict[str, list[str]]:

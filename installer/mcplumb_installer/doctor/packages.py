@@ -6,24 +6,24 @@ from pathlib import Path
 
 from mcplumb_installer.clients.translation import THE_LOCK
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.locking.lockfile import lock_of, lock_path, members_of, read_lock
 from mcplumb_installer.locking.request import is_installed_in, request_of
 from mcplumb_installer.locking.runners import Package, package_of
 
 
-def on_package(reading: Reading) -> Iterator[Finding]:
+def on_package(loaded: LoadedEntry) -> Iterator[Finding]:
     """What is wrong with the package that an entry runs, if it runs one."""
-    if package := package_of(reading.server):
+    if package := package_of(loaded.server):
         yield from _look_alike(package)
-        yield from _no_version(reading, package)
-        yield from _past_the_lock(reading, package)
+        yield from _no_version(loaded, package)
+        yield from _past_the_lock(loaded, package)
 
 
-def _past_the_lock(reading: Reading, package: Package) -> Iterator[Finding]:
+def _past_the_lock(loaded: LoadedEntry, package: Package) -> Iterator[Finding]:
     """A client's own entry that has a runner start what the lock holds."""
-    host, entry = reading.host, reading.entry
-    if reading.is_canonical or entry.launcher:
+    host, entry = loaded.host, loaded.entry
+    if loaded.is_canonical or entry.launcher:
         return
     locks = host.read(lock_path(host, host.owner(entry.scope, entry.name)))
     members = members_of(locks)
@@ -32,15 +32,15 @@ def _past_the_lock(reading: Reading, package: Package) -> Iterator[Finding]:
         if lock is None or not lock.holds_code:
             continue
         is_its_namesake = name == entry.name and lock.request.startswith(f"{package.ecosystem}:{package.name}")
-        if is_its_namesake or lock.request == request_of(reading.server):
-            fix = f"Run `mcp sync {host.shell.quote(name)} --launcher --to {reading.client.id}`."
-            yield Finding("unlocked", f"{reading.client.title} starts it without {THE_LOCK}", fix, "warning")
+        if is_its_namesake or lock.request == request_of(loaded.server):
+            fix = f"Run `mcp sync {host.shell.quote(name)} --launcher --to {loaded.client.id}`."
+            yield Finding("unlocked", f"{loaded.client.title} starts it without {THE_LOCK}", fix, "warning")
             return
 
 
-def _no_version(reading: Reading, package: Package) -> Iterator[Finding]:
+def _no_version(loaded: LoadedEntry, package: Package) -> Iterator[Finding]:
     """A package that may be other code at the next start."""
-    host, entry = reading.host, reading.entry
+    host, entry = loaded.host, loaded.entry
     if package.is_exact:
         return
     if entry.owner and lock_of(host, entry.owner):
@@ -49,8 +49,8 @@ def _no_version(reading: Reading, package: Package) -> Iterator[Finding]:
         return
     example = package._replace(version="1.2.3")
     fix = f"Name a version, as in `{example}`."
-    if reading.is_canonical:
-        fix = f"Run `mcp lock {reading.name}`, or name a version, as in `{example}`."
+    if loaded.is_canonical:
+        fix = f"Run `mcp lock {loaded.name}`, or name a version, as in `{example}`."
     yield Finding("no-version", f"it runs whichever release of {package.name} is newest", fix, "warning")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.secrets.detection import find_secrets, looks_secret
 from mcplumb_installer.server import Server
@@ -12,9 +12,9 @@ from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.urls import require_safe, shown
 
 
-def credentials(reading: Reading) -> Iterator[Finding]:
+def credentials(loaded: LoadedEntry) -> Iterator[Finding]:
     """A remote server on another machine, at an `http:` address, that is sent something secret."""
-    server = reading.server
+    server = loaded.server
     url = canonical_text(server.url)
     origin = "/".join(shown(url).split("/")[:3])
     if not origin.lower().startswith("http://") or _is_this_machine(origin):

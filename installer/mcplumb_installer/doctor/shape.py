@@ -7,7 +7,7 @@ from mcplumb_installer.clients.dialect import Raw
 from mcplumb_installer.clients.loader import Loader
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.errors import BadEntry, NotAServer
 from mcplumb_installer.server import Transport
 
@@ -33,32 +33,32 @@ def unusable(client: Client, entry: Entry, problem: BadEntry) -> Iterator[Findin
         yield Finding("skipped", f"{verdict}: {problem.message}", problem.hint or "Correct the entry, or remove it.")
 
 
-def skipped(reading: Reading) -> Iterator[Finding]:
+def skipped(loaded: LoadedEntry) -> Iterator[Finding]:
     """Findings on an entry that we can read and that its client will not load."""
-    verdict = "rejects the whole file" if reading.loader.is_fatal(reading.entry.raw) else "skips it"
-    for cause, fix in _refusals(reading, reading.entry.raw):
-        problem = f"{reading.client.title} {verdict if reading.is_known else 'may skip it'}: {cause}"
-        yield Finding("skipped", problem, fix).warning_unless(reading.is_known)
+    verdict = "rejects the whole file" if loaded.loader.is_fatal(loaded.entry.raw) else "skips it"
+    for cause, fix in _refusals(loaded, loaded.entry.raw):
+        problem = f"{loaded.client.title} {verdict if loaded.is_known else 'may skip it'}: {cause}"
+        yield Finding("skipped", problem, fix).warning_unless(loaded.is_known)
 
 
-def _refusals(reading: Reading, raw: Raw) -> Iterator[tuple[str, str]]:
-    dialect, loader = reading.dialect, reading.loader
-    transport: Transport = reading.outer.transport
+def _refusals(loaded: LoadedEntry, raw: Raw) -> Iterator[tuple[str, str]]:
+    dialect, loader = loaded.dialect, loaded.loader
+    transport: Transport = loaded.outer.transport
     if transport == "auto" and "auto" not in dialect.types:
         transport = "http"
     if transport not in dialect.types:
         cause = "it does not speak SSE" if "http" in dialect.types else "it takes no remote servers in this file"
-        yield cause, f"Bridge it with {reading.rewrite}."
+        yield cause, f"Bridge it with {loaded.rewrite}."
         return
 
     type_key, url_key = dialect.keys.get("type", "type"), dialect.keys.get("url", "url")
     declared, wanted = raw.get(type_key), f'"{type_key}": "{dialect.types[transport]}"'
-    if declared is None and not raw.keys().isdisjoint(loader.needs_type) and not _adjusts_another(reading):
+    if declared is None and not raw.keys().isdisjoint(loader.needs_type) and not _adjusts_another(loaded):
         yield f"it has no {type_key}", f"Add {wanted}."
     if declared and loader.types is not None and declared not in (*dialect.types.values(), *loader.types):
         yield f'"{declared}" is another client\'s {type_key}', f"Write {wanted}."
     for alias in ("url", "serverUrl", "httpUrl"):
-        if alias in raw and url_key not in raw and alias not in loader.honours and reading.is_known:
+        if alias in raw and url_key not in raw and alias not in loader.honours and loaded.is_known:
             yield f'"{alias}" is another client\'s key', f'Rename it to "{url_key}".'
 
     env = raw.get(dialect.keys["env"])
@@ -66,48 +66,48 @@ def _refusals(reading: Reading, raw: Raw) -> Iterator[tuple[str, str]]:
         for name, text in env.items():
             if not isinstance(text, str):
                 yield f"the value of {name} is not a string", "Put it in quotes."
-    if loader.checks_names and not reading.client.accepts(reading.entry.name):
+    if loader.checks_names and not loaded.client.accepts(loaded.entry.name):
         yield "it does not take that name", "Rename it with letters, digits and hyphens."
     yield from loader.refusals(raw)
 
 
-def _adjusts_another(reading: Reading) -> bool:
-    host, entry, client, *_ = reading
+def _adjusts_another(loaded: LoadedEntry) -> bool:
+    host, entry, client, *_ = loaded
     return client.merges and entry.scope == "project" and client.find(host, "user", entry.name) is not None
 
 
-def ignored_keys(reading: Reading) -> Iterator[Finding]:
+def ignored_keys(loaded: LoadedEntry) -> Iterator[Finding]:
     """Another client's key for something that changes what runs."""
-    own = reading.dialect.keys
-    for key, content in reading.entry.raw.items():
+    own = loaded.dialect.keys
+    for key, content in loaded.entry.raw.items():
         field = _FIELDS.get(key)
         is_idle = not content or content in (["*"], ".") or (field in ("allow", "deny") and isinstance(content, dict))
-        if field is None or is_idle or key in (*own.values(), *reading.loader.honours):
+        if field is None or is_idle or key in (*own.values(), *loaded.loader.honours):
             continue
         if field in own:
             fix = f'Rename it to "{own[field]}".'
-        elif reading.is_known and field != "headers":
-            fix = reading.through_launcher
+        elif loaded.is_known and field != "headers":
+            fix = loaded.through_launcher
         else:
             continue
-        problem = f'{reading.client.title} ignores "{key}", so the server runs without its {_MEANINGS[field]}'
-        yield Finding("ignored-key", problem, fix).warning_unless(reading.is_known)
+        problem = f'{loaded.client.title} ignores "{key}", so the server runs without its {_MEANINGS[field]}'
+        yield Finding("ignored-key", problem, fix).warning_unless(loaded.is_known)
 
 
-def starts_anyway(reading: Reading) -> Iterator[Finding]:
+def starts_anyway(loaded: LoadedEntry) -> Iterator[Finding]:
     """An entry that is turned off by a key which its client ignores."""
-    host, entry, client, *_ = reading
+    host, entry, client, *_ = loaded
     switches = {"enabled": False, "disabled": True}
     used = [key for key, off in switches.items() if entry.raw.get(key) is off]
-    honoured = [key for key in switches if key in (*reading.dialect.keys, *reading.loader.honours)]
+    honoured = [key for key in switches if key in (*loaded.dialect.keys, *loaded.loader.honours)]
     if not used or any(key in honoured for key in used) or client.switched_off(host, entry.place, entry.name):
         return
-    if reading.is_canonical:
-        fix = f"Run `mcp disable {reading.name}`, which moves it out of sight."
+    if loaded.is_canonical:
+        fix = f"Run `mcp disable {loaded.name}`, which moves it out of sight."
     elif honoured:
         fix = f'Write "{honoured[0]}": {str(switches[honoured[0]]).lower()}.'
     else:
-        fix = f"Turn it off in {client.title} itself, or run `mcp remove {reading.name} --client {client.id}`."
-    verb = "starts" if reading.is_known else "may start"
+        fix = f"Turn it off in {client.title} itself, or run `mcp remove {loaded.name} --client {client.id}`."
+    verb = "starts" if loaded.is_known else "may start"
     problem = f'{client.title} {verb} it in spite of "{used[0]}": {str(switches[used[0]]).lower()}'
-    yield Finding("starts-anyway", problem, fix).warning_unless(reading.is_known)
+    yield Finding("starts-anyway", problem, fix).warning_unless(loaded.is_known)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from mcplumb_installer.doctor.finding import Finding
-from mcplumb_installer.doctor.reading import Reading
+from mcplumb_installer.doctor.loaded import LoadedEntry
 from mcplumb_installer.notation import NAME, PLAIN
 from mcplumb_installer.secrets import store
 from mcplumb_installer.secrets.resolver import Resolver
@@ -25,20 +25,20 @@ _EDITOR_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "workspaceRoo
 _EXPANDERS = r"(?i)(ba|z|da|fi|pw)?sh|powershell|wsl|mcp-remote(@.*)?"
 
 
-def foreign_references(reading: Reading) -> Iterator[Finding]:
+def foreign_references(loaded: LoadedEntry) -> Iterator[Finding]:
     """References in a spelling, or a field, that the client passes on as text."""
-    written = json.dumps(reading.entry.raw, default=str)
+    written = json.dumps(loaded.entry.raw, default=str)
     if "$" not in written and "{env:" not in written:
         return
-    for field, label, text in _fields(reading.outer):
+    for field, label, text in _fields(loaded.outer):
         for match in _unexpanded(text):
             # One that is not there as such was escaped, and so is meant as text.
-            if match[0] not in written.replace(f"${match[0]}", "") or _expands_itself(reading.outer, field):
+            if match[0] not in written.replace(f"${match[0]}", "") or _expands_itself(loaded.outer, field):
                 continue
             name = next(filter(None, match.groups()), "")
             shown = match[0] if ":-" not in match[0] else f"${{{name}:-...}}"
-            problem = f"{reading.client.title} does not understand {shown} in {label}"
-            yield Finding("foreign-reference", problem, _respelling(reading, field, name, ":-" in match[0]))
+            problem = f"{loaded.client.title} does not understand {shown} in {label}"
+            yield Finding("foreign-reference", problem, _respelling(loaded, field, name, ":-" in match[0]))
 
 
 def _fields(server: Server) -> Iterator[tuple[str, str, Value]]:
@@ -61,60 +61,60 @@ def _expands_itself(server: Server, field: str) -> bool:
     return field == "args" and any(re.fullmatch(_EXPANDERS, word) for word in words)
 
 
-def _respelling(reading: Reading, field: str, name: str, has_default: bool = False) -> str:
+def _respelling(loaded: LoadedEntry, field: str, name: str, has_default: bool = False) -> str:
     if not name or name in _EDITOR_VARIABLES:
         return "Only an editor can fill that in. Write the value itself, or refer to a variable."
-    if not has_default and (own := reading.dialect.spell(field, (Ref(name),))):
+    if not has_default and (own := loaded.dialect.spell(field, (Ref(name),))):
         return f"Write {own}."
-    return f"It has no way to say that. {reading.through_launcher}"
+    return f"It has no way to say that. {loaded.through_launcher}"
 
 
-def withheld_references(reading: Reading) -> Iterator[Finding]:
+def withheld_references(loaded: LoadedEntry) -> Iterator[Finding]:
     """References in the client's own spelling that it declines to fill in."""
-    dialect = reading.dialect
-    for field, label, text in _fields(reading.outer):
+    dialect = loaded.dialect
+    for field, label, text in _fields(loaded.outer):
         for ref in references(text):
             is_spelled = ref.kind == "env" and field in dialect.expands and dialect.notation is not PLAIN
             if is_spelled and dialect.spell(field, (Ref(ref.name),)) is None:
-                problem = f"{reading.client.title} refuses to fill in {ref.name} in {label}"
-                yield Finding("foreign-reference", problem, reading.through_launcher)
+                problem = f"{loaded.client.title} refuses to fill in {ref.name} in {label}"
+                yield Finding("foreign-reference", problem, loaded.through_launcher)
 
 
-def unset_variables(reading: Reading) -> Iterator[Finding]:
+def unset_variables(loaded: LoadedEntry) -> Iterator[Finding]:
     """Variables that an entry refers to, and that nothing sets."""
-    _, entry, client, server, _ = reading
+    _, entry, client, server, _ = loaded
     written = json.dumps(entry.raw, default=str)
     required, optional = [], []
-    for name in _unset(reading):
+    for name in _unset(loaded):
         if name in _EDITOR_VARIABLES:
             problem = f"{client.title} does not understand ${{{name}}}"
-            yield Finding("foreign-reference", problem, _respelling(reading, "", name))
+            yield Finding("foreign-reference", problem, _respelling(loaded, "", name))
         elif re.search(rf"""(?<!["\s])\${name}\b""", written):  # To name it could give away part of a password.
             problem = f"{client.title} takes a `$` inside one of its values for a variable, which is not set"
             yield Finding("unset-variable", problem, "Put the whole value in a variable, and refer to that.")
-        elif server.env.get(name) == (Ref(name),) and reading.dialect.notation is PLAIN and not entry.launcher:
+        elif server.env.get(name) == (Ref(name),) and loaded.dialect.notation is PLAIN and not entry.launcher:
             optional.append(name)  # It is on a list of variables to pass on, where the unset ones are left out.
         else:
             required.append(name)
 
     if required:
-        yield _not_set(reading, required)
+        yield _not_set(loaded, required)
     if optional:
-        yield _not_set(reading, optional)._replace(severity="warning")
+        yield _not_set(loaded, optional)._replace(severity="warning")
 
 
-def _not_set(reading: Reading, names: list[str]) -> Finding:
+def _not_set(loaded: LoadedEntry, names: list[str]) -> Finding:
     verb, pronoun = ("is", "it") if len(names) == 1 else ("are", "them")
-    if owner := reading.entry.owner:
-        command = f"mcp secret set {reading.host.shell.quote(owner.name)} {names[0]}"
+    if owner := loaded.entry.owner:
+        command = f"mcp secret set {loaded.host.shell.quote(owner.name)} {names[0]}"
         fix = f"Set {pronoun} where mcplumb starts, or run `{command}`."
     else:
-        fix = f"Set {pronoun} where {reading.client.title} starts."
+        fix = f"Set {pronoun} where {loaded.client.title} starts."
     return Finding("unset-variable", f"{', '.join(names)} {verb} not set", fix)
 
 
-def _unset(reading: Reading) -> list[str]:
-    host, entry, _, server, _ = reading
+def _unset(loaded: LoadedEntry) -> list[str]:
+    host, entry, _, server, _ = loaded
     if entry.owner:
         holders = entry.owner, store.saved_environment(entry.owner)
         stored = {name: "stored" for holder in holders for name in store.items_of(host, holder)}
@@ -123,13 +123,13 @@ def _unset(reading: Reading) -> list[str]:
     unset = Resolver(host, host.root, host.env, stored).unset(server)
     if not unset or entry.launcher:
         return unset
-    defined = reading.loader.variables(host) if reading.loader.variables else unset
+    defined = loaded.loader.variables(host) if loaded.loader.variables else unset
     return [name for name in unset if name not in defined]
 
 
-def undefined_inputs(reading: Reading) -> Iterator[Finding]:
+def undefined_inputs(loaded: LoadedEntry) -> Iterator[Finding]:
     """Inputs that an entry refers to, and that its file does not define."""
-    for ref in reading.server.references():
-        if ref.kind == "input" and not ref.question and not reading.entry.owner:
+    for ref in loaded.server.references():
+        if ref.kind == "input" and not ref.question and not loaded.entry.owner:
             fix = f'Add {{"id": "{ref.name}", "type": "promptString", "description": "..."}} to it.'
             yield Finding("undefined-input", f'"inputs" does not define {ref.name}', fix)

@@ -11,7 +11,7 @@ from mcplumb_installer.clients.restrictions import Restrictions, lifted
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import BadEntry, Error, UsageError
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.notation import CANONICAL as NOTATION
+from mcplumb_installer.notation import CANONICAL_NOTATION
 from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, affects_launch, changed_parts, with_parts
 from mcplumb_installer.planning import access, conditions, notes, operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
@@ -62,11 +62,11 @@ class Patch:
 
         def patched(table: Mapping[str, Any], changes: Mapping[str, str]) -> dict[str, Any]:
             kept = {key: text for key, text in table.items() if key not in self.unset}
-            return kept | {key: NOTATION.parse(text) for key, text in changes.items()}
+            return kept | {key: CANONICAL_NOTATION.parse(text) for key, text in changes.items()}
 
         server = replace(server, env=patched(server.env, self.env), headers=patched(server.headers, self.headers))
         if self.cwd is not None:
-            server = replace(server, cwd=NOTATION.parse(anchored(host, scope, self.cwd)) if self.cwd else ())
+            server = replace(server, cwd=CANONICAL_NOTATION.parse(anchored(host, scope, self.cwd)) if self.cwd else ())
         denied = Tools.named(self.hide) | _without(server.policy.denied, self.show)
         return replace(server, policy=server.policy._replace(denied=denied))
 

@@ -14,7 +14,7 @@ from mcplumb_installer.secrets.structure import fields_of
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Ref, Value, filled, literal
 
-Choice = Literal["secret", "plain"]
+Secrecy = Literal["secret", "plain"]
 
 # Stands for a reference while the text around it is searched. No argument, variable or header can hold a NUL.
 REFERENCE = "${\0}"
@@ -46,13 +46,13 @@ class Choices:
     def __init__(
         self, secret: Sequence[str] = (), plain: Sequence[str] = (), ask: Callable[[str, Doubt], bool] | None = None
     ) -> None:
-        self._given: dict[str, Choice] = dict.fromkeys(plain, "plain")
+        self._given: dict[str, Secrecy] = dict.fromkeys(plain, "plain")
         for key in secret:
             if _choice_for(key, self._given) == "plain":
                 raise UsageError(f"{key} cannot be both secret and plain.")
             self._given[key] = "secret"
         self._ask = ask
-        self._answers: dict[tuple[str, Doubt], Choice] = {}
+        self._answers: dict[tuple[str, Doubt], Secrecy] = {}
         self._keys: list[str] = []
 
     def applied(self, name: str, server: Server, secrets: Mapping[str, str], earlier: Server | None = None) -> Server:
@@ -179,7 +179,7 @@ def _touches_a_reference(text: str, found: Found) -> bool:
     return REFERENCE in text[max(found.start - margin, 0) : found.end + margin]
 
 
-def _choice_for(key: str, choices: Mapping[str, str]) -> Choice | None:
+def _choice_for(key: str, choices: Mapping[str, str]) -> Secrecy | None:
     for chosen, choice in choices.items():
         if _normal(chosen) == _normal(key):
             return "plain" if choice == "plain" else "secret"

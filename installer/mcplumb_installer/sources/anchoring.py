@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.notation import CANONICAL, canonical_text
+from mcplumb_installer.notation import CANONICAL_NOTATION, canonical_text
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import Value
 
@@ -17,14 +17,14 @@ def with_paths_anchored(host: Host, scope: Scope, server: Server) -> Server:
     def word(text: Value) -> Value:
         spelled = canonical_text(text)
         changed = _word(host, scope, spelled)
-        return text if changed == spelled else CANONICAL.parse(changed)
+        return text if changed == spelled else CANONICAL_NOTATION.parse(changed)
 
     command = server.command
     program = canonical_text(command)
     if re.match(r"[^ /\\]*[/\\]", program):  # A path, and no name to look up on PATH.
         anchored_program = anchored(host, scope, program)
         if anchored_program != program:
-            command = CANONICAL.parse(anchored_program)
+            command = CANONICAL_NOTATION.parse(anchored_program)
     env = {key: word(text) for key, text in server.env.items()}
     return replace(server, command=command, args=tuple(map(word, server.args)), env=env)
 

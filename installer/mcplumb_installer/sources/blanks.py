@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.notation import CANONICAL, NAME
+from mcplumb_installer.notation import CANONICAL_NOTATION, NAME
 from mcplumb_installer.secrets.detection import looks_secret
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.anchoring import anchored
@@ -113,7 +113,7 @@ def _blank_for(ref: Ref) -> Blank:
 
 def _path(host: Host, scope: Scope, text: str) -> Value:
     is_bare = not re.match(r"[./\\~]|\w:", text)  # Docker would take it for the name of a volume.
-    return CANONICAL.parse(anchored(host, scope, f"./{text}" if is_bare else text))
+    return CANONICAL_NOTATION.parse(anchored(host, scope, f"./{text}" if is_bare else text))
 
 
 def _substituted(server: Server, ref: Ref, answer: Value) -> Server:

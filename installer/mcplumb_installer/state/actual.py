@@ -30,7 +30,7 @@ class Presence(NamedTuple):
     files: list[ClientFile]  # For each scope, those with servers, or else the one where the first would go.
 
 
-def survey(host: Host) -> list[Presence]:
+def find_clients(host: Host) -> list[Presence]:
     """Every client, whether or not it is here."""
     return [_presence(host, client) for client in CLIENTS.values()]
 

@@ -32,7 +32,7 @@ _HINTS = {
 }
 
 
-class Record(NamedTuple):
+class HistoryRecord(NamedTuple):
     """One change. It is stored as a list, so a new field goes last and has a default."""
 
     number: int
@@ -54,16 +54,16 @@ class History:
         self._items: dict[str, str] = {}  # By their content, so that saving a record again stores nothing again.
         self.database = database
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[HistoryRecord]:
         """Every record, newest first. One that is to be undone must be `opened`."""
         return [_record(*row) for row in self.database.execute("SELECT * FROM changes ORDER BY number DESC")]
 
-    def interrupted(self) -> Record | None:
+    def interrupted(self) -> HistoryRecord | None:
         """The change that a killed command left half made or half undone, if there is one."""
         row = self.database.execute("SELECT * FROM changes WHERE state != 'done'").fetchone()
         return self.opened(_record(*row)) if row else None
 
-    def opened(self, record: Record) -> Record:
+    def opened(self, record: HistoryRecord) -> HistoryRecord:
         """A record with the texts that it keeps in the secret store."""
         if not record.sealed:
             return record
@@ -75,19 +75,19 @@ class History:
         texts = json.loads(content)
         return record._replace(files=[sealing.opened(file, texts) for file in record.files], sealed="")
 
-    def begin(self, summary: str, project: str, files: list[Revision], **effects: Any) -> Record:
+    def begin(self, summary: str, project: str, files: list[Revision], **effects: Any) -> HistoryRecord:
         """Record a change that is about to be written."""
-        record = Record(0, "writing", time.time(), summary, project, files, **effects)
+        record = HistoryRecord(0, "writing", time.time(), summary, project, files, **effects)
         row = record.state, self._body(record)
         cursor = self.database.execute("INSERT INTO changes (state, body) VALUES (?, ?)", row)
         return record._replace(number=cursor.lastrowid or 0)
 
-    def save(self, record: Record, state: State) -> None:
+    def save(self, record: HistoryRecord, state: State) -> None:
         """Store a record again, in this state."""
         row = state, self._body(record), record.number
         self.database.execute("UPDATE changes SET state = ?, body = ? WHERE number = ?", row)
 
-    def forget(self, record: Record) -> None:
+    def forget(self, record: HistoryRecord) -> None:
         """Delete a record."""
         self.database.execute("DELETE FROM changes WHERE number = ?", (record.number,))
 
@@ -106,7 +106,7 @@ class History:
         """Whether any record has this text in it."""
         return bool(self.database.execute("SELECT 1 FROM changes WHERE instr(body, ?)", (text,)).fetchone())
 
-    def _body(self, record: Record) -> str:
+    def _body(self, record: HistoryRecord) -> str:
         """A record as it is stored, with the texts that hold a secret moved to the secret store."""
         texts: list[str] = []
         files = [sealing.sealed(file, texts) if is_users_file(self._host, file.path) else file for file in record.files]
@@ -155,7 +155,7 @@ def _sqlite_errors(path: Path) -> Iterator[None]:
         raise Error(f"Cannot use {path}: {error}.", _HINTS.get(error.sqlite_errorname, "")) from None
 
 
-def read_records(host: Host) -> list[Record]:
+def read_records(host: Host) -> list[HistoryRecord]:
     """Every record, newest first, for a command that writes nothing."""
     path = history_path(host)
     if not path.exists():
@@ -204,9 +204,9 @@ def _lock(database: sqlite3.Connection) -> None:
     database.execute("COMMIT")
 
 
-def _record(number: int, state: State, body: str) -> Record:
+def _record(number: int, state: State, body: str) -> HistoryRecord:
     when, summary, project, files, *effects = json.loads(body)
-    return Record(number, state, when, summary, project, [_revision(*file) for file in files], *effects)
+    return HistoryRecord(number, state, when, summary, project, [_revision(*file) for file in files], *effects)
 
 
 def _revision(path: str, edits: list[Any], patches: list[Any], *rest: Any) -> Revision:

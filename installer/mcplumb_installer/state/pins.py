@@ -35,7 +35,7 @@ class Rewording(NamedTuple):
     after: str | None
 
 
-class Changes(NamedTuple):
+class ToolChanges(NamedTuple):
     """How a server's tools differ from those that were approved."""
 
     added: list[dict[str, Any]]
@@ -89,7 +89,7 @@ def approved(host: Host, owner: Owner, server: Server) -> Definitions | None:
     return [tool for tool in found if not server.hides(tool["name"])]
 
 
-def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *, accept: bool = False) -> Changes:
+def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *, accept: bool = False) -> ToolChanges:
     """What has changed since approval. The first definitions that we see of a server are its approved ones."""
     before = approved(host, owner, server)
     if before is None or accept:
@@ -97,7 +97,7 @@ def review(host: Host, owner: Owner, server: Server, definitions: Definitions, *
     return compare(definitions if before is None else before, definitions)
 
 
-def compare(before: Definitions, after: Definitions) -> Changes:
+def compare(before: Definitions, after: Definitions) -> ToolChanges:
     """How one list of tools differs from another."""
     from mcplumb_installer.locking.offers import parts_of  # A change with no handshake need not wait for it.
 
@@ -112,7 +112,7 @@ def compare(before: Definitions, after: Definitions) -> Changes:
         for part in was | now:
             if was.get(part) != now.get(part):
                 reworded.append(Rewording(tool["name"], part, was.get(part), now.get(part)))
-    return Changes(added, removed, reworded)
+    return ToolChanges(added, removed, reworded)
 
 
 def token_cost(definitions: Definitions) -> int:

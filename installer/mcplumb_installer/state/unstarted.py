@@ -8,7 +8,7 @@ from mcplumb_installer.state import trust
 from mcplumb_verifier.report import Report
 
 
-def standing(host: Host, entry: Entry) -> Report | None:
+def why_not_started(host: Host, entry: Entry) -> Report | None:
     """Why an entry is not to be started, if it is not."""
     if entry.server is None:
         if isinstance(entry.problem, NotAServer):
@@ -24,4 +24,4 @@ def standing(host: Host, entry: Entry) -> Report | None:
 
 def unstarted(host: Host, entry: Entry) -> Report:
     """The report on an entry, for a command that starts nothing."""
-    return standing(host, entry) or Report("unchecked")
+    return why_not_started(host, entry) or Report("unchecked")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mcplumb_installer.tool_policy import as_models_see_it
 
 
-class Spelling(NamedTuple):
+class RuleSyntax(NamedTuple):
     """The text before the server's name, between the two names, and after the tool's."""
 
     before: str
@@ -58,7 +58,7 @@ class Spelling(NamedTuple):
         return self._stem(server) + self.after
 
 
-UNDERSCORES = Spelling("mcp__", "__")
+UNDERSCORES = RuleSyntax("mcp__", "__")
 
 
 def _remainders(pattern: str, prefix: str, ignores_case: bool) -> list[str]:

@@ -10,7 +10,7 @@ from mcplumb_installer.host import Host
 from mcplumb_installer.server import Server
 
 
-class Reading(NamedTuple):
+class LoadedEntry(NamedTuple):
     """What every check of one entry is given."""
 
     host: Host

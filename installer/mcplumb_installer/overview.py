@@ -247,13 +247,15 @@ def _rows(host: Host, scopes: Sequence[Scope], errors: list[Error]) -> list[Row]
     for client in CLIENTS.values():
         try:
             own = own_entries(planner, client, scopes)
-            copies = [pair for each in scopes for pair in _copies(planner, glance, each, client, own, errors).items()]
+            copies: dict[ServerId, Cell] = {}
+            for scope in scopes:
+                copies |= _copies(planner, glance, scope, client, own, errors)
         except Error as error:
             errors.append(error)
             continue
-        for id, cell in copies:
+        for id, cell in copies.items():
             rows.setdefault(id, Row(planner.host, id)).cells.append(cell)
-        managed = {(cell.entry.scope, cell.entry.name) for _, cell in copies if cell.entry}
+        managed = {(cell.entry.scope, cell.entry.name) for cell in copies.values() if cell.entry}
         unmanaged += [entry for entry in own if (entry.scope, entry.name) not in managed]
 
     for twins in twin_groups(planner, unmanaged):

@@ -76,11 +76,13 @@ def _accepts(name: str, departures: "Sequence[Departure]", *, already_said: bool
 
 
 def show_page(service: str, url: str) -> None:
+    """Give the address of the page that is being opened in the browser."""
     paragraph(f"Sign in to {service} in your browser. If it does not open, go to:")
     say(Span(Verbatim(url), "bold"))  # Unwrapped, so that it can be copied.
 
 
 def say_where_kept(tokens: store.Tokens, what: str) -> None:
+    """Say so if `what` went to a file, for want of a keyring."""
     if tokens.used_files:
         host = Host()
         folder = host.show(store.folder(host))

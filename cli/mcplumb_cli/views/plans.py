@@ -42,6 +42,7 @@ def show_plan(plan: Plan, *, will_ask: bool = False) -> None:
 
 
 def show_outcome(plan: Plan) -> None:
+    """What a plan has done, and which files it wrote."""
     for deed in deeds_of(step for step in plan.ready if step.action):
         result(f"{deed.done()}.", indent=2)
     for files in _files(plan.host, plan.ready):
@@ -49,6 +50,7 @@ def show_outcome(plan: Plan) -> None:
 
 
 def show_where_secrets_went(host: Host, committed: Committed) -> None:
+    """Say whether new secrets went to the OS keyring or to files."""
     if committed.secrets_in_keyring:
         say(f"Kept {counted(committed.secrets_in_keyring, 'secret')} in the OS keyring.")
     if committed.secrets_in_files:
@@ -68,35 +70,49 @@ def show_changes(host: Host, changes: Sequence[Change], *, as_json: bool) -> lis
 
 def show_verdicts(verdicts: Sequence[Verdict], but: Collection[tuple[str, str]] = ()) -> None:
     """What each server said, once however many steps tried it. `but` has names and statuses that are shown later."""
-    distinct = {(verdict.step.name, verdict.report.status, verdict.report.detail): verdict for verdict in verdicts}
-    show_reports([(name, each.report) for (name, status, _), each in distinct.items() if (name, status) not in but])
+    distinct = {}
+    for step, _, report in verdicts:
+        if (step.name, report.status) not in but:
+            distinct[step.name, report.status, report.detail] = step.name, report
+    show_reports(list(distinct.values()))
+    _show_own_sign_ins(verdicts)
 
-    guarded = {each.step.name for each in verdicts if each.report.signed_in or each.report.status == "needs-login"}
-    signing_in: dict[str, list[str]] = {}
-    for step in (verdict.step for verdict in verdicts if verdict.step.name in guarded):
+
+def _show_own_sign_ins(verdicts: Sequence[Verdict]) -> None:
+    """A client that connects to a server by itself does not get our sign-in."""
+    guarded = {step.name for step, _, report in verdicts if report.signed_in or report.status == "needs-login"}
+    servers_by_client: dict[str, list[str]] = {}
+    for step, _, _ in verdicts:
         for trial in step.trials:
-            if trial.signs_in_itself:
-                signing_in.setdefault(trial.signs_in_itself, []).append(step.name)
-    for client, names in signing_in.items():
+            if step.name in guarded and trial.signs_in_itself:
+                servers_by_client.setdefault(trial.signs_in_itself, []).append(step.name)
+    for client, names in servers_by_client.items():
         paragraph(f"{client} will ask for its own sign-in to {listed(names)}.", Span("note: ", "dim"))
 
 
 def show_the_rest(outcome: Outcome, *, previewed: bool) -> None:
     """The notes and problems that neither the plan nor the handshakes have shown."""
     plan = outcome.plan
-    named = previewed or len(plan.steps) > 1
-    possible = [step for step in plan.steps if not step.problem]
-    said = {note for step in possible if previewed and step.action for note in step.notes if note.is_general}
-    unseen = [_without(step, said) for step in possible if not (previewed and step.action)]
-    show(note_lines(unseen, _servers_to_tell_apart(plan)))
+    show(note_lines(_with_unseen_notes(plan, previewed=previewed), _servers_to_tell_apart(plan)))
+
     fatal = [each for each in outcome.verdicts if each.report.status == "failed" and not each.trial.may_fail]
     failed = {(verdict.step.name, verdict.step.target) for verdict in fatal}
-    show_problems([step for step in plan.steps if (step.name, step.target) not in failed], named=named)
+    others = [step for step in plan.steps if (step.name, step.target) not in failed]
+    show_problems(others, named=previewed or len(plan.steps) > 1)
     if failed:
         names = ", ".join(sorted({name for name, _ in failed}))
         consequence = "The rest went through." if plan.ready else "Nothing was written."
         show_error(Error(f"{names} failed the handshake. {consequence}"))
     _show_tolerated_failures(outcome)
+
+
+def _with_unseen_notes(plan: Plan, *, previewed: bool) -> list[Step]:
+    """A preview has the notes of the steps with an action. A general note among those is not said again."""
+    possible = [step for step in plan.steps if not step.problem]
+    if not previewed:
+        return possible
+    said = {note for step in possible if step.action for note in step.notes if note.is_general}
+    return [_without(step, said) for step in possible if not step.action]
 
 
 def _show_tolerated_failures(outcome: Outcome) -> None:
@@ -108,7 +124,7 @@ def _show_tolerated_failures(outcome: Outcome) -> None:
 
 
 def show_remarks(steps: Sequence[Step]) -> None:
-    """The notes of steps that are never shown as a plan."""
+    """Show the notes of steps that are never shown as a plan."""
     show(note_lines(steps, _names(steps)))
 
 
@@ -117,9 +133,9 @@ def show_problems(steps: Sequence[Step], *, named: bool = True) -> None:
     causes: dict[tuple[str, str], list[Step]] = {}
     for step in steps:
         if step.problem:
-            # Each edit has parts of its own to show.
-            cause = step.problem.message, step.name if isinstance(step.problem, Edited) else step.problem.hint
-            causes.setdefault(cause, []).append(step)
+            # Edits never share a cause, since each has parts of its own to show.
+            distinction = step.name if isinstance(step.problem, Edited) else step.problem.hint
+            causes.setdefault((step.problem.message, distinction), []).append(step)
     for alike in causes.values():
         for deed in deeds_of(replace(step, action="") for step in alike):
             verb = "is" if len(deed.names) == 1 else "are"
@@ -140,6 +156,7 @@ def _show_problem(problem: Error, subject: str) -> None:
 
 
 def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[dict[str, Any]]:
+    """The steps, for --json, each with the report of its handshake."""
     reports = {(verdict.step.name, verdict.step.target): report_json(verdict.report) for verdict in verdicts}
     return [
         {
@@ -148,11 +165,7 @@ def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[d
             "target": step.target,
             "files": [{"path": path, "clients": clients} for path, clients in step.readers.items() if not step.problem],
             "notes": [{"kind": note.kind, "text": mask(note.text)} for note in step.notes],
-            "problems": [
-                {"detail": mask(problem.message), "hint": problem.hint}
-                for problem in (step.problem, *step.left_behind)
-                if problem
-            ],
+            "problems": [{"detail": mask(problem.message), "hint": problem.hint} for problem in step.problems],
             "check": reports.get((step.name, step.target)),
         }
         for step in steps
@@ -165,7 +178,8 @@ def _files(host: Host, steps: Sequence[Step]) -> list[str]:
     everyone = [client for clients in readers.values() for client in clients]
     if not readers:
         return []
-    if {target for step in steps for target in targets_of(step)}.issuperset(everyone):
+    already_named = {target for step in steps for target in targets_of(step)}
+    if already_named.issuperset(everyone):
         return [", ".join(readers)]
     if len(readers) > _FEW_FILES:
         return [_read_by(", ".join(readers), everyone)]

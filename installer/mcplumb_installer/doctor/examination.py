@@ -59,11 +59,20 @@ def examine(host: Host, clients: Sequence[Client] = ()) -> Examination:
             findings.append(files.unreadable(host, place, error)._replace(client=client.id))
     findings += _in_ignored_files(host, clients)
     findings += _out_of_step(host, clients)
-    distinct = {finding._replace(client=""): finding for finding in reversed(findings)}
+
     ignored = [finding.path for finding in findings if finding.kind == "ignored-file"]
     paths = list(dict.fromkeys([*(path for path, _ in places), *ignored]))
     gateway_log = log_path(host) if log_path(host).exists() else None
-    return Examination([*reversed(distinct.values())], paths, servers, gateway_log)
+    return Examination(_distinct(findings), paths, servers, gateway_log)
+
+
+def _distinct(findings: Sequence[Finding]) -> list[Finding]:
+    """Of those that differ only in their client, the first. It stands where the last of them stood."""
+    distinct: dict[Finding, Finding] = {}
+    for finding in findings:
+        key = finding._replace(client="")
+        distinct[key] = distinct.pop(key, finding)
+    return list(distinct.values())
 
 
 def _in_ignored_files(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from mcplumb_installer.state.desired import ServerId
 
 
 def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None) -> tuple[str, ...]:
-    """For one canonical server. `own` is its entry in the client's own file, if it has one."""
+    """What a client runs a canonical server without. `own` is its entry in the client's own file, if it has one."""
     host, server = planner.host, planner.before.server(id)
     if server is None:
         return ()

@@ -30,7 +30,7 @@ class Remains(NamedTuple):
 
 
 def find_remains(host: Host) -> Remains:
-    """In the user's files and in every project."""
+    """Look through the user's files and every project's."""
     remains = Remains({}, {}, [])
     exports = leaving.exports(host)
     for project in (host, *other_projects(host)):
@@ -57,7 +57,7 @@ def _servers_in(host: Host) -> Iterator[tuple[str, Entry, Server]]:
 
 
 def _folders_under(host: Host, server: Server) -> Iterator[Path]:
-    """Bundles and crates are unpacked in our data folder, and a server may run on the Python that we came with."""
+    """The folders of ours that a server runs from: that of bundles and crates, and the Python that we came with."""
     unpacked = bundles.folder(host)
     texts = [_as_text(host, text) for text in server.values()]
     if any(unpacked.as_posix() in text.replace("\\", "/") for text in texts):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.state.machines import USER_FILE, entry
+from tests.terminal import Terminal
 
 OLD, NEW = "old-token-0123456789", "new-token-0123456789"
 CLIENTS = ("claude-code", "codex", "cursor", "opencode")
@@ -116,3 +117,32 @@ def test_the_gateway_gives_the_new_token_too(me, original):
 def test_a_misspelled_rotation_fails(me, name, variable):
     me.add("tracker", "--scope", "user", "--env", f"API_TOKEN={OLD}", "--no-verify")
     assert "Did you mean" in me.run("secret", "set", name, variable, stdin=NEW, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["wiki", "Authorization"], "is called WIKI_TOKEN"),
+        (["wiki", "WIKI_TOKN"], "Did you mean WIKI_TOKEN?"),
+        (["wikki", "WIKI_TOKEN"], "Did you mean wiki?"),
+        (["wikki"], "Did you mean wiki?"),
+    ],
+)
+def test_a_wrong_name_is_refused_before_the_secret_is_asked_for(me, words, advice):
+    me.run("add", "wiki", "--url", "http://127.0.0.1:9/mcp", "--header", f"Authorization: Bearer {OLD}", "--no-verify")
+    with Terminal(me, "secret", "set", *words) as terminal:
+        assert terminal.status() != 0
+    assert terminal.text.startswith("error:")
+    assert advice in terminal.text
+
+
+def test_a_servers_only_variable_need_not_be_named(me):
+    me.add("tracker", "-s", "user", "-e", f"API_TOKEN={OLD}", "-e", "MODE=ro", clients=["cursor"])
+    me.run("secret", "set", "tracker", stdin=NEW)
+    assert tokens(me, ["cursor"]) == {NEW}
+
+
+def test_no_variable_is_guessed_among_several(me):
+    me.add("tracker", "-s", "user", "-e", f"API_TOKEN={OLD}", clients=["cursor"])
+    me.run("edit", "tracker", "--env", "DB_KEY=${DB_KEY}", "--yes", "--no-verify")
+    assert "API_TOKEN and DB_KEY" in me.run("secret", "set", "tracker", stdin=NEW, status=2).stderr

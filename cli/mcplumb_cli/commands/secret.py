@@ -20,7 +20,13 @@ secret = Typer(help="Set, list and remove stored secrets.")
 
 @secret.command("set", cls=PlainCommand)
 @takes_flags(*WRITING, "no_verify", "timeout", "debug")
-def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
+def set_secret(
+    flags: Flags,
+    name: Name,
+    variable: Annotated[
+        str | None, Argument(metavar="[VARIABLE]", help="The name that its entry refers to, if it has several.")
+    ] = None,
+) -> None:
     """Store a secret for one server, from a hidden prompt or stdin.
 
     It is stored once the server has answered with it, and then reaches every client that has the server. If the
@@ -28,9 +34,11 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
 
     \b
     Examples:
-      mcp secret set github GITHUB_TOKEN
+      mcp secret set github
       pass show github | mcp secret set github GITHUB_TOKEN
     """
+    from mcplumb_installer.planning.storing import variable_to_set
+
     workspace = workspace_for(flags)
     if interactive():
         from mcplumb_cli.prompts import ask, consent, twins
@@ -39,6 +47,8 @@ def set_secret(flags: Flags, name: Name, variable: Variable) -> None:
             twins.offer_to_adopt(workspace, name, flags)
         entries = [entry for entry in workspace.servers(scope=flags.scope) if entry.name == name]
         consent.offer_trust(workspace, entries, flags)
+    variable = variable_to_set(workspace.planner(), name, variable, flags.scope)
+    if interactive():
         text = ask.secret(f"{variable} for {name}:")
     else:
         text = read_stdin().rstrip("\r\n")

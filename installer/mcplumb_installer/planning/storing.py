@@ -30,16 +30,30 @@ from mcplumb_installer.values import references, variable_name
 from mcplumb_installer.wording import listed
 
 
+def variable_to_set(planner: Planner, name: str, variable: str | None, scope: Scope | None = None) -> str:
+    """The variable that is to get a secret: the given one, or else the server's only one.
+
+    It raises for a wrong server or variable, so that nobody types a secret in vain.
+    """
+    id, owner = _whose(planner, name, scope)
+    server = planner.before.server(id) if id else None
+    if variable is None:
+        variable = _only_variable(planner, name, owner, server)
+    _require_a_name(variable)
+    if server is None:
+        _without_an_entry(planner, name, variable)
+    elif variable not in server.variables() and variable not in written_values(name, server):
+        _refuse_another_name(planner, name, server, variable)
+    return variable
+
+
 def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, scope: Scope | None = None) -> Plan:
     """Store a secret, or with None erase it. The change reaches every client that can be given it."""
-    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
-        raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
+    _require_a_name(variable)
     if secret == "":
         raise UsageError("The secret is empty.", "Type it at the prompt, or pipe it to stdin.")
     host = planner.host
-    scopes = host.canonical_scopes(scope)[::-1]
-    id = next((ServerId(each, name) for each in scopes if planner.before.server(ServerId(each, name))), None)
-    owner = host.owner(*id) if id else _owner_without_entry(host, name, scopes, scope)
+    id, owner = _whose(planner, name, scope)
 
     if secret is None:
         step = _through_the_entry(planner, id, variable, None) if id else Step(name)
@@ -49,23 +63,60 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
         if id:
             step = _through_the_entry(planner, id, variable, secret)
         else:
-            step = _without_an_entry(planner, owner, name, {variable: secret})
+            step = _without_an_entry(planner, name, variable).plus(planner.storing(owner, {variable: secret}))
         step = replace(step, action="store")
         summary = f"secret set {name} {variable}"
     return planner.plan(summary, [replace(step, target=variable, server=None)])
 
 
-def _without_an_entry(planner: Planner, owner: Owner, name: str, secrets: dict[str, str]) -> Step:
-    """For a server that is only in clients, or that cannot be added until it has its secret."""
+def _require_a_name(variable: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
+        raise UsageError("Give the name of a variable. The secret itself is asked for, or read from stdin.")
+
+
+def _whose(planner: Planner, name: str, scope: Scope | None) -> tuple[ServerId | None, Owner]:
+    """The canonical server of that name, if there is one, and the owner of its secrets."""
+    host = planner.host
+    scopes = host.canonical_scopes(scope)[::-1]
+    for each in scopes:
+        if planner.before.server(ServerId(each, name)):
+            return ServerId(each, name), host.owner(each, name)
+    return None, _owner_without_entry(host, name, scopes, scope)
+
+
+def _only_variable(planner: Planner, name: str, owner: Owner, server: Server | None) -> str:
+    """Each variable that the entry refers to counts, stored or not, lest one's secret replace another's."""
+    variables = set(store.items_of(planner.host, owner))
+    if server:
+        bare, _ = extract_secrets(name, server)
+        variables |= bare.variables()
+    else:
+        refuse_alias(planner, name)
+    if len(variables) == 1:
+        return variables.pop()
+
+    command = f"mcp secret set {planner.host.shell.quote(name)}"
+    if variables:
+        names = sorted(variables)
+        raise UsageError(f"{name} has several variables: {listed(names)}.", f"Name one, as in `{command} {names[0]}`.")
+    hint = f"Name the variable, as in `{command} API_KEY`."
+    if server:
+        raise UsageError(f"{name} has no secret yet.", hint)
+    suggestion = near_miss(name, [id.name for id in planner.before.intents])
+    raise UsageError(f"No managed server is called {name}.", suggestion.strip() or hint)
+
+
+def _without_an_entry(planner: Planner, name: str, variable: str) -> Step:
+    """What there is to say of a server that is only in clients, or that cannot be added until it has its secret."""
     refuse_alias(planner, name)
-    step = Step(name).plus(planner.storing(owner, secrets))
+    step = Step(name)
     if any(launcher_entries(planner.host, name)):
         return step
     if entries := [entry for entry in client_entries(planner.host) if entry.name == name]:
         titles = listed(entry.client.title for entry in entries)
         problem = f"{name} is not managed, so its entry in {titles} gets no stored secret."
         adopt = f"Run `mcp adopt {planner.host.shell.quote(name)}`"
-        if any(entry.server and secrets.keys() & written_values(name, entry.server) for entry in entries):
+        if any(entry.server and variable in written_values(name, entry.server) for entry in entries):
             raise Error(problem, f"{adopt} first.")  # Or adopting would find two values for one variable.
         return step.plus(notes=[Note(f"{problem} {adopt}.", "loss")])
     if suggestion := near_miss(name, [id.name for id in planner.before.intents]):

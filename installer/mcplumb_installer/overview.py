@@ -10,6 +10,7 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import Origin, outsiders
 from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import STORED_SECRET
 from mcplumb_installer.doctor.secrets import literal_secrets
 from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
@@ -61,6 +62,7 @@ class Cell:
     entry: Entry | None = None  # In the client's own file.
     differs: tuple[str, ...] = ()  # The parts in which it is not like the canonical entry, or like its first twin.
     misses: tuple[str, ...] = ()  # What it runs without, because a plain entry cannot give it that.
+    native_only: bool = False  # The user has chosen to do without the launcher here, as `eject` does.
     origin: Origin | None = None
     report: Report | None = None  # Of a handshake with this very entry.
 
@@ -72,6 +74,16 @@ class Cell:
         if self.entry:
             return not _is_off(self.entry)
         return self.route in ("shared", "gateway")
+
+    @property
+    def unset_variables(self) -> list[str]:
+        """The stored secrets that it misses, which the client could as well find in its environment."""
+        return [part.removeprefix(f"{STORED_SECRET} ") for part in self.misses if part.startswith(STORED_SECRET)]
+
+    @property
+    def other_misses(self) -> list[str]:
+        """What it misses that no variable could give it."""
+        return [part for part in self.misses if not part.startswith(STORED_SECRET)]
 
     @property
     def needs_own_check(self) -> bool:
@@ -306,10 +318,16 @@ def _copies(
 
 
 def _with_misses(planner: Planner, id: ServerId, cell: Cell) -> Cell:
-    """A copy can say all that its file is able to, and still not give its client the server."""
+    """A copy can say all that its file is able to, and still not give its client the server.
+
+    It is then behind, unless the user has chosen to do without the launcher.
+    """
     if cell.state == "off" or cell.route == "gateway":
         return cell
     misses = missing.misses_in(planner, id, cell.client, cell.entry)
+    choice = planner.before.choice(id, cell.client)
+    if choice and choice.native_only:
+        return replace(cell, misses=misses, native_only=True)
     is_behind = cell.state == "in-step" and missing.any_essential(misses)
     return replace(cell, misses=misses, state="behind" if is_behind else cell.state)
 

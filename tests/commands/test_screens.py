@@ -206,6 +206,26 @@ def test_wrapping_loses_nothing_and_only_a_word_may_stick_out(texts, indent):
     assert all(len(line) <= 40 or len(line.split()) == 1 or "`" in line for line in lines)
 
 
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 40), max_size=6), st.sampled_from(["", "error: ", " " * 7, " " * 30]), st.booleans())
+def test_no_word_sticks_out_that_fits_a_line_of_its_own(lengths, label, is_command):
+    text = " ".join("w" * length for length in lengths)
+    if is_command:
+        text = f"`a {text} b`"
+    for line in wrap([Span(label), Span(text)], 40, len(label)):
+        assert sum(len(span.text) for span in line) <= 40
+
+
+def test_remarks_go_beneath_a_row_where_a_command_would_not_fit_beside_it(tmp_path):
+    me = WarmUser(tmp_path)
+    clients = [f"--client={client}" for client in ("claude-code", "codex", "opencode", "cursor")]
+    me.run("add", "docs", *clients, "-e", "API_TOKEN=${API_TOKEN}", "--no-verify", "--yes", "--", "run")
+    me.run("secret", "set", "docs", "--no-verify", stdin=TOKEN)
+    with Terminal(me, "status") as terminal:
+        terminal.status()
+    assert "\n    Run `mcp sync docs --launcher --to cursor`" in terminal.text
+
+
 def test_a_command_in_backticks_stays_on_one_line():
     text = "A sentence that nearly fills the line. `mcp sync --to codex` mends it."
     assert [line[-1].text for line in wrap([Span(text)], 50, 0)][1] == "`mcp sync --to codex` mends it."

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcplumb_cli.views.output import Span, counted, escaped, printable, result, show
 from mcplumb_cli.views.reports import report_json
-from mcplumb_cli.views.wrapping import Line, wrap
+from mcplumb_cli.views.wrapping import Line, longest_word, wrap
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.overview import Cell, Overview, Row
 from mcplumb_installer.wording import in_words, listed
@@ -33,6 +33,7 @@ _ADVICE = {
 
 _LONGEST_NAME = 24  # A longer one gets a line of its own.
 _LEAST_ROOM = 26  # With less than this beside the grid, remarks go beneath their row.
+_HANG = 2  # The indent of a remark's later lines.
 
 
 def show_overview(overview: Overview) -> None:
@@ -79,20 +80,26 @@ def _show_row(row: Row, clients: Sequence[Client], name_width: int, widths: Sequ
         mark = _MARKS[_kind_of(cells[0])] if cells else _ABSENT
         line.append(mark._replace(text=mark.text.ljust(width)))
 
+    remarks = list(remarks_on(row))
     indent = name_width + sum(widths) + 1
-    fits_beside = columns - indent >= _LEAST_ROOM - 1
-    if not fits_beside:
-        indent = 4
-    remarks = [each for remark in remarks_on(row) for each in _wrapped(remark, columns - indent)]
-    if remarks and fits_beside:
-        line += [Span(" "), *remarks.pop(0)]
-    beneath = [[Span(" " * indent), *remark] for remark in remarks]
+    if remarks and _fit_in(remarks, columns - indent):
+        first, *rest = (each for remark in remarks for each in _wrapped(remark, columns - indent))
+        line += [Span(" "), *first]
+        beneath: list[Line] = [[Span(" " * indent), *each] for each in rest]
+    else:
+        beneath = [each for remark in remarks for each in _wrapped(remark, columns, margin=4)]
     show([line, *beneath], is_result=True)
 
 
-def _wrapped(remark: Span, room: int) -> list[Line]:
+def _fit_in(remarks: Sequence[Span], room: int) -> bool:
+    """Whether they can stand beside the grid, with every word whole."""
+    longest = max(longest_word(printable(remark.text)) for remark in remarks)
+    return room >= max(_LEAST_ROOM - 1, longest + _HANG)
+
+
+def _wrapped(remark: Span, room: int, margin: int = 0) -> list[Line]:
     """Masked before it is wrapped, which could part a secret from its name."""
-    return wrap([Span(printable(remark.text), remark.style)], room, indent=2)
+    return wrap([Span(" " * margin), Span(printable(remark.text), remark.style)], room, margin + _HANG)
 
 
 def _kind_of(cell: Cell) -> str:
@@ -102,15 +109,12 @@ def _kind_of(cell: Cell) -> str:
 def remarks_on(row: Row) -> Iterator[Span]:
     """All that a row's marks do not say."""
     yield from _on_handshakes(row)
-    for name, titles in _titles_by(row, lambda cell: cell.name):
+    for name, titles in _titles_by(row.cells, lambda cell: cell.name):
         if name != row.id.name:
             yield Span(f"called {name} in {titles}", "dim")
-    for difference, titles in _titles_by(row, _difference):
+    for difference, titles in _titles_by(row.cells, _difference):
         yield Span(f"{difference} in {titles}", "yellow")
-    for missed, titles in _titles_by(row, lambda cell: in_words(*cell.misses)):
-        yield Span(f"runs without {missed} in {titles}", "yellow")
-    for advice in dict.fromkeys(row.advice(cell) for cell in row.cells if cell.misses):
-        yield Span(advice, "dim")
+    yield from _on_misses(row)
     if row.written_out:
         yield _on_written_out_secrets(row)
     for cell in row.cells:
@@ -118,6 +122,21 @@ def remarks_on(row: Row) -> Iterator[Span]:
             yield Span(f"from {cell.origin}", "dim")
     if not row.cells:
         yield Span("in no client", "dim")
+
+
+def _on_misses(row: Row) -> Iterator[Span]:
+    """What clients run it without. One that is to do without the launcher is not advised to go back to it."""
+    unchosen = [cell for cell in row.cells if cell.misses and not cell.native_only]
+    for missed, titles in _titles_by(unchosen, lambda cell: in_words(*cell.misses)):
+        yield Span(f"runs without {missed} in {titles}", "yellow")
+    for advice in dict.fromkeys(map(row.advice, unchosen)):
+        yield Span(advice, "dim")
+
+    chosen = [cell for cell in row.cells if cell.native_only]
+    for variables, titles in _titles_by(chosen, lambda cell: listed(cell.unset_variables)):
+        yield Span(f"needs {variables} to be set for {titles}", "yellow")
+    for missed, titles in _titles_by(chosen, lambda cell: in_words(*cell.other_misses)):
+        yield Span(f"runs without {missed} in {titles}, as chosen", "dim")
 
 
 def _on_written_out_secrets(row: Row) -> Span:
@@ -162,10 +181,10 @@ def _briefly(parts: Sequence[str]) -> str:
     return listed(in_words(part).removeprefix("the ").removeprefix("variable ") for part in parts)
 
 
-def _titles_by(row: Row, say_of: Callable[[Cell], str]) -> list[tuple[str, str]]:
-    """Each thing that there is to say of a row's cells, with the clients of which it holds."""
+def _titles_by(cells: Sequence[Cell], say_of: Callable[[Cell], str]) -> list[tuple[str, str]]:
+    """Each thing that there is to say of these cells, with the clients of which it holds."""
     titles: dict[str, list[str]] = {}
-    for cell in row.cells:
+    for cell in cells:
         if text := say_of(cell):
             titles.setdefault(text, []).append(cell.client.title)
     return [(text, ", ".join(clients)) for text, clients in titles.items()]
@@ -208,7 +227,7 @@ def _advice(rows: Sequence[Row]) -> list[str]:
 
 def _has_advice(cell: Cell) -> bool:
     """A client that lacks something gets its next step beside its row, since a plain `sync` may not be enough."""
-    return cell.state == "behind" and bool(cell.misses)
+    return cell.state == "behind" and bool(cell.misses) and not cell.native_only
 
 
 def whereabouts(row: Row) -> str:
@@ -255,7 +274,7 @@ def cell_json(row: Row, cell: Cell) -> dict[str, Any]:
         "route": cell.route,
         "differs": cell.differs,
         "misses": cell.misses,
-        "hint": row.advice(cell),
+        "hint": "" if cell.native_only else row.advice(cell),
         "origin": cell.origin and {"kind": cell.origin.kind, "name": cell.origin.name},
         "tokens": row.tokens(cell),
         "check": cell.report and report_json(cell.report),

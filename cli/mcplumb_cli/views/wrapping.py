@@ -10,6 +10,7 @@ Style = Literal["", "bold", "dim", "red", "green", "yellow"]
 
 # A short command in backticks counts as one word, so that it can be copied from one line.
 _WORD = re.compile(r"`[^`\s][^`]{0,58}`\S*|\S+")
+_PLAIN_WORD = re.compile(r"\S+")
 _LEAST_ROOM = 20
 
 
@@ -27,19 +28,47 @@ def wrap(spans: Line, columns: int, indent: int) -> list[Line]:
     """Break a line between words, and indent all but the first. The text must have been masked already."""
     text = "".join(span.text for span in spans)
     first, *rest = (_between(spans, start, end) for start, end in _extents(text, columns, indent))
-    indented = [[Span(" " * indent), *line] for line in rest]
-    return [first, *indented]
+    return [first, *(_indented(line, columns, indent) for line in rest)]
+
+
+def longest_word(text: str) -> int:
+    """The fewest columns in which no word of a text, and no short command, has to be broken."""
+    return max(map(len, _WORD.findall(text)), default=0)
+
+
+def _indented(line: Line, columns: int, indent: int) -> Line:
+    """A long word gets less of an indent, if that keeps the terminal from breaking it."""
+    spare = columns - sum(len(span.text) for span in line)
+    if 0 <= spare < indent:
+        indent = spare
+    return [Span(" " * indent), *line]
 
 
 def _extents(text: str, columns: int, indent: int) -> Iterator[tuple[int, int]]:
-    """Where each line starts and ends. The first `indent` characters are a label, which never stands alone."""
+    """Where each line starts and ends. The first `indent` characters are a label.
+
+    That stands alone only to keep the next word whole.
+    """
     start, end, room = 0, 0, columns
-    for word in _WORD.finditer(text):
-        if word.end() - start > room and end > indent:
+    for word in _words(text, columns):
+        sticks_out = word.end() - start > room
+        fits_alone = len(word[0]) <= columns
+        if sticks_out and fits_alone and end == 0:
+            start = word.end() - columns  # Only blanks come before it, and they give way.
+        elif sticks_out and (fits_alone or end > indent):
             yield start, end
             start, room = word.start(), max(columns - indent, _LEAST_ROOM)
         end = word.end()
     yield start, end
+
+
+def _words(text: str, columns: int) -> Iterator[re.Match[str]]:
+    """A command that no line could hold is taken apart."""
+    for word in _WORD.finditer(text):
+        if len(word[0]) <= columns:
+            yield word
+        else:
+            yield from _PLAIN_WORD.finditer(text, *word.span())
 
 
 def _between(spans: Line, start: int, end: int) -> Line:

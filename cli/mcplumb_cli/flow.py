@@ -31,11 +31,17 @@ class TerminalUser(User):
         if self.flags.yes or not interactive():
             return False
         from mcplumb_cli.prompts import ask
+        from mcplumb_installer.planning.gate import question_on
 
         warn(f"{step.name}: {reason}")
-        return ask.confirm(f"Let {step.name} do more than it could?", default=False)
+        return ask.confirm(question_on(step), default=False)
 
     def review(self, plan: Plan) -> None:
+        if self.flags.may_ask:
+            from mcplumb_installer.planning.gate import held_back
+
+            for wider in held_back(plan):  # `allows_wider` has asked about each.
+                wider.decline()
         if plan.needs_consent or self.flags.dry_run:
             plans.show_plan(plan, will_ask=not (self.flags.yes or self.flags.dry_run))
         if plan.needs_consent and _changes_something(plan) and not self.flags.dry_run:

@@ -12,6 +12,7 @@ import pytest
 
 import mcplumb
 from fixtures.packages.registry import serve_packages
+from tests.terminal import ENTER, Terminal
 from tests.warm import WarmUser
 
 pytestmark = pytest.mark.real
@@ -283,6 +284,18 @@ def test_a_worktree_that_lacks_the_lock_does_not_borrow_the_approval(author):
     author.run("trust", "--yes", cwd=linked)
     author.run(*stand_in, cwd=linked)
     assert facts(author, "claude-code")["versions"] == LOCKED
+
+
+def test_eject_speaks_of_the_lock_and_status_takes_the_answer_for_a_choice(author):
+    with Terminal(author, "eject") as terminal:
+        terminal.answer("Let notes run without its lock?", f"y{ENTER}")
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+    assert "key in .mcp.json and mcp.lock." in " ".join(terminal.text.split())
+
+    screen = " ".join(author.run("status").output.split())
+    assert "runs without the locked code in Claude Code, Cursor, as chosen" in screen
+    assert "behind" not in screen and "--launcher" not in screen
 
 
 def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem, registry):

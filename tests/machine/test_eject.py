@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.state.machines import entry
-from tests.terminal import Terminal
+from tests.terminal import ENTER, Terminal
 from tests.user import BIN, SERVER
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -223,7 +223,7 @@ def test_one_command_covers_private_and_shared_files(me):
     run = me.run("eject", "--secrets", "both", "--yes")
 
     assert run.stdout == f"export GITHUB_TOKEN={TOKEN}\n"
-    assert "Set GITHUB_TOKEN wherever" in said(run)
+    assert "Set GITHUB_TOKEN (for api in ~/other) wherever" in said(run)
     assert "Commit ~/other/.cursor/mcp.json" in said(run)
     assert not any(path.startswith("other") for path in me.holders(TOKEN))
     assert me.variable("claude-code", "api", "GITHUB_TOKEN", other) == TOKEN
@@ -305,3 +305,62 @@ def test_the_entry_that_replaces_a_stand_in_stays_managed(me):
 
     me.run("remove", "hub", "--yes")
     assert not me.holders(TOKEN)
+
+
+def test_the_last_words_say_whose_variable_it_is_and_what_the_team_is_to_do(me):
+    me.add("docs", "-e", f"TICKETS_TOKEN={TOKEN}", clients=["cursor"])
+    me.add("mine", "-s", "user", "-e", f"TICKETS_TOKEN={TOKEN}x", clients=["cursor"])
+
+    words = said(me.run("eject", "--secrets", "both", "--yes"))
+
+    assert "Set TICKETS_TOKEN (for docs) wherever" in words
+    assert "each team-mate who uses mcplumb run `mcp eject` too" in words
+    assert "the `mcplumb` key in .mcp.json." in words
+
+
+def test_status_does_not_advise_taking_an_eject_back(me):
+    me.add("docs", "-e", f"TICKETS_TOKEN={TOKEN}", clients=["cursor"])
+    exports = me.run("eject", "--secrets", "export", "--yes").stdout
+
+    screen = " ".join(me.run("status").output.split())
+
+    assert "needs TICKETS_TOKEN to be set for Claude Code, Cursor" in screen
+    assert "behind" not in screen
+    assert "--launcher" not in screen + me.run("status", "--json").stdout
+    set_variables(me, exports)
+    assert "TICKETS_TOKEN" not in me.run("status").output
+
+
+def test_the_advice_on_a_pattern_names_it_and_works(me):
+    me.add("db", "-s", "user", clients=["codex"])
+    me.run("edit", "db", "--hide", "delete_*", "--yes")
+
+    assert "`mcp edit db --show 'delete_*'` with a --hide for each tool" in said(me.run("eject", "--yes", status=1))
+
+    me.run("edit", "db", "--show", "delete_*", "--hide", "delete_all", "--yes")
+    me.run("eject", "--yes")
+    assert not needs_us(me, "codex")
+    assert "delete_all" in me.read("~/.codex/config.toml")
+
+
+def test_who_has_said_no_is_not_told_how_to_say_yes(me):
+    me.add("db", "-s", "user", clients=["cursor"])
+    me.run("edit", "db", "--hide", "delete_all", "--yes")
+
+    with Terminal(me, "eject") as terminal:
+        terminal.answer("Let db do more than it could?", ENTER)
+        assert terminal.status() == 1
+
+    assert "You answered no" in terminal.text
+    assert "--allow-wider" not in terminal.text
+
+
+def test_setup_brings_back_a_stand_in_that_was_removed_in_the_client(me):
+    me.add("api", "-e", f"GITHUB_TOKEN={TOKEN}", clients=["claude-code"])
+    settings = me.json("~/.claude.json")
+    del settings["projects"][str(me.project)]["mcpServers"]["api"]
+    me.write("~/.claude.json", settings)
+
+    me.run("setup", "--yes")
+
+    assert me.variable("claude-code", "api", "GITHUB_TOKEN") == TOKEN

@@ -1,11 +1,14 @@
 """What is left after `eject`, and what the user is to do about it."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.remains import Remains
 from mcplumb_installer.planning.step import Write
+from mcplumb_installer.secrets.leaving import Export
 from mcplumb_installer.wording import listed
 from mcplumb_installer.workspace import Outcome
 
@@ -26,12 +29,15 @@ def show_remains(outcome: Outcome, remains: Remains) -> None:
     if failed := [each.step.name for each in outcome.verdicts if each.report.status == "failed"]:
         paragraph(f"Mend or remove {listed(failed)}, or pass --no-verify to eject without a handshake.", "- ")
     if remains.variables:
-        paragraph(f"Set {listed(each.name for each in remains.variables)} wherever your clients start.", "- ")
+        paragraph(f"Set {listed(_with_servers(host, remains.variables))} wherever your clients start.", "- ")
     for folder, names in remains.folders.items():
         verb = "runs" if len(names) == 1 else "run"
         paragraph(f"Keep {host.show(folder)}, from which {listed(names)} {verb}.", "- ")
     if shared := [host.show(write.edit.path) for write in plan.effects_of(Write) if write.kind == "project"]:
         paragraph(f"Commit {listed(shared)}.", "- ")
+    if ours := list(_ours_in_projects(host, remains)):
+        paragraph("Have each team-mate who uses mcplumb run `mcp eject` too.", "- ")
+        paragraph(f"Once all have, you can delete what no client reads: {listed(ours)}.", "- ")
     if folders := _own_folders(host):
         paragraph(f"Its stored secrets, and its own files in {listed(folders)}, stay until you delete them.")
 
@@ -43,6 +49,24 @@ def remains_json(remains: Remains) -> dict[str, Any]:
         "folders": [{"path": folder, "servers": names} for folder, names in remains.folders.items()],
         "variables": list(dict.fromkeys(each.name for each in remains.variables)),
     }
+
+
+def _with_servers(host: Host, variables: Sequence[Export]) -> Iterator[str]:
+    """Each variable with the servers whose value it is to have, since others may use the same name."""
+    servers: dict[str, list[str]] = {}
+    for each in variables:
+        server, realm = each.owner.name, each.owner.realm
+        if realm not in ("user", str(host.root)):
+            server += f" in {host.show(Path(realm))}"
+        servers.setdefault(each.name, []).append(server)
+    for variable, names in servers.items():
+        yield f"{variable} (for {listed(names)})"
+
+
+def _ours_in_projects(host: Host, remains: Remains) -> Iterator[str]:
+    for path in remains.keyed_files:
+        yield f"the `mcplumb` key in {host.show(path)}"
+    yield from map(host.show, remains.lock_files)
 
 
 def _own_folders(host: Host) -> list[str]:

@@ -42,7 +42,6 @@ from mcplumb_installer.wording import in_words
 Way = Literal["inline", "export", "both"]
 
 _WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
-_BY_NAME = Note("This client can hide exact names, which `mcp edit NAME --hide TOOL --show PATTERN` puts in.", "widens")
 
 
 class _NeedsSecret(Error):
@@ -208,7 +207,7 @@ class _Ejection:
             step = step.plus(notes=[Note(f"{client} will need {', '.join(variables)} to be set.", client=client)])
         if version:
             text = f"It stays at {version}, but its runner will fetch it, and choose anything that it depends on."
-            step = step.plus(notes=[Note(text, "widens")])
+            step = step.plus(notes=[Note(text, "widens", question=f"Let {owner.name} run without its lock?")])
         return _remembered(planner, entry, step, inline=bool(secrets) and self._writes_out_in(entry), keeps=keeps)
 
     def _writes_out_in(self, entry: Entry) -> bool:
@@ -280,10 +279,20 @@ class _Ejection:
         if translation.lost and not any(note.kind == "widens" for note in step.notes):
             step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
         if translation.lost and place.dialect.lists_tools:
-            step = step.plus(notes=[_BY_NAME])
+            step = step.plus(notes=_on_exact_names(host, entry.owner.name, client, server))
         if writes_secrets:
             step = step.plus(notes=[_WRITTEN_OUT])
         return step
+
+
+def _on_exact_names(host: Host, name: str, client: Client, server: Server) -> list[Note]:
+    """How to trade the patterns that hide tools for names, which the client can hide by itself."""
+    patterns = [rule for rule, hides in server.policy.denied.rules.items() if hides and "*" in rule]
+    if not patterns:
+        return []
+    options = " ".join(f"--show {host.shell.quote(pattern)}" for pattern in patterns)
+    command = f"mcp edit {host.shell.quote(name)} {options}"
+    return [Note(f"{client.title} can hide exact names: run `{command}` with a --hide for each tool.", "widens")]
 
 
 def _entries_of(host: Host, client: Client) -> list[Entry]:

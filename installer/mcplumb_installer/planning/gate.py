@@ -18,6 +18,10 @@ class Wider(Error):
         super().__init__(reason, "If you mean that, pass --allow-wider.")
         self.step = step
 
+    def decline(self) -> None:
+        """The user was asked and said no, and so needs no advice on how to say yes."""
+        self.hint = "You answered no, so that stays as it is."
+
 
 def widening(where: str, ways: Iterable[str]) -> list[Note]:
     """The note for a step that lifts restrictions in these ways, if it does."""
@@ -31,6 +35,14 @@ def gated(step: Step, *, allow_wider: bool) -> Step:
     if allow_wider or step.problem or not (reasons and step.effects):
         return step
     return Step(step.name, target=step.target, problem=Wider(step, " ".join(reasons)))
+
+
+def question_on(step: Step) -> str:
+    """How to ask whether a step may widen. A note's own question will do only if it covers all that the step lifts."""
+    questions = {note.question for note in step.notes if note.kind == "widens"}
+    if len(questions) == 1 and all(questions):
+        return questions.pop()
+    return f"Let {step.name} do more than it could?"
 
 
 def held_back(plan: Plan) -> list[Wider]:

@@ -9,9 +9,10 @@ from mcplumb_installer.clients.client import Entry, effective
 from mcplumb_installer.clients.elsewhere import profile_entries
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import PROJECT_FILE, Host
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.launcher.program import environment_of
+from mcplumb_installer.locking import lockfile
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import bundles
@@ -22,18 +23,24 @@ T = TypeVar("T")
 
 
 class Remains(NamedTuple):
-    """What would stop working if mcplumb and all its files were deleted now."""
+    """What would stop working if mcplumb and all its files were deleted now, and what projects would keep of it."""
 
     needing_mcplumb: dict[str, list[str]]  # By a server's name, the titles of the clients that start it through us.
     folders: dict[Path, list[str]]  # Those of ours from which servers run, each with their names.
     variables: list[leaving.Export]  # The stored secrets that entries expect to find in the environment.
+    keyed_files: list[Path]  # The projects' canonical files that have our key.
+    lock_files: list[Path]  # The projects' own.
 
 
 def find_remains(host: Host) -> Remains:
     """Look through the user's files and every project's."""
-    remains = Remains({}, {}, [])
+    remains = Remains({}, {}, [], [], [])
     exports = leaving.exports(host)
     for project in (host, *other_projects(host)):
+        if _has_our_key(project):
+            _add(remains.keyed_files, project.root / PROJECT_FILE)
+        if (project.root / lockfile.FILE).is_file():
+            _add(remains.lock_files, project.root / lockfile.FILE)
         for title, entry, server in _servers_in(project):
             if entry.launcher or is_gateway(server):
                 _add(remains.needing_mcplumb.setdefault(entry.name, []), title)
@@ -44,6 +51,13 @@ def find_remains(host: Host) -> Remains:
             for folder in _folders_under(project, server):
                 _add(remains.folders.setdefault(folder, []), entry.name)
     return remains
+
+
+def _has_our_key(host: Host) -> bool:
+    try:
+        return host.read(host.root / PROJECT_FILE).get(("mcplumb",)) is not None
+    except Error:  # `eject` has named each file that cannot be read.
+        return False
 
 
 def _servers_in(host: Host) -> Iterator[tuple[str, Entry, Server]]:

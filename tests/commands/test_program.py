@@ -78,7 +78,7 @@ def test_a_servers_own_option_gets_the_advice_to_put_dashes_first(user):
 
 
 def test_usage_lines_show_plain_names(user):
-    assert "mcp secret set [OPTIONS] NAME VARIABLE\n" in user.run("secret", "set", "--help").stdout
+    assert "mcp secret set [OPTIONS] NAME [VARIABLE]\n" in user.run("secret", "set", "--help").stdout
 
 
 def test_a_limit_on_tools_holds_without_a_search(user):

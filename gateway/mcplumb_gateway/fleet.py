@@ -147,7 +147,7 @@ class Fleet:
         server = entry.server
         if server is None:
             return True  # Its fault is worth reporting.
-        if self._client and server.only_clients and self._client.id not in server.only_clients:
+        if self._client and not choices.allows(server, self._client):
             return False
         return not is_gateway(server) and modes_of(server) != {"hidden"}
 

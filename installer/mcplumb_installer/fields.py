@@ -62,6 +62,7 @@ FIELDS = (
     Field("only_clients", "words", "record", "both", "clients", portable=False),
     Field("secrecy", "data", "record", "both", "secrecy", portable=False),
     Field("launcher", "flag", "record", "both", "launcher", portable=False),
+    Field("stand_in", "flag", "record", "both", "standIn", portable=False),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}

@@ -53,6 +53,8 @@ class Server:
     secrecy: Mapping[str, str] = field(default_factory=dict)  # By key: "secret" or "plain", as the user has said.
     only_clients: tuple[str, ...] = ()  # No other client gets a copy.
     shared: bool = True  # If not, the clients that read the project's file themselves do not find it there.
+    # Whether a server that is not shared is for the client that would need a stand-in. None: if it is restricted.
+    stand_in: bool | None = None
     # True: tracked copies go through the launcher, to get stored secrets. False: no copy does. None: where needed.
     launcher: bool | None = None
     locked: bool = False  # The launcher starts what `mcp.lock` says. Only a copy or a trial has this set.

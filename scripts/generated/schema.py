@@ -40,6 +40,7 @@ _DETAILED = Server(
     secrecy={"CODE": "secret"},
     only_clients=("codex",),
     launcher=True,
+    stand_in=True,
     enabled=False,
     shared=False,
     policy=ToolPolicy(ask_first=Tools.named(["delete"])),

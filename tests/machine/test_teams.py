@@ -5,7 +5,7 @@ import re
 import pytest
 
 import mcplumb
-from tests.state.machines import Machine
+from tests.state.machines import Machine, entry
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -63,6 +63,79 @@ def test_a_file_that_git_ignores_is_written_and_a_stale_tracked_one_is_not(me, t
 
     assert mate.started("cursor", "docs")["argv"] == ["manual"]
     assert mate.uncommitted() == []
+
+
+def adopt_from_vscode(author):
+    author.write(".vscode/mcp.json", {"servers": {"git": entry("git")}})
+    author.run("trust", "--yes")
+    author.run("adopt", "--yes")
+    author.sync("--scope", "project", to=["vscode"])
+
+
+def joining(author, folder):
+    """A team-mate with Claude Code, who has cloned the author's project and set it up."""
+    author.commit()
+    mate = Machine(folder.resolve() / "mate", origin=author.project)
+    mate.run("trust", "--yes")
+    mate.run("setup", "--yes")
+    return mate
+
+
+@pytest.mark.parametrize("edits", [[], ["--hide"], ["--hide", "--show"]])
+def test_an_adopted_server_stays_out_of_a_team_mates_claude_code(me, tmp_path, edits):
+    adopt_from_vscode(me)
+    for option in edits:
+        me.run("edit", "git", option, "delete_all", "--yes")
+
+    mate = joining(me, tmp_path)
+
+    assert "git" not in mate.launches("claude-code")
+    assert mate.uncommitted() == []
+
+
+@pytest.mark.parametrize("giving", [["sync", "git", "--to"], ["sync", "--to"], ["enable", "git", "--client"]])
+def test_team_mates_follow_when_claude_code_gains_or_loses_an_unshared_server(me, tmp_path, giving):
+    adopt_from_vscode(me)
+    me.run(*giving, "claude-code", "--yes")
+
+    mate = joining(me, tmp_path)
+    assert mate.started("claude-code", "git")
+
+    me.run("remove", "git", "--client", "claude-code", "--yes")
+    me.commit()
+    mate.git("pull")
+    assert not mate.started("claude-code", "git")
+    mate.run("setup", "--yes")
+    assert "git" not in mate.launches("claude-code")
+
+
+def test_a_server_adopted_from_claude_code_reaches_a_team_mates(me, tmp_path):
+    me.write("~/.claude.json", {"projects": {str(me.project): {"mcpServers": {"git": entry("git")}}}})
+    me.run("adopt", "--yes")
+
+    assert joining(me, tmp_path).started("claude-code", "git")
+
+
+def test_naming_claude_code_approves_no_server_of_a_clone(me, tmp_path):
+    adopt_from_vscode(me)
+    me.commit()
+    mate = Machine(tmp_path.resolve() / "mate", origin=me.project)
+
+    mate.sync(to=["claude-code"], status=1)
+
+    assert "git" not in mate.launches("claude-code")
+    assert "untrusted" in mate.run("list", status=None).stdout
+
+
+def test_of_the_unshared_servers_only_one_that_hides_tools_reaches_claude_code_unasked(me, tmp_path):
+    unshared = {"git": entry("git"), "db": entry("db") | {"toolExposure": {"delete_all": "hidden"}}}
+    me.write(".mcp.json", {"mcpServers": {}, "mcplumb": {"unshared": unshared}})
+    me.run("trust", "--yes")
+    me.sync()
+
+    mate = joining(me, tmp_path)
+
+    assert list(mate.launches("claude-code")) == list(me.launches("claude-code")) == ["db"]
 
 
 def test_ci_finds_an_undefined_input(me):

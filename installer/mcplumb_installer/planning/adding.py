@@ -198,7 +198,13 @@ def _inheriting(server: Server, replaced: Server | None) -> Server:
     if replaced is None:
         return server
     launcher = replaced.launcher if server.launcher is None else server.launcher
-    return replace(server, launcher=launcher, shared=replaced.shared, only_clients=replaced.only_clients)
+    return replace(
+        server,
+        launcher=launcher,
+        shared=replaced.shared,
+        stand_in=replaced.stand_in,
+        only_clients=replaced.only_clients,
+    )
 
 
 def lacks_default_clients(planner: Planner, scope: Scope) -> bool:

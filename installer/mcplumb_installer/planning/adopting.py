@@ -191,7 +191,7 @@ def _on_rules_left_behind(host: Host, twins: Twins) -> list[Note]:
 def _confined(server: Server, twins: Twins, *, has_client_rules: bool) -> Server:
     """A new server, so marked that no client gets it merely because it is now managed."""
     if twins.id.scope == "project":
-        server = replace(server, shared=False)  # Or every reader of the project's file would get it.
+        server = replace(server, shared=False, stand_in=False)  # Or every reader of the project's file would get it.
     if has_client_rules:  # Those hold only where it is now.
         server = replace(server, only_clients=tuple(entry.client.id for entry in twins.entries))
     return server

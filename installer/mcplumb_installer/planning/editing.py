@@ -167,6 +167,7 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
     concerned = concerned_clients(planner, desired, request)
     clients = [client for client in concerned if reaches(planner, planner.before, was, client)]
     for client in clients:
+        desired = operations.tell_the_team(desired, id, client, wanted=True)
         if not reaches(planner, desired, id, client):
             desired = operations.choose(desired, id, client)
     rules = list(_rules_following(planner, desired, was, id))

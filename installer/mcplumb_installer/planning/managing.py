@@ -121,7 +121,7 @@ def _remove_from(planner: Planner, entry: Entry) -> Step:
         return Step(entry.name, "remove", client.title).plus(drop_entry(planner, entry))
     desired = planner.before
     if id in desired.intents:
-        desired = operations.choose(desired, id, client, wanted=False)
+        desired = operations.take_from(desired, id, client)
     step = server_step(planner, desired, Request(id, overwrite=(client,)), "remove", [client])
     return replace(step, name=entry.name, target=client.title, server=None)
 

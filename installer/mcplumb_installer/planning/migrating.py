@@ -137,7 +137,8 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
     except Error as problem:
         return migrant._replace(problem=problem)
     server = unwrapped(split_command(host, entry.server), host.platform).narrowed_by(entry.tool_rules)
-    server = replace(server, launcher=None, shared=True)  # How it reached its clients there does not hold here.
+    # How it reached its clients there does not hold here.
+    server = replace(server, launcher=None, shared=True, stand_in=None)
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.policy != entry.server.policy:
         notes.append(Note("The rules on its tools in its client's settings go with it."))

@@ -37,11 +37,27 @@ def set_apart_if_restricted(desired: Desired, id: ServerId) -> Desired:
 
 def _placed(id: ServerId, server: Server, earlier: Server | None) -> Server:
     """A restricted server stands apart in the project's file, whose readers would start it without its restrictions."""
+    if id.scope == "user":
+        return replace(server, shared=True, stand_in=None)
     if carried_by(server).restricts:
-        return replace(server, shared=id.scope == "user")
-    if earlier and carried_by(earlier).restricts:
-        return replace(server, shared=True)
-    return server
+        return replace(server, shared=False)
+    was_apart_only_for_that = earlier and carried_by(earlier).restricts and server.stand_in is None
+    return replace(server, shared=True) if was_apart_only_for_that else server
+
+
+def is_for_stand_ins(server: Server) -> bool:
+    """Whether a server is meant for the client that reads the project's file as its own, on everyone's machine."""
+    if server.shared:
+        return True
+    return carried_by(server).restricts if server.stand_in is None else server.stand_in
+
+
+def tell_the_team(desired: Desired, id: ServerId, client: Client, *, wanted: bool) -> Desired:
+    """Note in the project's file whether a client gets an unshared server, if its choices stay on this machine."""
+    server = desired.server(id)
+    if server is None or server.shared or not client.overrides_locally or is_for_stand_ins(server) == wanted:
+        return desired
+    return edit(desired, id, stand_in=wanted)
 
 
 def remove(desired: Desired, id: ServerId) -> Desired:
@@ -91,7 +107,12 @@ def send_to(desired: Desired, id: ServerId, client: Client) -> Desired:
     server = desired.server(id)
     if server and server.only_clients and client.id not in server.only_clients:
         desired = edit(desired, id, only_clients=(*server.only_clients, client.id))
-    return choose(desired, id, client)
+    return choose(tell_the_team(desired, id, client, wanted=True), id, client)
+
+
+def take_from(desired: Desired, id: ServerId, client: Client) -> Desired:
+    """Have a client do without a server."""
+    return choose(tell_the_team(desired, id, client, wanted=False), id, client, wanted=False)
 
 
 def limit(desired: Desired, id: ServerId, clients: Sequence[Client]) -> Desired:

@@ -24,12 +24,13 @@ from mcplumb_installer.planning import conditions, locks
 from mcplumb_installer.planning.fronting import why_outside
 from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.names import name_for
+from mcplumb_installer.planning.operations import is_for_stand_ins
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import is_canonical_file
-from mcplumb_installer.state.choices import Choice
+from mcplumb_installer.state.choices import Choice, allows
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.values import HOME, literal
 from mcplumb_installer.wording import in_words
@@ -168,13 +169,15 @@ def may_be_committed(place: Place) -> bool:
 def reaches(planner: Planner, desired: Desired, id: ServerId, client: Client) -> bool:
     """Whether a client is to have a server at all."""
     server = desired.server(id)
-    if server is None or (server.only_clients and client.id not in server.only_clients):
+    if server is None or not allows(server, client):
         return False
     if choice := desired.choice(id, client):
         return choice.wanted
     is_unasked = client.overrides_locally and (id.scope, client.id) not in desired.synced
     if is_unasked and not server.shared and carried_by(server).confinements:
         return False  # It would only have got it by reading the project's file, and could not confine it.
+    if is_unasked and not is_for_stand_ins(server):
+        return gateway_of(planner, desired, id.scope, client) is not None
     return gets_every_server(planner, desired, id.scope, client)
 
 

@@ -195,9 +195,11 @@ def _with_clients(
     for client in to:
         if as_a_whole:
             desired = operations.sync_all_to(desired, ids[0].scope, client)
-            continue
         for id in ids:
-            desired = operations.send_to(desired, id, client)
+            if as_a_whole:
+                desired = operations.tell_the_team(desired, id, client, wanted=True)
+            else:
+                desired = operations.send_to(desired, id, client)
     return desired
 
 
@@ -248,7 +250,7 @@ def _with_launcher_rule(
 
 
 def _definition_steps(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Step]:
-    """The step that stores a new limit or a new rule for the launcher, if there is one."""
+    """The step that stores a change in how the server reaches its clients, if there is one."""
     server, earlier = desired.server(id), planner.before.server(id)
     assert server
     assert earlier

@@ -18,6 +18,7 @@ from mcplumb_installer.files.amending import amend
 from mcplumb_installer.files.documents import Item, Keys
 from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import PROJECT_FILE, Host, Scope, per_host
+from mcplumb_installer.server import Server
 
 SYNCED = "syncedClients"
 
@@ -38,6 +39,13 @@ class Choice(NamedTuple):
     forwards: bool = True  # If not, its entry need not hand on the variables that the server is likely to need.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     spelling: Spelling | None = None  # Of its entry's command line, if that is not the canonical entry's.
+
+
+def allows(server: Server, client: Client) -> bool:
+    """Whether a canonical entry lets a client have its server, whatever has been chosen on this machine."""
+    if client.overrides_locally and not server.shared and server.stand_in is False:
+        return False
+    return client.id in server.only_clients or not server.only_clients
 
 
 @per_host

@@ -24,7 +24,7 @@ def recipients(host: Host, entry: Entry) -> list[Client]:
                 gets_it = choice.wanted and choice.enabled
             else:
                 gets_it = client.id in synced
-            is_allowed = client.id in server.only_clients or not server.only_clients
+            is_allowed = choices.allows(server, client)
             if (gets_it and is_allowed) or (reads_the_file and not choice and client.installed(host)):
                 found.append(client)
     return found

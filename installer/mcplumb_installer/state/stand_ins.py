@@ -39,6 +39,8 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
         raise Error(f"its entry is not usable: {entry.problem}", "`mcp doctor` says more.")
     if not server.enabled:
         raise Error("it is disabled in this project", "`mcp sync` clears this entry away.")
+    if server.stand_in is False and not server.shared:
+        raise Error("this project keeps it for other clients", "`mcp sync` clears this entry away.")
     lock = lock_of(host, host.owner("project", name))
     server = replace(server, locked=bool(lock and lock.holds_code))
 

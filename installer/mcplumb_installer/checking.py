@@ -168,12 +168,8 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         trial = trial._replace(client="")  # The client's ways are not the cause.
     detail, hint = report.detail, with_name(report.hint, host.shell.quote(trial.name))
     if trial.client and report.status == "failed":
-        log = "\n".join(report.stderr)
-        withheld = [name for name in host.env if name not in trial.inherited]
-        needed = [name for name in withheld if len(name) > 3 and name in log]  # A shorter name is there by chance.
         detail += f" (started as {trial.client} would, without the variables that it withholds)"
-        if needed:
-            hint = f'Name {needed[0]} in the entry\'s env, as "${{{needed[0]}}}".'
+        hint = _hint_on_withheld(host, trial, report, hint)
     offered_tools = [tool for tool in report.definitions if not trial.server.hides(tool["name"])]
     return replace(
         report,
@@ -187,6 +183,35 @@ def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) 
         prompts=tuple(mask_known(list(report.prompts), sensitive)),
         instructions=mask_known(report.instructions, sensitive),
         definitions=tuple(mask_known(offered_tools, sensitive)),
+    )
+
+
+def _hint_on_withheld(host: Host, trial: Trial, report: Report, hint: str) -> str:
+    """The next step for a server that failed without some of our variables, and so may well start in a terminal."""
+    from mcplumb_installer.clients.environment import needed_on_some_machines
+    from mcplumb_verifier.diagnosis.logs import NO_CLUE
+
+    withheld = [name for name in host.env if name not in trial.inherited and name not in trial.server.env]
+    log = "\n".join(report.stderr)
+    in_the_log = [name for name in withheld if len(name) > 3 and name in log]  # A shorter name is there by chance.
+    if in_the_log:
+        return f"{trial.client} withholds {in_the_log[0]}. {_how_to_hand_on(host, in_the_log[0])}"
+    if not withheld or report.cause not in ("exited", "timeout"):
+        return hint
+
+    if hint == NO_CLUE:
+        hint = "Check its arguments and variables."
+    for_the_runner = [name for name in needed_on_some_machines(trial.server) if name in withheld]
+    if for_the_runner:
+        return f"{hint} It may need {', '.join(for_the_runner)}. {_how_to_hand_on(host, for_the_runner[0])}"
+    return f"{hint} It may need a variable of your shell. {_how_to_hand_on(host, 'NAME')}"
+
+
+def _how_to_hand_on(host: Host, variable: str) -> str:
+    setting = host.shell.quote(f"{variable}=${{{variable}}}")
+    return (
+        f"To hand that on, name it in the entry's env: give `--env {setting}` to `mcp add`, "
+        "or to `mcp edit` once the server is written (`--no-verify` writes it)."
     )
 
 

@@ -48,7 +48,12 @@ folder `mcpServers`, because a new `config.yaml` would displace that file.
 Codex, Claude Desktop, Cline, Continue, Roo Code and Zoo Code hand a server only a few variables, and Gemini CLI and
 Copilot CLI withhold some that look secret. A handshake for a client runs with what that client would give. Where the
 client can be told to, the entry also hands on the display for a server that opens a browser, and what a helper for
-headers reads. In Codex's user file it does the same for a runner's proxy, certificates and container host.
+headers reads.
+
+Codex's entry also hands on those of a runner's variables that you have set: its proxy, certificates and container host,
+and where its packages are, such as `npm_config_registry`, `UV_DEFAULT_INDEX` or `PIP_INDEX_URL`. In a project, `add`,
+`install` and `sync --to codex` note their names in `.mcp.json`, and never their values. Any other variable, such as a
+registry's token, must be [named in the entry](troubleshooting.md#it-works-in-a-terminal-and-fails-in-the-client).
 
 ## What each client can say itself
 

@@ -220,7 +220,7 @@ class Client:
             server = replace(server, enabled=False)
         if (rules := self.rulebook.own(host, self.subject(host, place, name))).restricts:
             server = server.narrowed_by(rules)
-        server = self.without_plumbing(server)
+        server = self.without_plumbing(server, outer.env)
         forwarded = (*(name for name in outer.env if name not in server.env), *self.handed_to_helper(server))
         return entry._replace(server=server, owner=owner, launcher=owner is not None, forwarded=forwarded)
 
@@ -230,11 +230,15 @@ class Client:
             return False  # Which spares listing every name, for each server that is new here.
         return name in self.names_at(host, place)
 
-    def without_plumbing(self, server: Server) -> Server:
-        """A server without the variables that its entry names only because this client would withhold them."""
+    def without_plumbing(self, server: Server, named: Collection[str]) -> Server:
+        """A server without the variables that its entry names only because this client would withhold them.
+
+        `named` are those of the entry's own env. One that stands in the launcher's arguments alone is the server's.
+        """
         if self.passes == ".*":
             return server
-        withheld = [name for name in environment.passed_through(server) if not re.fullmatch(self.passes, name)]
+        handed_on = [name for name in environment.passed_through(server) if name in named]
+        withheld = [name for name in handed_on if not re.fullmatch(self.passes, name)]
         return environment.without(server, withheld) if withheld else server
 
     def interpret(self, host: Host, entry: Entry) -> Server:

@@ -21,10 +21,24 @@ _FOR_A_DOWNLOAD = (
     *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "NO_PROXY", "no_proxy"),
     *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
+# Where a runner's packages are. Its credentials are not among these, since the server would get them too.
+_NPM_SETTINGS = ("npm_config_registry", "npm_config_userconfig", "npm_config_globalconfig", "npm_config_cafile")
+_FOR_NPM = (*_NPM_SETTINGS, *(name.upper() for name in _NPM_SETTINGS))
+_FOR_UV = (
+    *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY", "UV_FIND_LINKS"),
+    *("UV_CONFIG_FILE", "UV_PYTHON_INSTALL_MIRROR", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS"),
+)
+_FOR_PIP = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", "PIP_CONFIG_FILE", "PIP_CERT")
 _FOR_A_CONTAINER = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST", "XDG_RUNTIME_DIR")
 
 _OPENS_A_WINDOW = r"(?i)playwright|puppeteer|selenium|chrome-devtools|browser-use"
-_DOWNLOADERS = ("npx", "bunx", "pnpx", "pnpm", "uvx", "uv", "pipx", "dnx")
+_DOWNLOADERS = {
+    **dict.fromkeys(("npx", "npm", "pnpx", "pnpm"), _FOR_NPM),
+    "bunx": (*_FOR_NPM, "BUN_CONFIG_REGISTRY"),
+    **dict.fromkeys(("uvx", "uv"), _FOR_UV),
+    "pipx": _FOR_PIP,
+    "dnx": (),
+}
 _CONTAINERS = ("docker", "podman")
 
 # How shells, Python and JavaScript read a variable.
@@ -43,7 +57,7 @@ def needed_on_some_machines(server: Server) -> list[str]:
     """The variables that its runner needs on a machine that is set up with them, such as one behind a proxy."""
     program = _program(server)
     if program in _DOWNLOADERS:
-        return list(_FOR_A_DOWNLOAD)
+        return [*_DOWNLOADERS[program], *_FOR_A_DOWNLOAD]
     return list(_FOR_A_CONTAINER) if program in _CONTAINERS else []
 
 

@@ -53,6 +53,7 @@ class Translator(NamedTuple):
     private: bool = False  # Only its owner can read the file, so a literal secret may stay literal.
     stores_secrets: bool = True  # If not, a literal secret becomes a plain reference.
     native_only: bool = False
+    hands_on: Collection[str] = ()  # Variables that a runner may need, to be named whether or not they are set here.
 
     def translate(self, owner: Owner, server: Server, stored: dict[str, str]) -> Translation:
         """The entry for a server, given the secrets that are `stored` for it."""
@@ -63,7 +64,7 @@ class Translator(NamedTuple):
             wanted, lifted = extract_secrets(owner.name, server, stored)
 
         # Write it natively, and see what the client would miss.
-        needed = self._needed(wanted)
+        needed = self.needed(wanted)
         raw = self.place.dialect.write(wanted.but(env=needed | dict(wanted.env)))
         runs, misses = self._read_back(owner.name, raw, wanted)
         in_store = {*stored, *lifted} if self.stores_secrets else set(stored)
@@ -114,12 +115,14 @@ class Translator(NamedTuple):
         """Whether the client keeps a variable from a server whose entry does not name it."""
         return not self.client.inherits(variable, "linux" if self._is_tracked else self.host.platform)
 
-    def _needed(self, server: Server) -> dict[str, Value]:
+    def _is_for_the_runner(self, variable: str) -> bool:
+        return variable in self.hands_on or (not self._is_tracked and bool(self.host.env.get(variable)))
+
+    def needed(self, server: Server) -> dict[str, Value]:
         """The env that hands on what a local server needs without saying so, as far as the client can."""
         names = environment.needed_anywhere(server)
         if self.client.skips_unset:
-            if not self._is_tracked:
-                names += filter(self.host.env.get, environment.needed_on_some_machines(server))
+            names += filter(self._is_for_the_runner, environment.needed_on_some_machines(server))
         elif self._is_tracked:
             return {}  # A variable that is not set does harm in this client, and a team-mate may lack it.
         else:
@@ -164,7 +167,9 @@ class Translator(NamedTuple):
         if runs is None:
             return None, misses
         defined = {ref: ref for ref in wanted.references()}  # An input's definition stands apart from the entry.
-        runs = self.client.without_plumbing(runs.map_references(lambda ref: defined.get(ref, ref)))
+        runs = runs.map_references(lambda ref: defined.get(ref, ref))
+        if environment.passed_through(runs):
+            runs = self.client.without_plumbing(runs, self.place.dialect.read(raw).env)
         return runs.but(enabled=wanted.enabled), misses
 
     def _unreachable(self, server: Server, in_store: Collection[str]) -> list[str]:
@@ -213,7 +218,7 @@ class Translator(NamedTuple):
             for_us += NETWORK_VARIABLES
         if server.locked:
             for_us += LOCK_VARIABLES
-        return self.forwarding([*referred, *self._read_by_commands(server)], for_us) | self._needed(server)
+        return self.forwarding([*referred, *self._read_by_commands(server)], for_us) | self.needed(server)
 
     def forwarding(self, referred: Collection[str], for_us: Collection[str]) -> dict[str, Value]:
         """The env that makes the client hand on a server's variables and our own, as far as it can."""

@@ -163,6 +163,8 @@ def _with_lock_and_clients(planner: Planner, desired: Desired, id: ServerId, nam
     if id.scope == "project":
         reached = [client for client in CLIENTS.values() if reaches(planner, desired, id, client)]
         desired = garbling.protected(planner.host, desired, id, reached)
+        for client in reached:  # A tracked copy must follow from the commit, so that says what a runner needs here.
+            desired = operations.hand_on(desired, id, client, planner.host.env)
     return desired
 
 

@@ -337,6 +337,7 @@ def _as_its_client_has_it(
     spelling = None if "args" in overruled else _own_spelling(entry, server)
     desired = operations.choose(desired, id, client, spelling=spelling)
     desired = operations.choose(desired, id, client, name=name, enabled=_is_on(entry) or not server.enabled)
+    desired = operations.hand_on(desired, id, client, entry.forwarded)
 
     comparison = compare(planner, desired, id, client, own_file=True)
     if comparison.copy.route in ("absent", "shared"):

@@ -28,7 +28,7 @@ from mcplumb_installer.planning.syncing import client_steps, remembered_clients
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
-from mcplumb_installer.state import trust
+from mcplumb_installer.state import choices, trust
 from mcplumb_installer.state.desired import Desired
 from mcplumb_installer.values import Value, literal, value
 
@@ -160,6 +160,7 @@ def _entry_for(planner: Planner, copy: Copy, scopes: list[Scope]) -> Server:
 def _variables(host: Host, copy: Copy, scopes: list[Scope]) -> dict[str, Value]:
     """Those that the gateway and its servers need, and that the client would not hand on unasked."""
     referred = []
+    translator = Translator(host, copy.client, copy.place)
     # A tracked entry names none of the user's own servers' variables, and all of the project's, stored here or not.
     if copy.is_tracked:
         entries = CANONICAL.entries(host, "project")
@@ -171,5 +172,7 @@ def _variables(host: Host, copy: Copy, scopes: list[Scope]) -> dict[str, Value]:
         if entry.server and entry.owner and trust.is_trusted(host, entry):
             stored = () if copy.is_tracked else store.items_of(host, entry.owner)
             referred += [ref.name for ref in entry.server.references() if ref.kind == "env" and ref.name not in stored]
+            choice = choices.read(host, entry.scope, entry.name).get(copy.client.id, choices.Choice())
+            referred += translator._replace(hands_on=choice.hands_on).needed(entry.server)
     env = {} if copy.client.has_shell_variables else {"PATH": value(host.env.get("PATH", ""))}
-    return env | Translator(host, copy.client, copy.place).forwarding(referred, _OWN_VARIABLES)
+    return env | translator.forwarding(referred, _OWN_VARIABLES)

@@ -1,10 +1,11 @@
 """Every change that a user can ask for, as a function from one Desired to the next. They read and write no file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.environment import needed_on_some_machines
 from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.host import Scope
 from mcplumb_installer.server import Server
@@ -113,6 +114,16 @@ def send_to(desired: Desired, id: ServerId, client: Client) -> Desired:
 def take_from(desired: Desired, id: ServerId, client: Client) -> Desired:
     """Have a client do without a server."""
     return choose(tell_the_team(desired, id, client, wanted=False), id, client, wanted=False)
+
+
+def hand_on(desired: Desired, id: ServerId, client: Client, variables: Collection[str]) -> Desired:
+    """Have a client's copy hand on those of these variables that the server's runner needs, whoever writes it."""
+    server, choice = desired.server(id), desired.choice(id, client) or Choice()
+    if server is None or not (client.skips_unset and choice.wanted and choice.forwards):
+        return desired
+    needed = [name for name in needed_on_some_machines(server) if name in variables and name not in server.env]
+    new = [name for name in needed if name not in choice.hands_on]
+    return choose(desired, id, client, hands_on=(*choice.hands_on, *new)) if new else desired
 
 
 def limit(desired: Desired, id: ServerId, clients: Sequence[Client]) -> Desired:

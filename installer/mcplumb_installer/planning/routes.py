@@ -60,6 +60,7 @@ class Copy:
     reached: bool = True  # The client is among those that are to have the server, even if it is off just now.
     native_only: bool = False
     forwards: bool = True  # See `Choice`.
+    hands_on: tuple[str, ...] = ()  # See `Choice`.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     inline: bool = False  # Its entry has the secrets written out, and its file is made owner-only for that.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
@@ -102,7 +103,9 @@ class Copy:
         if not self.client.has_shell_variables:
             server = conditions.without_shell_path(self.host, server)
         private = not self.is_tracked and (self.inline or _is_private(self.host, self.place.path))
-        translator = Translator(self.host, self.client, self.place, private, native_only=self.native_only)
+        translator = Translator(
+            self.host, self.client, self.place, private, native_only=self.native_only, hands_on=self.hands_on
+        )
         if self.inline:
             from mcplumb_installer.secrets.leaving import written_out
 
@@ -269,6 +272,7 @@ def _as_chosen(copy: Copy, server: Server, secrets: Mapping[str, str], choice: C
         secrets=secrets,
         native_only=choice.native_only or server.launcher is False,
         forwards=choice.forwards,
+        hands_on=choice.hands_on,
         keeps=choice.keeps,
     )
 

@@ -37,6 +37,7 @@ class Choice(NamedTuple):
     native_only: bool = False  # This client never starts it through the launcher.
     inline: bool = False  # Its entry has the stored secrets written out.
     forwards: bool = True  # If not, its entry need not hand on the variables that the server is likely to need.
+    hands_on: tuple[str, ...] = ()  # Its entry hands on these of a runner's variables, whichever machine writes it.
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     spelling: Spelling | None = None  # Of its entry's command line, if that is not the canonical entry's.
 
@@ -140,6 +141,7 @@ def _encoded(choice: Choice) -> Any:
         "nativeOnly": choice.native_only,
         "inlineSecrets": choice.inline,
         "noForwarding": not choice.forwards,
+        "handsOn": list(choice.hands_on),
         "keeps": list(choice.keeps),
     }
     given = {key: member for key, member in members.items() if member}
@@ -153,7 +155,7 @@ def _encoded(choice: Choice) -> Any:
 def _decoded(path: Path, name: str, stored: Any) -> Choice:
     if isinstance(stored, bool):
         return Choice(wanted=stored)
-    if not isinstance(stored, dict) or not isinstance(stored.get("keeps", []), list):
+    if not isinstance(stored, dict) or not all(isinstance(stored.get(key, []), list) for key in ("keeps", "handsOn")):
         raise Error(f'{path}: each client under "to" for {name} should be true, false or an object of choices.')
     return Choice(
         enabled=not stored.get("disabled"),
@@ -161,6 +163,7 @@ def _decoded(path: Path, name: str, stored: Any) -> Choice:
         native_only=bool(stored.get("nativeOnly")),
         inline=bool(stored.get("inlineSecrets")),
         forwards=not stored.get("noForwarding"),
+        hands_on=tuple(map(str, stored.get("handsOn", []))),
         keeps=tuple(map(str, stored.get("keeps", []))),
         spelling=_decoded_spelling(stored.get("spelling")),
     )

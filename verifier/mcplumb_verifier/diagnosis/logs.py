@@ -5,6 +5,8 @@ import re
 from mcplumb_verifier.errors import Failure
 from mcplumb_verifier.protocol import excerpt
 
+NO_CLUE = "Check its arguments and variables, or run the command in a terminal to see more."
+
 _KEPT_LINES = 8
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 # The starts of lines that say nothing about the cause.
@@ -58,7 +60,7 @@ def ended(status: int | None, log: bytes) -> Ended:
             return Ended(status, hint.format(*match.groups()), lines)
     if status == 0:
         return Ended(status, "Check that these arguments start an MCP server on stdio.", lines)
-    return Ended(status, "Check its arguments and variables, or run the command in a terminal to see more.", lines)
+    return Ended(status, NO_CLUE, lines)
 
 
 def announces_port(lines: tuple[str, ...]) -> bool:

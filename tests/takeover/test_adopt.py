@@ -152,6 +152,12 @@ class TestTwinsThatDiffer:
         assert "the variable API_TOKEN" in run.stderr and "--prefer cursor" in run.stderr
         assert list(me.json(USER_FILE)["mcpServers"]) == ["db"]
 
+    def test_are_not_sent_to_a_terminal_from_one(self, me):
+        with Terminal(me, "adopt", "--yes") as terminal:
+            assert terminal.status() == 1
+        assert "or leave out --yes to be asked." in " ".join(terminal.text.split())
+        assert "terminal" not in terminal.text
+
     def test_follow_the_preferred_client(self, me):
         me.run("adopt", "--yes", "--prefer", "cursor")
         assert self.tokens(me) == [OTHER_TOKEN, OTHER_TOKEN]

@@ -31,7 +31,7 @@ def adopt(
     workspace = workspace_for(flags)
     clients = clients_named(sources or ())
     groups, errors = workspace.unmanaged(names or (), clients=clients)
-    settle = preferring(client_or_canonical(prefer) if prefer else None)
+    settle = preferring(client_or_canonical(prefer)) if prefer else preferring(None, otherwise=_way_to_be_asked(flags))
     if groups and interactive() and not (flags.yes or flags.json):
         from mcplumb_cli.prompts import twins
 
@@ -46,3 +46,12 @@ def adopt(
         print_json({"written": False, "steps": []})
     else:
         say("There is nothing to adopt. `mcp status` shows what your clients have.")
+
+
+def _way_to_be_asked(flags: Flags) -> str:
+    silencing = " and ".join(flag for flag, is_given in (("--yes", flags.yes), ("--json", flags.json)) if is_given)
+    if interactive():
+        return f"leave out {silencing} to be asked"
+    if silencing:
+        return f"run this in a terminal without {silencing}"
+    return "run this in a terminal"

@@ -50,17 +50,18 @@ class Dispute(NamedTuple):
 Settle = Callable[[Dispute], Client | None]
 
 
-def preferring(client: Client | None) -> Settle:
-    """Settles each dispute for one client. With None, or where that client has no version, it settles none."""
+def preferring(client: Client | None, *, otherwise: str = "") -> Settle:
+    """Settles each dispute for one client. With None, or where that client has no version, it settles none.
+
+    `otherwise` is what the user can then do besides naming a client.
+    """
 
     def settle(dispute: Dispute) -> Client:
         if client is None or client not in dispute.versions:
             titles = listed("the canonical config" if each is CANONICAL else each.title for each in dispute.versions)
             options = " or ".join(f"`--prefer {each.id}`" for each in dispute.versions)
-            raise Error(
-                f"it differs in {in_words(dispute.part)} between {titles}",
-                f"Pass {options}, or run this in a terminal.",
-            )
+            hint = f"Pass {options}, or {otherwise}." if otherwise else f"Pass {options}."
+            raise Error(f"it differs in {in_words(dispute.part)} between {titles}", hint)
         return client
 
     return settle

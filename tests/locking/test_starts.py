@@ -317,12 +317,9 @@ def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem, registry
 
 
 @pytest.mark.parametrize("ecosystem", ["npm"])
-@pytest.mark.parametrize("client", ["vscode", "cursor", "copilot"])
+@pytest.mark.parametrize("client", ["vscode", "copilot"])
 def test_every_report_names_a_client_that_starts_the_runner(author, client):
-    if client == "cursor":
-        author.run("sync", "notes", "--to", "cursor", "--native-only", "--yes")
-    else:
-        author.write("~/.config/Code/User/mcp.json" if client == "vscode" else "~/.copilot/mcp-config.json", {})
+    author.write("~/.config/Code/User/mcp.json" if client == "vscode" else "~/.copilot/mcp-config.json", {})
 
     (server,) = author.run("status", "--json").json["servers"]
     (cell,) = [cell for cell in server["clients"] if cell["state"] != "in-step"]
@@ -335,6 +332,19 @@ def test_every_report_names_a_client_that_starts_the_runner(author, client):
         author.write("~/.copilot/settings.json", {"disabledMcpServers": ["notes"]})
     else:
         author.run(*cell["hint"].split("`")[1].split()[1:], "--yes")
+    author.run("setup", "--yes")
+    assert "locked code" not in " ".join((author.run("doctor").output + author.run("status").output).split())
+
+
+@pytest.mark.parametrize("ecosystem", ["npm"])
+def test_every_report_names_a_client_that_was_chosen_to_start_the_runner(author):
+    author.run("sync", "notes", "--to", "cursor", "--native-only", "--yes")
+
+    assert "without the locked code in Cursor, as chosen" in " ".join(author.run("status").stdout.split())
+    assert "the locked code" in " ".join(author.run("doctor", status=None).stdout.split())
+    assert "without the locked code" in " ".join(author.run("setup", "--yes", status=1).stderr.split())
+
+    author.run("sync", "notes", "--launcher", "--to", "cursor", "--yes")
     author.run("setup", "--yes")
     assert "locked code" not in " ".join((author.run("doctor").output + author.run("status").output).split())
 

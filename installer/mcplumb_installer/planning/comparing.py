@@ -151,26 +151,43 @@ def needs_rewriting(comparison: Comparison) -> bool:
     if found.server.locked != (needs_launcher and copy.locks(found.server)):
         return True
     if found.launcher:
-        if not needs_launcher or found.stale_launcher or found.owner != copy.owner:
-            return True
-        return not copy.is_tracked and not _starts_todays_launcher(comparison, found)
-
+        return not needs_launcher or _is_outdated_launcher(comparison, found)
     if copy.forwards and withholds_a_need(copy, found):
         return True
-    server = with_parts(found.server, Server(found.server.transport), copy.keeps)
-    # In a shared file, what the client itself asks each user for stays so.
-    referred = {ref.variable for ref in server.references() if not (ref.asked and copy.is_tracked)}
-    if needs_launcher and referred & copy.from_store.keys():
+    server = with_parts(found.server, Server(found.server.transport), copy.keeps)  # Without the client's own parts.
+    if needs_launcher and _refers_to_the_store(copy, server):
         return True  # Started natively, it would not get the stored secret.
+    return _has_a_misplaced_secret(comparison, found, server)
+
+
+def _is_outdated_launcher(comparison: Comparison, found: Entry) -> bool:
+    """Whether a launcher entry names a program that is gone, or another server's secrets, or another day's launcher."""
+    copy = comparison.copy
+    if found.stale_launcher or found.owner != copy.owner:
+        return True
+    return not copy.is_tracked and not _starts_todays_launcher(comparison, found)
+
+
+def _refers_to_the_store(copy: Copy, server: Server) -> bool:
+    for ref in server.references():
+        is_left_to_the_client = ref.asked and copy.is_tracked  # In a shared file, it goes on asking each user.
+        if ref.variable in copy.from_store and not is_left_to_the_client:
+            return True
+    return False
+
+
+def _has_a_misplaced_secret(comparison: Comparison, found: Entry, server: Server) -> bool:
+    """Whether a native entry has a stored secret written out that is old, or that others can read."""
+    copy = comparison.copy
     if not comparison.known_secrets:
         return False
-    # A stored secret may stay written out in a private file for as long as it is the current one.
-    is_safe_there = copy.inline or (not copy.is_tracked and is_private(found.place.path))
-    may_stay = copy.secrets.items() if is_safe_there else ()
-    needed = copy.secrets if copy.inline else copy.translation.runs.variables()
-    misplaced = [
-        (name, text) for name, text in comparison.known_secrets if name in needed and (name, text) not in may_stay
-    ]
+    is_private_file = copy.inline or (not copy.is_tracked and is_private(found.place.path))
+    in_use = copy.secrets if copy.inline else copy.translation.runs.variables()
+    misplaced = []
+    for variable, secret in comparison.known_secrets:
+        may_stay = is_private_file and copy.secrets.get(variable) == secret
+        if variable in in_use and not may_stay:
+            misplaced.append((variable, secret))
     return with_references(server, misplaced) != server
 
 

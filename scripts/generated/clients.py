@@ -51,9 +51,10 @@ client can be told to, the entry also hands on the display for a server that ope
 headers reads.
 
 Codex's entry also hands on those of a runner's variables that you have set: its proxy, certificates and container host,
-and where its packages are, such as `npm_config_registry`, `UV_DEFAULT_INDEX` or `PIP_INDEX_URL`. In a project, `add`,
-`install` and `sync --to codex` note their names in `.mcp.json`, and never their values. Any other variable, such as a
-registry's token, must be [named in the entry](troubleshooting.md#it-works-in-a-terminal-and-fails-in-the-client).
+and where its packages are, such as `npm_config_registry`, `UV_DEFAULT_INDEX` or `PIP_INDEX_URL`. A project's copy must
+be the same on every machine, so it hands on those that were set when the server was added for Codex. `.mcp.json` has
+their names, and never their values. Any other variable, such as a registry's token, must be
+[named in the entry](troubleshooting.md#it-works-in-a-terminal-and-fails-in-the-client).
 
 ## What each client can say itself
 

@@ -37,21 +37,16 @@ def test_codex_tells_a_runner_where_its_packages_are(me, runner, variable, scope
     me.run("sync", "--check")
 
 
-def test_a_shared_copy_changes_only_when_its_client_is_named(me):
-    me.run("add", "weather", "--client", "codex", "--no-verify", "--", "npx", "weather")
-    me.commit()
+def test_sync_writes_the_same_shared_copy_whichever_variables_are_set(me):
     install_runner(me, "npx", "npm_config_registry")
-
-    me.sync()
-    assert me.uncommitted() == []
-
-    me.sync("weather", to=["codex"])
-    assert me.variable("codex", "weather", "npm_config_registry") == REGISTRY
-
+    me.run("add", "weather", "--client", "codex", "--", "npx", "weather")
     me.commit()
+
     del me.env["npm_config_registry"]
+    me.env["HTTPS_PROXY"] = REGISTRY
     me.path(".codex/config.toml").unlink()
     me.sync("weather", "--no-verify", to=["codex"])
+
     assert me.uncommitted() == []
 
 

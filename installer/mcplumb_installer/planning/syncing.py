@@ -71,8 +71,6 @@ def sync_steps(
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
             if not (checking or planner.native_only):
                 desired = garbling.protected(planner.host, desired, id, to)
-            if each == "project" and not checking:
-                desired = _with_runners_variables(planner, desired, id, to)
             steps += _definition_steps(planner, desired, id)
         # A limit or a new rule for the launcher holds for every client, and not just for those that were named.
         clients = list(CLIENTS.values()) if only or launcher or not to else to
@@ -248,14 +246,6 @@ def _with_launcher_rule(
             if choice.native_only and desired.intents[id].lock:  # `eject` named the locked version in its arguments.
                 keeps = tuple(part for part in keeps if part != "args")
             desired = operations.choose(desired, id, client, native_only=False, inline=False, keeps=keeps)
-    return desired
-
-
-def _with_runners_variables(planner: Planner, desired: Desired, id: ServerId, to: Sequence[Client]) -> Desired:
-    """A tracked copy must follow from the commit, so only a client that is named learns what a runner needs here."""
-    for client in to:
-        if reaches(planner, desired, id, client):
-            desired = operations.hand_on(desired, id, client, planner.host.env)
     return desired
 
 

@@ -150,4 +150,4 @@ def conclude(outcome: Outcome, flags: Flags, **more: Any) -> None:
 
 def _changes_something(plan: Plan) -> bool:
     """Whether it does more than update our own records."""
-    return any(step.action or step.readers for step in plan.ready)
+    return any(step.action or step.user_files for step in plan.ready)

@@ -71,7 +71,7 @@ def _account(plan: Plan) -> Iterator[str]:
     for step in plan.ready:
         yield f"Install {step.name} in {step.target}?"
         facts: list[tuple[str, str]] = list(disclose(step.server)) if step.server else []
-        facts += [("writes", plan.host.show(path)) for path in step.readers]
+        facts += [("writes", plan.host.show(path)) for path in step.user_files]
         facts += [("note", mask(note.text)) for note in step.notes]
         for label, fact in facts:
             yield f"{label}: {fact if fact.isprintable() else ascii(fact)}"

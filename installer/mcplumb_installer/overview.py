@@ -344,33 +344,40 @@ def _read_unasked(planner: Planner, scope: Scope, client: Client) -> Iterator[tu
 
 
 def _cell(planner: Planner, id: ServerId, comparison: Comparison) -> Cell | None:
-    """None if the client neither has the server from us nor is to have it."""
-    host, copy, decision, found = planner.host, comparison.copy, comparison.decision, comparison.current.found
-    client = copy.client
+    """How a copy stands, or None if the client neither has the server from us nor is to have it."""
+    copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
     if decision.kind == "unmanaged" or not (found or copy.reached):
         return None
-    cell = Cell(client, comparison.current.name, comparison.current.place.path, "in-step", copy.route, found)
 
-    if copy.route == "override" and (found is None or found.stands_in):
-        state: State = "in-step" if found else "behind"
-    elif copy.route == "entry" or found:
-        state = _STATES[decision.kind]
-        if state == "in-step" and needs_rewriting(comparison):
-            state = "behind"
-        if found and copy.route == "entry":
-            cell = replace(cell, differs=(*decision.disputed, *decision.theirs, *decision.ours))
-    elif copy.route == "absent":
-        state = "off"
-    else:
-        assert copy.server
-        place = gateway_place(host, client, id.scope) if copy.route == "gateway" else CANONICAL.place(host, id.scope)
-        cell = replace(cell, file=place.path)
-        is_on = copy.server.enabled and behind_the_gateway(host, client, id, copy.server).enabled
-        state = "in-step" if is_on else "off"
+    file = comparison.current.place.path
+    if not found and copy.route == "gateway":
+        file = gateway_place(planner.host, copy.client, id.scope).path
+    elif not found and copy.route == "shared":
+        file = CANONICAL.place(planner.host, id.scope).path
 
+    state = _state(planner.host, id, comparison)
     if state == "in-step" and found and _is_off(found):
         state = "off"
-    return replace(cell, state=state)
+    differs = (*decision.disputed, *decision.theirs, *decision.ours) if found and copy.route == "entry" else ()
+    return Cell(copy.client, comparison.current.name, file, state, copy.route, found, differs)
+
+
+def _state(host: Host, id: ServerId, comparison: Comparison) -> State:
+    copy, found = comparison.copy, comparison.current.found
+    if copy.route == "override" and found is None:
+        return "behind"
+    if copy.route == "override" and found and found.stands_in:
+        return "in-step"
+    if copy.route == "entry" or found:
+        state = _STATES[comparison.decision.kind]
+        return "behind" if state == "in-step" and needs_rewriting(comparison) else state
+    if copy.route == "absent":
+        return "off"
+
+    # With no entry of its own, only the client's settings can turn it off.
+    assert copy.server
+    is_on = copy.server.enabled and behind_the_gateway(host, copy.client, id, copy.server).enabled
+    return "in-step" if is_on else "off"
 
 
 def _unmanaged_cells(planner: Planner, twins: Twins) -> Iterator[Cell]:

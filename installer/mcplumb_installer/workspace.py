@@ -17,7 +17,7 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning import gate
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Approval, Locking, Pin, Plan, Step, Verdict
-from mcplumb_installer.secrets.choices import Choices
+from mcplumb_installer.secrets.choices import SecrecyChoices
 from mcplumb_installer.selection import select
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
@@ -44,7 +44,7 @@ class Options(TypedDict, total=False):
     force: bool
     native_only: bool
     allow_wider: bool
-    choices: Choices
+    choices: SecrecyChoices
     lock: bool | None
 
 

@@ -1,4 +1,4 @@
-"""Choices, consent and the store, as whole commands."""
+"""SecrecyChoices, consent and the store, as whole commands."""
 
 import json
 import subprocess

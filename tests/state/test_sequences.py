@@ -382,7 +382,7 @@ class Team:
             assert name in wanted
             assert wanted[name].owner or wanted[name].settings.items() <= found.items()
 
-    # Choices
+    # SecrecyChoices
 
     def _word(self, start):
         return f"{start}{next(self.numbers)}"

@@ -1,12 +1,12 @@
 """Getting the user's word on what is a secret."""
 
 from mcplumb_cli.options import Flags
-from mcplumb_installer.secrets.choices import Choices, Doubt
+from mcplumb_installer.secrets.choices import Doubt, SecrecyChoices
 
 
-def choices_for(flags: Flags) -> Choices:
+def choices_for(flags: Flags) -> SecrecyChoices:
     """What --secret and --plain say, with a way to ask about the rest if there is a user to ask."""
-    return Choices(flags.secret or (), flags.plain or (), _is_secret if flags.may_ask else None)
+    return SecrecyChoices(flags.secret or (), flags.plain or (), _is_secret if flags.may_ask else None)
 
 
 def _is_secret(name: str, doubt: Doubt) -> bool:

@@ -163,7 +163,9 @@ def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[d
             "name": step.name,
             "action": "" if step.problem else step.action,
             "target": step.target,
-            "files": [{"path": path, "clients": clients} for path, clients in step.readers.items() if not step.problem],
+            "files": [
+                {"path": path, "clients": clients} for path, clients in step.user_files.items() if not step.problem
+            ],
             "notes": [{"kind": note.kind, "text": mask(note.text)} for note in step.notes],
             "problems": [{"detail": mask(problem.message), "hint": problem.hint} for problem in step.problems],
             "check": reports.get((step.name, step.target)),
@@ -174,7 +176,7 @@ def plan_json(steps: Iterable[Step], verdicts: Sequence[Verdict] = ()) -> list[d
 
 def _files(host: Host, steps: Sequence[Step]) -> list[str]:
     """The files, with the clients that read them unless the steps have named those. Many make one list."""
-    readers = {host.show(path): clients for step in steps for path, clients in step.readers.items()}
+    readers = {host.show(path): clients for step in steps for path, clients in step.user_files.items()}
     everyone = [client for clients in readers.values() for client in clients]
     if not readers:
         return []

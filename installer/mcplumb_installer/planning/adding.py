@@ -150,7 +150,7 @@ def _to_more_clients(planner: Planner, id: ServerId, addition: Addition) -> Step
     step = server_step(planner, desired, _request(id, addition, afresh=False), "", _only_clients(addition))
     if step.problem:
         return step
-    if step.readers:
+    if step.user_files:
         return replace(step, action="copy")
     return step.plus(notes=[Note("It is there already.")])
 

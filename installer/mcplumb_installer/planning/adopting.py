@@ -263,19 +263,24 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
         if migrant.problem:
             raise Error(f"{host.show(entry.place.path)}: {migrant.problem.message}", migrant.problem.hint)
         assert migrant.server
-        secrets = {**migrant.secrets, **secrets}
         versions[entry.client] = replace(migrant.server, enabled=_is_on(entry))
+
+        # The first value that we meet for a variable stays.
+        secrets = {**migrant.secrets, **secrets}
         if CANONICAL in versions:
             secrets = {**_filling(host, id.name, versions[CANONICAL], migrant.server), **secrets}
+    return _written_alike(twins, versions, secrets), secrets
 
-    # Entries that differ only in how they write a secret, or a runner's command line, are not in dispute.
+
+def _written_alike(twins: Twins, versions: dict[Client, Server], secrets: dict[str, str]) -> dict[Client, Server]:
+    """Entries that differ only in how they write a secret, or a runner's command line, are not in dispute."""
     for model in [server for server in versions.values() if server.variables() & secrets.keys()]:
         versions = {client: referring_like(model, server, secrets.items()) for client, server in versions.items()}
     first = next(iter(versions.values()))
     for entry in twins.entries:
         if entry.scope != "local":  # A stand-in has no command line of its own.
             versions[entry.client] = spelled_like(first, versions[entry.client])
-    return versions, secrets
+    return versions
 
 
 def _filling(host: Host, name: str, canonical: Server, server: Server) -> dict[str, str]:

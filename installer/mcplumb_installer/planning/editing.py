@@ -104,7 +104,7 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
     step = step.plus(notes=_on_rules_given_up(planner, desired, id))
-    if not step.problem and not step.readers and not step.effects_of(Secret):
+    if not step.problem and not step.user_files and not step.effects_of(Secret):
         step = replace(step, action="")
     if server.policy != earlier.policy or server == earlier:
         step = replace(step, left_behind=(*step.left_behind, *_tools_still_offered(planner, desired, id)))

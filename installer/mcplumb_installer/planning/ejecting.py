@@ -41,6 +41,10 @@ from mcplumb_installer.wording import in_words
 # "both" writes them out in each file that is private, and leaves variables for the rest.
 Way = Literal["inline", "export", "both"]
 
+_WAYS = (
+    "Pass --secrets inline to write it in private files, --secrets export to set it as a variable, "
+    "or --secrets both to do each where it fits."
+)
 _WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
 
 
@@ -135,19 +139,9 @@ class _Ejection:
 
     def _gateway_step(self, planner: Planner, gateway: Entry) -> Step:
         """One step, so that the gateway stays unless each server behind it has an entry that answers."""
-        assert gateway.server
         client = gateway.client
         planner, scopes = _served_by(planner, gateway)
-        options = {(literal(word) or "").partition("=")[0] for word in gateway.server.args}
-        if options & {"--tools", "--exclude"} or gateway.server.policy.restricts:
-            raise Error("this gateway entry limits its tools", "Put those limits on the servers, with `mcp edit`.")
-        copies = take_back(planner, client, gateway.place, scopes)
-        if not copies:
-            hint = f"Remove it, and run `mcp sync --to {client.id}` for copies of its servers."
-            raise Error("this gateway entry was not written by `mcp sync --gateway`", hint)
-        for copy in map(planner.gated, copies):
-            if copy.problem:
-                raise Error(f"{copy.name} cannot have an entry of its own: {copy.problem.message}", copy.problem.hint)
+        copies = _taken_back(planner, gateway, scopes)
 
         # A copy that would start the launcher is made native at once, and only the native entry is tried.
         natives = list(self._made_native(planner, client, scopes, copies))
@@ -225,31 +219,35 @@ class _Ejection:
 
     def _without_the_store(self, host: Host, entry: Entry, secrets: Mapping[str, str]) -> tuple[Server, dict[str, str]]:
         """The server as it can run without the secret store, and the variables that must then be set for it."""
-        server, owner = entry.server, entry.owner
-        assert server
-        assert owner
-        names = ", ".join(secrets)
+        assert entry.server
         if not secrets:
-            return server, {}
-        if self._writes_out_in(entry):
-            if may_be_committed(entry.place):
-                problem = f"{self._here.show(entry.place.path)} may be committed, so {names} cannot be written there"
-                raise Error(problem, "With `--secrets both` or `--secrets export`, it refers to a variable.")
-            return leaving.written_out(server, secrets), {}
-        if encoded := leaving.needing_encoding(server, secrets):
+            return entry.server, {}
+        if not self._writes_out_in(entry):
+            return self._with_variables(host, entry, secrets)
+        if may_be_committed(entry.place):
+            file = self._here.show(entry.place.path)
+            problem = f"{file} may be committed, so {', '.join(secrets)} cannot be written there"
+            raise Error(problem, "With `--secrets both` or `--secrets export`, it refers to a variable.")
+        return leaving.written_out(entry.server, secrets), {}
+
+    def _with_variables(self, host: Host, entry: Entry, secrets: Mapping[str, str]) -> tuple[Server, dict[str, str]]:
+        """The server with a variable for each secret, and those variables."""
+        assert entry.server
+        if encoded := leaving.needing_encoding(entry.server, secrets):
             raise Error(f"{', '.join(encoded)} has to be encoded in its URL", "Use `mcp eject --secrets inline`.")
 
-        exported = {each.variable: each.name for each in self._exports if each.owner == owner}
-        if any(name not in exported and host.env.get(name) != secret for name, secret in secrets.items()):
-            hint = (
-                "Pass --secrets inline to write it in private files, --secrets export to set it as a variable, "
-                "or --secrets both to do each where it fits."
-            )
-            raise _NeedsSecret("it needs a stored secret", hint)
-        if entry.scope == "project" and any(exported.get(name, name) != name for name in secrets):
-            raise Error(f"another server has another value for {names}", "Rename the variable with `mcp edit`.")
-        variables = {exported.get(name, name): secret for name, secret in secrets.items()}
-        return leaving.with_names(server, exported), variables
+        # A secret is exported under another name where two servers have different values for one variable.
+        exported_as = {each.variable: each.name for each in self._exports if each.owner == entry.owner}
+        variables = {}
+        for name, secret in secrets.items():
+            is_set_already = host.env.get(name) == secret
+            if name not in exported_as and not is_set_already:
+                raise _NeedsSecret("it needs a stored secret", _WAYS)
+            variables[exported_as.get(name, name)] = secret
+        if entry.scope == "project" and variables.keys() != secrets.keys():  # The team would lack the new name.
+            problem = f"another server has another value for {', '.join(secrets)}"
+            raise Error(problem, "Rename the variable with `mcp edit`.")
+        return leaving.with_names(entry.server, exported_as), variables
 
     def _rewritten(self, planner: Planner, entry: Entry, server: Server, secrets: Mapping[str, str]) -> Step:
         host, client, place = planner.host, entry.client, entry.place
@@ -306,6 +304,22 @@ def _starts_the_launcher(host: Host, entry: Entry) -> bool:
     if entry.stands_in and entry.server is None:
         return not written.serves_another_folder(host, entry.client, entry.place, entry.name)
     return entry.launcher
+
+
+def _taken_back(planner: Planner, gateway: Entry, scopes: list[Scope]) -> list[Step]:
+    """The step that removes a gateway entry, and then one for each copy in its place. Raises unless all can be done."""
+    assert gateway.server
+    options = {(literal(word) or "").partition("=")[0] for word in gateway.server.args}
+    if options & {"--tools", "--exclude"} or gateway.server.policy.restricts:
+        raise Error("this gateway entry limits its tools", "Put those limits on the servers, with `mcp edit`.")
+    steps = take_back(planner, gateway.client, gateway.place, scopes)
+    if not steps:
+        hint = f"Remove it, and run `mcp sync --to {gateway.client.id}` for copies of its servers."
+        raise Error("this gateway entry was not written by `mcp sync --gateway`", hint)
+    for step in map(planner.gated, steps):
+        if step.problem:
+            raise Error(f"{step.name} cannot have an entry of its own: {step.problem.message}", step.problem.hint)
+    return steps
 
 
 def _served_by(planner: Planner, gateway: Entry) -> tuple[Planner, list[Scope]]:

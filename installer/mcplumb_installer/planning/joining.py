@@ -82,5 +82,5 @@ def _step(planner: Planner, desired: Desired, id: ServerId, shared: Sequence[Cli
         if write.kind == "project" and write.edit.path not in ignored:
             problem = Error(f"it would change {planner.host.show(write.edit.path)}", "`mcp sync` does that.")
             return Step(id.name, target=step.target, problem=problem)
-    is_news = bool(step.readers or step.effects_of(Secret))
+    is_news = bool(step.user_files or step.effects_of(Secret))
     return replace(step, action=step.action if is_news else "", server=None)  # The user has just reviewed it.

@@ -165,7 +165,7 @@ def _on_runners_left(planner: Planner, desired: Desired, id: ServerId, entry: En
 
 def _named(step: Step) -> Step:
     """A step that changes no file of the user's is no news."""
-    return step if step.readers or step.effects_of(Locking) else replace(step, action="")
+    return step if step.user_files or step.effects_of(Locking) else replace(step, action="")
 
 
 def _strays(planner: Planner, desired: Desired, scope: Scope) -> Iterator[Step]:

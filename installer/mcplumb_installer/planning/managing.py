@@ -186,7 +186,7 @@ def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> St
     step = replace(server_step(planner, desired, request, action), server=None)
     if server.enabled == on:
         step = step.plus(notes=[Note(f"It is already {action}d.")])
-        step = replace(step, action=action if step.readers else "")
+        step = replace(step, action=action if step.user_files else "")
     return step if on else _naming_what_still_runs(planner, id, step)
 
 

@@ -12,7 +12,7 @@ from mcplumb_installer.planning.gate import gated
 from mcplumb_installer.planning.step import Effect, Plan, Secret, Step, Write, records
 from mcplumb_installer.planning.upgrade import upgrade
 from mcplumb_installer.secrets import projects, store
-from mcplumb_installer.secrets.choices import Choices
+from mcplumb_installer.secrets.choices import SecrecyChoices
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import commits
 from mcplumb_installer.state.desired import Desired, ServerId
@@ -36,13 +36,13 @@ class Planner:
         force: bool = False,
         native_only: bool = False,
         allow_wider: bool = False,
-        choices: Choices | None = None,
+        choices: SecrecyChoices | None = None,
         lock: bool | None = None,
     ) -> None:
         self.force = force
         self.native_only = native_only
         self.allow_wider = allow_wider
-        self.choices = choices or Choices()
+        self.choices = choices or SecrecyChoices()
         self.lock = lock
         self._real_host = host
         self._upgrade = upgrade(host)

@@ -160,7 +160,7 @@ class Step:
         return [write.edit for write in self.effects_of(Write)]
 
     @property
-    def readers(self) -> dict[Path, tuple[str, ...]]:
+    def user_files(self) -> dict[Path, tuple[str, ...]]:
         """The user's files that it changes, each with the clients that will see the change."""
         files: dict[Path, tuple[str, ...]] = {}
         for write in self.effects_of(Write):

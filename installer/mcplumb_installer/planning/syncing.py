@@ -94,7 +94,7 @@ def stale_copies(host: Host) -> list[Step]:
         steps = plan_sync(Planner(host), checking=True).steps
     except Error:
         return []
-    return [step for step in steps if step.action in ("update", "remove") and step.readers and not step.problem]
+    return [step for step in steps if step.action in ("update", "remove") and step.user_files and not step.problem]
 
 
 def remembered_clients(planner: Planner, desired: Desired, scope: Scope) -> list[Client]:

@@ -40,7 +40,7 @@ URL = Setting("url")
 CLIENT_SECRET = Setting("client-secret", "client secret")
 
 
-class Choices:
+class SecrecyChoices:
     """What the user says for one command: with --secret and --plain, and in answer to `ask`."""
 
     def __init__(

@@ -112,10 +112,12 @@ def test_a_servers_children_end_with_the_check(tmp_path, options, status):
 def test_a_server_and_its_children_end_when_the_launcher_is_killed(user, hiding):
     record = user.path("~/record.json")
     command = [BIN / "mcplumb", "exec", "--name", "a", *hiding, "--", *SERVER, "--children", "--record", record]
-    with Client(command, cwd=user.project, env=user.env) as client:
-        assert len(survivors(record)) == 3
-        client.process.kill()
-        eventually(lambda: not survivors(record))
+    # Not read to its end: Wine may keep the pipes of a process that is killed while it starts.
+    client = Client(command, cwd=user.project, env=user.env)
+    running = survivors(record)
+    client.process.kill()
+    assert len(running) == 3
+    eventually(lambda: not survivors(record))
 
 
 def test_the_launcher_ends_with_its_servers_status_and_log(user):

@@ -56,11 +56,21 @@ def _missing_program(loaded: LoadedEntry) -> Iterator[Finding]:
     if failure := _failure_once(host, launch):
         kind: Kind = "missing-file" if failure.cause == "missing-cwd" else "missing-program"
         yield Finding(kind, failure.message, _from_elsewhere(loaded, launch) or failure.hint)
-    elif (as_client := _launch(loaded, server, _inherited_once(host, client))) and _failure_once(host, as_client):
+    elif _needs_the_shells_path(loaded):
         problem = f"{client.title} lacks your shell's PATH, and may not find {launch.command}"
         yield Finding("missing-program", problem, f"Name it in full, as {loaded.rewrite} does.", "warning")
     elif (script := _script(loaded, launch)) and not Path(launch.cwd or "", script).exists():
         yield Finding("missing-file", f"the script {script} does not exist", "Build it, or correct the path.")
+
+
+def _needs_the_shells_path(loaded: LoadedEntry) -> bool:
+    """Whether a program that we can find is beyond the client's own PATH."""
+    host = loaded.host
+    in_client = _inherited_once(host, loaded.client)
+    if in_client.get("PATH") == host.env.get("PATH"):
+        return False
+    launch = _launch(loaded, loaded.server, in_client)
+    return bool(launch and _failure_once(host, launch))
 
 
 def _from_elsewhere(loaded: LoadedEntry, launch: Stdio) -> str:
@@ -92,10 +102,12 @@ def _launch(loaded: LoadedEntry, server: Server, env: Mapping[str, str]) -> Stdi
 def _script(loaded: LoadedEntry, launch: Stdio) -> Path | None:
     words = (_text(loaded, word) for word in loaded.server.args)
     first = next((word for word in words if word is None or not word.startswith("-")), None) or ""
-    is_script = Path(launch.command).stem in _INTERPRETERS and first.endswith(_SCRIPTS) and " " not in first
+    is_script = first.endswith(_SCRIPTS) and " " not in first and Path(launch.command).stem in _INTERPRETERS
+    if not is_script:
+        return None
     # Where a user entry starts depends on where its client was started.
     is_anchored = Path(first).is_absolute() or loaded.server.cwd or loaded.entry.scope != "user"
-    return Path(first) if is_script and is_anchored else None
+    return Path(first) if is_anchored else None
 
 
 def _failure_once(host: Host, launch: Stdio) -> Failure | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mcplumb_installer.errors import Error
@@ -120,7 +121,12 @@ _FILES = (".tgz", ".tar", ".tar.gz", ".whl", ".zip")
 
 def package_of(server: Server) -> Package | None:
     """The registry package that a server's command fetches and runs, if it does."""
-    run = run_of(server)
+    return None if server.remote else _package_in(tuple(_words_of(server)))
+
+
+@lru_cache(maxsize=2**10)  # Each copy of a server has the same words.
+def _package_in(words: tuple[str, ...]) -> Package | None:
+    run = read_run(words)
     return run.package if run else None
 
 

@@ -61,7 +61,7 @@ def compare(
     is_unchanged = at_that_place is copy and earlier is copy
     base: Digests | None
     actual: Digests
-    if wanted and is_unchanged and _actual(copy, known, like=[wanted]) == wanted:
+    if wanted and is_unchanged and _is_as_wanted(copy, known, wanted):
         base = actual = wanted  # Most copies are in step, and need no search for a base.
     else:
         base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
@@ -75,6 +75,12 @@ def compare(
         released = {part: actual[part] for part in earlier.keeps if part in actual}
         base = {**base, **released}
     return Comparison(copy, current, reconcile(wanted, base, actual), wanted, record, bool(base), known)
+
+
+def _is_as_wanted(copy: Copy, known: Secrets, wanted: Digests) -> bool:
+    if as_found(copy) is copy.translation.runs:  # A host reads equal entries as one object, which spares the digests.
+        return True
+    return _actual(copy, known, like=[wanted]) == wanted
 
 
 def _known_secrets(
@@ -108,6 +114,8 @@ def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -
         there = copy_at(earlier.host, earlier.owner, earlier.client, user_place, record.name)
     if there.found is None:
         there = copy
+    if there is earlier:
+        return earlier
     return replace(earlier, place=there.place, name=there.name, found=there.found)
 
 

@@ -10,7 +10,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.restrictions import Restrictions
 from mcplumb_installer.clients.rules import Ruling, ruling_of
 from mcplumb_installer.clients.table import PROJECT_FILE_OWNER as OWNER
-from mcplumb_installer.host import Host
+from mcplumb_installer.host import Host, per_host
 from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
 from mcplumb_installer.state import written
 from mcplumb_installer.state.desired import ServerId
@@ -27,6 +27,7 @@ def inherited_by(host: Host, id: ServerId, client: Client, *, tracked: bool) -> 
     return Restrictions(policy=ruling.policy, provisos=ruling.provisos)
 
 
+@per_host
 def _on_the_projects(host: Host, id: ServerId, tracked: bool) -> Ruling:
     place = OWNER.place(host, "project")
     if not tracked:
@@ -34,6 +35,7 @@ def _on_the_projects(host: Host, id: ServerId, tracked: bool) -> Ruling:
     return ruling_of(_TEAMS_RULEBOOK.rules(host, OWNER.subject(host, place, id.name)))
 
 
+@per_host
 def _on_the_users(host: Host, id: ServerId) -> Ruling:
     """A user's server is the same in every project, so no project's rules count."""
     record = written.record_of(host, id, OWNER)

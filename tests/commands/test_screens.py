@@ -259,3 +259,33 @@ def test_an_update_names_no_loss_in_a_part_that_it_leaves_alone(patient):
     update = patient.run("edit", "db", "--hide", "drop", "--yes", "--no-verify")
     assert "drop" in patient.read("~/.config/Code/User/mcp.json")
     assert "timeout" not in update.output
+
+
+def test_a_server_is_described_in_words_and_not_in_the_keys_of_its_file(tmp_path):
+    user = WarmUser(tmp_path)
+    oauth = {
+        "clientId": "app",
+        "clientSecret": TOKEN,
+        "clientMetadataUrl": "https://wiki.test/app.json",
+        "scopes": "read write",
+        "callbackPort": 3118,
+        "redirectUri": "http://localhost:3118/back",
+        "grantType": "client_credentials",
+        "unheardOf": "kept",
+    }
+    wiki = {"type": "http", "url": "http://127.0.0.1:9/mcp", "oauth": oauth, "toolExposure": {"drop": "hidden"}}
+    details = {"standIn": False, "clients": ["cursor", "vscode"], "askFirst": ["edit_*", "!edit_draft"]}
+    user.write(".mcp.json", {"mcpServers": {}, "mcplumb": {"unshared": {"wiki": wiki}, "servers": {"wiki": details}}})
+
+    for command in (["get", "wiki"], ["trust", "wiki", "--yes"]):
+        shown = user.run(*command, status=None).output
+
+        assert "  not for   Claude Code\n" in shown
+        assert "  only for  Cursor and VS Code\n" in shown
+        assert "  asks      before edit_*, but not before edit_draft\n" in shown
+        assert "  exposure  hidden for drop\n" in shown
+        assert "  signs in  as the client app\n" in shown
+        assert "  signs in  with the scopes read write\n" in shown
+        assert '  oauth     {"unheardOf": "kept"}\n' in shown  # What we have no words for is still shown.
+        assert TOKEN not in shown
+        assert [key for key in (*oauth, "standIn", "askFirst") if key in shown] == ["scopes", "unheardOf"]

@@ -22,9 +22,18 @@ from mcplumb_installer.wording import listed
 
 # The keys of a canonical entry that have lines of their own, or that do nothing. Any other is shown as it is written.
 _SHOWN_APART = ("type", "command", "args", "url", "env", "headers", "headersHelper", "envFile", "cwd", "variables")
-_BOOKKEEPING = ("receipt", "eitherTransport", "launcher")
-_LABELS = {"description": "about", "origin": "from", "clients": "only for", "toolExposure": "exposure"}
+_BOOKKEEPING = ("receipt", "eitherTransport", "launcher", "unshared")
+_LABELS = {"description": "about", "origin": "from"}
 _WAITS = {"timeout": "for each answer", "startupTimeout": "for it to start"}  # In milliseconds.
+_SIGN_IN = {
+    "clientId": "as the client",
+    "clientSecret": "with the secret",
+    "clientMetadataUrl": "as the client described at",
+    "scopes": "with the scopes",
+    "callbackPort": "with a callback on port",
+    "redirectUri": "with a redirect to",
+    "grantType": "with the grant type",
+}
 
 _CREDENTIAL = r"[\w+=~][\w+=~.-]*"  # Neither a path, nor an option, nor more than one word.
 _SCRIPT_SIGNS = r"[\s$%`(]"
@@ -128,21 +137,56 @@ def _helpers(server: Server, in_commands: Masking) -> Iterator[tuple[str, str]]:
 
 def _others(server: Server, in_settings: Masking) -> Iterator[tuple[str, str]]:
     """Taken from the entry as it is written, so that no field can be forgotten here."""
-    for written in (DIALECT.write(server), details_of(server)):
-        for key, content in written.items():
-            if key in _WAITS and type(content) is int:
-                from decimal import Decimal  # Every change loads this module, and few servers have a timeout.
-
-                yield "waits", f"{Decimal(content) / 1000:f} s {_WAITS[key]}"
-            elif key == "secrecy":  # A key that is called secret has a reference to show for it.
-                if plain := [name for name, choice in server.secrecy.items() if choice == "plain"]:
-                    yield "says", f"that there is no secret in {listed(plain)}"
-            elif key not in _SHOWN_APART and key not in _BOOKKEEPING:
-                yield _LABELS.get(key, key), _spelled(content, key, in_settings)
+    for key, content in DIALECT.write(server).items():
+        if key == "oauth" and isinstance(content, dict):
+            yield from _sign_in(content, in_settings)
+        elif key == "toolExposure" and isinstance(content, dict):
+            for tool, mode in content.items():
+                yield "exposure", f"{_spelled(mode, tool, in_settings)} for {tool}"
+        else:
+            yield from _setting(key, content, in_settings)
+    for key, content in details_of(server).items():
+        yield from _detail(key, content, in_settings)
     # The written form leaves out an unknown field that has the name of a known one.
     for key, content in server.extras.get(DIALECT.id, {}).items():
         if key in _SHOWN_APART or key in _BOOKKEEPING:
             yield "extra", _spelled({key: content}, "", in_settings)
+
+
+def _sign_in(oauth: dict[str, Any], in_settings: Masking) -> Iterator[tuple[str, str]]:
+    for key, phrase in _SIGN_IN.items():
+        if key in oauth:
+            yield "signs in", f"{phrase} {_spelled(oauth[key], key, in_settings)}"
+    if unknown := {key: content for key, content in oauth.items() if key not in _SIGN_IN}:
+        yield "oauth", _spelled(unknown, "oauth", in_settings)
+
+
+def _detail(key: str, content: Any, in_settings: Masking) -> Iterator[tuple[str, str]]:
+    """One of the keys that the canonical file holds apart from the entry."""
+    from mcplumb_installer.clients.table import CLIENTS, PROJECT_FILE_OWNER
+
+    if key == "standIn":
+        yield "also for" if content else "not for", PROJECT_FILE_OWNER.title
+    elif key == "clients":
+        yield "only for", listed(CLIENTS[id].title if id in CLIENTS else id for id in content)
+    elif key == "askFirst":
+        tools = listed("any tool" if pattern == "*" else pattern for pattern in content if not pattern.startswith("!"))
+        exceptions = listed(pattern.removeprefix("!") for pattern in content if pattern.startswith("!"))
+        yield "asks", f"before {tools}, but not before {exceptions}" if exceptions else f"before {tools}"
+    elif key == "secrecy":  # A key that is called secret has a reference to show for it.
+        if plain := [name for name, choice in content.items() if choice == "plain"]:
+            yield "says", f"that there is no secret in {listed(plain)}"
+    else:
+        yield from _setting(key, content, in_settings)
+
+
+def _setting(key: str, content: Any, in_settings: Masking) -> Iterator[tuple[str, str]]:
+    if key in _WAITS and type(content) is int:
+        from decimal import Decimal  # Every change loads this module, and few servers have a timeout.
+
+        yield "waits", f"{Decimal(content) / 1000:f} s {_WAITS[key]}"
+    elif key not in _SHOWN_APART and key not in _BOOKKEEPING:
+        yield _LABELS.get(key, key), _spelled(content, key, in_settings)
 
 
 def _spelled(content: Any, label: str, masking: Masking) -> str:

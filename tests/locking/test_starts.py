@@ -1,6 +1,8 @@
 """What a client runs for a locked server: on the machine that locked it, and on a team-mate's."""
 
 import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -298,13 +300,44 @@ def test_eject_speaks_of_the_lock_and_status_takes_the_answer_for_a_choice(autho
     assert "behind" not in screen and "--launcher" not in screen
 
 
+def test_eject_says_who_is_not_pinned_and_its_advice_pins_a_fresh_clone(author, mate, ecosystem, registry):
+    registry.publish(ecosystem, "notes", "1.1.0", needs=["helper"])
+
+    words = " ".join(author.run("eject", "--yes", "--allow-wider").stderr.split())
+
+    assert "Each ejected entry names 1.0.0" in words
+    assert ".mcp.json does not pin notes" in words
+    (unpinned,) = author.run("eject", "--json").json["left"]["unpinned"]
+    assert (unpinned["name"], unpinned["version"]) == ("notes", "1.0.0")
+    command = re.search("`mcp (edit .*?)`", words)[1]
+    author.run(*shlex.split(command.replace(" -- ", " --yes -- ", 1)))
+    author.run("lock", "--check")
+    author.run("sync", "--check")
+    assert not any(author.run("eject", "--json").json["left"].values())
+    pull(author, mate)
+    for client in ("cursor", "claude-code"):
+        assert facts(mate, client)["versions"] == LOCKED
+
+
+def test_a_version_that_is_pinned_before_eject_needs_no_private_entry(author, ecosystem):
+    settings = author.json("~/.claude.json")
+    settings["projects"][str(author.project)] |= {"hasTrustDialogAccepted": True, "enabledMcpjsonServers": ["notes"]}
+    author.write("~/.claude.json", settings)
+    package = "notes@1.0.0" if ecosystem == "npm" else "notes==1.0.0"
+    author.run("edit", "notes", "--yes", "--", *RUNNERS[ecosystem], package)
+
+    assert "No client needs mcplumb now" in author.run("eject", "--yes", "--allow-wider").stderr
+
+    assert "notes" not in author.json("~/.claude.json")["projects"][str(author.project)].get("mcpServers", {})
+
+
 def test_eject_gives_the_runner_back_only_with_leave(author, ecosystem, registry):
     before = author.configs()
     assert "--allow-wider" in author.run("eject", "--yes", status=1).stderr
     assert author.configs() == before
 
     registry.publish(ecosystem, "notes", "1.1.0", needs=["helper"])
-    assert "No client needs mcplumb now" in author.run("eject", "--yes", "--allow-wider").stderr
+    assert "No client starts mcplumb now" in author.run("eject", "--yes", "--allow-wider").stderr
     author.run("sync", "--check")
     for client in ("cursor", "claude-code"):
         assert author.launches(client)["notes"].command[0] == RUNNERS[ecosystem][0]

@@ -1,6 +1,8 @@
 """`eject`, judged by what each client starts once nothing of mcplumb's can be reached."""
 
 import json
+import re
+import shlex
 import stat
 import subprocess
 
@@ -348,11 +350,69 @@ def test_who_has_said_no_is_not_told_how_to_say_yes(me):
     me.run("edit", "db", "--hide", "delete_all", "--yes")
 
     with Terminal(me, "eject") as terminal:
-        terminal.answer("Let db do more than it could?", ENTER)
+        terminal.answer("Let db do more in Cursor (delete_all would no longer be hidden)?", ENTER)
         assert terminal.status() == 1
 
     assert "You answered no" in terminal.text
     assert "--allow-wider" not in terminal.text
+
+
+def test_each_client_has_a_question_of_its_own(me):
+    me.add("db", "-s", "user", clients=["codex", "cursor"])
+    me.run("edit", "db", "--hide", "delete_*", "--yes")
+
+    with Terminal(me, "eject") as terminal:
+        terminal.answer("Let db do more in Codex (delete_* would no longer be hidden)?", f"y{ENTER}")
+        terminal.answer("Let db do more in Cursor (delete_* would no longer be hidden)?", ENTER)
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 1
+
+    assert not needs_us(me, "codex")
+    assert me.started("cursor", "db")["tools"] == ["launch"]
+
+
+@pytest.mark.parametrize("client", ["codex", "claude-desktop"])
+def test_the_home_folder_is_written_out_in_a_file_of_this_machine(me, client):
+    words = "-e", "INDEX=${HOME}/index", "--", "witness", "${HOME}/docs"
+    me.run("add", "wiki", "-s", "user", "--client", client, *words)
+
+    me.run("eject", "--yes")
+
+    me.run("sync", "--check")
+    me.run("edit", "wiki", "-e", "A=b", "--yes")
+    assert not needs_us(me, client)
+    started = me.started(client, "wiki")
+    assert (started["argv"], started["env"]["INDEX"]) == ([f"{me.home}/docs"], f"{me.home}/index")
+
+
+def test_the_home_folder_stays_out_of_a_users_file_that_is_in_a_repository(me):
+    me.path("~/.codex/.git").mkdir(parents=True)
+    me.run("add", "wiki", "-s", "user", "--client", "codex", "--", "witness", "${HOME}/docs")
+
+    assert "cannot fill in ${HOME} there, and the file may be shared" in said(me.run("eject", "--yes", status=1))
+
+
+@pytest.mark.parametrize(
+    ("scope", "reference", "words"),
+    [
+        ("user", "${DOCS}", ["--", "witness", "${DOCS}/a b"]),
+        ("user", "${DOCS}", ["-e", "INDEX=${DOCS}/index", "--", "witness", "${HOME}"]),
+        ("project", "${HOME}", ["--", "witness", "${HOME}/docs"]),
+    ],
+)
+def test_a_reference_that_cannot_be_written_is_named_with_a_command_that_mends_it(me, scope, reference, words):
+    me.env["DOCS"] = "/srv/docs"
+    me.run("add", "wiki", "-s", scope, "--client", "codex", *words)
+    before = me.configs()
+
+    message = said(me.run("eject", "--yes", status=1))
+
+    assert me.configs() == before
+    assert f"in place of {reference}." in message
+    command = re.search("`mcp (edit .*?)`", message)[1]
+    me.run(*shlex.split(command.replace(reference, "/srv/docs")))
+    me.run("eject", "--yes")
+    assert not needs_us(me, "codex")
 
 
 def test_setup_brings_back_a_stand_in_that_was_removed_in_the_client(me):

@@ -40,7 +40,7 @@ def test_a_terminal_asks_a_question_of_its_own_and_takes_no_for_granted(user, se
     ASKING.set_up(user, server)
     with Terminal(user, "migrate", "--from", "codex", "--to", "pi") as terminal:
         terminal.wait_for("delete_all would run without asking")
-        terminal.answer("do more than it could?", answer)
+        terminal.answer("Let db do more in Pi (delete_all would run without asking)?", answer)
         if status == 0:
             terminal.answer("Go ahead?")
         assert terminal.status() == status

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcplumb_cli.views.output import paragraph
 from mcplumb_installer.host import Host
-from mcplumb_installer.planning.remains import Remains
+from mcplumb_installer.planning.remains import Remains, Unpinned
 from mcplumb_installer.planning.step import Write
 from mcplumb_installer.secrets.leaving import Export
 from mcplumb_installer.wording import listed
@@ -21,7 +21,7 @@ def show_remains(outcome: Outcome, remains: Remains) -> None:
         paragraph(f"These still need mcplumb: {'; '.join(servers)}.")
     elif not plan.complete:
         paragraph("Some entries were left out, and may still need mcplumb.")
-    elif remains.folders or remains.variables:
+    elif remains.folders or remains.variables or remains.unpinned:
         paragraph("No client starts mcplumb now. Before you uninstall it:")
     else:
         paragraph("No client needs mcplumb now.")
@@ -33,6 +33,8 @@ def show_remains(outcome: Outcome, remains: Remains) -> None:
     for folder, names in remains.folders.items():
         verb = "runs" if len(names) == 1 else "run"
         paragraph(f"Keep {host.show(folder)}, from which {listed(names)} {verb}.", "- ")
+    for each in remains.unpinned:
+        paragraph(_on_pinning(host, each), "- ")
     if shared := [host.show(write.edit.path) for write in plan.effects_of(Write) if write.kind == "project"]:
         paragraph(f"Commit {listed(shared)}.", "- ")
     if ours := list(_ours_in_projects(host, remains)):
@@ -48,7 +50,18 @@ def remains_json(remains: Remains) -> dict[str, Any]:
         "needMcplumb": [{"name": name, "clients": titles} for name, titles in remains.needing_mcplumb.items()],
         "folders": [{"path": folder, "servers": names} for folder, names in remains.folders.items()],
         "variables": list(dict.fromkeys(each.name for each in remains.variables)),
+        "unpinned": [each._asdict() for each in remains.unpinned],
     }
+
+
+def _on_pinning(host: Host, unpinned: Unpinned) -> str:
+    folder = unpinned.file.parent
+    where = "" if folder == host.root else f" in {host.show(folder)}"
+    return (
+        f"{host.show(unpinned.file)} does not pin {unpinned.name}, so a client that starts it from that file, "
+        f"as in any fresh clone, may run another version than {unpinned.version}. "
+        f"To pin it, run `{unpinned.command}`{where}, and commit what that changes."
+    )
 
 
 def _with_servers(host: Host, variables: Sequence[Export]) -> Iterator[str]:

@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.environment import read_by_commands
 from mcplumb_installer.clients.translation import Translation
-from mcplumb_installer.host import Host, per_host
+from mcplumb_installer.host import Host, Owner, per_host
 from mcplumb_installer.launcher.program import goes_with_mcplumb
 from mcplumb_installer.server import Server
-from mcplumb_installer.values import HOME, PROJECT, Value, literal, value
+from mcplumb_installer.values import HOME, PROJECT, PROJECT_NAME, Value, filled, literal, value
 from mcplumb_verifier.processes.finding import find_program, is_path, search_path
 
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -66,6 +66,14 @@ def pinned_to(root: Path, server: Server) -> Server:
         return server
     env_file = absolute(server.env_file) if server.env_file else ()
     return replace(server, cwd=absolute(server.cwd), env_file=env_file)
+
+
+def with_folders(host: Host, owner: Owner, server: Server) -> Server:
+    """The server with this machine's home folder written out, and its project's if it belongs to one."""
+    folders = {HOME.variable: str(host.home)}
+    if owner.realm != "user":
+        folders |= {PROJECT.variable: owner.realm, PROJECT_NAME.variable: Path(owner.realm).name}
+    return server.map_values(lambda text: filled(text, folders))
 
 
 @per_host

@@ -27,6 +27,7 @@ from mcplumb_installer.planning.planner import Planner, after_edits
 from mcplumb_installer.planning.remains import Remains
 from mcplumb_installer.planning.routes import Copy, may_be_committed, pinned_project, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, attempt, records
+from mcplumb_installer.planning.unwritable import advice_on, unwritable_references
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
@@ -200,8 +201,8 @@ class _Ejection:
             client = entry.client.title
             step = step.plus(notes=[Note(f"{client} will need {', '.join(variables)} to be set.", client=client)])
         if version:
-            text = f"It stays at {version}, but its runner will fetch it, and choose anything that it depends on."
-            step = step.plus(notes=[Note(text, "widens", question=f"Let {owner.name} run without its lock?")])
+            text = f"Each ejected entry names {version}, but its runner will fetch that, and choose its dependencies."
+            step = step.plus(notes=[Note(text, "widens", leave="run without its lock")])
         return _remembered(planner, entry, step, inline=bool(secrets) and self._writes_out_in(entry), keeps=keeps)
 
     def _writes_out_in(self, entry: Entry) -> bool:
@@ -268,10 +269,10 @@ class _Ejection:
         try:
             translation = copy.translation
         except Error as error:
-            raise Error(error.message, _advice(entry, secrets, writes_secrets)) from None
+            raise Error(error.message, _advice(copy, secrets)) from None
         if lost := [part for part in translation.lost if part != TOOL_FILTER]:
             problem = f"without the launcher, {client.title} would miss {in_words(*lost)}"
-            raise Error(problem, _advice(entry, secrets, writes_secrets))
+            raise Error(problem, _advice(copy, secrets))
 
         step = put_entry(planner, copy, translation._replace(lost=[]))
         if translation.lost and not any(note.kind == "widens" for note in step.notes):
@@ -383,10 +384,17 @@ def _record_in_place_of(planner: Planner, id: ServerId, stand_in: Entry, step: S
     return records(written.record_edits(planner.host, id, stand_in.client, record))
 
 
-def _advice(entry: Entry, secrets: Mapping[str, str], are_written_out: bool) -> str:
-    if secrets and not (are_written_out or may_be_committed(entry.place)):
+def _advice(copy: Copy, secrets: Mapping[str, str]) -> str:
+    assert copy.found
+    assert copy.found.server
+    server = copy.found.server  # It has no secret written out, so it can be shown.
+    plain = [ref for ref in server.references() if ref.variable not in secrets]
+    if unwritable := [ref for ref in unwritable_references(copy) if ref in plain]:
+        return advice_on(copy, server, unwritable)
+    if secrets and not (copy.inline or may_be_committed(copy.place)):
         return "If the client cannot refer to a variable there, `mcp eject --secrets inline` writes the secret out."
-    return "It keeps working for as long as mcplumb is installed."
+    command = copy.host.shell.join(["mcp", "remove", copy.owner.name, "--client", copy.client.id])
+    return f"It keeps working for as long as mcplumb is installed. `{command}` takes it out of that client."
 
 
 def _naming_its_server(step: Step) -> Step:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.planning.step import Note, Plan, Step
+from mcplumb_installer.wording import listed
 
 
 class Wider(Error):
@@ -26,7 +27,7 @@ class Wider(Error):
 def widening(where: str, ways: Iterable[str]) -> list[Note]:
     """The note for a step that lifts restrictions in these ways, if it does."""
     text = "; ".join(dict.fromkeys(ways))
-    return [Note(f"In {where}, {text}.", "widens")] if text else []
+    return [Note(f"In {where}, {text}.", "widens", leave=f"do more in {where} ({text})")] if text else []
 
 
 def gated(step: Step, *, allow_wider: bool) -> Step:
@@ -38,11 +39,9 @@ def gated(step: Step, *, allow_wider: bool) -> Step:
 
 
 def question_on(step: Step) -> str:
-    """How to ask whether a step may widen. A note's own question will do only if it covers all that the step lifts."""
-    questions = {note.question for note in step.notes if note.kind == "widens"}
-    if len(questions) == 1 and all(questions):
-        return questions.pop()
-    return f"Let {step.name} do more than it could?"
+    """How to ask whether a step may widen. It names each restriction that would go, and where."""
+    leaves = [note.leave for note in step.notes if note.leave]
+    return f"Let {step.name} {listed(leaves)}?"
 
 
 def held_back(plan: Plan) -> list[Wider]:

@@ -155,7 +155,10 @@ def on_other_readers(
             text = f"{other.title} reads {place.path.name} too, and will miss {in_words(*misses)}."
             if client is CANONICAL:
                 text += f" {advice_for_reader(host, other, name, server, misses)}"
-            yield Note(text, "widens" if TOOL_FILTER in misses else "loss")
+            if TOOL_FILTER in misses:
+                yield Note(text, "widens", leave=f"offer its hidden tools in {other.title}")
+            else:
+                yield Note(text, "loss")
         elif windows.lacks_home(host, dialect, server):
             yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry, effective
 from mcplumb_installer.clients.elsewhere import profile_entries
 from mcplumb_installer.clients.table import CLIENTS
@@ -13,6 +14,9 @@ from mcplumb_installer.host import PROJECT_FILE, Host
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.launcher.program import environment_of
 from mcplumb_installer.locking import lockfile
+from mcplumb_installer.locking.request import request_of
+from mcplumb_installer.locking.runners import with_version
+from mcplumb_installer.planning.unwritable import command_words, edit_command
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import bundles
@@ -20,6 +24,15 @@ from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.values import HOME, Value
 
 T = TypeVar("T")
+
+
+class Unpinned(NamedTuple):
+    """A locked server whose entry in the project's canonical file leaves the version to its runner."""
+
+    name: str
+    version: str  # The locked one.
+    file: Path
+    command: str  # Puts that version in the file.
 
 
 class Remains(NamedTuple):
@@ -30,17 +43,19 @@ class Remains(NamedTuple):
     variables: list[leaving.Export]  # The stored secrets that entries expect to find in the environment.
     keyed_files: list[Path]  # The projects' canonical files that have our key.
     lock_files: list[Path]  # The projects' own.
+    unpinned: list[Unpinned]
 
 
 def find_remains(host: Host) -> Remains:
     """Look through the user's files and every project's."""
-    remains = Remains({}, {}, [], [], [])
+    remains = Remains({}, {}, [], [], [], [])
     exports = leaving.exports(host)
     for project in (host, *other_projects(host)):
         if _has_our_key(project):
             _add(remains.keyed_files, project.root / PROJECT_FILE)
         if (project.root / lockfile.FILE).is_file():
             _add(remains.lock_files, project.root / lockfile.FILE)
+            remains.unpinned.extend(_unpinned_in(project))
         for title, entry, server in _servers_in(project):
             if entry.launcher or is_gateway(server):
                 _add(remains.needing_mcplumb.setdefault(entry.name, []), title)
@@ -58,6 +73,21 @@ def _has_our_key(host: Host) -> bool:
         return host.read(host.root / PROJECT_FILE).get(("mcplumb",)) is not None
     except Error:  # `eject` has named each file that cannot be read.
         return False
+
+
+def _unpinned_in(host: Host) -> Iterator[Unpinned]:
+    """Eject leaves these to the user, because a change to the entry changes the lock, which the team must review."""
+    with contextlib.suppress(Error):  # `eject` has named each file that cannot be read.
+        for entry in CANONICAL.entries(host):
+            server, owner = entry.server, host.owner("project", entry.name)
+            if entry.scope != "project" or server is None or not (server.enabled and server.shared):
+                continue
+            lock = lockfile.lock_of(host, owner)
+            if not (lock and lock.holds_code and lock.request == request_of(server)):
+                continue
+            if (pinned := with_version(server, lock.version)) != server:
+                command = edit_command(host, owner, command_words(pinned))
+                yield Unpinned(entry.name, lock.version, entry.place.path, command)
 
 
 def _servers_in(host: Host) -> Iterator[tuple[str, Entry, Server]]:

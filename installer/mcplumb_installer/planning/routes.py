@@ -20,6 +20,7 @@ from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.files.worktrees import git_folder
 from mcplumb_installer.host import Host, Owner, Scope, per_host, per_machine
 from mcplumb_installer.launcher.gateway import NAME, is_gateway
+from mcplumb_installer.parts import TOOL_FILTER
 from mcplumb_installer.planning import conditions, locks
 from mcplumb_installer.planning.fronting import why_outside
 from mcplumb_installer.planning.inheriting import inherited_by
@@ -97,6 +98,16 @@ class Copy:
 
     def translate(self, server: Server) -> Translation:
         """The entry that we would write here for any server."""
+        if not self.native_only or may_be_committed(self.place):
+            return self._translate(server)
+        # The file is this machine's alone, so it may spell out a folder that the client has no way to refer to.
+        with contextlib.suppress(Error):
+            translation = self._translate(server)
+            if set(translation.lost) <= {TOOL_FILTER}:
+                return translation
+        return self._translate(conditions.with_folders(self.host, self.owner, server))
+
+    def _translate(self, server: Server) -> Translation:
         server = server.but(locked=self.locks(server))
         if self.place.scope == "user" and self.owner.realm != "user":
             server = conditions.pinned_to(Path(self.owner.realm), server)

@@ -124,7 +124,7 @@ class Note(NamedTuple):
     kind: Literal["info", "loss", "widens"] = "info"
     is_general: bool = False  # It is about a client or a file, whichever server brought it up.
     client: str = ""  # The title with which its text starts, if it reads as well with several titles there.
-    question: str = ""  # For one that widens: how to ask for leave, if it has words of its own for that.
+    leave: str = ""  # For one that widens: the end of the question "Let the server ...?". Mere advice has none.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -398,10 +398,11 @@ def test_the_home_folder_stays_out_of_a_users_file_that_is_in_a_repository(me):
         ("user", "${DOCS}", ["--", "witness", "${DOCS}/a b"]),
         ("user", "${DOCS}", ["-e", "INDEX=${DOCS}/index", "--", "witness", "${HOME}"]),
         ("project", "${HOME}", ["--", "witness", "${HOME}/docs"]),
+        ("project", "${HOME}", ["-e", "GITHUB_TOKEN=${GITHUB_TOKEN}", "--", "witness", "${HOME}/docs"]),
     ],
 )
 def test_a_reference_that_cannot_be_written_is_named_with_a_command_that_mends_it(me, scope, reference, words):
-    me.env["DOCS"] = "/srv/docs"
+    me.env |= {"DOCS": "/srv/docs", "GITHUB_TOKEN": TOKEN}
     me.run("add", "wiki", "-s", scope, "--client", "codex", *words)
     before = me.configs()
 

@@ -27,7 +27,7 @@ from mcplumb_installer.planning.planner import Planner, after_edits
 from mcplumb_installer.planning.remains import Remains
 from mcplumb_installer.planning.routes import Copy, may_be_committed, pinned_project, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, Trial, Write, attempt, records
-from mcplumb_installer.planning.unwritable import advice_on, unwritable_references
+from mcplumb_installer.planning.unwritable import advice_on, command_for, unwritable_references
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
@@ -393,7 +393,7 @@ def _advice(copy: Copy, secrets: Mapping[str, str]) -> str:
         return advice_on(copy, server, unwritable)
     if secrets and not (copy.inline or may_be_committed(copy.place)):
         return "If the client cannot refer to a variable there, `mcp eject --secrets inline` writes the secret out."
-    command = copy.host.shell.join(["mcp", "remove", copy.owner.name, "--client", copy.client.id])
+    command = command_for(copy.host, "remove", copy.owner, ["--client", copy.client.id])
     return f"It keeps working for as long as mcplumb is installed. `{command}` takes it out of that client."
 
 

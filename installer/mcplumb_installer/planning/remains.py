@@ -16,7 +16,7 @@ from mcplumb_installer.launcher.program import environment_of
 from mcplumb_installer.locking import lockfile
 from mcplumb_installer.locking.request import request_of
 from mcplumb_installer.locking.runners import with_version
-from mcplumb_installer.planning.unwritable import command_words, edit_command
+from mcplumb_installer.planning.unwritable import command_for, command_words
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import bundles
@@ -86,7 +86,7 @@ def _unpinned_in(host: Host) -> Iterator[Unpinned]:
             if not (lock and lock.holds_code and lock.request == request_of(server)):
                 continue
             if (pinned := with_version(server, lock.version)) != server:
-                command = edit_command(host, owner, command_words(pinned))
+                command = command_for(host, "edit", owner, command_words(pinned))
                 yield Unpinned(entry.name, lock.version, entry.place.path, command)
 
 

@@ -28,15 +28,16 @@ def advice_on(copy: Copy, server: Server, unwritable: Sequence[Ref]) -> str:
     if may_be_committed(copy.place):
         reason += ", and the file may be shared with other machines"
     words = list(_settings_with(server, unwritable))
-    if not words:
-        return f"{reason}. Take that out with `{edit_command(copy.host, copy.owner, [])}`."
-    return f"{reason}. Run `{edit_command(copy.host, copy.owner, words)}` with a fixed value in place of {names}."
+    command = command_for(copy.host, "edit", copy.owner, words)
+    if not words:  # No option has this setting, so it takes the editor.
+        return f"{reason}. Take that out with `{command}`."
+    return f"{reason}. Run `{command}` with a fixed value in place of {names}."
 
 
-def edit_command(host: Host, owner: Owner, words: Sequence[str]) -> str:
-    """The `mcp edit` for a server, to be run in its project if it has one."""
+def command_for(host: Host, verb: str, owner: Owner, words: Sequence[str]) -> str:
+    """A command on a server, to be run in its project if it has one."""
     scope = ["-s", "user"] if owner.realm == "user" else []
-    return host.shell.join(["mcp", "edit", owner.name, *scope, *words])
+    return host.shell.join(["mcp", verb, owner.name, *scope, *words])
 
 
 def command_words(server: Server) -> list[str]:
@@ -47,7 +48,8 @@ def command_words(server: Server) -> list[str]:
 def _is_native_with(copy: Copy, kept: Ref | None) -> bool:
     """Whether the copy could do without the launcher, if all its references but one were plain text."""
     assert copy.server
-    texts = {ref.variable: "text" for ref in copy.server.references() if ref != kept}
+    # A number, because other text would be taken for a secret under a name such as API_TOKEN.
+    texts = {ref.variable: "1" for ref in copy.server.references() if ref != kept}
     plain = replace(copy, server=copy.server.map_values(lambda text: filled(text, texts)))
     try:
         return set(plain.translation.lost) <= {TOOL_FILTER}

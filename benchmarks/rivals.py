@@ -11,6 +11,8 @@ from benchmarks.lab import Lab
 from benchmarks.timing import Home, Trial
 
 EMPTY_APP = "import gc; gc.disable(); import typer; typer.run(lambda: gc.freeze() or print(42))"
+SECRET = "sk-1a2b3c4d5e6f"
+PRINTS_ITS_SECRET = f"--env=API_KEY={SECRET}", "printenv", "API_KEY"
 
 
 class Rival(NamedTuple):
@@ -102,19 +104,33 @@ def checking(lab: Lab) -> Race:
 
 def launching(lab: Lab) -> Race:
     """The entry is one that `add` wrote for a stored secret, and its server speaks as soon as it starts."""
-    home, secret = lab.home(), "sk-1a2b3c4d5e6f"
-    home.run("mcp", "add", "s", "--no-verify", "--client=cursor", f"--env=API_KEY={secret}", "printenv", "API_KEY")
+    home = lab.home()
+    home.run("mcp", "add", "s", "--no-verify", "--client=cursor", *PRINTS_ITS_SECRET)
     entry = json.loads((home.path / CURSOR).read_text())["mcpServers"]["s"]
     home.write(".config/mcpm/servers.json", {"s": {"name": "s", "command": "printenv", "args": ["API_KEY"]}})
     # mcpm starts the server only at a client's first request, so the line that it logs before that flatters it.
     mcpm = home.reads(lab.tools / "mcpm/bin/mcpm", "run", "s", until="Starting server 's'")
     return Race(
         "Launcher's delay, with a stored secret",
-        home.reads(entry["command"], *entry["args"], until=secret),
+        home.reads(entry["command"], *entry["args"], until=SECRET),
         [
             Rival("`mcpm run`", mcpm),
             Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), is_peer=False),
         ],
+    )
+
+
+def standing_in(lab: Lab) -> Race:
+    """The same server in a project. Claude Code's entry then reads the project's file, and checks the user's trust."""
+    home = lab.home()
+    home.enter_project()
+    home.run("mcp", "add", "s", "--no-verify", "--client=claude-code", *PRINTS_ITS_SECRET)
+    (project,) = json.loads((home.path / CLAUDE).read_text())["projects"].values()
+    entry = project["mcpServers"]["s"]
+    return Race(
+        "A stand-in's delay, with a stored secret",
+        home.reads(entry["command"], *entry["args"], until=SECRET),
+        [Rival("bare Python", home.reads(lab.python, "-c", "print(42)", until="42"), is_peer=False)],
     )
 
 
@@ -182,6 +198,7 @@ RACES: dict[str, Callable[[Lab], Race]] = {
     "doctor": partial(comparing, "doctor", "No faults"),
     "all-projects": surveying,
     "launcher": launching,
+    "stand-in": standing_in,
     "smithery-search": searching_smithery,
     "search": searching_by_keyword,
     "search-semantic": searching_by_meaning,

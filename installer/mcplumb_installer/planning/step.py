@@ -171,6 +171,8 @@ class Step:
     def plus(self, effects: Iterable[Effect] = (), *, notes: Iterable[Note] = (), trials: Iterable[Trial] = ()) -> Self:
         """The same step, and its variants, with more to do or to say."""
         effects, notes, trials = tuple(effects), tuple(notes), tuple(trials)
+        if not (effects or notes or trials):
+            return self
         return replace(
             self,
             effects=self.effects + effects,

@@ -10,13 +10,12 @@ from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.elsewhere import Origin, outsiders
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import STORED_SECRET
 from mcplumb_installer.doctor.secrets import literal_secrets
 from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.parts import differences
+from mcplumb_installer.parts import STORED_SECRET, differences
 from mcplumb_installer.planning import missing
 from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
 from mcplumb_installer.planning.digests import with_references

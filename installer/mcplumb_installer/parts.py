@@ -11,6 +11,7 @@ from mcplumb_installer.values import Ref
 
 TOOL_FILTER = "tool filter"
 ASK_RULES = "ask rules"
+STORED_SECRET = "the stored secret"  # With a variable after it, this is something that a client can miss.
 
 _COMPARED = [field for field in FIELDS if field.role != "record"]
 

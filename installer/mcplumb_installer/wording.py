@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
+from mcplumb_installer.parts import ASK_RULES, STORED_SECRET, TOOL_FILTER
 
 _PARTS = {
     "transport": "the kind of connection",
@@ -32,7 +32,9 @@ _PARTS = {
 
 def in_words(*parts: str) -> str:
     """Parts of a server as a phrase: `env.MODE` is "the variable MODE". What is no part's name stays as it is."""
-    return listed(map(_phrase, parts))
+    secrets = [part.removeprefix(f"{STORED_SECRET} ") for part in parts if part.startswith(STORED_SECRET)]
+    said_already = {_phrase(f"env.{name}") for name in secrets}  # A secret and its variable are one thing to the user.
+    return listed(phrase for phrase in map(_phrase, parts) if phrase not in said_already)
 
 
 def listed(items: Iterable[str]) -> str:

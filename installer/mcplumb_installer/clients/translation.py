@@ -18,7 +18,7 @@ from mcplumb_installer.launcher.arguments import Invocation
 from mcplumb_installer.launcher.entry import LOCK_VARIABLES, NETWORK_VARIABLES, STORE_VARIABLES, unwrap, wrap
 from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.notation import NAME
-from mcplumb_installer.parts import TOOL_FILTER, differences
+from mcplumb_installer.parts import STORED_SECRET, TOOL_FILTER, differences
 from mcplumb_installer.secrets.detection import find_secrets
 from mcplumb_installer.secrets.extraction import extract_secrets, refuse_secrets_in_commands
 from mcplumb_installer.server import Server
@@ -27,7 +27,6 @@ from mcplumb_installer.values import PROJECT, Ref, Value, literal, value
 from mcplumb_installer.wording import in_words
 
 THE_LOCK = "the locked code"
-STORED_SECRET = "the stored secret"
 
 _ESSENTIAL = {"transport", "command", "args", "url"}
 

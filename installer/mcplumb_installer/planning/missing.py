@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry
-from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, missed_by
+from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.host import Host, Owner
+from mcplumb_installer.parts import STORED_SECRET
 from mcplumb_installer.planning import locks
 from mcplumb_installer.planning.notes import advice_for_reader
 from mcplumb_installer.planning.planner import Planner

@@ -10,13 +10,13 @@ from mcplumb_installer.clients.client import Client, Entry, Place
 from mcplumb_installer.clients.dialect import Dialect, Raw
 from mcplumb_installer.clients.restrictions import Restrictions, carried_by, lifted
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import STORED_SECRET, THE_LOCK, Translation, missed_by
+from mcplumb_installer.clients.translation import THE_LOCK, Translation, missed_by
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.documents import syntax_name
 from mcplumb_installer.files.syntax.jsonc_data import StrictData
 from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.parts import TOOL_FILTER, changed_parts, omissions
+from mcplumb_installer.parts import STORED_SECRET, TOOL_FILTER, changed_parts, omissions
 from mcplumb_installer.planning.gate import widening
 from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
@@ -148,11 +148,12 @@ def on_other_readers(
     but: Collection[Client] = (),
 ) -> Iterator[Note]:
     """What the other clients here that load this file will miss of an entry. Those in `but` go unmentioned."""
+    file = host.show(place.path)
     for other, dialect in other_readers(client, place):
         if other in but or not other.installed(host):
             continue
         if misses := missed_by(host, dialect, raw, server, stored):
-            text = f"{other.title} reads {place.path.name} too, and will miss {in_words(*misses)}."
+            text = f"{other.title} reads {file} too, and will miss {in_words(*misses)}."
             if client is CANONICAL:
                 text += f" {advice_for_reader(host, other, name, server, misses)}"
             if TOOL_FILTER in misses:
@@ -160,7 +161,7 @@ def on_other_readers(
             else:
                 yield Note(text, "loss")
         elif windows.lacks_home(host, dialect, server):
-            yield Note(f"{other.title} reads {place.path.name} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
+            yield Note(f"{other.title} reads {file} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
 
 
 def advice_for_reader(host: Host, client: Client, name: str, server: Server, misses: Sequence[str]) -> str:

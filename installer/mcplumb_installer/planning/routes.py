@@ -351,12 +351,12 @@ def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insi
         return copy
 
     path, misses = elsewhere
-    missing = in_words(*misses)
+    file, missing = copy.host.show(path), in_words(*misses)
     own_entry_would_count = not client.prefers_others and not is_canonical_file(copy.host, copy.place)
     if own_entry_would_count and (misses or insist):
-        note = Note(f"{client.title} will also see the entry in {path.name}, without {missing}.", client=client.title)
+        note = Note(f"{client.title} will also see the entry in {file}, without {missing}.", client=client.title)
         return replace(copy, notes=(*copy.notes, note) if misses else copy.notes)
-    notes = [Note(f"{client.title} reads {path.name} itself, so it needs no copy.")]
+    notes = [Note(f"{client.title} reads {file} itself, so it needs no copy.")]
     if misses:
         notes.append(Note(f"{client.title} will miss {missing}.", "loss", client=client.title))
     return replace(copy, route="shared", notes=tuple(notes))
@@ -370,6 +370,7 @@ def _seen_elsewhere(planner: Planner, desired: Desired, id: ServerId, copy: Copy
     if is_canonical_file(host, copy.place):
         readers[CANONICAL.id] = copy.place.dialect
     for source, dialect in readers.items():
+        wanted = copy.server
         if source == CANONICAL.id:
             path = CANONICAL.place(host, id.scope).path
             raw = DIALECT.write(copy.server) if copy.server.shared else None
@@ -379,6 +380,10 @@ def _seen_elsewhere(planner: Planner, desired: Desired, id: ServerId, copy: Copy
             raw = other.found.raw if other.found else None
             if other.route == "entry":
                 raw = other.translation.raw
+            if other.inline:
+                from mcplumb_installer.secrets.leaving import written_out
+
+                wanted = written_out(wanted, other.secrets)
         if isinstance(raw, dict):
-            return path, missed_by(host, dialect, raw, copy.server, copy.from_store)
+            return path, missed_by(host, dialect, raw, wanted, copy.from_store)
     return None

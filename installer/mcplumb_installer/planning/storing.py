@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.table import CLIENTS
-from mcplumb_installer.clients.translation import STORED_SECRET
 from mcplumb_installer.errors import Error, UsageError, near_miss
 from mcplumb_installer.host import Host, Owner, Scope
+from mcplumb_installer.parts import STORED_SECRET
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request

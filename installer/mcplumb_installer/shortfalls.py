@@ -30,3 +30,13 @@ def find_shortfalls(host: Host) -> list[Shortfall]:
             if cell.misses and row.project:
                 found.append(Shortfall(row.id.name, cell.client, cell.misses, row.advice(cell)))
     return found
+
+
+def lacking_stand_ins(host: Host) -> dict[Client, list[str]]:
+    """By client, the approved servers that it cannot start rightly from the project's file, as after a pulled lock."""
+    lacking: dict[Client, list[str]] = {}
+    for row in overview(host).rows:
+        for cell in row.cells:
+            if cell.route == "override" and cell.entry is None and row.report is None:
+                lacking.setdefault(cell.client, []).append(row.id.name)
+    return lacking

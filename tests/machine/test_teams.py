@@ -6,6 +6,7 @@ import pytest
 
 import mcplumb
 from tests.state.machines import Machine, entry
+from tests.terminal import ENTER, Terminal
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -24,6 +25,25 @@ def test_yes_grants_no_trust(mate):
 
     assert [server["status"] for server in run.json["servers"]] == ["untrusted", "untrusted"]
     assert mate.uncommitted() == []
+
+
+def test_trust_says_when_a_client_still_needs_setup(mate):
+    mate.run("trust", "--yes")
+    mate.run("secret", "set", "api", "GITHUB_TOKEN", "--yes", stdin=TOKEN)
+    mate.write("~/.claude.json", {})
+    advice = "Claude Code does not yet start api as you approved. Run `mcp setup`."
+
+    assert advice in mate.run("trust", "--yes").stderr
+    assert "conflicting scopes" in mate.run("setup", "--yes").output
+    assert advice not in mate.run("trust", "--yes").stderr
+
+
+def test_lock_asks_about_a_server_that_awaits_approval(mate):
+    with Terminal(mate, "lock", "docs") as terminal:
+        terminal.answer("Trust docs?", "y" + ENTER)
+        assert terminal.status() == 0
+
+    assert "docs" in mate.read("mcp.lock")
 
 
 def test_a_missing_secret_is_named(mate):

@@ -7,6 +7,7 @@ from typer import Exit, Option
 from mcplumb_cli.commands.manage import Servers
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import WRITING, Flags, Names, takes_flags
+from mcplumb_cli.prompts.consent import offer_trust
 from mcplumb_cli.views.output import print_json, result, show_error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning.locking import disagreements, scope_to_check
@@ -33,6 +34,7 @@ def lock(
         _check(names or [], flags)
     else:
         workspace = workspace_for(flags)
+        offer_trust(workspace, workspace.servers(*names or (), scope=flags.scope), flags)
         carry_out(workspace, workspace.lock(*names or (), scope=flags.scope, **flags.planning), flags)
 
 

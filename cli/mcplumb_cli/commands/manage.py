@@ -6,7 +6,7 @@ from typer import Argument, Exit
 
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, server_names, takes_flags
-from mcplumb_cli.prompts.consent import offer_to_carry_secrets, review, warn_of_stale_copies
+from mcplumb_cli.prompts.consent import offer_to_carry_secrets, review, warn_of_lacking_stand_ins, warn_of_stale_copies
 from mcplumb_cli.views.output import print_json, result, say, show_error
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.selection import awaiting_trust
@@ -80,5 +80,6 @@ def trust(
         say("Nothing here awaits your approval.")
     offer_to_carry_secrets(workspace, flags)
     warn_of_stale_copies(workspace.host)
+    warn_of_lacking_stand_ins(workspace.host)
     declined_some = len(approved) < len(entries) and not flags.dry_run
     raise Exit(bool(errors) or declined_some)

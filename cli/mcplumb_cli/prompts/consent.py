@@ -60,6 +60,14 @@ def warn_of_stale_copies(host: Host) -> None:
         warn(f"{step.target} still has an old copy of {step.name}. `mcp sync` brings it in step.")
 
 
+def warn_of_lacking_stand_ins(host: Host) -> None:
+    """Name each client that needs more than the project's file to start a server as it was approved."""
+    from mcplumb_installer.shortfalls import lacking_stand_ins  # Only `trust` need wait for the overview.
+
+    for client, names in lacking_stand_ins(host).items():
+        warn(f"{client.title} does not yet start {', '.join(names)} as you approved. Run `mcp setup`.")
+
+
 def _entry_lines(host: Host, alike: Sequence[Entry]) -> list[Line]:
     name = alike[0].name
     files = [host.show(each.place.path) + ("" if each.name == name else f" as {each.name}") for each in alike]

@@ -144,7 +144,8 @@ def _on_written_out_secrets(row: Row) -> Span:
     # `env.TOKEN` becomes `TOKEN`, since each client has its own name for the table that holds it.
     keys = list(dict.fromkeys(key.rpartition(".")[2] for keys in files.values() for key in keys))
     verb = "is" if len(keys) == 1 else "are"
-    fact = f"{_briefly(keys)} {verb} written out in"
+    subject = "a secret argument" if keys == ["args"] else _briefly(keys)
+    fact = f"{subject} {verb} written out in"
     if row.has_only_private_secrets():
         return Span(f"{fact} {counted(len(files), 'private file')}", "dim")
     return Span(f"{fact} {counted(len(files), 'file')}", "yellow")

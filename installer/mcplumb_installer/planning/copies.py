@@ -200,7 +200,10 @@ def _stand_in(planner: Planner, copy: Copy) -> Step:
     if found and found.raw == raw:
         return step
     effects = client_writes(planner, client, copy.place, client.put(host, copy.place, copy.name, raw, outer))
-    note = Note(f"On this machine, {client.title} starts it through mcplumb, since .mcp.json alone is not enough.")
+    text = f"On this machine, {client.title} starts it through mcplumb, since .mcp.json alone is not enough."
+    if copy.server.shared:
+        text += " If it warns of conflicting scopes, keep both entries."
+    note = Note(text)
     trial = Trial(copy.owner, copy.server, host.root, host.env, copy.secrets, may_lack_variables=True)
     step = replace(step, action="update" if found else "add", server=copy.server)
     return step.plus(effects, notes=[note, *access.on_writing(copy, copy.server, ())], trials=[trial])

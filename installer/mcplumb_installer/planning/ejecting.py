@@ -46,7 +46,7 @@ _WAYS = (
     "Pass --secrets inline to write it in private files, --secrets export to set it as a variable, "
     "or --secrets both to do each where it fits."
 )
-_WRITTEN_OUT = Note("Its secrets will be written out in the clients' files, which only you will be able to read.")
+_WRITTEN_OUT = Note("The secrets will be written out in the clients' files, which only you will be able to read.")
 
 
 class _NeedsSecret(Error):

@@ -331,7 +331,7 @@ def _served_by(planner: Planner, gateway: Entry) -> tuple[Planner, list[Scope]]:
     project = pinned_project(gateway.server)
     if project is None or not Path(project).is_dir():
         return planner, ["user"]
-    there = planner.host.at(Path(project)).with_documents(planner.host.documents.values())
+    there = planner.host.beside(Path(project))
     return planner.at(there), ["user", "project"]
 
 

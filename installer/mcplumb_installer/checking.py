@@ -112,7 +112,7 @@ def run_trials(
         try:
             prepared = prepare(host, trial)
         except Error as error:
-            finish(index, _unresolved(trial, error), set())
+            finish(index, _unresolved(host, trial, error), set())
             continue
         starts = waiting.setdefault(trial.name, [])
         if same := next((start for start in starts if start.prepared.launch == prepared.launch), None):
@@ -152,13 +152,16 @@ def _run_together(
     )
 
 
-def _unresolved(trial: Trial, error: Error) -> Report:
+def _unresolved(host: Host, trial: Trial, error: Error) -> Report:
     """The report on a trial that could not be prepared."""
     if isinstance(error, Enclosed):
         return Report("unchecked", error.message, error.hint, "enclosed")
     if not isinstance(error, UnsetVariables):
         return Report("failed", error.message, error.hint, "bad-lock" if trial.server.locked else "bad-reference")
-    return Report("unchecked" if trial.may_lack_variables else "failed", error.message, error.hint, "unset-variable")
+    variable, hint = error.names[0], error.hint
+    if variable in store.items_of(host, trial.owner):  # So this is a native entry, and storing it again would not help.
+        hint = f"This entry does not get the stored secret. Run `{host.shell.setting(variable)}` before its client."
+    return Report("unchecked" if trial.may_lack_variables else "failed", error.message, hint, "unset-variable")
 
 
 def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:

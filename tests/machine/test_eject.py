@@ -262,14 +262,18 @@ def test_no_client_gets_a_program_that_is_deleted_with_mcplumb(me, receipt):
     assert me.launches("claude-desktop")["api"].command[0] == str(me.programs / "witness")
 
 
-def test_an_ejected_server_is_checked_with_its_stored_secret(me):
+def test_an_ejected_entry_that_lacks_its_variable_is_not_called_ok(me):
     me.add("mine", "-s", "user", "-e", f"MY_TOKEN={TOKEN}", clients=["cursor"])
-    me.run("eject", "--secrets", "export", "--yes")
+    exports = me.run("eject", "--secrets", "export", "--yes").stdout
 
     run = me.run("edit", "mine", "--env", "MODE=new", "--yes")
 
-    assert "mine: ok" in run.output
+    assert "mine: unchecked" in run.output
+    assert "export MY_TOKEN=" in run.output
     assert "mcp secret set" not in run.output
+
+    set_variables(me, exports)
+    assert "mine: ok" in me.run("edit", "mine", "--env", "MODE=newer", "--yes").output
 
 
 def test_a_terminal_is_asked_where_the_secrets_go(me):

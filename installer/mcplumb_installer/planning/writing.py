@@ -115,8 +115,6 @@ def _trial(copy: Copy, secrets: dict[str, str]) -> Trial:
     host, client, translation = copy.host, copy.client, copy.translation
     server = translation.runs
     is_native = not translation.launcher_for
-    if is_native and copy.native_only:  # The user sets the variables wherever the client starts, which may not be here.
-        secrets = dict(copy.secrets)
     return Trial(
         copy.owner,
         server,

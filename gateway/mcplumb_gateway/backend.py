@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mcplumb_gateway.cache import Cache
@@ -243,7 +243,7 @@ class Backend:
         trial = checking.trial_of(self._host, self._entry._replace(launcher=True))
         launch, self.sensitive = checking.prepare(self._host, trial)
         if isinstance(launch, Stdio):
-            return replace(launch, env={**(launch.env or {}), INSIDE: "1"})
+            return launch._replace(env={**(launch.env or {}), INSIDE: "1"})
         return launch
 
     def _store(self, connection: Connection, lists: dict[str, list[Json]]) -> None:

@@ -4,7 +4,6 @@ The gateway answers a handshake from its cache, without starting any of them. So
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from mcplumb_installer import checking
@@ -38,7 +37,7 @@ def check_entries(
         assert entry.server
         if problems := _problems_behind(host, entry.server, timeout, watcher):
             detail = f"behind it, {' '.join(problems)}"
-            reports[index] = replace(reports[index], status="failed", cause="behind-gateway", detail=detail)
+            reports[index] = reports[index]._replace(status="failed", cause="behind-gateway", detail=detail)
         on_report(entry, reports[index])
     return reports
 

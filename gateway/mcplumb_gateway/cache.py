@@ -4,7 +4,6 @@ import hashlib
 import json
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from mcplumb_installer.clients.client import Entry
 from mcplumb_installer.errors import Error
@@ -24,7 +23,7 @@ def identity(host: Host, entry: Entry) -> str:
     """A digest of all that decides what runs. How the server is presented is no part of it."""
     assert entry.server
     assert entry.owner
-    server = replace(entry.server.with_modes(None, {}), description="", timeout=None)
+    server = entry.server.with_modes(None, {})._replace(description="", timeout=None)
     referred = [ref.variable for ref in server.references()]
     variables = [host.env.get(variable) for variable in referred]
     stored = store.items_of(host, entry.owner)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_gateway.backend import Audience, Backend
@@ -123,7 +122,7 @@ class Fleet:
                 continue
             assert entry.server
             terms = self._terms(host, entry)
-            server = replace(entry.server, policy=terms.policy)
+            server = entry.server._replace(policy=terms.policy)
             if not terms.enabled or modes_of(server) == {"hidden"} or self._is_rightly_outside(host, entry, terms):
                 continue
             if limit := fronting.beyond_the_gateway(terms):

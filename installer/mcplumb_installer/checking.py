@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -167,15 +166,14 @@ def _unresolved(host: Host, trial: Trial, error: Error) -> Report:
 def _presentable(host: Host, trial: Trial, report: Report, sensitive: set[str]) -> Report:
     """A report with its secrets masked, its hidden tools left out, and what the trial adds to its diagnosis."""
     if report.status == "ok" and (fault := fault_in(trial, report.tools)):
-        report = replace(report, status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
+        report = report._replace(status="failed", detail=fault.message, hint=fault.hint, cause="no-such-tool")
         trial = trial._replace(client="")  # The client's ways are not the cause.
     detail, hint = report.detail, with_name(report.hint, host.shell.quote(trial.name))
     if trial.client and report.status == "failed":
         detail += f" (started as {trial.client} would, without the variables that it withholds)"
         hint = _hint_on_withheld(host, trial, report, hint)
     offered_tools = [tool for tool in report.definitions if not trial.server.hides(tool["name"])]
-    return replace(
-        report,
+    return report._replace(
         detail=mask(detail, sensitive),
         hint=mask(hint, sensitive),
         stderr=tuple(mask(line, sensitive) for line in report.stderr),
@@ -238,7 +236,7 @@ def trial_of(host: Host, entry: Entry) -> Trial:
     server = entry.server
     if client is CANONICAL or entry.stands_in:
         lock = lock_for(host, entry)
-        server = replace(server, locked=bool(lock and lock.holds_code))
+        server = server._replace(locked=bool(lock and lock.holds_code))
     return Trial(
         owner or host.owner(entry.scope, entry.name),
         server,
@@ -331,14 +329,14 @@ def _held_to_its_lock(host: Host, entry: Entry, report: Report) -> Report:
     assert entry.owner
     scope = " --scope user" if entry.owner.realm == "user" and host.project else ""
     hint = f"`mcp test {host.shell.quote(entry.owner.name)}{scope}` shows the change, and with --accept approves it."
-    return replace(report, status="changed", detail=f"since it was locked, {drift}", hint=hint, cause="tools-changed")
+    return report._replace(status="changed", detail=f"since it was locked, {drift}", hint=hint, cause="tools-changed")
 
 
 def _whose_sign_in(entry: Entry, report: Report) -> Report:
     if not report.signed_in or entry.owner:
         return report
     warning = f"this used mcplumb's sign-in, and {entry.client.title} has its own"
-    return replace(report, warnings=(*report.warnings, warning))
+    return report._replace(warnings=(*report.warnings, warning))
 
 
 # Plans
@@ -358,15 +356,15 @@ def verify(
         if step not in worst or _SEVERITY.index(report.status) > _SEVERITY.index(worst[step].report.status):
             worst[step] = Verdict(step, trial, report)
     steps = [_after(worst[step]) if step in worst else step for step in plan.steps]
-    return replace(plan, steps=steps), list(worst.values())
+    return plan._replace(steps=steps), list(worst.values())
 
 
 def _after(verdict: Verdict) -> Step:
     """A step as its handshake leaves it."""
     step, trial, report = verdict
     if report.status == "failed" and not trial.may_fail:
-        return replace(step, problem=Error(report.detail, report.hint))
+        return step._replace(problem=Error(report.detail, report.hint))
     for transport, variant in step.variants.items():
         if transport == report.transport:
             step = variant
-    return replace(step, definitions=report.definitions if report.status == "ok" else None)
+    return step._replace(definitions=report.definitions if report.status == "ok" else None)

@@ -1,7 +1,6 @@
 """Write entries as a new file for another client, without starting, storing or changing anything."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def convert(
     steps = []
     for entry in effective(entries):
         step = attempt(entry.name, target, partial(_step, blank, translator, entry, names))
-        steps.append(gated(replace(step, target=target), allow_wider=allow_wider))
+        steps.append(gated(step._replace(target=target), allow_wider=allow_wider))
     edits = [change for step in steps for change in step.edits]
     return apply(document, edits or edit(document, place.keys, {})), steps
 
@@ -60,7 +59,7 @@ def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str
     if isinstance(entry.problem, NotAServer):
         return step.plus(notes=[Note(f"Passed over: {entry.problem}.")])
     if entry.server is None:
-        return replace(step, problem=entry.problem)
+        return step._replace(problem=entry.problem)
     if client is CANONICAL and is_gateway(entry.server):
         return step.plus(notes=[Note("Passed over: it is the gateway, and the canonical form holds only servers.")])
     if not entry.server.enabled and not client.can_disable:
@@ -79,7 +78,7 @@ def _step(blank: Host, translator: Translator, entry: Entry, names: Sequence[str
         remarks.append(Note(f"In {client.title} it is called {name}."))
 
     if client is CANONICAL:
-        server = replace(server, shared=not restrictions.carried_by(server).restricts)
+        server = server._replace(shared=not restrictions.carried_by(server).restricts)
         raw = DIALECT.write(server)
         remarks += notes.on_omissions("the canonical form", source, server)
     else:

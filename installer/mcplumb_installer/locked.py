@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -37,14 +36,14 @@ def resolve_plan(plan: Plan, on_progress: Tell, *, install: bool) -> Plan:
             return step
         return attempt(step.name, step.target, partial(_resolve, plan.host, step, on_progress, install))
 
-    return replace(plan, steps=[resolved(step) for step in plan.steps])
+    return plan._replace(steps=[resolved(step) for step in plan.steps])
 
 
 def settle_plan(plan: Plan, verdicts: Sequence[Verdict]) -> Plan:
     """The plan that writes each new lock, with the tools that the handshake showed as its approved ones."""
     reports = {(verdict.step.name, verdict.step.target): verdict.report for verdict in verdicts}
     steps = [_settle(plan.host, step, reports.get((step.name, step.target))) for step in plan.steps]
-    return replace(plan, steps=steps)
+    return plan._replace(steps=steps)
 
 
 def news_of(plan: Plan) -> Iterator[tuple[str, str]]:
@@ -66,7 +65,7 @@ def with_refreshed_locks(planner: Planner, plan: Plan, names: Sequence[str], sco
         if lock and lock.holds_code and entry.server and entry.server.enabled and (entry.name, target) not in planned:
             steps.append(attempt(entry.name, target, partial(_refresh, planner, entry, lock)))
     moved = [step.name for step in steps if step.effects]
-    return replace(plan, summary=" ".join([plan.summary.strip(), *moved]), steps=[*plan.steps, *steps])
+    return plan._replace(summary=" ".join([plan.summary.strip(), *moved]), steps=[*plan.steps, *steps])
 
 
 def review(host: Host, entry: Entry, report: Report, *, accept: bool) -> pins.ToolChanges:
@@ -138,8 +137,7 @@ def _resolve(host: Host, step: Step, on_progress: Tell, install: bool) -> Step:
 
 
 def _with_lock(step: Step, locking: Locking) -> Step:
-    return replace(
-        step,
+    return step._replace(
         effects=tuple(locking if isinstance(effect, Locking) else effect for effect in step.effects),
         trials=tuple(trial._replace(lock=locking.lock) for trial in step.trials),
         variants={transport: _with_lock(variant, locking) for transport, variant in step.variants.items()},
@@ -166,7 +164,7 @@ def _settle(host: Host, step: Step, report: Report | None) -> Step:
     def is_superseded(effect: Effect) -> bool:
         return isinstance(effect, Locking) or (isinstance(effect, Write) and is_the_draft(effect))
 
-    step = replace(step, effects=tuple(effect for effect in step.effects if not is_superseded(effect)), variants={})
+    step = step._replace(effects=tuple(effect for effect in step.effects if not is_superseded(effect)), variants={})
     writes = locks.member_writes(host, id, member_of(lock))
     return step.plus([*writes, *locks.approvals(host, locking.owner, lock), locking._replace(lock=lock)])
 

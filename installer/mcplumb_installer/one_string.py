@@ -2,7 +2,6 @@
 
 import os.path
 import re
-from dataclasses import replace
 
 from mcplumb_installer.errors import BadSyntax
 from mcplumb_installer.host import Host
@@ -43,7 +42,7 @@ def split_command(host: Host, server: Server) -> Server:
     if _could_be_one_path(words) and not is_quoted and not _is_file(host, program):
         return server
     env = {**server.env, **{name: restored(text) for name, text in variables.items()}}
-    return replace(server, command=program, args=(*args, *server.args), env=env)
+    return server._replace(command=program, args=(*args, *server.args), env=env)
 
 
 def _could_be_one_path(words: list[str]) -> bool:

@@ -1,10 +1,9 @@
 """Every server on the machine, and how it stands in each client. Only `connect` starts anything."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
@@ -49,8 +48,7 @@ _STATES: dict[str, State] = {
 }
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """One server in one client."""
 
     client: Client
@@ -90,16 +88,23 @@ class Cell:
         return self.state in ("behind", "edited", "conflict", "unmanaged")
 
 
-@dataclass
 class Row:
     """One server, under whatever names the clients have for it."""
 
-    host: Host  # As seen from the server's project.
-    id: ServerId
-    entry: Entry | None = None  # The canonical one.
-    cells: list[Cell] = field(default_factory=list)
-    report: Report | None = None  # What a handshake showed, or why there could be none.
-    tool_news: str = ""  # A sentence, if the handshake showed other tools than the approved ones.
+    def __init__(
+        self,
+        host: Host,
+        id: ServerId,
+        entry: Entry | None = None,
+        cells: Iterable[Cell] = (),
+        report: Report | None = None,
+    ) -> None:
+        self.host = host  # As seen from the server's project.
+        self.id = id
+        self.entry = entry  # The canonical one.
+        self.cells = list(cells)
+        self.report = report  # What a handshake showed, or why there could be none.
+        self.tool_news = ""  # A sentence, if the handshake showed other tools than the approved ones.
 
     @property
     def project(self) -> Path | None:
@@ -159,8 +164,7 @@ class Row:
         return None if tools is None else pins.token_cost(tools)
 
 
-@dataclass
-class Overview:
+class Overview(NamedTuple):
     """What `status` shows."""
 
     host: Host
@@ -225,7 +229,7 @@ def _connect(host: Host, rows: Sequence[Row], timeout: float | None, watcher: "W
     for row in rows:
         for index, cell in enumerate(row.cells):
             if cell.entry and cell.needs_own_check:
-                row.cells[index] = replace(cell, report=reports[cell.entry.place.path, cell.entry.keys])
+                row.cells[index] = cell._replace(report=reports[cell.entry.place.path, cell.entry.keys])
         if row.entry:
             row.report = reports[row.entry.place.path, row.entry.keys]
             row.tool_news = checking.tool_news(host, row.entry, row.report)
@@ -326,9 +330,9 @@ def _with_misses(planner: Planner, id: ServerId, cell: Cell) -> Cell:
     misses = missing.misses_in(planner, id, cell.client, cell.entry)
     choice = planner.before.choice(id, cell.client)
     if choice and choice.native_only:
-        return replace(cell, misses=misses, native_only=True)
+        return cell._replace(misses=misses, native_only=True)
     is_behind = cell.state == "in-step" and missing.any_essential(misses)
-    return replace(cell, misses=misses, state="behind" if is_behind else cell.state)
+    return cell._replace(misses=misses, state="behind" if is_behind else cell.state)
 
 
 def _read_unasked(planner: Planner, scope: Scope, client: Client) -> Iterator[tuple[ServerId, Cell]]:

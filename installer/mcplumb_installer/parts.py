@@ -1,7 +1,6 @@
 """A server as a set of named parts, such as `args` or `env.MODE`. Servers are compared and merged part by part."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.fields import BY_NAME, FIELDS
@@ -45,20 +44,20 @@ def with_parts(server: Server, source: Server, names: Iterable[str]) -> Server:
     for name in names:
         field, _, key = name.partition(".")
         if name == TOOL_FILTER:
-            server = replace(server, policy=server.policy._replace(denied=source.policy.denied))
+            server = server._replace(policy=server.policy._replace(denied=source.policy.denied))
         elif name == ASK_RULES:
-            server = replace(server, policy=server.policy._replace(ask_first=source.policy.ask_first))
+            server = server._replace(policy=server.policy._replace(ask_first=source.policy.ask_first))
         elif name == "exposure":
-            server = replace(server, exposure=source.exposure, tool_exposure=source.tool_exposure)
+            server = server._replace(exposure=source.exposure, tool_exposure=source.tool_exposure)
         elif field == "extras":
             client, _, key = key.partition(".")
             own = _with_member(server.extras.get(client, {}), source.extras.get(client, {}), key)
-            server = replace(server, extras=_with_member(server.extras, {client: own} if own else {}, client))
+            server = server._replace(extras=_with_member(server.extras, {client: own} if own else {}, client))
         elif field in BY_NAME and BY_NAME[field].kind == "table":
             table: Any = _with_member(getattr(server, field), getattr(source, field), key)
-            server = replace(server, **{field: table})
+            server = server._replace(**{field: table})
         elif name in BY_NAME or name in ("transport", "enabled"):
-            server = replace(server, **{name: getattr(source, name)})
+            server = server._replace(**{name: getattr(source, name)})
     return server
 
 

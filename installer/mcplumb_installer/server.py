@@ -1,9 +1,7 @@
 """The one model in the middle: every client reads into it and is written from it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.fields import WITH_REFERENCES
@@ -16,20 +14,19 @@ Transport = Literal["stdio", "http", "sse", "auto"]  # "auto" is streamable HTTP
 Exposure = Literal["codemode", "deferred", "direct", "hidden"]
 
 
-@dataclass(frozen=True)
-class Server:
+class Server(NamedTuple):
     """What to start or contact, and on what terms. `fields` says how each attribute is stored and compared."""
 
     transport: Transport = "stdio"
 
     command: Value = ()
     args: tuple[Value, ...] = ()
-    env: Mapping[str, Value] = field(default_factory=dict)
+    env: Mapping[str, Value] = {}
     env_file: Value = ()
     cwd: Value = ()  # Empty for the project's root.
 
     url: Value = ()
-    headers: Mapping[str, Value] = field(default_factory=dict)
+    headers: Mapping[str, Value] = {}
     headers_helper: str = ""  # A shell command that prints more headers as JSON.
     client_id: Value = ()
     client_secret: Value = ()
@@ -44,13 +41,13 @@ class Server:
     protocol: str = ""
     timeout: int | None = None  # Milliseconds.
     startup_timeout: int | None = None  # Milliseconds.
-    policy: ToolPolicy = field(default_factory=ToolPolicy)
+    policy: ToolPolicy = ToolPolicy()
     exposure: Exposure | None = None  # Never "hidden", here or below: that is the policy's to say.
-    tool_exposure: Mapping[str, Exposure] = field(default_factory=dict)  # By name or `*` pattern; order matters.
+    tool_exposure: Mapping[str, Exposure] = {}  # By name or `*` pattern; order matters.
 
     origin: str = ""  # The listing that it was installed from.
-    receipt: Mapping[str, Any] = field(default_factory=dict)  # The listing's version, and the answers given to it.
-    secrecy: Mapping[str, str] = field(default_factory=dict)  # By key: "secret" or "plain", as the user has said.
+    receipt: Mapping[str, Any] = {}  # The listing's version, and the answers given to it.
+    secrecy: Mapping[str, str] = {}  # By key: "secret" or "plain", as the user has said.
     only_clients: tuple[str, ...] = ()  # No other client gets a copy.
     shared: bool = True  # If not, the clients that read the project's file themselves do not find it there.
     # Whether a server that is not shared is for the client that would need a stand-in. None: if it is restricted.
@@ -58,7 +55,7 @@ class Server:
     # True: tracked copies go through the launcher, to get stored secrets. False: no copy does. None: where needed.
     launcher: bool | None = None
     locked: bool = False  # The launcher starts what `mcp.lock` says. Only a copy or a trial has this set.
-    extras: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By client: the fields only it has.
+    extras: Mapping[str, Mapping[str, Any]] = {}  # By client: the fields only it has.
 
     @classmethod
     def stdio(cls, command: str, *args: str, env: Mapping[str, str] = {}) -> Self:
@@ -80,10 +77,10 @@ class Server:
         return self.transport != "stdio"
 
     def but(self, **changes: Any) -> Self:
-        """Like `dataclasses.replace`, which is slow for so many fields, where the changes are seldom any."""
+        """Like `_replace`, but this very object if nothing changes, so that a comparison can stop at `is`."""
         if all(getattr(self, name) == content for name, content in changes.items()):
             return self
-        return replace(self, **changes)
+        return self._replace(**changes)
 
     def values(self) -> Iterator[Value]:
         """Every text in it that may hold references."""
@@ -98,11 +95,7 @@ class Server:
 
     def references(self) -> list[Ref]:
         """Every reference in it, once each."""
-        return list(self._references)
-
-    @cached_property
-    def _references(self) -> tuple[Ref, ...]:
-        return tuple(dict.fromkeys(ref for text in self.values() for ref in references(text)))
+        return list(dict.fromkeys(ref for text in self.values() for ref in references(text)))
 
     def variables(self) -> set[str]:
         """The names under which a stored secret would fill one of its references."""
@@ -119,11 +112,11 @@ class Server:
                 changed[each.name] = tuple(map(change, content))
             else:
                 changed[each.name] = {key: change(text) for key, text in content.items()}
-        return replace(self, **changed)
+        return self._replace(**changed)
 
     def map_references(self, change: Callable[[Ref], Ref]) -> Self:
         """A copy in which each reference has been through `change`."""
-        if not self._references:
+        if not self.references():
             return self
         return self.map_values(lambda text: map_references(text, change))
 
@@ -166,8 +159,7 @@ class Server:
     def with_modes(self, default: Exposure | None, by_tool: Mapping[str, Exposure]) -> Self:
         """A copy whose exposure and denied tools are those that a file or an option spells as these modes."""
         denied = Tools({pattern: mode == "hidden" for pattern, mode in by_tool.items()}, rest=default == "hidden")
-        return replace(
-            self,
+        return self._replace(
             policy=self.policy._replace(denied=denied or Tools()),
             exposure=None if default == "hidden" else default,
             tool_exposure={pattern: mode for pattern, mode in by_tool.items() if mode != "hidden"},

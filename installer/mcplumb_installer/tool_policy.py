@@ -3,8 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from mcplumb_installer.errors import Error
 
@@ -15,12 +14,18 @@ MAX_CHARACTERS = 300
 _ANY_TEXT = "\0"  # No pattern holds it, so in a tool's name it stands for whatever a star matches.
 
 
-@dataclass(frozen=True)
 class Tools:
     """A set of tools that need not be known yet. An exact name decides, then the first `*` pattern, then `rest`."""
 
-    rules: Mapping[str, bool] = field(default_factory=dict)  # Whether the tools of a name or pattern are in the set.
-    rest: bool = False
+    def __init__(self, rules: Mapping[str, bool] = {}, rest: bool = False) -> None:
+        self.rules: Final = rules  # Whether the tools of a name or pattern are in the set.
+        self.rest: Final = rest
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tools) and self.rules == other.rules and self.rest == other.rest
+
+    def __repr__(self) -> str:
+        return f"Tools({self.rules!r}, rest={self.rest})"
 
     @classmethod
     def named(cls, patterns: Iterable[str]) -> "Tools":

@@ -3,9 +3,8 @@
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal[
     "env",  # An environment variable, or the secret stored under its name.
@@ -24,14 +23,22 @@ _SYSTEM_VARIABLES = (
 )
 
 
-@dataclass(frozen=True)
-class Ref:
+class Ref(NamedTuple):
     """A place in a value that is filled in when the server starts."""
 
     name: str
     kind: Kind = "env"
     default: "Value | None" = None
-    question: Mapping[str, Any] = field(default_factory=dict, compare=False)  # An input, as VS Code defines it.
+    question: Mapping[str, Any] = {}  # An input, as VS Code defines it. Comparisons leave it out.
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ref) and self[:-1] == other[:-1]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def variable(self) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple, cast
 
@@ -49,8 +48,7 @@ def merge(base: Marks, entry: Server, listed: Server) -> tuple[Server, list[Over
     chooser = _Chooser()
     args = _merged_args(base, entry, listed, chooser)
     fields = _merged_fields(base, entry, listed, chooser)
-    merged = replace(
-        entry,
+    merged = entry._replace(
         transport=cast(Transport, literal(fields["type"])),
         command=fields.get("command", ()),
         args=tuple(args),

@@ -190,7 +190,7 @@ class PastedOffer:
                 migrant._replace(name=pasted.name, server=pasted.server, secrets=pasted.secrets, notes=notes)
             )
         plan = plan_import(planner, [*migrants, *self.left_out], scope, clients)
-        return replace(plan, summary=f"install {', '.join(step.name for step in plan.steps)}")
+        return plan._replace(summary=f"install {', '.join(step.name for step in plan.steps)}")
 
     def _filled(self, pasted: PastedServer, answers: Answers, scope: Scope) -> PastedServer:
         if self.reading.was_typed and not pasted.server.remote and not pasted.server.cwd:

@@ -233,7 +233,7 @@ def _beside(standing: Standing, configured: Configured) -> Standing:
         is_current = is_current and receipt.listed == Marks.of(configured.server)
     else:  # A team-mate installed it, and the marks are on their machine.
         marks = inferred_marks(server, configured.server, receipt.version)
-        server = replace(server, receipt=receipt._replace(listed=marks).as_json())
+        server = server._replace(receipt=receipt._replace(listed=marks).as_json())
 
     if pin := _own_pin(server, configured.server, standing.latest):  # It counts in place of the receipt's version.
         standing = replace(standing, installed=pin.version)
@@ -259,7 +259,7 @@ def _step(planner: Planner, standing: Standing, verified: bool) -> Step:
     if pin and is_older(pin.version, listing.version):
         old = value(pin.package, pin.version)
         new = value(pin.package, listing.version)
-        server = replace(server, args=tuple(new if word == old else word for word in server.args))
+        server = server._replace(args=tuple(new if word == old else word for word in server.args))
     merged, overruled = merge(Receipt.of(server).listed, server, configured.server)
 
     notes = []

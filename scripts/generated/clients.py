@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -76,13 +75,13 @@ STDIO = Server(command=value("server"))
 HTTP = Server("http", url=value("https://example.com/mcp"))
 FEATURES = {
     "HTTP": ("A streamable HTTP server", HTTP),
-    "SSE": ("A legacy SSE server", replace(HTTP, transport="sse")),
-    "Env": ("A variable passed on under its own name", replace(STDIO, env={"TOKEN": VARIABLE})),
-    "Rename": ("A variable passed on under another name", replace(STDIO, env={"KEY": VARIABLE})),
-    "Args": ("A variable in an argument", replace(STDIO, args=(VARIABLE,))),
-    "Default": ("A variable with a default", replace(STDIO, env={"KEY": value(Ref("TOKEN", default=value("x")))})),
-    "Bearer": ("A bearer token from a variable", replace(HTTP, headers={"Authorization": value("Bearer ", *VARIABLE)})),
-    "Cwd": ("A working directory", replace(STDIO, cwd=value("/srv"))),
+    "SSE": ("A legacy SSE server", HTTP._replace(transport="sse")),
+    "Env": ("A variable passed on under its own name", STDIO._replace(env={"TOKEN": VARIABLE})),
+    "Rename": ("A variable passed on under another name", STDIO._replace(env={"KEY": VARIABLE})),
+    "Args": ("A variable in an argument", STDIO._replace(args=(VARIABLE,))),
+    "Default": ("A variable with a default", STDIO._replace(env={"KEY": value(Ref("TOKEN", default=value("x")))})),
+    "Bearer": ("A bearer token from a variable", HTTP._replace(headers={"Authorization": value("Bearer ", *VARIABLE)})),
+    "Cwd": ("A working directory", STDIO._replace(cwd=value("/srv"))),
     "Allow": ("A list of the only tools to offer", STDIO.with_modes("hidden", {"a": "direct"})),
     "Deny": ("A list of tools to hide", STDIO.with_modes(None, {"a": "hidden"})),
 }

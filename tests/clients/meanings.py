@@ -1,6 +1,5 @@
 """What a server would be started with, worked out without the comparison that the translator itself relies on."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.host import Host
@@ -17,7 +16,7 @@ def meaning(server, secrets=None, tools=TOOLS):
     for names in ({ref.variable for ref in refs}, required):
         resolver = Resolver(Host(), Path("/project"), {name: f"<{name}>" for name in names}, secrets or {})
         resolver.fetched = {ref: f"<{ref.kind} {ref.name}>" for ref in refs}
-        launch = resolver.launch(replace(server, env_file=(), headers_helper="", protocol=""), {})
-        launches.append(replace(launch, transport="auto") if server.remote else launch)
+        launch = resolver.launch(server._replace(env_file=(), headers_helper="", protocol=""), {})
+        launches.append(launch._replace(transport="auto") if server.remote else launch)
     hidden = {tool for tool in (*tools, *server.policy.denied.rules) if server.hides(tool)}
     return launches, resolver.text(server.env_file), server.headers_helper, hidden, server.enabled

@@ -1,7 +1,5 @@
 """Servers full of the text that some client or other would act on."""
 
-from dataclasses import replace
-
 from hypothesis import strategies as st
 
 from mcplumb_installer.server import Server
@@ -60,7 +58,7 @@ remote_servers = st.builds(
     redirect_uri=st.sampled_from(["http://127.0.0.1/callback", "http://localhost:9/oauth/callback", "https://a.test/"]),
     grant_type=st.sampled_from(["", "", "client_credentials"]),
     **_common,
-).map(lambda server: replace(server, redirect_uri="") if server.callback_port else server)
+).map(lambda server: server._replace(redirect_uri="") if server.callback_port else server)
 servers = st.builds(
     Server.with_modes,
     local_servers | remote_servers,

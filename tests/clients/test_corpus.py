@@ -3,7 +3,6 @@
 import re
 import shutil
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
@@ -77,8 +76,8 @@ def test_adding_and_removing_a_server_leaves_each_file_as_it_was(shared, user, h
 def test_every_usable_entry_survives_the_way_to_a_client_and_back(corpus, user, host, client):
     sources = {
         # Numbered, since names recur. A disabled server would stay behind where the client has no switch.
-        f"{number}-{simple_name(entry.name)}": replace(
-            unwrapped(entry.server, "linux"), enabled=entry.server.enabled or not CLIENTS[client].can_disable
+        f"{number}-{simple_name(entry.name)}": unwrapped(entry.server, "linux")._replace(
+            enabled=entry.server.enabled or not CLIENTS[client].can_disable
         )
         for number, entries in enumerate(corpus.values())
         for entry in entries
@@ -101,7 +100,7 @@ def test_every_usable_entry_survives_the_way_to_a_client_and_back(corpus, user, 
         server = returned[name].server
         if server.command != source.command:  # Named in full for a desktop app.
             assert literal(server.command) == shutil.which(literal(source.command))
-            server = replace(server, command=source.command, env={k: server.env[k] for k in source.env})
+            server = server._replace(command=source.command, env={k: server.env[k] for k in source.env})
         assert meaning(server, store.secrets_of(after, returned[name].owner)) == meaning(source), name
         if omitted := list(omissions(source, server)):
             lost[name] = omitted

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 
@@ -75,7 +73,7 @@ def test_the_canonical_file_holds_any_server(host, server):
 @given(server=servers)
 def test_every_client_runs_any_server_as_it_was_meant(host, client, server):
     if not client.can_disable:
-        server = replace(server, enabled=True)
+        server = server._replace(enabled=True)
     place = client.place(host, "user")
     translator = Translator(host, client, place, private=place.scope == "user")
     translation = translator.translate(host.owner(place.scope, "s"), server, {})

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,5 +54,5 @@ def test_the_stored_format_keeps_its_meaning(line, invocation):
 
 @given(texts.map("n".__add__), st.sampled_from(["", "user", "/a b/$c"]), servers)
 def test_arguments_read_back(name, realm, server):
-    invocation = Invocation(name, realm, replace(server, enabled=True, timeout=None))
+    invocation = Invocation(name, realm, server._replace(enabled=True, timeout=None))
     assert from_arguments(to_arguments(invocation)[1:]) == invocation

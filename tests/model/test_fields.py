@@ -1,5 +1,3 @@
-from dataclasses import fields
-
 from hypothesis import given
 
 from mcplumb_installer.fields import BY_NAME, FIELDS
@@ -10,7 +8,7 @@ from tests.clients.strategies import servers
 
 def test_the_table_has_every_field_that_has_no_rules_of_its_own():
     apart = {"transport", "enabled", "shared", "locked", "policy", "exposure", "tool_exposure", "extras"}
-    assert {field.name for field in fields(Server)} == apart | BY_NAME.keys()
+    assert set(Server._fields) == apart | BY_NAME.keys()
 
 
 def test_the_launcher_can_carry_every_field_that_affects_the_launch():

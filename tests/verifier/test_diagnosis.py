@@ -2,7 +2,6 @@
 
 import json
 import socket
-from dataclasses import replace
 
 import pytest
 
@@ -240,7 +239,7 @@ def test_a_redirect_is_followed_on_the_same_origin_only(serve):
     server.routes["/old"] = 308, b"", {"Location": other.url}
     assert failure(remote)[0] == "redirect"
     server.routes["/old"] = 200, f"event: endpoint\ndata: {other.url}\n\n".encode(), EVENTS
-    assert failure(replace(remote, transport="sse"))[0] == "redirect"
+    assert failure(remote._replace(transport="sse"))[0] == "redirect"
     assert not other.requests
 
 

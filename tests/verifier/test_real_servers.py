@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -80,7 +79,7 @@ def test_the_everything_server_over_http(env, mode, path, transport):
 def test_servers_on_the_python_sdk(env, tools, sdk, transport, versions):
     def works(launch):
         for version in versions:
-            pinned = replace(launch, protocol=STATELESS) if version == STATELESS else launch
+            pinned = launch._replace(protocol=STATELESS) if version == STATELESS else launch
             assert facts(pinned) == (transport, version, 1)
             assert in_session(pinned, lambda session: call(session, "add", a=2, b=3)) == 5
         assert check(launch).status == "ok"  # Our visits have done it no harm.

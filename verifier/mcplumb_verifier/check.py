@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -149,8 +148,7 @@ async def _check(
         except Error as error:
             report = _failure(session, error)
         quiet.cancel()
-        report = replace(
-            report,
+        report = report._replace(
             warnings=(*observer.warnings(), *session.warnings),
             server_name=excerpt(dig(session.greeting, "serverInfo", "name") or ""),
             server_version=excerpt(dig(session.greeting, "serverInfo", "version") or ""),

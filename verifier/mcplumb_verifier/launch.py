@@ -1,27 +1,27 @@
 """How to reach a server, with every reference already resolved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True)
-class Stdio:
+class Stdio(NamedTuple):
     """A server that is started as a process."""
 
     command: str
     args: tuple[str, ...] = ()
-    env: Mapping[str, str] | None = field(default=None, repr=False)  # The whole environment; None inherits ours.
+    env: Mapping[str, str] | None = None  # The whole environment; None inherits ours.
     cwd: str | None = None
     protocol: str | None = None  # "2026-07-28" skips the handshake era.
 
+    def __repr__(self) -> str:
+        return f"Stdio({self.command!r}, ...)"  # The rest may hold secrets, here and below.
 
-@dataclass(frozen=True)
-class OAuthClient:
+
+class OAuthClient(NamedTuple):
     """What the user knows in advance about signing in. Discovery and registration supply the rest."""
 
     client_id: str | None = None
-    client_secret: str | None = field(default=None, repr=False)
+    client_secret: str | None = None
     scopes: tuple[str, ...] = ()
     callback_port: int | None = None
     client_metadata_url: str | None = None
@@ -33,17 +33,22 @@ class OAuthClient:
         """Whether the client signs in as itself, with no person and no browser."""
         return self.grant == "client_credentials"
 
+    def __repr__(self) -> str:
+        return f"OAuthClient({self.client_id!r}, ...)"
 
-@dataclass(frozen=True)
-class Remote:
+
+class Remote(NamedTuple):
     """A server that is contacted at an address."""
 
     url: str
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    headers: Mapping[str, str] = {}
     transport: Literal["http", "sse", "auto"] = "auto"  # "auto" is streamable HTTP, then legacy SSE.
-    oauth: OAuthClient = field(default_factory=OAuthClient)
+    oauth: OAuthClient = OAuthClient()
     protocol: str | None = None
     account: str = ""  # Whose stored sign-in to use, so that two can share a URL. Any text that is not secret.
+
+    def __repr__(self) -> str:
+        return f"Remote({self.url!r}, ...)"
 
 
 Launch = Stdio | Remote

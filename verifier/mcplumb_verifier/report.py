@@ -1,15 +1,13 @@
 """What a check found."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 # The verifier gives the first three. Its caller gives "changed" to a locked server that answers with other tools than
 # the approved ones, and the rest to servers that it did not start.
 Status = Literal["ok", "needs-login", "failed", "changed", "disabled", "untrusted", "unchecked"]
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """The outcome of one check. Its text may come from the server: escape and mask it before showing it."""
 
     status: Status

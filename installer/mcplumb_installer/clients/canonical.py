@@ -1,7 +1,6 @@
 """Our own two files: the `mcpServers` JSON that most clients share, with what else we need under `mcplumb`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, get_args
 
 from mcplumb_installer.clients.client import Client, Entry, Place
@@ -66,7 +65,7 @@ def portable(server: Server) -> Server:
         if is_oauth_table or key not in meaningful:
             kept[key] = content
     extras = {**server.extras, DIALECT.id: kept}
-    return replace(server, extras={client: fields for client, fields in extras.items() if fields})
+    return server._replace(extras={client: fields for client, fields in extras.items() if fields})
 
 
 def details_of(server: Server) -> Raw:
@@ -141,8 +140,7 @@ def _with_details(server: Server, found: Mapping[str, Any]) -> Server:
     given = [field for field in _DETAIL_FIELDS if details.get(field.key) is not None]
     sources = take_key(details, "variables", dict) or {}
     extras = take_key(details, "extras", dict) or {}
-    server = replace(
-        server,
+    server = server._replace(
         transport="auto" if server.remote and details.get("eitherTransport") else server.transport,
         policy=server.policy._replace(ask_first=_tools_in(texts("askFirst", details.get("askFirst", [])))),
         shared=not details.get("unshared"),
@@ -200,10 +198,10 @@ class Canonical(Client):
         if details:
             server = _with_details(server, details)
         if entry.keys[:-1] == DISABLED:
-            return replace(server, enabled=False)
+            return server._replace(enabled=False)
         if entry.keys[:-1] == UNSHARED:
-            return replace(server, shared=False)
-        return server if server.shared else replace(server, shared=True)
+            return server._replace(shared=False)
+        return server if server.shared else server._replace(shared=True)
 
     @property
     def can_disable(self) -> bool:

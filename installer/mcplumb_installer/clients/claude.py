@@ -1,7 +1,6 @@
 """Claude Code."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -223,7 +222,7 @@ class ClaudeCode(Client):
             if entry and _is_stand_in(entry):
                 entry = _seen_through(host, entry)
         if entry and entry.server and self.keeps_off(host, place, name, entry.server):
-            return entry._replace(server=replace(entry.server, enabled=False))
+            return entry._replace(server=entry.server._replace(enabled=False))
         return entry
 
     def name_lists(self, host: Host, place: Place) -> list[tuple[Path, Keys]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,8 +72,7 @@ class FolderTrust(NamedTuple):
     scopes: tuple[Scope, ...] = ("project",)
 
 
-@dataclass(eq=False, repr=False)
-class Client:
+class Client(NamedTuple):
     """What is known of one client: its files, its dialect and its ways."""
 
     id: str
@@ -91,11 +89,11 @@ class Client:
     # How it reads them.
     names: str = r"[\w.-]+"  # The names that it takes for a server.
     refuses: tuple[str, ...] = ("comment", "trailing comma")  # What its JSON parser will not take.
-    preamble: Mapping[str, Any] = field(default_factory=dict)  # What a new file starts with.
+    preamble: Mapping[str, Any] = {}  # What a new file starts with.
     merges: bool = False  # An entry is laid key by key over those of its name in the files before it.
     fold_name: Callable[[str], str] | None = None  # Names that this makes equal are one name to the client.
     loader: Loader | None = None  # None where we do not know how it takes what is not in its own spelling.
-    signs: Signs = Signs()  # noqa: RUF009 - It is a tuple.
+    signs: Signs = Signs()
 
     # How it starts a server.
     passes: str = ".*"  # The variables of its own that a server inherits.
@@ -112,7 +110,7 @@ class Client:
     writes_off_list: bool = False
     # Whether a list of allowed or forbidden servers, which may go by command or address, keeps this one out.
     forbids: Callable[[Host, str, Server], bool] = lambda host, name, server: False
-    rulebook: Rulebook = field(default_factory=Rulebook)
+    rulebook: Rulebook = Rulebook()
     waivers: tuple[str, ...] = ()  # The keys of an entry that let tools run unasked: a list of them, or true for all.
     confines: tuple[str, ...] = ()  # The keys of an entry that restrict it as no other client can.
     encloses: tuple[str, ...] = ()  # Likewise, and they keep its process from this machine, as a sandbox does.
@@ -120,7 +118,7 @@ class Client:
 
     # What it has to do with others' files, the canonical one above all.
     # Other clients' files that it loads too, by that client's id and scope, and how it reads them.
-    also_reads: Mapping[tuple[str, Scope], Dialect] = field(default_factory=dict)
+    also_reads: Mapping[tuple[str, Scope], Dialect] = {}
     prefers_others: bool = False  # Their entry wins over its own, so a copy would change nothing.
     reserved: tuple[str, ...] = ()  # Names that it ignores even in the canonical file.
     # Its project file is the canonical one. It then has a local scope, whose entries override that file's.
@@ -129,6 +127,12 @@ class Client:
     project_switch: Callable[[Host, str], tuple[Path, Keys]] | None = None
     # Whether the user has told the client itself to start this server of the canonical project file.
     approves: Callable[[Host, str], bool] = lambda host, name: False
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Client({self.id!r}, ...)"
 
     # Finding its files
 
@@ -217,7 +221,7 @@ class Client:
         except BadEntry as problem:
             return entry._replace(problem=problem)
         if self.keeps_off(host, place, name, server):
-            server = replace(server, enabled=False)
+            server = server._replace(enabled=False)
         if (rules := self.rulebook.own(host, self.subject(host, place, name))).restricts:
             server = server.narrowed_by(rules)
         server = self.without_plumbing(server, outer.env)

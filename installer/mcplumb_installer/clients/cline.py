@@ -1,6 +1,5 @@
 """Cline, its fork Roo Code, and Zoo Code, which carries on from Roo Code."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
@@ -99,8 +98,7 @@ ROO = Client(
 )
 
 # It kept Roo Code's format and project file.
-ZOO = replace(
-    ROO,
+ZOO = ROO._replace(
     id="zoo",
     title="Zoo Code",
     user=lambda host: [_extension_settings(host, "zoocodeorganization.zoo-code") / "mcp_settings.json"],

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +34,11 @@ class CodexDialect(Dialect):
         server = super().take(raw).narrowed_by(ToolPolicy(ask_first=_take_prompts(raw)))
         if not server.remote:
             names = [_variable_in(item) for item in take_key(raw, "env_vars", list) or []]
-            return replace(server, env={name: value(Ref(name)) for name in names} | dict(server.env))
+            return server._replace(env={name: value(Ref(name)) for name in names} | dict(server.env))
 
         variables = take_key(raw, "env_http_headers", dict) or {}
         headers = {key: value(Ref(expect("env_http_headers", name, str))) for key, name in variables.items()}
-        return with_bearer(replace(server, headers={**server.headers, **headers}), raw, "bearer_token_env_var")
+        return with_bearer(server._replace(headers={**server.headers, **headers}), raw, "bearer_token_env_var")
 
     def default_redirect(self, server: Server) -> str:
         """Its address ends in a digest of the server's URL, so that no two servers share one."""

@@ -1,7 +1,6 @@
 """Continue. Its servers are a list, and a project has a folder of such files."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Place
@@ -34,7 +33,7 @@ class ContinueDialect(Dialect):
         server = super().take(raw)
         if server.remote and (token := take_key(raw, "apiKey", str)):
             bearer = value("Bearer ", *self.parse("headers", token))
-            return replace(server, headers={"Authorization": bearer, **server.headers})
+            return server._replace(headers={"Authorization": bearer, **server.headers})
         return server
 
 

@@ -8,9 +8,8 @@ import json
 import math
 import re
 from collections.abc import Collection, Container, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, get_args
+from functools import cache
+from typing import Any, NamedTuple, get_args
 
 from mcplumb_installer.clients import redirects
 from mcplumb_installer.errors import BadEntry, NotAServer
@@ -40,8 +39,7 @@ _TRANSPORTS: Mapping[str, Transport] = {
 }
 
 
-@dataclass(eq=False, repr=False)
-class Dialect:
+class Dialect(NamedTuple):
     """How a client spells one entry: its keys, its transports and its references."""
 
     id: str
@@ -54,14 +52,20 @@ class Dialect:
     unconfirmed: Collection[str] = ()  # Fields that are read but never written.
     tilde: Collection[str] = ()  # Where a leading `~/` is the home folder.
     bare_names: Collection[str] = ()  # Where a value that is the name of a set variable stands for that variable.
-    withheld: Mapping[str, str] = field(default_factory=dict)  # By field: the variables that it will not expand there.
+    withheld: Mapping[str, str] = {}  # By field: the variables that it will not expand there.
     refused_env: str = "(?!)"  # The variables that it will not let an entry set.
     timeout_unit: int = 1  # In milliseconds.
     longest_timeout: int = 2**31 - 1  # In milliseconds. A JavaScript timer fires at once beyond this.
     scopes_as_text: bool = False
     redirect: str = redirects.USUAL  # Where its sign-in returns by default. Without a port, it takes a free one.
     serves_redirects: str = ".*"  # The addresses that it can be told to return to.
-    stdio_defaults: Mapping[str, Any] = field(default_factory=dict)  # Keys that it wants even when empty.
+    stdio_defaults: Mapping[str, Any] = {}  # Keys that it wants even when empty.
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Dialect({self.id!r}, ...)"
 
     def read(self, entry: Any, variables: Container[str] = ()) -> Server:
         """What the client makes of an entry. `variables` are the ones that are set where it runs."""
@@ -73,11 +77,11 @@ class Dialect:
         if not extras:
             return server
         # Through JSON, because TOML and YAML have dates and the canonical file does not.
-        return replace(server, extras={self.id: json.loads(json.dumps(extras, default=str))})
+        return server._replace(extras={self.id: json.loads(json.dumps(extras, default=str))})
 
     def read_on(self, host: Host, entry: Any) -> Server:
         """As `read`, with a host's variables. A command meets most entries several times, and reads each once."""
-        key = self, repr(entry)
+        key = id(self), repr(entry)
         if key not in host.common_answers:
             host.common_answers[key] = self.read(entry, host.env)
         server: Server = host.common_answers[key]
@@ -106,7 +110,7 @@ class Dialect:
             return {}
         server = redirects.as_spelled(server, self.default_redirect(server), has_port_key="callback_port" in self.keys)
         if not re.fullmatch(self.serves_redirects, server.redirect_uri):
-            server = replace(server, redirect_uri="")
+            server = server._replace(redirect_uri="")
 
         raw: Raw = {}
         if self.types[transport]:
@@ -165,7 +169,7 @@ class Dialect:
 
         for field_name in self.bare_names:
             table: Any = {key: meant(text) for key, text in getattr(server, field_name).items()}
-            server = replace(server, **{field_name: table})
+            server = server._replace(**{field_name: table})
         return server
 
     def _take_transport(self, raw: Raw) -> Transport:
@@ -191,9 +195,8 @@ class Dialect:
 
     def _take_fields(self, raw: Raw, transport: Transport) -> dict[str, Any]:
         """The content of each key that goes with this transport, by the name of its field."""
-        keys = self._local_keys if transport == "stdio" else self._remote_keys
         fields = {}
-        for name, key in keys.items():
+        for name, key in _keys_to_read(self, transport).items():
             found = take_key(raw, key)
             if found is not None:
                 fields[name] = self._decode(name, key, found)
@@ -209,19 +212,6 @@ class Dialect:
         if server.transport != "auto" or "auto" in self.types:
             return server.transport
         return likely_transport(server)
-
-    @cached_property
-    def _local_keys(self) -> dict[str, str]:
-        return self._keys_without(REMOTE_ONLY)
-
-    @cached_property
-    def _remote_keys(self) -> dict[str, str]:
-        return self._keys_without(STDIO_ONLY)
-
-    def _keys_without(self, fields: Collection[str]) -> dict[str, str]:
-        """The keys to read, by field. The type and the switches are read apart from the rest."""
-        skipped = {*fields, "type", "enabled", "disabled"}
-        return {name: key for name, key in (BASIC | dict(self.keys)).items() if name not in skipped}
 
     def _decode(self, name: str, key: str, found: Any) -> Any:
         if name == "grant_type":
@@ -281,6 +271,13 @@ class Dialect:
         return members
 
 
+@cache
+def _keys_to_read(dialect: Dialect, transport: Transport) -> dict[str, str]:
+    """The keys that go with a transport, by field. The type and the switches are read apart from the rest."""
+    skipped = {*(REMOTE_ONLY if transport == "stdio" else STDIO_ONLY), "type", "enabled", "disabled"}
+    return {name: key for name, key in (BASIC | dict(dialect.keys)).items() if name not in skipped}
+
+
 def _own_copy(raw: Raw) -> Raw:
     """An entry from which keys can be taken at any depth."""
     return {key: _own_copy(content) if isinstance(content, dict) else content for key, content in raw.items()}
@@ -334,7 +331,7 @@ def with_bearer(server: Server, raw: Raw, key: str) -> Server:
     """The server with a bearer token from the variable that `key` names, which is taken from `raw`."""
     if not server.remote or not (name := take_key(raw, key, str)):
         return server
-    return replace(server, headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
+    return server._replace(headers={**server.headers, "Authorization": value("Bearer ", Ref(name))})
 
 
 # The members of a raw entry

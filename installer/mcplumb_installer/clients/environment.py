@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from mcplumb_installer.server import Server
@@ -82,7 +81,7 @@ def passed_through(server: Server) -> list[str]:
 
 def without(server: Server, names: Collection[str]) -> Server:
     """A server whose entry does not set these variables."""
-    return replace(server, env={name: text for name, text in server.env.items() if name not in names})
+    return server._replace(env={name: text for name, text in server.env.items() if name not in names})
 
 
 def _program(server: Server) -> str:

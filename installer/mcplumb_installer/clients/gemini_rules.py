@@ -1,8 +1,7 @@
 """Gemini CLI's rules: lists among its settings, and policy files in which the highest priority decides."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +26,11 @@ LISTS = (
 )
 
 
-@dataclass(eq=False, repr=False)
 class Policies(Rulebook):
-    """A project's policy files are not read, since Gemini CLI 0.72.0 does not apply them."""
+    """`folders` are the user's folder of policy files, then the administrator's, whose rules beat all of the user's.
 
-    # The user's folder of policy files, then the administrator's, whose rules beat all of the user's.
-    folders: Callable[[Host], Sequence[Path]] = lambda host: ()
+    A project's policy files are not read, since Gemini CLI 0.72.0 does not apply them.
+    """
 
     def paths(self, host: Host) -> list[Path]:
         return super().paths(host) + [path for folder in self.folders(host) for path in _policy_files(folder)]

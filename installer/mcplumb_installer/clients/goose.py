@@ -1,6 +1,5 @@
 """Goose. A variable reaches an extension only if `env_keys` names it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client
@@ -32,7 +31,7 @@ class GooseDialect(Dialect):
         forwarded = texts("env_keys", raw.pop("env_keys", None) or [])
         server = super().take(raw)
         if not server.remote:
-            return replace(server, env={name: value(Ref(name)) for name in forwarded} | dict(server.env))
+            return server._replace(env={name: value(Ref(name)) for name in forwarded} | dict(server.env))
 
         # For a remote server, `envs` only defines the variables in its address and headers.
         defined = {name: str(content) for name, content in (take_key(raw, "envs", dict) or {}).items()}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.client import Client, Entry, Place
@@ -82,7 +81,7 @@ class SecondShape(OpenCodeDialect):
 
     def write(self, server: Server) -> Raw:
         # The timeout counts only if these two agree and there is none for start-up.
-        raw = super().write(server if server.timeout is None else replace(server, startup_timeout=None))
+        raw = super().write(server if server.timeout is None else server._replace(startup_timeout=None))
         if server.timeout and raw:
             raw["timeout"].setdefault("catalog", server.timeout)
         return raw
@@ -119,7 +118,7 @@ class AnchoringClient(Client):
             if ref.kind != "file" or _is_anchored(ref.name):
                 return ref
             path = folder / ref.name
-            return replace(ref, name=str(path.relative_to(host.root) if entry.scope == "project" else path))
+            return ref._replace(name=str(path.relative_to(host.root) if entry.scope == "project" else path))
 
         return super().interpret(host, entry).map_references(anchored)
 

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +26,10 @@ _AGENTS = ("agent", "agents", "mode")
 _BUILT_IN = ("external_directory", "doom_loop", "plan_enter", "plan_exit", "apply_patch")
 
 
-@dataclass(eq=False, repr=False)
 class Permissions(Rulebook):
-    """A tool that no rule names runs unasked."""
+    """A tool that no rule names runs unasked. `folders` are those in which a Markdown file may define an agent."""
 
-    variables: str = "OPENCODE"  # How the names of its variables begin.
-    folders: Callable[[Host], Sequence[Path]] = lambda host: ()  # Those in which a Markdown file may define an agent.
+    variables = "OPENCODE"  # How the names of its variables begin.
 
     def paths(self, host: Host) -> list[Path]:
         return super().paths(host) + self._agent_files(host)

@@ -6,7 +6,6 @@ address stands whole in `redirect_uri`. Without a client id there is no register
 """
 
 import re
-from dataclasses import replace
 
 from mcplumb_installer.server import Server
 
@@ -22,10 +21,10 @@ def as_meant(server: Server, default: str) -> Server:
     address = _address(server, default)
     port = _port_of(address)
     if address == _at_port(USUAL, port):
-        return replace(server, redirect_uri="", callback_port=port)
+        return server._replace(redirect_uri="", callback_port=port)
     if re.fullmatch(_LOOPBACK, address):
-        return replace(server, redirect_uri=address, callback_port=None)
-    return replace(server, redirect_uri=address)
+        return server._replace(redirect_uri=address, callback_port=None)
+    return server._replace(redirect_uri=address)
 
 
 def as_spelled(server: Server, default: str, *, has_port_key: bool) -> Server:
@@ -35,11 +34,11 @@ def as_spelled(server: Server, default: str, *, has_port_key: bool) -> Server:
     address = _address(server, USUAL)
     port = _port_of(address)
     if has_port_key and port and address == _at_port(default, port):
-        return replace(server, redirect_uri="", callback_port=port)
+        return server._replace(redirect_uri="", callback_port=port)
     if address == default:
-        return replace(server, redirect_uri="", callback_port=None)
+        return server._replace(redirect_uri="", callback_port=None)
     if re.fullmatch(_LOOPBACK, address):
-        return replace(server, redirect_uri=address, callback_port=None)
+        return server._replace(redirect_uri=address, callback_port=None)
     return server
 
 

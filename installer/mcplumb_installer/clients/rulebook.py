@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -31,8 +30,7 @@ def permission_lists(syntax: RuleSyntax = UNDERSCORES) -> tuple[RuleList, ...]:
     return tuple(RuleList(verdict, ("permissions", verdict), syntax) for verdict in verdicts)
 
 
-@dataclass(eq=False, repr=False)
-class Rulebook:
+class Rulebook(NamedTuple):
     """Lists of rules, of which the strictest wins. A client with another kind overrides `rules` and `follow`."""
 
     files: Callable[[Host], Sequence[Path]] = lambda host: ()  # The user's and the project's, in rising precedence.
@@ -40,6 +38,7 @@ class Rulebook:
     asks: Callable[[Host], bool] = lambda host: False  # Whether it asks before a tool that no rule names.
     imposed: Callable[[Host], Sequence[Path]] = lambda host: ()  # An administrator's files, which we only read.
     tracked: Callable[[Host], Sequence[Path]] = lambda host: ()  # Those of `files` that a team commits.
+    folders: Callable[[Host], Sequence[Path]] = lambda host: ()  # Where files of another kind hold more rules.
 
     def paths(self, host: Host) -> list[Path]:
         """The files that are there to be read now, for whoever has to notice a new one."""

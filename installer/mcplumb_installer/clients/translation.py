@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
@@ -152,7 +151,7 @@ class Translator(NamedTuple):
             words = [literal(word) or "" for word in server.args]
             named = [name for flag, name in pairwise(words) if flag in ("-e", "--env") and re.fullmatch(NAME, name)]
             withheld = [name for name in named if self._is_withheld(name) and self._may_be_set(name)]
-            server = replace(server, env={name: value(Ref(name)) for name in withheld} | dict(server.env))
+            server = server._replace(env={name: value(Ref(name)) for name in withheld} | dict(server.env))
         return server.map_references(as_known).but(policy=policy_of(server))
 
     def _read_back(self, name: str, raw: Raw, wanted: Server) -> tuple[Server | None, list[str]]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -71,14 +70,14 @@ class VSCodeDialect(Dialect):
             raw["unsetEnv"] = unset  # A key of our own, which travels among the extras until `write` takes it back.
         server = super().take(raw)
         if "PATH" in server.env:
-            return replace(server, env={**server.env, "PATH": value(*self._INHERITED_PATH, *server.env["PATH"])})
+            return server._replace(env={**server.env, "PATH": value(*self._INHERITED_PATH, *server.env["PATH"])})
         # It falls back to SSE whatever the type says.
-        return replace(server, transport="auto") if server.remote and likely_transport(server) == "sse" else server
+        return server._replace(transport="auto") if server.remote and likely_transport(server) == "sse" else server
 
     def write(self, server: Server) -> Raw:
         match server.env.get("PATH"):
             case (Ref("PATH", "env", None), str(start), *rest) if start.startswith(os.pathsep):
-                server = replace(server, env={**server.env, "PATH": value(start[1:], *rest)})
+                server = server._replace(env={**server.env, "PATH": value(start[1:], *rest)})
         raw = super().write(server)
         if unset := texts("unsetEnv", raw.pop("unsetEnv", [])):
             raw["env"] = dict.fromkeys(unset) | raw.get("env", {})
@@ -168,7 +167,7 @@ class VSCode(Client):
     def interpret(self, host: Host, entry: Entry) -> Server:
         def defined(ref: Ref) -> Ref:
             question = host.read(entry.place.path).get(_input_keys(entry.place, ref.name))
-            return replace(ref, question=question) if ref.kind == "input" and isinstance(question, dict) else ref
+            return ref._replace(question=question) if ref.kind == "input" and isinstance(question, dict) else ref
 
         return super().interpret(host, entry).map_references(defined)
 

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -146,7 +145,7 @@ def _on_other_readers(loaded: LoadedEntry) -> Iterator[Finding]:
         return
     stored = only_stored(host, entry.owner) if entry.owner else []
     if loaded.is_canonical and entry.owner and server.shared and (lock := lock_of(host, entry.owner)):
-        server = replace(server, locked=lock.holds_code)
+        server = server._replace(locked=lock.holds_code)
     for other, dialect in readers:
         misses = missed_by(host, dialect, entry.raw, server, stored)
         if not misses or other.keeps_off(host, entry.place, entry.name, server):

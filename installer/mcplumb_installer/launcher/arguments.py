@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, cast, get_args
 
 from mcplumb_installer.errors import UsageError
@@ -149,7 +148,7 @@ def from_arguments(arguments: Sequence[str]) -> Invocation:
     if not name or bool(server.url) == bool(server.command):
         raise UsageError("The launcher needs a name, and a URL or a command.", f"Usage: {USAGE}")
     if server.url:
-        server = replace(server, transport=cast(Transport, transport))
+        server = server._replace(transport=cast(Transport, transport))
     return Invocation(name, realm, server)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -29,12 +28,12 @@ _REMOTE_KEYS = "auth|header|scope|url|transport|socket"
 def wrap(program: str, invocation: Invocation, env: Mapping[str, Value], *, filter_tools: bool) -> Server:
     """The stdio server that a client starts in place of this one. What the client can say stays outside."""
     server = invocation.server
-    outer = replace(_outside(server), command=value(program), env=env)
+    outer = _outside(server)._replace(command=value(program), env=env)
     if filter_tools:
         outer = outer.with_modes(None, {})
     else:
         invocation = invocation._replace(server=server.with_modes(None, {}))
-    return replace(outer, args=tuple(map(value, to_arguments(invocation))))
+    return outer._replace(args=tuple(map(value, to_arguments(invocation))))
 
 
 def _outside(server: Server) -> Server:
@@ -60,8 +59,8 @@ def _without_remote_keys(own: Mapping[str, Any]) -> dict[str, Any]:
 
 def stand_in(program: str, name: str, client: str, server: Server) -> Server:
     """The entry that starts whatever the project's file then says under this name, so that it cannot outlive that."""
-    outer = replace(_outside(server).with_modes(None, {}), command=value(program))
-    return replace(outer, args=tuple(map(value, ("exec", "--name", name, STAND_IN, client))))
+    outer = _outside(server).with_modes(None, {})._replace(command=value(program))
+    return outer._replace(args=tuple(map(value, ("exec", "--name", name, STAND_IN, client))))
 
 
 def is_stand_in(outer: Server) -> bool:
@@ -91,8 +90,7 @@ def unwrap(host: Host, outer: Server) -> tuple[Server, Owner | None]:
             forwarded.update(LOCK_VARIABLES)
         added = {key: text for key, text in outer.env.items() if key not in forwarded}
     declaring = inner if inner.hides_tools else outer
-    server = replace(
-        inner,
+    server = inner._replace(
         env=added | dict(inner.env),
         cwd=inner.cwd or outer.cwd,
         env_file=inner.env_file or outer.env_file,

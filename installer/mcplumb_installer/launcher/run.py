@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
@@ -57,7 +56,7 @@ def _resolve(host: Host, invocation: Invocation) -> Launch:
     launch = signed_in_as(launch, owner)
     # A user's server belongs to no project, so it runs where the client would have run it.
     if isinstance(launch, Stdio) and realm == "user" and not server.cwd:
-        return replace(launch, cwd=None)
+        return launch._replace(cwd=None)
     return launch
 
 

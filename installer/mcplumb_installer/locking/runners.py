@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -143,7 +142,7 @@ def with_version(server: Server, version: str) -> Server:
         spelled = spelled.replace("==", "@")
     args = list(server.args)
     args[run.package_at - 1] = value(flag + spelled)
-    return replace(server, args=tuple(args))
+    return server._replace(args=tuple(args))
 
 
 def quick_when_offline(server: Server) -> Server:
@@ -159,7 +158,7 @@ def quick_when_offline(server: Server) -> Server:
     if args[position] == value("-y"):
         position += 1
     args.insert(position, value("--fetch-retry-mintimeout=50"))
-    return replace(server, args=tuple(args))
+    return server._replace(args=tuple(args))
 
 
 def run_of(server: Server) -> Run | None:

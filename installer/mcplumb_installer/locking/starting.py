@@ -1,6 +1,5 @@
 """Turn a runner's launch into one that starts what the lock says, with no runner and no network."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +39,7 @@ def locked_start(host: Host, owner: Owner, lock: Lock, launch: Launch) -> Start:
         raise Error("its entry no longer asks for what was locked", "Run `mcp lock NAME`.")
     require_its_own_tree(lock, job.run.package)
     if lock.tree is None:
-        return Start(replace(job.launch, args=images.arguments(job, lock.version)), rests_on=[])
+        return Start(job.launch._replace(args=images.arguments(job, lock.version)), rests_on=[])
     return _from_tree(host, owner, lock, lock.tree, job)
 
 
@@ -79,6 +78,6 @@ def _from_tree(host: Host, owner: Owner, lock: Lock, tree: Tree, job: Job) -> St
 
     defaults: dict[str, str] = ecosystem.variables(build)
     env = defaults | job.env_with(ecosystem.programs_folder(build, host.platform))
-    launch = replace(job.launch, command=command, args=(*words, *job.words[job.run.arguments_at :]), env=env)
+    launch = job.launch._replace(command=command, args=(*words, *job.words[job.run.arguments_at :]), env=env)
     added = [name for name in defaults if env[name] == defaults[name]]
     return Start(launch, ("PATH", *added), trees.evidence(tree, build))

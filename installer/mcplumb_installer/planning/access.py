@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mcplumb_installer.clients import restrictions
 from mcplumb_installer.clients.restrictions import Restrictions
@@ -77,7 +76,7 @@ def for_this_machine(copy: Copy, step: Step) -> Step:
     edits = _private_rules(copy, runs)
     step = step.plus(Write(edit, "user", (copy.client.title,)) for edit in edits)
     if edits and not step.action:
-        step = replace(step, action="update")
+        step = step._replace(action="update")
     if copy.found is None:
         return step
     got = restrictions.in_force(after_edits(copy.host, step.edits), copy.client, copy.place, copy.name, runs)

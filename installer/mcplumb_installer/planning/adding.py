@@ -1,7 +1,6 @@
 """Put a server in the canonical config, and in the clients that are to have it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT, portable
@@ -61,7 +60,7 @@ def update_step(planner: Planner, installed: Entry, server: Server, secrets: Map
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     owner = planner.host.owner(*id)
     effects = [effect for effect in step.effects if not isinstance(effect, Pin)]
-    step = replace(step, effects=(*effects, Pin(owner, server, replaces=installed)))
+    step = step._replace(effects=(*effects, Pin(owner, server, replaces=installed)))
     return step.plus(notes=notes.on_replacement(installed.server, server))
 
 
@@ -77,7 +76,7 @@ def for_the_canonical_file(
     refuse_secrets_in_commands(source)
     if id.scope == "project":
         source = for_any_system(source)
-    server, secrets = extract_secrets(id.name, portable(replace(source, locked=False)), spare)
+    server, secrets = extract_secrets(id.name, portable(source._replace(locked=False)), spare)
     if secrets and not planner.force:
         _refuse_to_displace(planner, id, secrets)
     return server, secrets
@@ -115,7 +114,7 @@ def _add(planner: Planner, addition: Addition) -> Step:
     step = server_step(planner, desired, request, "replace" if exists else "add", _only_clients(addition))
     if step.problem:
         return step
-    step = replace(step, server=with_code_shown(step.server or server, extracted))
+    step = step._replace(server=with_code_shown(step.server or server, extracted))
     return step.plus(notes=_notes(planner, desired, request, addition))
 
 
@@ -126,7 +125,7 @@ def _without_its_secrets(planner: Planner, id: ServerId, addition: Addition) -> 
     source = planner.choices.applied(id.name, addition.server, addition.secrets, planner.before.server(id))
     server, extracted = for_the_canonical_file(planner, id, source, spare=spare)
     if planner.native_only:
-        server = replace(server, launcher=False)
+        server = server._replace(launcher=False)
     return server, extracted
 
 
@@ -151,7 +150,7 @@ def _to_more_clients(planner: Planner, id: ServerId, addition: Addition) -> Step
     if step.problem:
         return step
     if step.user_files:
-        return replace(step, action="copy")
+        return step._replace(action="copy")
     return step.plus(notes=[Note("It is there already.")])
 
 
@@ -190,7 +189,7 @@ def _recipients(planner: Planner, id: ServerId, named: Sequence[Client]) -> list
 def _adds_nothing(server: Server, existing: Server) -> bool:
     """Whether an existing entry says all that a new one does. It may have clients' own fields besides."""
     if server.remote and existing.remote and "auto" in (server.transport, existing.transport):
-        server = replace(server, transport=existing.transport)
+        server = server._replace(transport=existing.transport)
     own = parts_of(server)
     return all(part.startswith("extras.") and part not in own for part in changed_parts(server, existing))
 
@@ -200,8 +199,7 @@ def _inheriting(server: Server, replaced: Server | None) -> Server:
     if replaced is None:
         return server
     launcher = replaced.launcher if server.launcher is None else server.launcher
-    return replace(
-        server,
+    return server._replace(
         launcher=launcher,
         shared=replaced.shared,
         stand_in=replaced.stand_in,
@@ -236,7 +234,7 @@ def _notes(planner: Planner, desired: Desired, request: Request, addition: Addit
         return [*found, Note("It is disabled, and was not started.")]
     if server.shared:
         served, secrets = concerned_clients(planner, desired, request), planner.secrets(desired, id)
-        runs = replace(server, locked=locks.starts_locked(planner, desired, id))
+        runs = server._replace(locked=locks.starts_locked(planner, desired, id))
         found += notes.on_other_readers(host, CANONICAL, place, id.name, DIALECT.write(server), runs, secrets, served)
     is_in_no_client = not any(reaches(planner, desired, id, client) for client in CLIENTS.values())
     if id.scope == "user" and is_in_no_client and not addition.migrated:

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -78,12 +77,12 @@ def candidates(
     groups = {twins.id: twins for twins in twin_groups(planner, entries)}
     for id in planner.before.intents:
         if holders := _holders_of_secrets(planner, id, clients, doubtful=bool(names)):
-            twins = groups.setdefault(id, Twins(id))
+            twins = groups.setdefault(id, Twins(id, []))
             taken = {CANONICAL, *(entry.client for entry in twins.entries)}
-            twins.entries += [entry for entry in holders if entry.client not in taken]
+            twins.entries.extend([entry for entry in holders if entry.client not in taken])
 
     known = {name for twins in groups.values() for name in _names_of(planner, twins)}
-    managed = {name for id in planner.before.intents for name in _names_of(planner, Twins(id))}
+    managed = {name for id in planner.before.intents for name in _names_of(planner, Twins(id, []))}
     for name in names:
         if name not in known | managed:
             raise no_such_server(name, list(known), " in any client")
@@ -111,7 +110,7 @@ def adopt_step(planner: Planner, twins: Twins, settle: Settle, *, spread: bool =
     if spread:
         return step
     # It runs no worse for being managed, so a server that fails is adopted too, and named.
-    return replace(step, trials=tuple(trial._replace(may_fail=True) for trial in step.trials))
+    return step._replace(trials=tuple(trial._replace(may_fail=True) for trial in step.trials))
 
 
 def _names_of(planner: Planner, twins: Twins) -> set[str]:
@@ -192,19 +191,19 @@ def _on_rules_left_behind(host: Host, twins: Twins) -> list[Note]:
 def _confined(server: Server, twins: Twins, *, has_client_rules: bool) -> Server:
     """A new server, so marked that no client gets it merely because it is now managed."""
     if twins.id.scope == "project":
-        server = replace(server, shared=False, stand_in=False)  # Or every reader of the project's file would get it.
+        server = server._replace(shared=False, stand_in=False)  # Or every reader of the project's file would get it.
     if has_client_rules:  # Those hold only where it is now.
-        server = replace(server, only_clients=tuple(entry.client.id for entry in twins.entries))
+        server = server._replace(only_clients=tuple(entry.client.id for entry in twins.entries))
     return server
 
 
 def _labelled(step: Step, clients: Sequence[Client], stored_variables: Collection[str]) -> Step:
     """The step with the action and target that the plan shows. With no client's entry, it is only about secrets."""
     if clients:
-        return replace(step, target=", ".join(client.title for client in clients))
+        return step._replace(target=", ".join(client.title for client in clients))
     if stored_variables:
-        return replace(step, action="store", target=", ".join(stored_variables))
-    return replace(step, action="update")  # The user has said that it is no secret.
+        return step._replace(action="store", target=", ".join(stored_variables))
+    return step._replace(action="update")  # The user has said that it is no secret.
 
 
 def _on_kept_parts(desired: Desired, id: ServerId, client: Client, version: Server) -> Iterator[Note]:
@@ -231,7 +230,7 @@ def _with_canonical_entry(planner: Planner, id: ServerId, merged: Server, secret
     if earlier:
         # The version of a secret that the user has preferred replaces the stored one.
         server, extracted = for_the_canonical_file(planner, id, server, spare={})
-        server = replace(server, extras=earlier.extras)  # No secret in those can be stored, and none may be lost.
+        server = server._replace(extras=earlier.extras)  # No secret in those can be stored, and none may be lost.
     else:
         spare = planner.stored(planner.host.owner(*id)) | secrets
         server, extracted = for_the_canonical_file(planner, id, server, spare=spare)
@@ -263,7 +262,7 @@ def _versions(planner: Planner, twins: Twins) -> tuple[dict[Client, Server], dic
         if migrant.problem:
             raise Error(f"{host.show(entry.place.path)}: {migrant.problem.message}", migrant.problem.hint)
         assert migrant.server
-        versions[entry.client] = replace(migrant.server, enabled=_is_on(entry))
+        versions[entry.client] = migrant.server._replace(enabled=_is_on(entry))
 
         # The first value that we meet for a variable stays.
         secrets = {**migrant.secrets, **secrets}
@@ -312,7 +311,7 @@ def _merged(name: str, versions: Mapping[Client, Server], settle: Settle) -> tup
     for _, other in others:
         lacking = [part for part in parts_of(other) if not affects_launch(part) and part not in parts_of(server)]
         is_on, policy = server.enabled or other.enabled, server.policy.narrowed_by(other.policy)
-        server = replace(with_parts(server, other, lacking), enabled=is_on, policy=policy)
+        server = with_parts(server, other, lacking)._replace(enabled=is_on, policy=policy)
     return server, overruled
 
 

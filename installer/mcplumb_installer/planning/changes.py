@@ -1,7 +1,6 @@
 """The step that makes one server's canonical entry, its secrets and all its copies agree with a new Desired."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
@@ -64,7 +63,7 @@ def server_step(
         for spoken in REMOTE_TRANSPORTS:
             settled = operations.edit(desired, id, transport=spoken)
             variants[spoken] = attempt(id.name, target, partial(step_for, settled))
-        step = replace(step, variants=variants)
+        step = step._replace(variants=variants)
     return step
 
 
@@ -159,7 +158,7 @@ def _entry_step(planner: Planner, id: ServerId, server: Server, *, afresh: bool)
     host, server = planner.host, written.without_marks(server)
     place, raw = CANONICAL.place(host, id.scope), DIALECT.write(server)
     spelled = server.map_references(lambda ref: ref if ref.kind == "project" else ref.as_variable())
-    if garbled := differences(replace(spelled, env_file=()), DIALECT.read(raw)):
+    if garbled := differences(spelled._replace(env_file=()), DIALECT.read(raw)):
         raise Error(f"{in_words(*garbled)} cannot be written in {place.path.name}")
     existing = CANONICAL.find(host, *id)
     if existing and not afresh:
@@ -199,7 +198,7 @@ def _trial(planner: Planner, desired: Desired, request: Request, server: Server)
     is_read_directly = id.scope == "project" and server.shared and not secrets
     return Trial(
         host.owner(*(request.was or id)),  # Its sign-in moves only when the plan is carried out.
-        replace(server, locked=locks.starts_locked(planner, desired, id)),
+        server._replace(locked=locks.starts_locked(planner, desired, id)),
         host.root,
         host.env,
         secrets,
@@ -221,7 +220,7 @@ def _with_copies(planner: Planner, desired: Desired, request: Request, step: Ste
             raise copy.problem
         # An edit to other parts is no fault of this change. `sync` is where it is settled.
         pending = [problem for problem in copy.left_behind if isinstance(problem, Edited)]
-        copies.append(replace(copy, left_behind=()).plus(notes=[Note(_sentence(problem)) for problem in pending]))
+        copies.append(copy._replace(left_behind=()).plus(notes=[Note(_sentence(problem)) for problem in pending]))
         for each in dict.fromkeys([was, id]):
             copies.append(Step(id.name).plus(choice_writes(planner, desired, each, client)))
         if step.effects and reaches(planner, desired, id, client) and gateway_of(planner, desired, id.scope, client):

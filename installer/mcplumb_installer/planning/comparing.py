@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -116,7 +115,7 @@ def _where_it_stands(copy: Copy, earlier: Copy, record: written.Record | None) -
         there = copy
     if there is earlier:
         return earlier
-    return replace(earlier, place=there.place, name=there.name, found=there.found)
+    return earlier._replace(place=there.place, name=there.name, found=there.found)
 
 
 def compare_alone(copy: Copy) -> Decision:
@@ -135,7 +134,7 @@ def as_found(copy: Copy) -> Server | None:
     if not client.writes_off_list and client.keeps_off(copy.host, found.place, found.name, found.server):
         # That is the user's own switch, which we never write. Only the entry's counts.
         is_on = found.raw.get("enabled") is not False and not found.raw.get("disabled")
-        return replace(found.server, enabled=is_on)
+        return found.server._replace(enabled=is_on)
     return found.server
 
 
@@ -208,7 +207,7 @@ def withholds_a_need(copy: Copy, found: Entry) -> bool:
 
 def _facing(copy: Copy, place: Place, found: Entry | None) -> Copy:
     """A copy with this entry in its place. One that has it already stays, and need not be translated again."""
-    return copy if (place, found) == (copy.place, copy.found) else replace(copy, place=place, found=found)
+    return copy if (place, found) == (copy.place, copy.found) else copy._replace(place=place, found=found)
 
 
 def _starts_todays_launcher(comparison: Comparison, found: Entry) -> bool:
@@ -233,7 +232,7 @@ def _digests(copy: Copy, server: Server, known: Secrets) -> dict[str, str]:
     """A server's digests, without the parts that the client keeps for itself."""
     is_either = copy.server is not None and copy.server.transport == "auto"
     if server.remote and is_either:
-        server = replace(server, transport="auto")
+        server = server._replace(transport="auto")
     return {part: text for part, text in digests_of(server, known).items() if part not in copy.keeps}
 
 
@@ -278,7 +277,7 @@ def _readings(copy: Copy, server: Server) -> Iterator[Server]:
         if copy.owner.realm != "user":
             bare = for_any_system(bare)
         if copy.server and copy.server.remote and bare.transport == "auto":
-            bare = replace(bare, transport=copy.server.transport)
+            bare = bare._replace(transport=copy.server.transport)
         translation = copy.translate(with_references(bare, copy.secrets.items()))
         yield translation.runs
 

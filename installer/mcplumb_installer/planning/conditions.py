@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.clients.client import Client
@@ -65,7 +64,7 @@ def pinned_to(root: Path, server: Server) -> Server:
     if server.remote:
         return server
     env_file = absolute(server.env_file) if server.env_file else ()
-    return replace(server, cwd=absolute(server.cwd), env_file=env_file)
+    return server._replace(cwd=absolute(server.cwd), env_file=env_file)
 
 
 def with_folders(host: Host, owner: Owner, server: Server) -> Server:
@@ -94,4 +93,4 @@ def without_shell_path(host: Host, server: Server) -> Server:
     with found.open("rb") as program:
         interpreter_beside_it = program.read(14) == b"#!/usr/bin/env"  # As with npx and node.
     path = {"PATH": value(f"{found.parent}:{_USUAL_PATH}")} if interpreter_beside_it else {}
-    return replace(server, command=value(str(found)), env={**server.env, **path})
+    return server._replace(command=value(str(found)), env={**server.env, **path})

@@ -1,7 +1,6 @@
 """Turn the reconciler's decision about one copy into a step."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.client import Client
@@ -93,7 +92,7 @@ def _only_if_it_narrows(step: Step, comparison: Comparison) -> Step:
     uncovers_it = comparison.copy.route == "shared" and step.action == "remove"
     if (step.server and not is_switch) or uncovers_it or step.effects_of(Secret):
         raise trust.untrusted()
-    return replace(step, effects=tuple(effect for effect in step.effects if not isinstance(effect, Approval)))
+    return step._replace(effects=tuple(effect for effect in step.effects if not isinstance(effect, Approval)))
 
 
 def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
@@ -115,11 +114,11 @@ def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> St
     elif planner.force and not copy.keeps and _is_spelled_otherwise(copy, found.raw):
         step = _write(planner, request, comparison, keeping=(), afresh=True)
     elif planner.force and (saving := save_variables(planner, copy, copy.translation)).effects:
-        step = replace(saving, action="update")
+        step = saving._replace(action="update")
     elif decision.kind == "adopt" and not reaches(planner, planner.before, request.id, copy.client):
-        step = replace(step, action="adopt")
+        step = step._replace(action="adopt")
     if decision.theirs:
-        step = replace(step, left_behind=(_edited(planner, request.id, comparison),))
+        step = step._replace(left_behind=(_edited(planner, request.id, comparison),))
     return step
 
 
@@ -134,10 +133,10 @@ def _write(
     """Write the copy, with the parts in `keeping` and the client's own fields as its entry has them now."""
     copy, found = comparison.copy, comparison.current.found
     assert copy.server
-    own = as_found(replace(copy, found=found))
+    own = as_found(copy._replace(found=found))
     if copy.server.transport == "auto":
         known = own.transport if own and own.remote else "auto"
-        copy = replace(copy, server=replace(copy.server, transport=request.spoken or known))
+        copy = copy._replace(server=copy.server._replace(transport=request.spoken or known))
     assert copy.server
 
     translation = copy.translation
@@ -153,7 +152,7 @@ def _write(
         where = planner.host.show(copy.place.path)
         raise Error(f"{where} already has a server called {copy.name}", "Pass --force to replace it.")
     dropping = drop_entry(planner, found)
-    return replace(put_entry(planner, copy, translation).plus(dropping), action="update")
+    return put_entry(planner, copy, translation).plus(dropping)._replace(action="update")
 
 
 def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) -> Step:
@@ -175,7 +174,7 @@ def _no_own_entry(planner: Planner, request: Request, comparison: Comparison) ->
         step = step.plus(notes=access.on_dropping(copy, found.server))
     if copy.route == "override" and (found.place, found.name) == (copy.place, copy.name):
         return step  # The stand-in is written over it.
-    return replace(step.plus(drop_entry(planner, found)), action=step.action or "remove")
+    return step.plus(drop_entry(planner, found))._replace(action=step.action or "remove")
 
 
 def _stays(planner: Planner, request: Request, comparison: Comparison) -> bool:
@@ -205,7 +204,7 @@ def _stand_in(planner: Planner, copy: Copy) -> Step:
         text += " If it warns of conflicting scopes, keep both entries."
     note = Note(text)
     trial = Trial(copy.owner, copy.server, host.root, host.env, copy.secrets, may_lack_variables=True)
-    step = replace(step, action="update" if found else "add", server=copy.server)
+    step = step._replace(action="update" if found else "add", server=copy.server)
     return step.plus(effects, notes=[note, *access.on_writing(copy, copy.server, ())], trials=[trial])
 
 
@@ -243,7 +242,7 @@ def _with_switch(planner: Planner, step: Step, id: ServerId, copy: Copy) -> Step
     step = step.plus(Write(change, "user", (client.title,)) for change in edits)
     step = step.plus(records(written.set_aside_edits(host, id, aside=copy.set_aside)))
     if edits and not step.action:
-        return replace(step, action="disable" if copy.set_aside else "enable")
+        return step._replace(action="disable" if copy.set_aside else "enable")
     return step
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
@@ -64,11 +64,11 @@ class Patch:
             kept = {key: text for key, text in table.items() if key not in self.unset}
             return kept | {key: CANONICAL_NOTATION.parse(text) for key, text in changes.items()}
 
-        server = replace(server, env=patched(server.env, self.env), headers=patched(server.headers, self.headers))
+        server = server._replace(env=patched(server.env, self.env), headers=patched(server.headers, self.headers))
         if self.cwd is not None:
-            server = replace(server, cwd=CANONICAL_NOTATION.parse(anchored(host, scope, self.cwd)) if self.cwd else ())
+            server = server._replace(cwd=CANONICAL_NOTATION.parse(anchored(host, scope, self.cwd)) if self.cwd else ())
         denied = Tools.named(self.hide) | _without(server.policy.denied, self.show)
-        return replace(server, policy=server.policy._replace(denied=denied))
+        return server._replace(policy=server.policy._replace(denied=denied))
 
     def _with_launch(self, host: Host, scope: Scope, server: Server) -> Server:
         if not self.command and self.url is None:
@@ -105,9 +105,9 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
     step = step.plus(notes=_on_rules_given_up(planner, desired, id))
     if not step.problem and not step.user_files and not step.effects_of(Secret):
-        step = replace(step, action="")
+        step = step._replace(action="")
     if server.policy != earlier.policy or server == earlier:
-        step = replace(step, left_behind=(*step.left_behind, *_tools_still_offered(planner, desired, id)))
+        step = step._replace(left_behind=(*step.left_behind, *_tools_still_offered(planner, desired, id)))
     return planner.plan(f"edit {name}", [step])
 
 
@@ -117,7 +117,7 @@ def plan_rename(planner: Planner, old: str, new: str, scope: Scope | None = None
     was = id_of(planner, old, scope)
     server = usable_server(planner, was, needs_trust_to="rename")
     step = _relocation(planner, was, was._replace(name=new), server, "rename")
-    return planner.plan(f"rename {old} {new}", [replace(step, name=old, target=new)])
+    return planner.plan(f"rename {old} {new}", [step._replace(name=old, target=new)])
 
 
 def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
@@ -135,9 +135,9 @@ def plan_move(planner: Planner, name: str, scope: Scope) -> Plan:
 
     # Outside the project, its settings would no longer restrict the server.
     rules = inherited_by(host, was, CANONICAL, tracked=False)
-    server = replace(server.narrowed_by(rules.policy), shared=True)
+    server = server.narrowed_by(rules.policy)._replace(shared=True)
     if server.launcher:  # Only tracked copies have to be told to use it.
-        server = replace(server, launcher=None)
+        server = server._replace(launcher=None)
     if conditions.depends_on(host.root, server):
         server = conditions.pinned_to(host.root, server)
     left_behind = widening("other projects", lifted(Restrictions(provisos=rules.provisos), Restrictions()))
@@ -150,7 +150,7 @@ def _for_the_project(desired: Desired, id: ServerId, server: Server) -> Server:
     intent = desired.intents[id]
     refusing = [CLIENTS[client] for client, choice in intent.choices.items() if not (choice.wanted and choice.enabled)]
     would_read_it = any((CANONICAL.id, "project") in client.also_reads for client in refusing)
-    return replace(server, enabled=server.enabled and not intent.off_here, shared=not would_read_it)
+    return server._replace(enabled=server.enabled and not intent.off_here, shared=not would_read_it)
 
 
 def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, action: str) -> Step:
@@ -174,7 +174,7 @@ def _relocation(planner: Planner, was: ServerId, id: ServerId, server: Server, a
     step = server_step(planner, desired, request, action)
     if step.problem:
         return step
-    step = replace(step, effects=(*rules, *step.effects))
+    step = step._replace(effects=(*rules, *step.effects))
     after = after_edits(host, step.edits)
     for client in clients:
         old, new = copy_of(planner, planner.before, was, client), copy_of(planner, desired, id, client)

@@ -1,7 +1,6 @@
 """Turn every launcher and gateway entry on the machine into native ones, so that mcplumb can be uninstalled."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -69,7 +68,7 @@ def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
         if any(step.effects for step in own):
             upgrades += there.plan("", []).upgrade
     plan = planner.plan(f"eject ({way})" if way else "eject", steps, needs_consent=True)
-    return replace(plan, upgrade=[*plan.upgrade, *upgrades])
+    return plan._replace(upgrade=[*plan.upgrade, *upgrades])
 
 
 def held_by_secrets(plan: Plan) -> list[str]:
@@ -147,7 +146,7 @@ class _Ejection:
         # A copy that would start the launcher is made native at once, and only the native entry is tried.
         natives = list(self._made_native(planner, client, scopes, copies))
         replaced = {step.name for step in natives if not step.problem}
-        copies = [replace(copy, notes=(), trials=()) if copy.name in replaced else copy for copy in copies]
+        copies = [copy._replace(notes=(), trials=()) if copy.name in replaced else copy for copy in copies]
         step = Step(gateway.name, "remove", self._target(gateway))
         step = step.absorbing([*copies, *map(_naming_its_server, natives)])
         _, *servers = copies  # The first step removes the gateway.
@@ -196,7 +195,7 @@ class _Ejection:
         else:
             step = self._rewritten(planner, entry, server, secrets)
         trials = tuple(trial._replace(secrets={**secrets, **variables}) for trial in step.trials)
-        step = replace(step, name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
+        step = step._replace(name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
         if variables and self._way:
             client = entry.client.title
             step = step.plus(notes=[Note(f"{client} will need {', '.join(variables)} to be set.", client=client)])
@@ -261,7 +260,7 @@ class _Ejection:
             place,
             entry.name,
             found=entry,
-            server=replace(server, launcher=None, locked=False),
+            server=server._replace(launcher=None, locked=False),
             secrets=secrets if writes_secrets else {},
             native_only=True,
             inline=writes_secrets,
@@ -401,4 +400,4 @@ def _naming_its_server(step: Step) -> Step:
     if step.problem is None:
         return step
     kind = _NeedsSecret if isinstance(step.problem, _NeedsSecret) else Error
-    return replace(step, problem=kind(f"{step.name} needs the launcher: {step.problem.message}", step.problem.hint))
+    return step._replace(problem=kind(f"{step.name} needs the launcher: {step.problem.message}", step.problem.hint))

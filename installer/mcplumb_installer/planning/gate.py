@@ -5,7 +5,6 @@ here, before anything is started.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.planning.step import Note, Plan, Step
@@ -58,7 +57,7 @@ def letting_through(plan: Plan, allowed: Wider) -> Plan:
         if allowed not in step.left_behind:
             return step
         others = tuple(problem for problem in step.left_behind if problem is not allowed)
-        variants = {transport: replace(variant, left_behind=others) for transport, variant in step.variants.items()}
-        return replace(step, left_behind=others, variants=variants).absorbing([allowed.step])
+        variants = {transport: variant._replace(left_behind=others) for transport, variant in step.variants.items()}
+        return step._replace(left_behind=others, variants=variants).absorbing([allowed.step])
 
-    return replace(plan, steps=[with_it(step) for step in plan.steps])
+    return plan._replace(steps=[with_it(step) for step in plan.steps])

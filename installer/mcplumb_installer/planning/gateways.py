@@ -4,7 +4,6 @@ The gateway's entry in the client's file is the only record: however it goes, th
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -79,17 +78,17 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
     """One step, so that no copy goes unless the gateway has answered."""
     copy = copy_at(planner.host, planner.host.owner(place.scope, NAME), client, place, NAME)
     gateway = _entry_for(planner, copy, scopes)
-    copy = replace(copy, server=gateway)
+    copy = copy._replace(server=gateway)
     step = Step(NAME)
     if compare_alone(copy).kind != "adopt":
         step = put_entry(planner, copy, copy.translation)
-    step = replace(step, target=_target(client, place))
+    step = step._replace(target=_target(client, place))
 
     copies = [planner.gated(each) for each in _copy_steps(planner, planner.before, client, scopes, gateway)]
     step = step.absorbing([_naming_its_server(each) for each in copies])
     if replaced := [each.name for each in copies if each.action in ("remove", "disable") and not each.problem]:
         note = Note(f"It takes the place of {', '.join(replaced)}. `mcp sync --no-gateway` reverses that.")
-        step = replace(step, action=step.action or "update").plus(notes=[note])
+        step = step._replace(action=step.action or "update").plus(notes=[note])
     if "project" in scopes and client.project_switch is None and (CANONICAL.id, "project") in client.also_reads:
         note = Note(f"{client.title} also starts the servers of .mcp.json itself: turn them off there.", "loss")
         step = step.plus(notes=[note])
@@ -125,8 +124,8 @@ def _naming_its_server(step: Step) -> Step:
     if step.problem is None:
         return step
     if isinstance(step.problem, Wider):
-        return replace(step, problem=Wider(step.problem.step, f"{step.name}: {step.problem.message}"))
-    return replace(step, problem=Error(f"{step.name}: {step.problem.message}", step.problem.hint))
+        return step._replace(problem=Wider(step.problem.step, f"{step.name}: {step.problem.message}"))
+    return step._replace(problem=Error(f"{step.name}: {step.problem.message}", step.problem.hint))
 
 
 def _target(client: Client, place: Place) -> str:
@@ -150,11 +149,11 @@ def _entry_for(planner: Planner, copy: Copy, scopes: list[Scope]) -> Server:
     server = ours or Server(args=(value("serve"), value("--client"), value(client.id)), exposure="direct")
     program = Path(literal(server.command) or "")
     if not ours or (program.is_absolute() and not program.exists()):
-        server = replace(server, command=value("mcplumb" if copy.is_tracked else launcher_program(host, shared=False)))
+        server = server._replace(command=value("mcplumb" if copy.is_tracked else launcher_program(host, shared=False)))
     if project and not pinned_project(server):
-        server = replace(server, args=(*server.args, value("--project"), value(project)))
+        server = server._replace(args=(*server.args, value("--project"), value(project)))
     env = _variables(host, copy, scopes)
-    return replace(server, env=env | dict(server.env), enabled=True)
+    return server._replace(env=env | dict(server.env), enabled=True)
 
 
 def _variables(host: Host, copy: Copy, scopes: list[Scope]) -> dict[str, Value]:

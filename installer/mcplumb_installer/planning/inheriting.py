@@ -4,8 +4,6 @@ That client keeps its rules on a server in its settings and not in the entry, so
 the server do more than it can there.
 """
 
-from dataclasses import replace
-
 from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.restrictions import Restrictions
 from mcplumb_installer.clients.rules import Ruling, ruling_of
@@ -15,8 +13,8 @@ from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
 from mcplumb_installer.state import written
 from mcplumb_installer.state.desired import ServerId
 
-_TEAMS_RULEBOOK = replace(OWNER.rulebook, files=OWNER.rulebook.tracked, imposed=lambda host: ())
-_USERS_RULEBOOK = replace(OWNER.rulebook, files=lambda host: OWNER.rulebook.files(host)[:1])
+_TEAMS_RULEBOOK = OWNER.rulebook._replace(files=OWNER.rulebook.tracked, imposed=lambda host: ())
+_USERS_RULEBOOK = OWNER.rulebook._replace(files=lambda host: OWNER.rulebook.files(host)[:1])
 
 
 def inherited_by(host: Host, id: ServerId, client: Client, *, tracked: bool) -> Restrictions:

@@ -1,7 +1,6 @@
 """Make a fresh clone's servers work on this machine, without changing any file that the team shares."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -71,7 +70,7 @@ def plan_setup(planner: Planner, secrets: Secrets, to: Sequence[Client] = ()) ->
     shared = [client for client, path in files.items() if path not in ignored]
     steps = [_step(planner, desired, id, shared, ignored) for id in ids]
     plan = planner.plan("setup", steps, needs_consent=True)
-    return replace(plan, upgrade=[write for write in plan.upgrade if not write.waits])
+    return plan._replace(upgrade=[write for write in plan.upgrade if not write.waits])
 
 
 def _step(planner: Planner, desired: Desired, id: ServerId, shared: Sequence[Client], ignored: set[Path]) -> Step:
@@ -83,4 +82,4 @@ def _step(planner: Planner, desired: Desired, id: ServerId, shared: Sequence[Cli
             problem = Error(f"it would change {planner.host.show(write.edit.path)}", "`mcp sync` does that.")
             return Step(id.name, target=step.target, problem=problem)
     is_news = bool(step.user_files or step.effects_of(Secret))
-    return replace(step, action=step.action if is_news else "", server=None)  # The user has just reviewed it.
+    return step._replace(action=step.action if is_news else "", server=None)  # The user has just reviewed it.

@@ -1,7 +1,6 @@
 """`lock` and `unlock`, and moving a lock to newer code or other tools."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -69,7 +68,7 @@ def plan_unlock(planner: Planner, names: Sequence[str], scope: Scope | None) -> 
 def refresh_step(planner: Planner, entry: Entry, lock: Lock, news: Sequence[Note]) -> Step:
     """Move an unchanged entry to a lock that has just been resolved."""
     id = ServerId(entry.scope, entry.name)
-    desired = planner.before.with_intent(id, replace(planner.before.intents[id], lock=lock, locking="on"))
+    desired = planner.before.with_intent(id, planner.before.intents[id]._replace(lock=lock, locking="on"))
     step = server_step(planner, desired, Request(id), "update")
     assert entry.server
     return step.plus([Pin(planner.host.owner(*id), entry.server, replaces=entry)], notes=news)
@@ -159,13 +158,13 @@ def _on_runners_left(planner: Planner, desired: Desired, id: ServerId, entry: En
     assert entry.server
     if entry.server.shared:
         served = concerned_clients(planner, desired, Request(id))
-        server = replace(entry.server, locked=True)
+        server = entry.server._replace(locked=True)
         yield from notes.on_other_readers(planner.host, CANONICAL, entry.place, id.name, entry.raw, server, but=served)
 
 
 def _named(step: Step) -> Step:
     """A step that changes no file of the user's is no news."""
-    return step if step.user_files or step.effects_of(Locking) else replace(step, action="")
+    return step if step.user_files or step.effects_of(Locking) else step._replace(action="")
 
 
 def _strays(planner: Planner, desired: Desired, scope: Scope) -> Iterator[Step]:

@@ -1,7 +1,6 @@
 """Remove, enable and disable servers, everywhere or in some clients."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL, DISABLED
 from mcplumb_installer.clients.client import Client, Entry
@@ -123,7 +122,7 @@ def _remove_from(planner: Planner, entry: Entry) -> Step:
     if id in desired.intents:
         desired = operations.take_from(desired, id, client)
     step = server_step(planner, desired, Request(id, overwrite=(client,)), "remove", [client])
-    return replace(step, name=entry.name, target=client.title, server=None)
+    return step._replace(name=entry.name, target=client.title, server=None)
 
 
 def _source_of(planner: Planner, entry: Entry) -> ServerId | None:
@@ -183,10 +182,10 @@ def _switch(planner: Planner, name: str, scope: Scope | None, *, on: bool) -> St
     is_in_sight = entry is not None and entry.keys[:-1] != DISABLED
     stays_off = not on and not server.enabled
     request = Request(id, afresh=is_in_sight and stays_off, may_lack_variables=False)
-    step = replace(server_step(planner, desired, request, action), server=None)
+    step = server_step(planner, desired, request, action)._replace(server=None)
     if server.enabled == on:
         step = step.plus(notes=[Note(f"It is already {action}d.")])
-        step = replace(step, action=action if step.user_files else "")
+        step = step._replace(action=action if step.user_files else "")
     return step if on else _naming_what_still_runs(planner, id, step)
 
 
@@ -199,7 +198,7 @@ def _switch_here(planner: Planner, id: ServerId, *, on: bool) -> Step:
         return Step(id.name, target=_HERE, notes=(note,))
     desired = operations.switch_here(planner.before, id, on=on)
     step = server_step(planner, desired, Request(id), "enable" if on else "disable")
-    return replace(step, target=_HERE, server=None)
+    return step._replace(target=_HERE, server=None)
 
 
 def _without_the_projects_switch(planner: Planner, entry: Entry) -> Step:
@@ -222,15 +221,15 @@ def _switch_in(planner: Planner, id: ServerId, clients: Sequence[Client], *, on:
         elif reaches(planner, desired, id, client) or _reads_it_anyway(id, server, client):
             desired = operations.choose(desired, id, client, enabled=False)
     step = server_step(planner, desired, Request(id, named=tuple(clients) if on else ()), action, clients)
-    step = replace(step, target=", ".join(client.title for client in clients), server=None)
+    step = step._replace(target=", ".join(client.title for client in clients), server=None)
     if not step.effects and not step.problem:
-        step = replace(step, action="").plus(notes=[Note(f"It is already {'on' if on else 'off'} there.")])
+        step = step._replace(action="").plus(notes=[Note(f"It is already {'on' if on else 'off'} there.")])
     if on:
         return step
     for client in clients:
         if _reads_it_anyway(id, server, client) and client.project_switch is None:
             problem = f"{client.title} reads it from .mcp.json, so it still runs there"
-            return replace(step, problem=Error(problem, "Turn it off in that client."))
+            return step._replace(problem=Error(problem, "Turn it off in that client."))
     return _naming_what_still_runs(planner, id, step, clients)
 
 

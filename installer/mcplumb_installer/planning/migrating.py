@@ -1,7 +1,6 @@
 """Move entries from one client to the canonical config, or straight to other clients."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -138,7 +137,7 @@ def _migrant(host: Host, entry: Entry, pasted: bool) -> Migrant:
         return migrant._replace(problem=problem)
     server = unwrapped(split_command(host, entry.server), host.platform).narrowed_by(entry.tool_rules)
     # How it reached its clients there does not hold here.
-    server = replace(server, launcher=None, shared=True, stand_in=None)
+    server = server._replace(launcher=None, shared=True, stand_in=None)
     notes = [Note("It no longer goes through mcp-remote.")] if server.remote != entry.server.remote else []
     if server.policy != entry.server.policy:
         notes.append(Note("The rules on its tools in its client's settings go with it."))
@@ -203,7 +202,7 @@ def _either(first: Migrant, second: Migrant) -> Migrant:
         hint = "Take it from one of them, or let `mcp adopt` merge them."
         return first._replace(server=None, problem=Error(f"the clients differ in {in_words(*parts)}", hint))
     enabled = first.server.enabled and second.server.enabled
-    server = replace(first.server, enabled=enabled, extras={**second.server.extras, **first.server.extras})
+    server = first.server._replace(enabled=enabled, extras={**second.server.extras, **first.server.extras})
     return first._replace(server=server.narrowed_by(second.server.policy), notes=[*first.notes, *second.notes])
 
 
@@ -231,7 +230,7 @@ def _migrate(planner: Planner, migrant: Migrant, client: Client, name: str) -> S
 
     step = step_for(server)
     if server.transport == "auto" and step.trials:
-        return replace(step, variants={each: step_for(replace(server, transport=each)) for each in REMOTE_TRANSPORTS})
+        return step._replace(variants={each: step_for(server._replace(transport=each)) for each in REMOTE_TRANSPORTS})
     return step
 
 
@@ -239,11 +238,11 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
     host = planner.host
     owner = host.owner(migrant.scope, migrant.name)
     secrets = _without_clashes(planner.stored(owner), migrant, planner.force)
-    server = replace(server, launcher=bool(server.variables() & secrets.keys() or garbled_by(host, client, server)))
+    server = server._replace(launcher=bool(server.variables() & secrets.keys() or garbled_by(host, client, server)))
     if server.locked and lock_of(host, owner) is None:  # Its lock is under another name or in another scope.
-        server = replace(server, locked=False)
+        server = server._replace(locked=False)
     copy = copy_at(host, owner, client, client.place(host, migrant.scope), name)
-    copy = replace(copy, server=server, secrets=secrets, native_only=planner.native_only)
+    copy = copy._replace(server=server, secrets=secrets, native_only=planner.native_only)
 
     kind = compare_alone(copy).kind
     if kind == "adopt" and not planner.force:
@@ -252,7 +251,7 @@ def _copy_once(planner: Planner, migrant: Migrant, server: Server, client: Clien
     if kind == "conflict" and not planner.force:
         raise Error(f"{host.show(copy.place.path)} already has a different {name}", "Pass --force to replace it.")
     step = put_entry(planner, copy, copy.translation, afresh=True)
-    step = replace(step, action="replace" if copy.found else "add", server=copy.translation.runs)
+    step = step._replace(action="replace" if copy.found else "add", server=copy.translation.runs)
     return step if server.enabled else step.plus(notes=[Note("It is disabled, and was not started.")])
 
 

@@ -1,7 +1,6 @@
 """What a client runs a server without, where it starts that from a plain entry and not through the launcher."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry
@@ -25,7 +24,7 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
     if dialect and (own is None or client.prefers_others):
         if client.keeps_off(host, CANONICAL.place(host, id.scope), id.name, server):
             return ()
-        wanted = replace(server, locked=locks.starts_locked(planner, planner.before, id))
+        wanted = server._replace(locked=locks.starts_locked(planner, planner.before, id))
         return tuple(missed_by(host, dialect, DIALECT.write(server), wanted, only_stored(host, host.owner(*id))))
     if own is None or own.launcher or own.server is None or not own.server.enabled:
         return ()

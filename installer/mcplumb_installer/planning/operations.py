@@ -1,7 +1,6 @@
 """Every change that a user can ask for, as a function from one Desired to the next. They read and write no file."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.clients.client import Client
@@ -18,17 +17,17 @@ def put(desired: Desired, id: ServerId, server: Server, secrets: Mapping[str, st
     intent = desired.intents.get(id, Intent(None))
     if id.scope == "project" and secrets and server.launcher is None:
         # Tracked copies must not depend on who has stored what, so the commit says that they use the store.
-        server = replace(server, launcher=True)
+        server = server._replace(launcher=True)
     server = _placed(id, server, intent.server)
-    return desired.with_intent(id, replace(intent, server=server, secrets={**intent.secrets, **secrets}))
+    return desired.with_intent(id, intent._replace(server=server, secrets={**intent.secrets, **secrets}))
 
 
 def edit(desired: Desired, id: ServerId, **fields: Any) -> Desired:
     """Change some of a server's fields."""
     intent = desired.intents[id]
     assert intent.server
-    server = _placed(id, replace(intent.server, **fields), intent.server)
-    return desired.with_intent(id, replace(intent, server=server))
+    server = _placed(id, intent.server._replace(**fields), intent.server)
+    return desired.with_intent(id, intent._replace(server=server))
 
 
 def set_apart_if_restricted(desired: Desired, id: ServerId) -> Desired:
@@ -39,11 +38,11 @@ def set_apart_if_restricted(desired: Desired, id: ServerId) -> Desired:
 def _placed(id: ServerId, server: Server, earlier: Server | None) -> Server:
     """A restricted server stands apart in the project's file, whose readers would start it without its restrictions."""
     if id.scope == "user":
-        return replace(server, shared=True, stand_in=None)
+        return server._replace(shared=True, stand_in=None)
     if carried_by(server).restricts:
-        return replace(server, shared=False)
+        return server._replace(shared=False)
     was_apart_only_for_that = earlier and carried_by(earlier).restricts and server.stand_in is None
-    return replace(server, shared=True) if was_apart_only_for_that else server
+    return server._replace(shared=True) if was_apart_only_for_that else server
 
 
 def is_for_stand_ins(server: Server) -> bool:
@@ -80,17 +79,17 @@ def relocate(desired: Desired, old: ServerId, new: ServerId, server: Server, sec
 def set_secret(desired: Desired, id: ServerId, variable: str, secret: str | None) -> Desired:
     """Store a secret for a server, or with None erase it."""
     intent = desired.intents[id]
-    return desired.with_intent(id, replace(intent, secrets={**intent.secrets, variable: secret}))
+    return desired.with_intent(id, intent._replace(secrets={**intent.secrets, variable: secret}))
 
 
 def set_locking(desired: Desired, id: ServerId, choice: LockChoice) -> Desired:
     """Have a server locked, or left out of the lock."""
-    return desired.with_intent(id, replace(desired.intents[id], locking=choice))
+    return desired.with_intent(id, desired.intents[id]._replace(locking=choice))
 
 
 def switch_here(desired: Desired, id: ServerId, *, on: bool) -> Desired:
     """Turn a user's server off, or back on, in this project alone."""
-    return desired.with_intent(id, replace(desired.intents[id], off_here=not on))
+    return desired.with_intent(id, desired.intents[id]._replace(off_here=not on))
 
 
 def choose(desired: Desired, id: ServerId, client: Client, **said: Any) -> Desired:
@@ -100,7 +99,7 @@ def choose(desired: Desired, id: ServerId, client: Client, **said: Any) -> Desir
     choices = {**intent.choices, client.id: choice}
     if choice == Choice() and (id.scope, client.id) in desired.synced:
         del choices[client.id]  # It goes without saying.
-    return desired.with_intent(id, replace(intent, choices=choices))
+    return desired.with_intent(id, intent._replace(choices=choices))
 
 
 def send_to(desired: Desired, id: ServerId, client: Client) -> Desired:
@@ -133,7 +132,7 @@ def limit(desired: Desired, id: ServerId, clients: Sequence[Client]) -> Desired:
 
 def sync_all_to(desired: Desired, scope: Scope, client: Client) -> Desired:
     """Have a client get every server of a scope from now on, those that were taken from it too."""
-    desired = replace(desired, synced=desired.synced | {(scope, client.id)})
+    desired = desired._replace(synced=desired.synced | {(scope, client.id)})
     for id in desired.ids(scope):
         if desired.choice(id, client):
             desired = choose(desired, id, client)
@@ -142,4 +141,4 @@ def sync_all_to(desired: Desired, scope: Scope, client: Client) -> Desired:
 
 def set_gateway(desired: Desired, scope: Scope, client: Client, gateway: Server | None) -> Desired:
     """Have a client get a scope's servers through this gateway entry, or with None as copies again."""
-    return replace(desired, gateways={**desired.gateways, (scope, client.id): gateway})
+    return desired._replace(gateways={**desired.gateways, (scope, client.id): gateway})

@@ -1,7 +1,6 @@
 """Settle the edits that were made in clients: take one everywhere, keep it for its client, or overwrite it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -69,7 +68,7 @@ def client_of(edit: Edited) -> Client:
 def edited_server(edit: Edited) -> Server | None:
     """The server as the client now has it, or None if it was deleted there or is not usable."""
     comparison = edit.comparison
-    server = as_found(replace(comparison.copy, found=comparison.current.found))
+    server = as_found(comparison.copy._replace(found=comparison.current.found))
     if server is None:
         return None
     server = unwrapped(server, comparison.copy.host.platform)
@@ -206,7 +205,7 @@ def _taking(
     # To take a switch is what was asked. To take the loss of a rule in one client to all others is not.
     if earlier is None:
         return step
-    return step.plus(notes=notes.on_replacement(replace(earlier, enabled=True), server))
+    return step.plus(notes=notes.on_replacement(earlier._replace(enabled=True), server))
 
 
 def _new_servers(

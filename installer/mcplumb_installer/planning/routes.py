@@ -2,11 +2,10 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mcplumb_installer.clients import windows
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
@@ -45,9 +44,8 @@ Route = Literal[
 ]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Copy:
-    """One server as one client is to have it."""
+class _Terms(NamedTuple):
+    """The fields of a `Copy`. They stand apart because a plain named tuple has no room for a cached property."""
 
     host: Host
     owner: Owner
@@ -65,8 +63,15 @@ class Copy:
     keeps: tuple[str, ...] = ()  # The parts in which the client's entry may differ.
     inline: bool = False  # Its entry has the secrets written out, and its file is made owner-only for that.
     set_aside: bool = False  # The client is to have it on its list of servers that are off in this project.
-    inherited: Restrictions = field(default_factory=Restrictions)  # See `inheriting`.
+    inherited: Restrictions = Restrictions()  # See `inheriting`.
     notes: tuple[Note, ...] = ()
+
+
+class Copy(_Terms):
+    """One server as one client is to have it."""
+
+    def __repr__(self) -> str:
+        return f"Copy({self.owner!r}, {self.client!r}, ...)"  # The rest may hold secrets.
 
     @property
     def is_tracked(self) -> bool:
@@ -148,21 +153,21 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     # What is it to run?
     server = _server_for(planner, desired, id, choice)
     if server is None:
-        return replace(copy, route="absent", reached=False)
+        return copy._replace(route="absent", reached=False)
     copy = _as_chosen(copy, server, planner.all_secrets(desired, id), choice)
     if not reaches(planner, desired, id, client):
-        return replace(copy, route="absent", reached=False)
+        return copy._replace(route="absent", reached=False)
     if choice.inline and not may_be_committed(copy.place):
         saved = planner.stored(store.saved_environment(copy.owner))
-        copy = replace(copy, inline=True, secrets={**saved, **copy.secrets})
+        copy = copy._replace(inline=True, secrets={**saved, **copy.secrets})
 
     # Can the gateway serve it?
     if gateway_of(planner, desired, id.scope, client):
         reason = "its entry there differs" if choice.keeps else why_outside(planner.host, client, id, server)
         if not reason:
             would_start_twice = reads_project_file and server.enabled and server.shared
-            return replace(copy, route="gateway", set_aside=would_start_twice)
-        copy = replace(copy, notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
+            return copy._replace(route="gateway", set_aside=would_start_twice)
+        copy = copy._replace(notes=(Note(f"{id.name} stays outside the gateway, because {reason}."),))
 
     # If not, the client starts it itself: from an entry of its own, or from a file that it reads anyway.
     if id.scope == "project" or reaches(planner, desired, id, PROJECT_FILE_OWNER):
@@ -170,7 +175,7 @@ def copy_of(planner: Planner, desired: Desired, id: ServerId, client: Client, *,
     if reads_project_file:
         return _over_the_project_file(copy, server, is_ejected=_is_ejected(copy, choice))
     if desired.intents[id].off_here:
-        copy = replace(copy, set_aside=True)
+        copy = copy._replace(set_aside=True)
     elsewhere = _seen_elsewhere(planner, desired, id, copy)
     return _own_or_shared(copy, elsewhere, insist=own_file or bool(copy.found))
 
@@ -257,7 +262,7 @@ def _placed(host: Host, desired: Desired, id: ServerId, client: Client, *, local
         place, name = client.place(host, id.scope), _name_in(client, desired, id)
     copy = copy_at(host, host.owner(*id), client, place, name)
     if is_canonical_file(host, copy.place):
-        return replace(copy, found=None)  # What stands there is the canonical entry itself.
+        return copy._replace(found=None)  # What stands there is the canonical entry itself.
     return copy
 
 
@@ -267,7 +272,7 @@ def _server_for(planner: Planner, desired: Desired, id: ServerId, choice: Choice
     if server is None:
         return None
     if locks.starts_locked(planner, desired, id):
-        return replace(server, locked=True)
+        return server._replace(locked=True)
     if choice.spelling is None:
         return server
     from mcplumb_installer.planning.spelling import respelled  # Few copies have a spelling of their own.
@@ -277,9 +282,8 @@ def _server_for(planner: Planner, desired: Desired, id: ServerId, choice: Choice
 
 def _as_chosen(copy: Copy, server: Server, secrets: Mapping[str, str], choice: Choice) -> Copy:
     """The copy with its server, and with what the user has said about that in this client."""
-    return replace(
-        copy,
-        server=server if choice.enabled else replace(server, enabled=False),
+    return copy._replace(
+        server=server if choice.enabled else server._replace(enabled=False),
         secrets=secrets,
         native_only=choice.native_only or server.launcher is False,
         forwards=choice.forwards,
@@ -304,7 +308,7 @@ def _with_inherited_rules(copy: Copy, id: ServerId, old_name: str) -> Copy:
     held = inherited_by(copy.host, ruled, copy.client, tracked=True) if copy.is_tracked else inherited
     if ruled != id:  # Under a new name it need only keep what it had.
         inherited = Restrictions(policy=held.policy)
-    return replace(copy, server=copy.server.narrowed_by(held.policy), inherited=inherited)
+    return copy._replace(server=copy.server.narrowed_by(held.policy), inherited=inherited)
 
 
 def _name_in(client: Client, desired: Desired, id: ServerId) -> str:
@@ -322,17 +326,17 @@ def _over_the_project_file(copy: Copy, canonical: Server, *, is_ejected: bool) -
     assert copy.server
     if not copy.server.enabled:
         is_still_in_the_file = canonical.enabled and canonical.shared
-        return replace(copy, route="absent", set_aside=is_still_in_the_file)
+        return copy._replace(route="absent", set_aside=is_still_in_the_file)
     if is_ejected:
         return copy
     if not canonical.shared:
-        return replace(copy, route="override")
+        return copy._replace(route="override")
     misses = missed_by(copy.host, copy.client.dialect, DIALECT.write(canonical), canonical, copy.secrets)
     misses += windows.gaps(copy.host, copy.client, copy.client.dialect, canonical)
     if misses and not copy.native_only:
-        return replace(copy, route="override")
+        return copy._replace(route="override")
     note = Note(f"Without the launcher, {copy.client.title} will miss {in_words(*misses)}.", "loss")
-    return replace(copy, route="shared", notes=(*copy.notes, note) if misses else copy.notes)
+    return copy._replace(route="shared", notes=(*copy.notes, note) if misses else copy.notes)
 
 
 def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insist: bool) -> Copy:
@@ -346,7 +350,7 @@ def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insi
             return copy
         text = f"{client.title} cannot hold a disabled server, so the entry there is gone until you enable it."
         note = Note(text, is_general=True, client=client.title)
-        return replace(copy, route="absent", notes=() if elsewhere else (note,))
+        return copy._replace(route="absent", notes=() if elsewhere else (note,))
     if elsewhere is None:
         return copy
 
@@ -355,11 +359,11 @@ def _own_or_shared(copy: Copy, elsewhere: tuple[Path, list[str]] | None, *, insi
     own_entry_would_count = not client.prefers_others and not is_canonical_file(copy.host, copy.place)
     if own_entry_would_count and (misses or insist):
         note = Note(f"{client.title} will also see the entry in {file}, without {missing}.", client=client.title)
-        return replace(copy, notes=(*copy.notes, note) if misses else copy.notes)
+        return copy._replace(notes=(*copy.notes, note) if misses else copy.notes)
     notes = [Note(f"{client.title} reads {file} itself, so it needs no copy.")]
     if misses:
         notes.append(Note(f"{client.title} will miss {missing}.", "loss", client=client.title))
-    return replace(copy, route="shared", notes=tuple(notes))
+    return copy._replace(route="shared", notes=tuple(notes))
 
 
 def _seen_elsewhere(planner: Planner, desired: Desired, id: ServerId, copy: Copy) -> tuple[Path, list[str]] | None:

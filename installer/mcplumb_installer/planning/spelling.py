@@ -3,8 +3,6 @@
 They are one server to the user. They are not quite the same to the runner, so each client goes on using its own.
 """
 
-from dataclasses import replace
-
 from mcplumb_installer.locking.runners import Run, run_of, with_version
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.choices import LATEST, YES_FLAGS, Spelling
@@ -37,7 +35,7 @@ def respelled(server: Server, spelling: Spelling) -> Server:
 def spelled_like(model: Server, server: Server) -> Server:
     """`server` with the arguments of `model`, if only their spelling differs."""
     if respelled(server, ()).args == respelled(model, ()).args:
-        return replace(server, args=model.args)
+        return server._replace(args=model.args)
     return server
 
 
@@ -48,4 +46,4 @@ def _with_yes_flags(server: Server, run: Run, flags: list[str]) -> Server:
     is_option = [(literal(word) or "").startswith("-") for word in before]
     position = is_option.index(True) if any(is_option) else len(before)
     before[position:position] = map(value, flags)
-    return replace(server, args=(*before, *server.args[package_at:]))
+    return server._replace(args=(*before, *server.args[package_at:]))

@@ -1,7 +1,6 @@
 """A plan is data. Dry run, confirmation, handshake and commit all consume the same one."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
@@ -127,8 +126,7 @@ class Note(NamedTuple):
     leave: str = ""  # For one that widens: the end of the question "Let the server ...?". Mere advice has none.
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Step:
+class Step(NamedTuple):
     """What happens to one server. It goes through whole or not at all."""
 
     name: str
@@ -142,8 +140,11 @@ class Step:
     problem: Error | None = None  # Why it is left out.
     left_behind: tuple[Error, ...] = ()  # Why some of the server's copies stay as they are.
     # For a server that may speak either transport: the step to take once the handshake has shown which.
-    variants: Mapping[Transport, "Step"] = field(default_factory=dict)
+    variants: Mapping[Transport, "Step"] = {}
     definitions: tuple[dict[str, Any], ...] | None = None  # Of its tools, once a handshake has shown them.
+
+    def __repr__(self) -> str:
+        return f"Step({self.name!r}, {self.action!r}, {self.target!r}, ...)"  # The rest may hold secrets.
 
     def effects_of(self, kind: type[E]) -> list[E]:
         """Its effects of one kind, in order."""
@@ -173,8 +174,7 @@ class Step:
         effects, notes, trials = tuple(effects), tuple(notes), tuple(trials)
         if not (effects or notes or trials):
             return self
-        return replace(
-            self,
+        return self._replace(
             effects=self.effects + effects,
             notes=tuple(dict.fromkeys(self.notes + notes)),
             trials=self.trials + trials,
@@ -190,11 +190,10 @@ class Step:
             notes=(note for other in possible for note in other.notes),
             trials=(trial for other in possible for trial in other.trials),
         )
-        return replace(joined, left_behind=(*self.left_behind, *problems))
+        return joined._replace(left_behind=(*self.left_behind, *problems))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class Plan(NamedTuple):
     """The steps of one command. Each stands alone, so one that fails leaves the others possible."""
 
     host: Host  # The machine as it was when the plan was made.
@@ -202,6 +201,9 @@ class Plan:
     steps: Sequence[Step]
     upgrade: Sequence[Write] = ()  # Brings files of an earlier release up to date. The steps take that for done.
     needs_consent: bool = False  # It has servers that the user did not type out.
+
+    def __repr__(self) -> str:
+        return f"Plan({self.summary!r}, {self.steps!r})"
 
     @property
     def ready(self) -> list[Step]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -57,16 +56,16 @@ def plan_secret(planner: Planner, name: str, variable: str, secret: str | None, 
 
     if secret is None:
         step = _through_the_entry(planner, id, variable, None) if id else Step(name)
-        step = replace(step, action="erase", trials=()).plus(_erasing(host, owner, variable))
+        step = step._replace(action="erase", trials=()).plus(_erasing(host, owner, variable))
         summary = f"secret remove {name} {variable} (its value stays erased)"
     else:
         if id:
             step = _through_the_entry(planner, id, variable, secret)
         else:
             step = _without_an_entry(planner, name, variable).plus(planner.storing(owner, {variable: secret}))
-        step = replace(step, action="store")
+        step = step._replace(action="store")
         summary = f"secret set {name} {variable}"
-    return planner.plan(summary, [replace(step, target=variable, server=None)])
+    return planner.plan(summary, [step._replace(target=variable, server=None)])
 
 
 def _require_a_name(variable: str) -> None:
@@ -277,4 +276,4 @@ def _carry(planner: Planner, old: Owner) -> Step:
         step = Step(id.name, "carry", server=server).plus(planner.storing(host.owner(*id), secrets))
     forgetting = [change for variable in items for change in store.assign(host, old, variable, None)]
     step = step.plus([*records(forgetting), SignInMove(old, host.owner(*id))])
-    return replace(step, target=", ".join(items), trials=())
+    return step._replace(target=", ".join(items), trials=())

@@ -1,7 +1,6 @@
 """Bring every client in line with the canonical config."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
@@ -151,7 +150,7 @@ def client_steps(
     for id in ids:
         if not names or id.name in names:
             request = Request(id, agreed=agreed, named=(client,) if named else ())
-            yield replace(pair_step(planner, desired, request, client), subject=id)
+            yield pair_step(planner, desired, request, client)._replace(subject=id)
 
 
 def pair_step(planner: Planner, desired: Desired, request: Request, client: Client) -> Step:
@@ -167,7 +166,7 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
         variants = {}
         for transport in REMOTE_TRANSPORTS:
             variants[transport] = copy_step(planner, desired, request._replace(spoken=transport), client)
-        step = replace(step, variants=variants)
+        step = step._replace(variants=variants)
     return step.plus(choice_writes(planner, desired, id, client)) if intent else step
 
 
@@ -259,10 +258,10 @@ def _definition_steps(planner: Planner, desired: Desired, id: ServerId) -> Itera
     step = attempt(id.name, f"{id.scope} scope", lambda: canonical_step(planner, desired, Request(id)))
     if server.only_clients == earlier.only_clients:
         step = step.plus(notes=notes.on_standing_apart(server, earlier))
-        yield replace(step, action="update", target=f"{id.scope} scope")
+        yield step._replace(action="update", target=f"{id.scope} scope")
         return
     titles = [client.title for client in CLIENTS.values() if client.id in server.only_clients]
-    step = replace(step, action="limit", target=", ".join(titles))
+    step = step._replace(action="limit", target=", ".join(titles))
     if id.scope == "project" and server.shared:
         step = step.plus(notes=[Note("The limit applies to copies. Whatever reads .mcp.json still sees it.")])
     yield step

@@ -3,7 +3,7 @@
 import contextlib
 from collections import ChainMap
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry
@@ -24,12 +24,11 @@ from mcplumb_installer.state.actual import is_canonical_file
 from mcplumb_installer.state.desired import ServerId
 
 
-@dataclass
-class Twins:
+class Twins(NamedTuple):
     """Entries of one scope that have the same name or start the same thing, at most one from each client."""
 
     id: ServerId  # The canonical entry that they match, or else the one that they would become.
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry]
 
 
 def unmanaged_entries(planner: Planner, clients: Sequence[Client] = ()) -> tuple[list[Entry], list[Error]]:
@@ -66,9 +65,9 @@ def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
     by_name: dict[ServerId, Twins] = {}
     for entry in entries:
         id = ServerId(_scope_of(entry), entry.name)
-        twins = by_name.setdefault(id, Twins(id))
+        twins = by_name.setdefault(id, Twins(id, []))
         # Of two entries in one client, the later overrides the earlier.
-        twins.entries = [other for other in twins.entries if other.client is not entry.client] + [entry]
+        twins.entries[:] = [other for other in twins.entries if other.client is not entry.client] + [entry]
 
     by_launch = _canonical_launches(planner, entries)
     groups: dict[ServerId, Twins] = {}
@@ -76,8 +75,8 @@ def twin_groups(planner: Planner, entries: Sequence[Entry]) -> list[Twins]:
     for twins in sorted(by_name.values(), key=lambda each: (each.id not in planner.before.intents, -len(each.entries))):
         launch = _launch_of(planner, twins)
         match = by_launch.get(launch) if launch and twins.id not in planner.before.intents else None
-        if match and _may_join(planner, twins, groups.get(match, Twins(match))):
-            groups.setdefault(match, Twins(match)).entries += twins.entries
+        if match and _may_join(planner, twins, groups.get(match, Twins(match, []))):
+            groups.setdefault(match, Twins(match, [])).entries.extend(twins.entries)
             continue
         id = _free_id(planner, twins, ChainMap(groups, by_name))
         groups[id] = Twins(id, twins.entries)

@@ -1,7 +1,6 @@
 """The references that keep a copy from having a native entry, and the `mcp edit` that does away with them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
@@ -50,7 +49,7 @@ def _is_native_with(copy: Copy, kept: Ref | None) -> bool:
     assert copy.server
     # A number, because other text would be taken for a secret under a name such as API_TOKEN.
     texts = {ref.variable: "1" for ref in copy.server.references() if ref != kept}
-    plain = replace(copy, server=copy.server.map_values(lambda text: filled(text, texts)))
+    plain = copy._replace(server=copy.server.map_values(lambda text: filled(text, texts)))
     try:
         return set(plain.translation.lost) <= {TOOL_FILTER}
     except Error:

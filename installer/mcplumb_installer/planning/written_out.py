@@ -1,7 +1,6 @@
 """Secrets that stand in an entry as plain text."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
@@ -40,6 +39,6 @@ def referring_to(name: str, server: Server, variable: str) -> Server:
     """The server with a reference in place of one of its `written_values`."""
     bare, secrets = extract_secrets(name, server)
     if variable not in secrets:
-        return replace(server, env={**server.env, variable: (Ref(variable),)})
+        return server._replace(env={**server.env, variable: (Ref(variable),)})
     others = {other: text for other, text in secrets.items() if other != variable}
-    return replace(reinstated(bare, others), extras=server.extras)
+    return reinstated(bare, others)._replace(extras=server.extras)

@@ -5,7 +5,6 @@ a parameter in a URL), or a place that has no name: `url`, `command`, `arg1`, `a
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from mcplumb_installer.errors import UsageError
@@ -104,7 +103,7 @@ def with_choices(server: Server, choices: Mapping[str, str]) -> Server:
     for key in keys_of(server):
         if choice := _choice_for(key, choices):
             secrecy[key] = choice
-    return replace(server, secrecy=secrecy)
+    return server._replace(secrecy=secrecy)
 
 
 def keys_of(server: Server) -> Iterator[str]:

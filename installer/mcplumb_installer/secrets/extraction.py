@@ -4,7 +4,6 @@ The same server always gives the same references, and resolving them gives back 
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import count
 from typing import Any
 from urllib.parse import quote, unquote
@@ -54,8 +53,7 @@ class _Extraction:
 
     def bare_server(self) -> Server:
         server = self.server
-        return replace(
-            server,
+        return server._replace(
             command=self._lift(server.command, COMMAND),
             args=tuple(map(self._lift, server.args, argument_settings(server))),
             env={key: self._lift(text, Setting(key, key, is_variable=True)) for key, text in server.env.items()},
@@ -99,9 +97,9 @@ class _Extraction:
         label = "password" if ref.question.get("password") else ""
         if isinstance(suggestion, str) and find_secrets(suggestion, label):
             self.secrets[ref.variable] = suggestion
-            return replace(ref, question={key: part for key, part in ref.question.items() if key != "default"})
+            return ref._replace(question={key: part for key, part in ref.question.items() if key != "default"})
         if ref.default:
-            return replace(ref, default=self._lift(ref.default, Setting(ref.name, ref.name)))
+            return ref._replace(default=self._lift(ref.default, Setting(ref.name, ref.name)))
         return ref
 
     def _refer(self, wanted: str, secret: str) -> Ref:

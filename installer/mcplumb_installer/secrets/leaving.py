@@ -1,7 +1,6 @@
 """Take secrets out of the store, for a user who is going to do without mcplumb."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -48,7 +47,7 @@ def written_out(server: Server, secrets: Mapping[str, str]) -> Server:
     """The server with each of these secrets in place of the references to it."""
     encoded = {variable: quote(secrets[variable], safe="") for variable in needing_encoding(server, secrets)}
     url = filled(server.url, {**secrets, **encoded})
-    return replace(server.map_values(lambda text: filled(text, secrets)), url=url)
+    return server.map_values(lambda text: filled(text, secrets))._replace(url=url)
 
 
 def needing_encoding(server: Server, secrets: Mapping[str, str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Sign-ins belong to entries. The verifier keeps them by account, and an entry's account is its owner."""
 
 import json
-from dataclasses import replace
 from typing import TypeVar
 
 from mcplumb_installer.host import Host, Owner
@@ -14,7 +13,7 @@ AnyLaunch = TypeVar("AnyLaunch", bound=Launch)
 def signed_in_as(launch: AnyLaunch, owner: Owner) -> AnyLaunch:
     """The same launch, using this owner's sign-in if it is a remote one."""
     if isinstance(launch, Remote):
-        return replace(launch, account=_account(owner))
+        return launch._replace(account=_account(owner))
     return launch
 
 

@@ -2,7 +2,6 @@
 
 import os.path
 import re
-from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mcplumb_installer.host import Host, Scope
@@ -26,7 +25,7 @@ def with_paths_anchored(host: Host, scope: Scope, server: Server) -> Server:
         if anchored_program != program:
             command = CANONICAL_NOTATION.parse(anchored_program)
     env = {key: word(text) for key, text in server.env.items()}
-    return replace(server, command=command, args=tuple(map(word, server.args)), env=env)
+    return server._replace(command=command, args=tuple(map(word, server.args)), env=env)
 
 
 def _word(host: Host, scope: Scope, word: str) -> str:

@@ -75,7 +75,7 @@ class PastedServer:
         """A copy with the blank of that key filled, or else with that variable of the server given a new value."""
         blank = next((blank for blank in self.blanks if blank.key == key), None)
         if blank is None:
-            server = replace(self.server, env={**self.server.env, key: answer})
+            server = self.server._replace(env={**self.server.env, key: answer})
             still_open = tuple(other for other in self.blanks if other.ref in server.references())
             return replace(self, server=server, blanks=still_open)
         if not answer:
@@ -129,7 +129,7 @@ def _substituted(server: Server, ref: Ref, answer: Value) -> Server:
                 parts += answer
         return value(*parts)
 
-    return replace(server.map_values(put), url=put(server.url, is_url=True))
+    return server.map_values(put)._replace(url=put(server.url, is_url=True))
 
 
 class _Blanker:
@@ -146,8 +146,7 @@ class _Blanker:
     def blanked(self) -> Server:
         server = self.server
         preceding = ((), *server.args)  # For each argument, the one before it.
-        return replace(
-            server,
+        return server._replace(
             command=self._value(server.command, "command"),
             args=tuple(map(self._argument, preceding, server.args)),
             env={key: self._value(text, key, variable=key) for key, text in server.env.items()},

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from mcplumb_installer.clients.canonical import DIALECT
@@ -47,7 +46,7 @@ def typed_server(
     except BadEntry as problem:
         raise UsageError(f"That is not a usable server: {problem.message}.", problem.hint) from None
     if server.remote:
-        return server if "type" in entry else replace(server, transport="auto")
+        return server if "type" in entry else server._replace(transport="auto")
     server = split_command(host, server)
     return server if "cwd" in entry else with_paths_anchored(host, scope, server)
 

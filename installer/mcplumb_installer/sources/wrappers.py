@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -40,7 +39,7 @@ def for_any_system(server: Server) -> Server:
     if _is_runner_in_cmd(words) and not relies_on_cmd:
         server = _without_cmd(server)
     if literal(server.command) == "npx.cmd":
-        return replace(server, command=value("npx"))
+        return server._replace(command=value("npx"))
     return server
 
 
@@ -54,7 +53,7 @@ def _is_runner_in_cmd(words: list[str]) -> bool:
 
 
 def _without_cmd(server: Server) -> Server:
-    return replace(server, command=server.args[1], args=server.args[2:])
+    return server._replace(command=server.args[1], args=server.args[2:])
 
 
 def _remote(server: Server, arguments: list[Value]) -> Server | None:
@@ -98,7 +97,7 @@ def _remote(server: Server, arguments: list[Value]) -> Server | None:
         return None
     if "client_id" in fields and "callback_port" in fields:  # The app has registered mcp-remote's own address.
         fields["redirect_uri"] = f"http://localhost:{fields.pop('callback_port')}/oauth/callback"
-    return replace(server, command=(), args=(), env={}, cwd=(), **fields)
+    return server._replace(command=(), args=(), env={}, cwd=(), **fields)
 
 
 def _with_braces_read(text: Value) -> Iterator[str | Ref]:

@@ -1,7 +1,6 @@
 """Desired: each server, and the clients that should have it. It is what the user has asked for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -24,28 +23,29 @@ class ServerId(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Intent:
+class Intent(NamedTuple):
     """All that the user has said about one server."""
 
     server: Server | None  # None for an entry that cannot be read as one.
-    choices: Mapping[str, Choice] = field(default_factory=dict)  # By client id.
+    choices: Mapping[str, Choice] = {}  # By client id.
     off_here: bool = False  # It is a user's server that is turned off in this project.
     # Changes to its stored secrets, by variable. None erases one.
-    secrets: Mapping[str, str | None] = field(default_factory=dict)
+    secrets: Mapping[str, str | None] = {}
     lock: Lock | None = None  # What `mcp.lock` has for it.
     locking: LockChoice = ""
     entry: Entry | None = None  # Where it was read from, if it is not new.
 
+    def __repr__(self) -> str:
+        return f"Intent({self.server!r}, ...)"  # The rest may hold secrets.
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Desired:
+
+class Desired(NamedTuple):
     """The canonical config of both scopes. Operations make a new one, and a plan makes the files agree with it."""
 
     intents: Mapping[ServerId, Intent]
     synced: frozenset[tuple[Scope, str]]  # The clients that get every server of a scope, by scope and client id.
     # The gateway entries that are being added or, with None, removed. Otherwise a client's file is the only record.
-    gateways: Mapping[tuple[Scope, str], Server | None] = field(default_factory=dict)
+    gateways: Mapping[tuple[Scope, str], Server | None] = {}
 
     @classmethod
     def read(cls, host: Host, scopes: Collection[Scope] = ("user", "project")) -> Self:
@@ -88,4 +88,4 @@ class Desired:
             intents.pop(id, None)
         else:
             intents[id] = intent
-        return replace(self, intents=intents)
+        return self._replace(intents=intents)

@@ -1,7 +1,5 @@
 """How the two canonical scopes combine in one project."""
 
-from dataclasses import replace
-
 from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Entry, effective
 from mcplumb_installer.errors import BadEntry
@@ -43,8 +41,7 @@ def _adjusted(server: Server, change: Server) -> Server:
     """A user's server under a project's adjustment, which needs no trust since it can only take away."""
     # The first pattern that matches decides, so the project's come first.
     kept = {tool: mode for tool, mode in server.tool_exposure.items() if tool not in change.tool_exposure}
-    return replace(
-        server.narrowed_by(change.policy),
+    return server.narrowed_by(change.policy)._replace(
         enabled=server.enabled and change.enabled,
         exposure=change.exposure or server.exposure,
         tool_exposure={**change.tool_exposure, **kept},
@@ -62,7 +59,7 @@ def active_entries(host: Host) -> list[Entry]:
         if entry.scope != "user" or server is None:
             return entry
         if host.read(entry.place.path).get(off_here(host, entry.name)):
-            server = replace(server, enabled=False)
+            server = server._replace(enabled=False)
         if entry.name in changes:
             server = _adjusted(server, changes[entry.name])
         return entry._replace(server=server)

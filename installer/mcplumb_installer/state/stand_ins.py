@@ -4,8 +4,6 @@ A stand-in is the entry that we put in a client's local scope where the client w
 file. Since it holds no server of its own, it follows a pull, and each folder of a repository gets its own server.
 """
 
-from dataclasses import replace
-
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host, Owner
@@ -42,7 +40,7 @@ def invocation_for(host: Host, name: str, client_id: str) -> Invocation:
     if server.stand_in is False and not server.shared:
         raise Error("this project keeps it for other clients", "`mcp sync` clears this entry away.")
     lock = lock_of(host, host.owner("project", name))
-    server = replace(server, locked=bool(lock and lock.holds_code))
+    server = server._replace(locked=bool(lock and lock.holds_code))
 
     if any(trust.approving_checkouts(host, name, server)):
         return Invocation(name, owner_for(host, name, server).realm, server)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from mcplumb_installer.clients.canonical import DIALECT, details_of
@@ -20,7 +19,7 @@ from mcplumb_installer.server import Server
 def fingerprint(host: Host, name: str, server: Server, owner: Owner | None = None) -> str:
     """Covers all that an entry does and whose secrets it gets, but not its layout or which client's file it is in."""
     records = {field.name: getattr(Server(), field.name) for field in FIELDS if field.role == "record"}
-    server = replace(server, shared=True, **records)
+    server = server._replace(shared=True, **records)
     facts = str(host.root), name, owner or host.owner("project", name), DIALECT.write(server), details_of(server)
     # The order of tool patterns matters, unlike that of other keys.
     return _digest(json.dumps([*facts, list(server.modes()[1])], sort_keys=True))
@@ -97,7 +96,7 @@ def alike(host: Host, entries: Iterable[Entry]) -> list[list[Entry]]:
     groups: list[list[Entry]] = []
     for entry in entries:
         assert entry.server
-        similar = by_deed.setdefault(fingerprint(host, "", replace(entry.server, **details)), [])
+        similar = by_deed.setdefault(fingerprint(host, "", entry.server._replace(**details)), [])
         fitting = [group for group in similar if all(_may_be_one(entry, other) for other in group)]
         namesakes = [group for group in fitting if group[0].name == entry.name]
         if fitting:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,7 +88,7 @@ def set_aside_edits(host: Host, id: ServerId, *, aside: bool) -> list[Edit]:
 
 def without_marks(server: Server) -> Server:
     """A server as the canonical file holds it."""
-    return replace(server, receipt={key: part for key, part in server.receipt.items() if key != MARKS})
+    return server._replace(receipt={key: part for key, part in server.receipt.items() if key != MARKS})
 
 
 def with_marks(host: Host, id: ServerId, server: Server) -> Server:
@@ -97,7 +96,7 @@ def with_marks(host: Host, id: ServerId, server: Server) -> Server:
     stored = host.read(_path(host)).get(_listing_keys(host, id))
     if MARKS in server.receipt or not stored or stored["of"] != _listing_of(server):
         return server
-    return replace(server, receipt={**server.receipt, MARKS: stored[MARKS]})
+    return server._replace(receipt={**server.receipt, MARKS: stored[MARKS]})
 
 
 def marks_edits(host: Host, id: ServerId, server: Server | None) -> list[Edit]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal, NoReturn
@@ -171,7 +171,7 @@ class Listing:
         server = server.map_values(rename)
         answered = {key: [rename(answer) for answer in given] for key, given in answered.items()}
         receipt = Receipt(self.registry_url, self.version, self.way, answered, Marks.of(server), self.leaves)
-        return Configured(replace(server, origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
+        return Configured(server._replace(origin=self.id, receipt=receipt.as_json()), secrets.used_by(server))
 
     def outline(self, host: Host | None = None) -> Server:
         """The entry as it would be with no optional answers, and `<key>` for each that it needs."""

@@ -1,7 +1,6 @@
 """Signing in and out."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from mcplumb_verifier import limits, signals
 from mcplumb_verifier.check import check, examine
@@ -103,7 +102,7 @@ def forget(url: str, tokens: TokenStore) -> bool:
 
 async def _provoke(remote: Remote) -> str:
     """The challenge that the server gives a stranger."""
-    async with Session(replace(remote, oauth=OAuthClient())) as session:
+    async with Session(remote._replace(oauth=OAuthClient())) as session:
         try:
             async with session.within(limits.START_SECONDS):
                 await examine(session)

@@ -1,24 +1,42 @@
 """The table of commands. A run imports only the one that it needs."""
 
-import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Annotated, Any
-
-import typer
-from typer._click import Command, Context, HelpFormatter
-from typer.core import TyperGroup
+from typing import NamedTuple, NoReturn
 
 from mcplumb_cli.account import attend_to_registries
-from mcplumb_cli.options import PlainCommand, plain_usage_errors
+from mcplumb_cli.declaring import Command, command_of
+from mcplumb_cli.parsing import HelpWanted, parse
+from mcplumb_installer.errors import UsageError
 
-# By job: each command's module in `commands`, and the function or group of commands there.
-JOBS = {
+Source = str  # A command's module in `commands`, and its name there.
+
+
+class Group(NamedTuple):
+    """Commands under one word."""
+
+    help: str
+    members: Mapping[str, "Source | Group"]
+
+
+_CATALOG = Group("Keep a local index, to search at once and offline.", {"update": "search:catalog_update"})
+_SECRET = Group(
+    "Set, list and remove stored secrets.",
+    {
+        "set": "secret:set_secret",
+        "list": "secret:list_secrets",
+        "remove": "secret:remove_secret",
+        "carry": "secret:carry_secrets",
+    },
+)
+
+# The commands by job.
+JOBS: dict[str, dict[str, Source | Group]] = {
     "Find": {
         "search": "search:search",
         "smithery-search": "search:smithery_search",
         "info": "info:info",
-        "catalog": "search:catalog",
+        "catalog": _CATALOG,
     },
     "Install": {
         "install": "install:install",
@@ -64,7 +82,7 @@ JOBS = {
         "smithery-logout": "signin:smithery_logout",
         "registry-login": "signin:registry_login",
         "registry-logout": "signin:registry_logout",
-        "secret": "secret:secret",
+        "secret": _SECRET,
     },
     "Use": {
         "tools": "tools:tools",
@@ -73,93 +91,51 @@ JOBS = {
         "exec": "launch:launch",
     },
 }
-_SOURCES = {name: source for commands in JOBS.values() for name, source in commands.items()}
 
-# The commands that most people need, in the order in which they will.
-FIRST = {
-    "status": "See which servers each of your clients has.",
-    "adopt": "Take over the servers that your clients already have.",
-    "install": "Find a server, prove that it works, and add it.",
-    "sync": "Copy your servers to a client, and keep the copies in step.",
-    "undo": "Take back the last change.",
-}
+PROGRAM = Group(
+    "Find an MCP server, prove that it works, and put it in every client.",
+    {name: member for members in JOBS.values() for name, member in members.items()},
+)
 ALIASES = {"ls": "list", "rm": "remove"}
 
 
-class _Commands(Mapping[str, Command]):
-    """The commands by name. Each is imported and built when it is looked up."""
-
-    def __getitem__(self, name: str) -> Command:
-        module, _, attribute = _SOURCES[name].partition(":")
-        found = getattr(import_module(f"mcplumb_cli.commands.{module}"), attribute)
-        holder = typer.Typer(rich_markup_mode=None, add_completion=False)
-        if isinstance(found, typer.Typer):
-            holder.add_typer(found, name=name, no_args_is_help=True)
-        else:
-            holder.command(name, cls=PlainCommand)(found)
-        return typer.main.get_group(holder).commands[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(_SOURCES)
-
-    def __len__(self) -> int:
-        return len(_SOURCES)
-
-
-class _Program(TyperGroup):
-    """`mcp` itself: the group of all commands, with their aliases and a help page of one screen."""
-
-    def __init__(self, **settings: Any) -> None:
-        settings["commands"] = _Commands()
-        super().__init__(**settings)
-
-    def list_commands(self, ctx: Context) -> list[str]:
-        return list(_SOURCES)
-
-    def get_command(self, ctx: Context, cmd_name: str) -> Command | None:
-        return super().get_command(ctx, ALIASES.get(cmd_name, cmd_name))
-
-    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
-        with plain_usage_errors():
-            return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: Context) -> Any:
-        with plain_usage_errors():
-            return super().invoke(ctx)
-
-    def format_options(self, ctx: Context, formatter: HelpFormatter) -> None:
-        """All of it fits one screen, so the other commands are only named."""
-        with formatter.section("Start here"):
-            formatter.write_dl(list(FIRST.items()))
-        with formatter.section("All commands (`mcp COMMAND --help` explains one)"):
-            for job, names in JOBS.items():
-                formatter.write(_row(job, ", ".join(names), formatter.width))
-        with formatter.section("Options"):
-            options = [flag for parameter in self.get_params(ctx) for flag in parameter.opts if flag.startswith("--")]
-            formatter.write_text(", ".join(options))
-
-
-def _row(job: str, names: str, width: int) -> str:
-    """A job and its commands, for the help page. The formatter's own tables would break a name at its hyphen."""
-    lead = f"  {job:<9}"
-    rows = textwrap.fill(names, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
-    return rows + "\n"
-
-
-app = typer.Typer(cls=_Program, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("mcplumb", version("mcplumb"))
-        raise typer.Exit
-
-
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
-def program(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
-) -> None:
-    """Find an MCP server, prove that it works, and put it in every client."""
+def run(words: Sequence[str]) -> None:
+    """Run the command that these words give. If they give none, or ask for help, explain."""
+    path, member = _looked_up(words)
+    if isinstance(member, Group):
+        _explain(words)
+    command = load(member)
+    try:
+        values = parse(command, words[len(path) :])
+    except HelpWanted:
+        _explain(words)
+    except UsageError as error:
+        raise UsageError(error.message, error.hint or f"`mcp {' '.join(path)} --help` shows the usage.") from None
     attend_to_registries()
+    command.run(**values)
+
+
+def load(source: Source) -> Command:
+    """Import a command."""
+    module, _, name = source.partition(":")
+    found = getattr(import_module(f"mcplumb_cli.commands.{module}"), name)
+    return found if isinstance(found, Command) else command_of(found)
+
+
+def _looked_up(words: Sequence[str]) -> tuple[list[str], Source | Group]:
+    """The first words, as far as they name a group or a command, and what they name."""
+    path: list[str] = []
+    member: Source | Group = PROGRAM
+    for word in words:
+        name = ALIASES.get(word, word) if member is PROGRAM else word
+        if not isinstance(member, Group) or name not in member.members:
+            break
+        path.append(name)
+        member = member.members[name]
+    return path, member
+
+
+def _explain(words: Sequence[str]) -> NoReturn:
+    from mcplumb_cli.explaining import explain
+
+    explain(words)

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from typer import Exit
-
 from mcplumb_cli.options import Flags
 from mcplumb_cli.views import plans
 from mcplumb_cli.views.output import Span, interactive, nobody_to_ask, paragraph, print_json, say, show_error, warn
@@ -120,7 +118,7 @@ def agree(flags: Flags, question: str = "Go ahead?") -> None:
         if flags.json:
             raise Error("Nothing was changed.")
         say("Nothing was changed.")
-        raise Exit(1)
+        raise SystemExit(1)
 
 
 def conclude(outcome: Outcome, flags: Flags, **more: Any) -> None:
@@ -145,7 +143,7 @@ def conclude(outcome: Outcome, flags: Flags, **more: Any) -> None:
     elif plan.complete and not _changes_something(plan):
         say("Nothing to change.")
     if not plan.complete:
-        raise Exit(1)
+        raise SystemExit(1)
 
 
 def _changes_something(plan: Plan) -> bool:

@@ -43,15 +43,15 @@ def _run() -> None:
         if sys.argv[1:2] == ["exec"] and sys.argv[2:3] != ["--help"]:
             sys.exit(launch(sys.argv[2:]))
 
-        from mcplumb_cli.app import app
+        from mcplumb_cli.app import run
 
-        # On Windows, Typer would fill in `${NAME}`, `%NAME%` and `*` itself, and so write a secret into a shared file.
-        app(windows_expand_args=False)
+        run(sys.argv[1:])
+        sys.exit(0)
     except (Error, OSError) as error:
         from mcplumb_cli.views.output import fail
 
         fail(error)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, EOFError):  # Ctrl-C, or Ctrl-D at a prompt.
         sys.exit(130)
     finally:
         if "--json" in sys.argv:
@@ -59,7 +59,7 @@ def _run() -> None:
 
 
 def launch(arguments: list[str]) -> int:
-    """Clients wait for the launcher at every start, so it does without the command framework."""
+    """Clients wait for the launcher at every start, so it does without the table of commands."""
     if sys.platform != "win32":
         from mcplumb_installer.launcher import shortcut
 

@@ -6,7 +6,8 @@ import typer
 from typer._click import Command, Context
 from typer.core import TyperGroup
 
-from mcplumb_cli.app import JOBS, app
+from mcplumb_cli.app import JOBS
+from mcplumb_cli.explaining import manual
 
 INTRODUCTION = """\
 # Commands
@@ -26,7 +27,7 @@ nothing prompts: a missing answer is an error that names its flag.
 
 
 def page() -> str:
-    program = typer.main.get_group(app)
+    program = typer.main.get_group(manual)
     root = Context(program, info_name="mcp", terminal_width=100)
     lines = [INTRODUCTION, "| Job | Commands |", "|---|---|"]
     lines += [f"| {job} | {', '.join(f'[{name}](#mcp-{name})' for name in names)} |" for job, names in JOBS.items()]

@@ -43,8 +43,9 @@ def test_completion(user, typed, offered):
 def test_quick_commands_load_no_heavy_library(user, command):
     trace = user.run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
-    assert "typer" in loaded
+    assert "optparse" in loaded
     assert not loaded & {"asyncio", "httpx", "keyring", "pydantic", "questionary", "rich", "ruamel.yaml"}
+    assert not loaded & {"dataclasses", "inspect", "typer"}
 
 
 @pytest.mark.parametrize(

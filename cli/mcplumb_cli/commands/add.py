@@ -3,8 +3,7 @@
 import sys
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
+from mcplumb_cli.declaring import Argument, Option
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, client_option, pairs, takes_flags
 from mcplumb_cli.prompts.defaults import ask_for_default_clients
@@ -19,8 +18,8 @@ GrantType = Literal["authorization_code", "client_credentials"]
 @takes_flags(*EVERY_FLAG, *SECRECY, "lock")
 def add(
     flags: Flags,
-    name: Annotated[str, Argument(metavar="NAME", help="What to call the server.")],
-    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="What starts it.")] = None,
+    name: Annotated[str, Argument("NAME", help="What to call the server.")],
+    command: Annotated[list[str] | None, Argument("[-- COMMAND...]", help="What starts it.")] = None,
     env: Annotated[list[str] | None, Option("--env", "-e", metavar="KEY=VALUE", help="Set a variable for it.")] = None,
     cwd: Annotated[str | None, Option(metavar="FOLDER", help="Where it starts.")] = None,
     url: Annotated[str | None, Option("--url", metavar="URL", help="Where a remote server answers.")] = None,

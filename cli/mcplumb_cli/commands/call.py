@@ -5,8 +5,7 @@ import re
 import sys
 from typing import Annotated, Any
 
-from typer import Argument, Exit
-
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.options import CONNECTING, Flags, Name, takes_flags
 from mcplumb_cli.views.output import escaped, print_json, print_json_error
 from mcplumb_cli.views.reports import show_failure, watching
@@ -24,9 +23,9 @@ _CONTROLS = r"(?![\t\n]|\r\n)[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def call(
     flags: Flags,
     name: Name,
-    tool: Annotated[str, Argument(metavar="TOOL", help="The tool's name.")],
+    tool: Annotated[str, Argument("TOOL", help="The tool's name.")],
     words: Annotated[
-        list[str] | None, Argument(metavar="[KEY=VALUE... | JSON]", help="Its arguments. - reads JSON from stdin.")
+        list[str] | None, Argument("[KEY=VALUE... | JSON]", help="Its arguments. - reads JSON from stdin.")
     ] = None,
 ) -> None:
     """Call a tool and print its result.
@@ -51,13 +50,13 @@ def call(
     except Failure as failure:
         show_failure(failure)
         print_json_error(failure)
-        raise Exit(1) from None
+        raise SystemExit(1) from None
     failed = outcome.get("isError") is True
     if flags.json:
         print_json(outcome, verbatim=True)
     else:
         _show_outcome(outcome, failed=failed)
-    raise Exit(failed)
+    raise SystemExit(failed)
 
 
 def _show_outcome(outcome: dict[str, Any], *, failed: bool) -> None:

@@ -3,8 +3,7 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Exit
-
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.files import entries_in_file
 from mcplumb_cli.options import AllowWider, NativeOnly, client_option
 from mcplumb_cli.views import plans
@@ -14,7 +13,7 @@ from mcplumb_installer.host import Host
 
 
 def convert(
-    file: Annotated[str, Argument(metavar="FILE", help="Any client's config, or - for stdin.")],
+    file: Annotated[str, Argument("FILE", help="Any client's config, or - for stdin.")],
     to: Annotated[str, client_option("--to", "The client to write for, or canonical.")],
     source: Annotated[str | None, client_option("--from", "Its client, if that is not recognised.")] = None,
     native_only: NativeOnly = False,
@@ -36,4 +35,4 @@ def convert(
     sys.stdout.flush()
     plans.show_remarks(steps)
     plans.show_problems(steps)
-    raise Exit(any(step.problem for step in steps))
+    raise SystemExit(any(step.problem for step in steps))

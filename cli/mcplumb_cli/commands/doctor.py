@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import Json, client_option
 from mcplumb_cli.views.findings import show_examination
 from mcplumb_cli.views.output import print_json
@@ -35,4 +34,4 @@ def doctor(
         print_json(examination._asdict() | {"findings": [finding._asdict() for finding in examination.findings]})
     else:
         show_examination(host, examination)
-    raise Exit(bool(examination.faults))
+    raise SystemExit(bool(examination.faults))

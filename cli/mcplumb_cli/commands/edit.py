@@ -2,8 +2,7 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
+from mcplumb_cli.declaring import Argument, Option
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import SECRECY, Flags, Name, pairs, takes_flags
 from mcplumb_installer.planning.editing import Patch, Revise
@@ -16,7 +15,7 @@ _CHANGING = ("json", "dry_run", "yes", "no_verify", "force", "allow_wider", "tim
 def edit(
     flags: Flags,
     name: Name,
-    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="What starts it now.")] = None,
+    command: Annotated[list[str] | None, Argument("[-- COMMAND...]", help="What starts it now.")] = None,
     env: Annotated[list[str] | None, Option("--env", "-e", metavar="KEY=VALUE", help="Set a variable.")] = None,
     header: Annotated[list[str] | None, Option("--header", "-H", metavar="KEY=VALUE", help="Set a header.")] = None,
     unset: Annotated[list[str] | None, Option(metavar="KEY", help="Drop a variable or a header.")] = None,
@@ -54,7 +53,7 @@ def edit(
 
 
 @takes_flags("scope", *_CHANGING)
-def rename(flags: Flags, name: Name, new: Annotated[str, Argument(metavar="NEW", help="Its new name.")]) -> None:
+def rename(flags: Flags, name: Name, new: Annotated[str, Argument("NEW", help="Its new name.")]) -> None:
     """Rename a server in every client.
 
     Its secrets, its sign-in and the clients' rules about its tools follow it.
@@ -67,7 +66,7 @@ def rename(flags: Flags, name: Name, new: Annotated[str, Argument(metavar="NEW",
 def move(
     flags: Flags,
     name: Name,
-    scope: Annotated[Literal["project", "user"], Option("--scope", "-s", help="Where it goes.", show_default=False)],
+    scope: Annotated[Literal["project", "user"], Option("--scope", "-s", help="Where it goes.")],
 ) -> None:
     """Move a server between this project and your user scope.
 

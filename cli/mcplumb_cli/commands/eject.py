@@ -5,8 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from typer import Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.views.output import interactive, paragraph

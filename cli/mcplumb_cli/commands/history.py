@@ -4,8 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
-
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.options import Flags, Json, takes_flags
 from mcplumb_cli.views.output import Span, paragraph, print_json, result, say, warn
 from mcplumb_cli.views.plans import show_changes
@@ -46,7 +45,7 @@ def _json(host: Host, record: HistoryRecord) -> dict[str, Any]:
 @takes_flags("json", "dry_run", "yes")
 def undo(
     flags: Flags,
-    number: Annotated[int | None, Argument(metavar="[NUMBER]", min=1, help="A change from `mcp history`.")] = None,
+    number: Annotated[int | None, Argument("[NUMBER]", min=1, help="A change from `mcp history`.")] = None,
 ) -> None:
     """Take back the last change, unless that would destroy later edits."""
     workspace = Workspace()

@@ -2,9 +2,8 @@
 
 from typing import Annotated, Any
 
-from typer import Argument
-
 from mcplumb_cli.account import smithery_key
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.options import Flags, takes_flags
 from mcplumb_cli.views.output import Span, paragraph, print_json, result, unwrapped
 from mcplumb_cli.views.reports import show_fact
@@ -17,7 +16,7 @@ from mcplumb_verifier.urls import shown
 
 
 @takes_flags("json")
-def info(flags: Flags, id: Annotated[str, Argument(metavar="ID", help="A listing, as `mcp search` shows it.")]) -> None:
+def info(flags: Flags, id: Annotated[str, Argument("ID", help="A listing, as `mcp search` shows it.")]) -> None:
     """Show what a listing runs, its settings and its tools.
 
     Downloads and starts nothing.

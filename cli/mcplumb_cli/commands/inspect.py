@@ -1,11 +1,9 @@
 """`list`, `test` and `get`: which servers there are, and whether they answer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import CONNECTING, Flags, Name, Names, client_option, takes_flags
 from mcplumb_cli.views.output import Span, counted, escaped, paragraph, print_json, result
 from mcplumb_cli.views.reports import report_json, show_causes, show_fact, show_server, show_status, status_of, watching
@@ -58,7 +56,7 @@ def list_servers(
     if not flags.json and any(report.status == "untrusted" for report in reports):
         result("Untrusted: you have not approved the entry, or it has changed since. Review it with `mcp trust`.")
     unwell = ("failed",) if no_connect else ("failed", "needs-login", "untrusted", "changed")
-    raise Exit(any(report.status in unwell for report in reports))
+    raise SystemExit(any(report.status in unwell for report in reports))
 
 
 @takes_flags(*CONNECTING)
@@ -88,14 +86,14 @@ def test(
             show_fact("tools", ", ".join(report.tools), is_result=True)
         review.show(entry, report)
         if report.status == "changed":  # The review has just said it, in full.
-            report = replace(report, detail="", hint="")
+            report = report._replace(detail="", hint="")
         show_causes(report, is_result=True)
 
     reports = _check(host, _selected(host, names or [], flags, client), flags, show, more_json=review.json)
     well: tuple[str, ...] = ("ok",) if names else ("ok", "disabled", "unchecked")
     if accept:
         well += ("changed",)
-    raise Exit(any(report.status not in well for report in reports))
+    raise SystemExit(any(report.status not in well for report in reports))
 
 
 @takes_flags("scope", "json")
@@ -128,7 +126,7 @@ def _with_tool_news(host: Host, entry: Entry, report: Report) -> Report:
     from mcplumb_installer.checking import tool_news
 
     news = tool_news(host, entry, report)
-    return replace(report, warnings=(*report.warnings, news)) if news else report
+    return report._replace(warnings=(*report.warnings, news)) if news else report
 
 
 def _selected(host: Host, names: Sequence[str], flags: Flags, clients: list[str] | None) -> list[Entry]:

@@ -1,11 +1,9 @@
 """`install`: a server from a listing, or from whatever its README gives."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated
 
-from typer import Argument, Option
-
+from mcplumb_cli.declaring import Argument, Option
 from mcplumb_cli.files import given_text
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, client_option, pairs, takes_flags
@@ -25,9 +23,9 @@ def install(
     flags: Flags,
     text: Annotated[
         str | None,
-        Argument(metavar="[ID|TEXT|-]", help="A listing, a README's text, or - for stdin. Without it, you are guided."),
+        Argument("[ID|TEXT|-]", help="A listing, a README's text, or - for stdin. Without it, you are guided."),
     ] = None,
-    values: Annotated[list[str] | None, Argument(metavar="[VALUE]...", help="Its settings, in order.")] = None,
+    values: Annotated[list[str] | None, Argument("[VALUE]...", help="Its settings, in order.")] = None,
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting by name.")] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="What to call the server.")] = None,
     client: Annotated[list[str] | None, client_option("--client", "Also write it to this client.")] = None,
@@ -88,4 +86,4 @@ def install_offer(
     ask_for_default_clients(workspace, clients, flags)
     planner = workspace.planner(**flags.planning)
     plan = offer.plan(planner, answers, scope=planner.host.scope(flags.scope), name=name, clients=clients)
-    carry_out(workspace, replace(plan, summary=summary or plan.summary), flags)
+    carry_out(workspace, plan._replace(summary=summary or plan.summary), flags)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit
+from mcplumb_cli.declaring import Argument
 
 
-def launch(arguments: Annotated[list[str], Argument(metavar="ARGUMENTS...", help="As mcplumb wrote them.")]) -> None:
+def launch(arguments: Annotated[list[str], Argument("ARGUMENTS...", help="As mcplumb wrote them.")]) -> None:
     """Start a server for a client that cannot express its entry.
 
     mcplumb writes this into a client's file where it is needed. It supplies references, stored secrets, a directory, a
@@ -13,4 +13,4 @@ def launch(arguments: Annotated[list[str], Argument(metavar="ARGUMENTS...", help
     """
     from mcplumb_installer.launcher.run import run
 
-    raise Exit(run(arguments))
+    raise SystemExit(run(arguments))

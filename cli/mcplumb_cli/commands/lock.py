@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from typer import Exit, Option
-
 from mcplumb_cli.commands.manage import Servers
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import WRITING, Flags, Names, takes_flags
 from mcplumb_cli.prompts.consent import offer_trust
@@ -60,4 +59,4 @@ def _check(names: list[str], flags: Flags) -> None:
             show_error(each.problem, each.name)
     else:
         result(f"The {scope}'s lock agrees with the config.")
-    raise Exit(bool(found))
+    raise SystemExit(bool(found))

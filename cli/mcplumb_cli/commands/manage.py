@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit
-
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, WRITING, Flags, Name, Names, client_option, server_names, takes_flags
 from mcplumb_cli.prompts.consent import offer_to_carry_secrets, review, warn_of_lacking_stand_ins, warn_of_stale_copies
@@ -11,7 +10,7 @@ from mcplumb_cli.views.output import print_json, result, say, show_error
 from mcplumb_installer.clients.table import clients_named
 from mcplumb_installer.selection import awaiting_trust
 
-Servers = Annotated[list[str], Argument(metavar="NAME...", help="The servers' names.", autocompletion=server_names)]
+Servers = Annotated[list[str], Argument("NAME...", help="The servers' names.", completer=server_names)]
 InClients = Annotated[list[str] | None, client_option("--client", "Only in this client.")]
 
 
@@ -82,4 +81,4 @@ def trust(
     warn_of_stale_copies(workspace.host)
     warn_of_lacking_stand_ins(workspace.host)
     declined_some = len(approved) < len(entries) and not flags.dry_run
-    raise Exit(bool(errors) or declined_some)
+    raise SystemExit(bool(errors) or declined_some)

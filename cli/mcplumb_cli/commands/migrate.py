@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from typer import Argument, Option
-
+from mcplumb_cli.declaring import Argument, Option
 from mcplumb_cli.files import reading_of
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, SECRECY, Flags, Names, Targets, client_option, pairs, takes_flags
@@ -27,7 +26,7 @@ Inputs = Annotated[list[str] | None, Option("--set", metavar="ID=VALUE", help="F
 @takes_flags(*EVERY_FLAG, *SECRECY)
 def import_servers(
     flags: Flags,
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="A config, a bundle, or - for stdin.")] = None,
+    file: Annotated[str | None, Argument("[FILE]", help="A config, a bundle, or - for stdin.")] = None,
     sources: Sources = None,
     only: Annotated[list[str] | None, Option("--only", metavar="NAME", help="Take just this server.")] = None,
     inputs: Inputs = None,

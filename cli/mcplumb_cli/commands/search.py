@@ -3,9 +3,8 @@
 import sys
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option, Typer
-
 from mcplumb_cli.account import smithery_key
+from mcplumb_cli.declaring import Argument, Option
 from mcplumb_cli.options import Flags, Json, takes_flags
 from mcplumb_cli.views.hits import as_json, print_hits
 from mcplumb_cli.views.output import counted, interactive, paragraph, print_json, result, say, show_error
@@ -15,19 +14,15 @@ from mcplumb_installer.host import Host
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.providers.provider import Context
 
-Query = Annotated[list[str], Argument(metavar="QUERY...", help="A server's name, or what it should do.")]
+Query = Annotated[list[str], Argument("QUERY...", help="A server's name, or what it should do.")]
 Semantic = Annotated[bool, Option("--semantic", help="Match by meaning, not by words.")]
 Limit = Annotated[int, Option("--limit", "-n", metavar="N", min=1, help="How many results to show.")]
-
-catalog = Typer(help="Keep a local index, to search at once and offline.")
 
 
 @takes_flags("scope", "json")
 def search(
     flags: Flags,
-    query: Annotated[
-        list[str] | None, Argument(metavar="[QUERY]...", help="A server's name, or what it should do.")
-    ] = None,
+    query: Annotated[list[str] | None, Argument("[QUERY]...", help="A server's name, or what it should do.")] = None,
     semantic: Semantic = False,
     limit: Annotated[
         int | None, Option("--limit", "-n", metavar="N", min=1, help="How many results to show; 10 by default.")
@@ -83,7 +78,6 @@ def smithery_search(flags: Flags, query: Query, semantic: Semantic = False, limi
     _present(search(" ".join(query), context, semantic=semantic, limit=limit), flags, semantic)
 
 
-@catalog.command("update")
 def catalog_update(
     registry: Annotated[
         Literal["smithery", "official"] | None, Option("--registry", help="Copy only this one.")
@@ -114,7 +108,7 @@ def catalog_update(
         rows = [outcome._asdict() | {"error": outcome.error.message if outcome.error else None} for outcome in outcomes]
         print_json({"registries": rows})
     if any(outcome.error for outcome in outcomes):
-        raise Exit(1)
+        raise SystemExit(1)
 
 
 def _present(hits: list[Hit], flags: Flags, semantic: bool, *, offline: bool = False, **more: object) -> None:

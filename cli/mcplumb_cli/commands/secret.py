@@ -3,28 +3,24 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Typer
-
+from mcplumb_cli.declaring import Argument
 from mcplumb_cli.flow import carry_out, workspace_for
-from mcplumb_cli.options import WRITING, Flags, Json, Name, PlainCommand, takes_flags
+from mcplumb_cli.options import WRITING, Flags, Json, Name, takes_flags
 from mcplumb_cli.views.output import interactive, print_json, say, table
 from mcplumb_installer.files.documents import read_stdin
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.state.history import removed_secrets
 
-Variable = Annotated[str, Argument(metavar="VARIABLE", help="The name that its entry refers to.")]
-
-secret = Typer(help="Set, list and remove stored secrets.")
+Variable = Annotated[str, Argument("VARIABLE", help="The name that its entry refers to.")]
 
 
-@secret.command("set", cls=PlainCommand)
 @takes_flags(*WRITING, "no_verify", "timeout", "debug")
 def set_secret(
     flags: Flags,
     name: Name,
     variable: Annotated[
-        str | None, Argument(metavar="[VARIABLE]", help="The name that its entry refers to, if it has several.")
+        str | None, Argument("[VARIABLE]", help="The name that its entry refers to, if it has several.")
     ] = None,
 ) -> None:
     """Store a secret for one server, from a hidden prompt or stdin.
@@ -55,7 +51,6 @@ def set_secret(
     carry_out(workspace, workspace.set_secret(name, variable, text, scope=flags.scope, **flags.planning), flags)
 
 
-@secret.command("list")
 def list_secrets(json: Json = False) -> None:
     """Show which secrets are stored, and never their values."""
     host = Host()
@@ -70,7 +65,6 @@ def list_secrets(json: Json = False) -> None:
         say("No secrets are stored.")
 
 
-@secret.command("remove", cls=PlainCommand)
 @takes_flags(*WRITING)
 def remove_secret(flags: Flags, name: Name, variable: Variable) -> None:
     """Erase a stored secret for good."""
@@ -78,11 +72,10 @@ def remove_secret(flags: Flags, name: Name, variable: Variable) -> None:
     carry_out(workspace, workspace.set_secret(name, variable, None, scope=flags.scope, **flags.planning), flags)
 
 
-@secret.command("carry", cls=PlainCommand)
 @takes_flags("json", "dry_run", "yes")
 def carry_secrets(
     flags: Flags,
-    folder: Annotated[Path | None, Argument(metavar="[FOLDER]", help="Where it was, if mcplumb cannot tell.")] = None,
+    folder: Annotated[Path | None, Argument("[FOLDER]", help="Where it was, if mcplumb cannot tell.")] = None,
 ) -> None:
     """Bring this project's secrets along after its folder has moved."""
     workspace = workspace_for(flags)

@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import client_option
 from mcplumb_cli.views.output import say
+from mcplumb_installer.errors import UsageError
 
 
 def serve(
@@ -17,10 +17,7 @@ def serve(
     exclude: Annotated[list[str] | None, Option("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
     manage: Annotated[bool, Option("--manage", help="Add tools that find, test and install servers.")] = False,
     client: Annotated[str | None, client_option("--client", "Leave out servers limited to other clients.")] = None,
-    project: Annotated[
-        Path | None,
-        Option("--project", metavar="FOLDER", exists=True, file_okay=False, help="Serve as if started there."),
-    ] = None,
+    project: Annotated[Path | None, Option(metavar="FOLDER", help="Serve as if started there.")] = None,
 ) -> None:
     """Be one MCP server, on stdio, in front of all of yours.
 
@@ -36,6 +33,8 @@ def serve(
     from mcplumb_gateway.naming import Narrowing
     from mcplumb_installer.clients.table import client_named
 
+    if project and not project.is_dir():
+        raise UsageError(f"--project takes a folder, and {project} is not one.")
     narrowing = Narrowing.from_options(only or (), exclude or ())
     if sys.stdin.isatty():
         say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-C ends this.")

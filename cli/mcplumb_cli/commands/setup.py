@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from typer import Exit
-
 from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, client_option, takes_flags
 from mcplumb_cli.prompts.consent import offer_to_carry_secrets, offer_trust, warn_of_stale_copies
@@ -88,7 +86,7 @@ def _test_and_conclude(host: Host, outcome: Outcome, flags: Flags) -> None:
         _show_readiness(reports, shortfalls)
     all_answer = all(report.status in ("ok", "disabled") for report in reports.values())
     falls_short = any(each.is_essential for each in shortfalls)
-    raise Exit(falls_short or not all_answer or not plan.complete)
+    raise SystemExit(falls_short or not all_answer or not plan.complete)
 
 
 def _ask_for_secrets(host: Host) -> dict[str, dict[str, str]]:

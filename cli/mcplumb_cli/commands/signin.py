@@ -3,8 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import Flags, Name, client_option, takes_flags
 from mcplumb_cli.prompts.signin import say_where_kept, show_page, sign_in
 from mcplumb_cli.views.output import interactive, paragraph, print_json, result
@@ -172,7 +171,7 @@ def _show_check(host: Host, entry: Entry, flags: Flags) -> None:
     show_causes(report, is_result=True)
     if flags.json:
         print_json({"name": entry.name, "signedIn": True, "check": report_json(report)})
-    raise Exit(report.status not in ("ok", "disabled"))
+    raise SystemExit(report.status not in ("ok", "disabled"))
 
 
 def _read_secret(question: str) -> str:

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import Flags, Names, takes_flags
 from mcplumb_cli.views.grid import overview_json, show_overview
 from mcplumb_cli.views.output import interactive, print_json, say, show_error
@@ -52,4 +51,4 @@ def status(
         say("No client has a server here. `mcp install` finds one.")
     for error in seen.errors:
         show_error(error)
-    raise Exit(bool(seen.errors) or (connect and seen.has_failures))
+    raise SystemExit(bool(seen.errors) or (connect and seen.has_failures))

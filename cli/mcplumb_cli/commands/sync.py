@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.flow import carry_out, workspace_for
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, Targets, client_option, takes_flags
 from mcplumb_cli.prompts.consent import offer_trust
@@ -92,4 +91,4 @@ def _report_drift(drifted: list[Step], flags: Flags) -> NoReturn:
             cause = step.problems[0] if step.problems else Error(f"`mcp sync` would {step.action} it")
             paragraph(f"{step.name} in {step.target}: {cause.message.rstrip('.')}. {cause.hint}", is_result=True)
         say("Some copies are out of step." if drifted else "Every copy is in step.")
-    raise Exit(bool(drifted))
+    raise SystemExit(bool(drifted))

@@ -3,8 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
-
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import CONNECTING, Flags, Names, takes_flags
 from mcplumb_cli.views.output import Span, counted, paragraph, print_json, result, say
 from mcplumb_cli.views.reports import show_failure, watching
@@ -58,7 +57,7 @@ def tools(
             say("No tool matches." if search else "There are no tools here. `mcp install` finds a server.")
     for error in problems.values():
         show_failure(error)
-    raise Exit(bool(problems))
+    raise SystemExit(bool(problems))
 
 
 def _in_use(entry: Entry) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from typer import Exit, Option
-
 from mcplumb_cli import flow
 from mcplumb_cli.account import smithery_key
+from mcplumb_cli.declaring import Option
 from mcplumb_cli.options import EVERY_FLAG, Flags, Names, pairs, takes_flags
 from mcplumb_cli.views.output import Span, Style, counted, print_json, say, show_error, table, warn
 from mcplumb_cli.views.progress import working
@@ -41,7 +40,7 @@ def outdated(flags: Flags, names: Names = None) -> None:
                 show_error(standing.problem, standing.entry.name)
         if any(standing.status == "outdated" for standing in standings):
             say("`mcp update` tries each new version before it writes it.")
-    raise Exit(any(standing.status in ("failed", "untrusted") for standing in standings))
+    raise SystemExit(any(standing.status in ("failed", "untrusted") for standing in standings))
 
 
 @takes_flags(*EVERY_FLAG)

@@ -3,8 +3,6 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
-from typer import Exit
-
 from mcplumb_cli.flow import carry_out
 from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts import ask, twins
@@ -44,7 +42,7 @@ def browse_servers(names: Sequence[str], flags: Flags, *, all_projects: bool) ->
         if row is None:
             return
         try:
-            with contextlib.suppress(ask.Back, Exit):  # A change that is declined or left out has said so.
+            with contextlib.suppress(ask.Back, SystemExit):  # A change that is declined or left out has said so.
                 _act_on(row, flags)
         except Error as error:
             show_error(error)

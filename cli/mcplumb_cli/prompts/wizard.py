@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from typer import Exit
-
 from mcplumb_cli import flow
 from mcplumb_cli.options import Flags
 from mcplumb_cli.prompts import ask, guide
@@ -219,7 +217,7 @@ class Wizard:
             # A server that failed most likely has a wrong setting, and those come first.
             choice = ask.choose("Nothing was written. What now?", options, default=_OTHER if remedy == _OTHER else None)
             if choice == _STOP:
-                raise Exit(1)
+                raise SystemExit(1)
             with suppress(ask.Back):
                 self._follow(choice)
                 return

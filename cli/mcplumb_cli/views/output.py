@@ -132,12 +132,14 @@ def show_error(error: Error, subject: str = "") -> None:
 
 def fail(error: Error | OSError) -> NoReturn:
     """Show an error and exit: with status 2 for a wrong command line, and otherwise with 1."""
+    has_reader = not isinstance(error, BrokenPipeError)  # After `| head`, the rest is not wanted.
     if isinstance(error, OSError):
         error = Error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     # Either stream may be what failed, and Python would try it again on the way out.
     with suppress(OSError), sys.stdout, sys.stderr:
-        show_error(error)
-        print_json_error(error)
+        if has_reader:
+            show_error(error)
+            print_json_error(error)
     sys.exit(2 if isinstance(error, UsageError) else 1)
 
 

@@ -1,7 +1,6 @@
 """Showing a plan: before it is carried out, afterwards, and as JSON."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from mcplumb_cli.views.deeds import deeds_of, targets_of
@@ -137,7 +136,7 @@ def show_problems(steps: Sequence[Step], *, named: bool = True) -> None:
             distinction = step.name if isinstance(step.problem, Edited) else step.problem.hint
             causes.setdefault((step.problem.message, distinction), []).append(step)
     for alike in causes.values():
-        for deed in deeds_of(replace(step, action="") for step in alike):
+        for deed in deeds_of(step._replace(action="") for step in alike):
             verb = "is" if len(deed.names) == 1 else "are"
             subject = f"{listed(deed.names)} {verb} left out ({', '.join(deed.targets)})"
             assert alike[0].problem
@@ -207,4 +206,4 @@ def _servers_to_tell_apart(plan: Plan) -> list[str]:
 
 
 def _without(step: Step, notes: Collection[Note]) -> Step:
-    return replace(step, notes=tuple(note for note in step.notes if note not in notes))
+    return step._replace(notes=tuple(note for note in step.notes if note not in notes))

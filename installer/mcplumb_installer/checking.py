@@ -346,17 +346,20 @@ def verify(
     host: Host, plan: Plan, *, timeout: float | None = None, watcher: Watcher = UNWATCHED
 ) -> tuple[Plan, list[Verdict]]:
     """The plan without the steps whose server failed, and what each step's server said."""
-    pairs = [(step, trial) for step in plan.ready for trial in step.trials]
+    trials = [trial for step in plan.ready for trial in step.trials]
     with ExitStack() as unpacked:
         for unpacking in plan.effects_of(Unpacking):
             unpacked.callback(unpacking.put_in_place())
-        reports = run_trials(host, [trial for _, trial in pairs], timeout=timeout, watcher=watcher)
-    worst: dict[Step, Verdict] = {}
-    for (step, trial), report in zip(pairs, reports, strict=True):
-        if step not in worst or _SEVERITY.index(report.status) > _SEVERITY.index(worst[step].report.status):
-            worst[step] = Verdict(step, trial, report)
-    steps = [_after(worst[step]) if step in worst else step for step in plan.steps]
-    return plan._replace(steps=steps), list(worst.values())
+        reports = iter(run_trials(host, trials, timeout=timeout, watcher=watcher))
+    steps, verdicts = [], []
+    for step in plan.steps:
+        if step.is_ready and step.trials:
+            own = [Verdict(step, trial, next(reports)) for trial in step.trials]
+            verdicts.append(max(own, key=lambda verdict: _SEVERITY.index(verdict.report.status)))
+            steps.append(_after(verdicts[-1]))
+        else:
+            steps.append(step)
+    return plan._replace(steps=steps), verdicts
 
 
 def _after(verdict: Verdict) -> Step:

@@ -1,9 +1,17 @@
 """Servers full of the text that some client or other would act on."""
 
+from functools import partial
+
 from hypothesis import strategies as st
 
 from mcplumb_installer.server import Server
 from mcplumb_installer.values import HOME, PROJECT, PROJECT_NAME, Ref, value
+
+
+def builds(record, *args, **fields):
+    """As `st.builds`, which for a named tuple would also make up the fields that are left to their defaults."""
+    return st.builds(partial(record), *args, **fields)
+
 
 _PIECES = [
     *["a", "B", "x y", "é", "-", "/", "=", ":", "#", "'", '"', "\\", "\n", "%41", "true", "1", "PATH"],
@@ -12,14 +20,14 @@ _PIECES = [
 ]
 texts = st.lists(st.sampled_from(_PIECES), max_size=3).map("".join)
 names = st.sampled_from(["A", "B", "MY_TOKEN", "GITHUB_TOKEN", "NPM_TOKEN", "PATH", "PYTHONPATH"])
-variables = st.builds(Ref, names) | st.builds(Ref, names, default=texts.map(value)) | st.just(HOME)
+variables = builds(Ref, names) | builds(Ref, names, default=texts.map(value)) | st.just(HOME)
 references = st.one_of(
     variables,
     variables,
     st.sampled_from([PROJECT, PROJECT_NAME]),
-    st.builds(Ref, names, default=st.tuples(st.builds(Ref, names))),
-    st.builds(Ref, texts.map("/f".__add__), st.just("file")),
-    st.builds(Ref, texts.map("echo ".__add__), st.just("command")),
+    builds(Ref, names, default=st.tuples(builds(Ref, names))),
+    builds(Ref, texts.map("/f".__add__), st.just("file")),
+    builds(Ref, texts.map("echo ".__add__), st.just("command")),
 )
 
 
@@ -38,7 +46,7 @@ _common = {
     "enabled": st.sampled_from([True, True, False]),
     "timeout": st.sampled_from([None, 30_000]),
 }
-local_servers = st.builds(
+local_servers = builds(
     Server,
     command=_after("run"),
     args=st.lists(values, max_size=2).map(tuple),
@@ -47,7 +55,7 @@ local_servers = st.builds(
     env_file=st.sampled_from([(), (), value(PROJECT, "/.env")]),
     **_common,
 )
-remote_servers = st.builds(
+remote_servers = builds(
     Server,
     transport=st.sampled_from(["http", "sse", "auto"]),
     url=_after("https://example.com/"),
@@ -59,7 +67,7 @@ remote_servers = st.builds(
     grant_type=st.sampled_from(["", "", "client_credentials"]),
     **_common,
 ).map(lambda server: server._replace(redirect_uri="") if server.callback_port else server)
-servers = st.builds(
+servers = builds(
     Server.with_modes,
     local_servers | remote_servers,
     st.sampled_from([None, None, "hidden", "deferred"]),

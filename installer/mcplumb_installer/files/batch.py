@@ -14,6 +14,7 @@ from mcplumb_installer.files.drafts import Draft
 from mcplumb_installer.files.editor import Editor
 from mcplumb_installer.files.edits import Edit, edited
 from mcplumb_installer.files.encoding import encoded
+from mcplumb_installer.files.narrowing import make_edits
 from mcplumb_installer.files.patches import Patch, unpatched
 
 RETRY_SECONDS = 5
@@ -40,11 +41,11 @@ class Rewrite(NamedTuple):
 
 def forward(document: Document, edits: list[Edit]) -> Rewrite:
     """The rewrite that makes these edits to a file."""
-    editor = edited(document, edits)
-    after = editor.text if editor.made else document.text
-    if editor.made and not after and syntax_name(document.path) == "lock":
+    text, made, patches = make_edits(document, edits)
+    after = text if made else document.text
+    if made and not after and syntax_name(document.path) == "lock":
         after = None  # To have the file at all is a decision, so it goes with its last member.
-    return _rewrite(document.path, document.text, after, editor.made, editor.patches)
+    return _rewrite(document.path, document.text, after, made, patches)
 
 
 def backward(revision: Revision) -> Rewrite:

@@ -151,6 +151,11 @@ class Step(NamedTuple):
         return [effect for effect in self.effects if isinstance(effect, kind)]
 
     @property
+    def is_ready(self) -> bool:
+        """Whether it has something to do and can do it."""
+        return bool(self.effects) and not self.problem
+
+    @property
     def problems(self) -> tuple[Error, ...]:
         """Why it, or any of its copies, is left out."""
         return (self.problem, *self.left_behind) if self.problem else self.left_behind
@@ -207,8 +212,8 @@ class Plan(NamedTuple):
 
     @property
     def ready(self) -> list[Step]:
-        """The steps that have something to do and can do it."""
-        return [step for step in self.steps if step.effects and not step.problem]
+        """The steps that a commit would carry out."""
+        return [step for step in self.steps if step.is_ready]
 
     @property
     def complete(self) -> bool:

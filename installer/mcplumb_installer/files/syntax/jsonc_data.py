@@ -7,6 +7,7 @@ overwritten with spaces, which moves no position, and it reads that instead.
 import json
 import re
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 from mcplumb_installer.files.syntax import faults
@@ -27,18 +28,28 @@ _BRACKETS = rf"{COMMENTS}|[][{{}}]"
 _MISPLACED = {"'": "single quotes; use double ones", ",": "a comma too many", "#": "comments start with //"}
 
 
+# By an object's `id`: where it starts and ends in a text, and the object, since a freed one's id could be another's.
+Spans = dict[int, tuple[int, int, dict[str, Any]]]
+_NOTED_LEVELS = 2  # Of objects below the outermost. Deeper ones have no span.
+
+
 class StrictData(dict[str, Any]):
     """The data of a text with no comment and no trailing comma, which need not be read again to look for one."""
+
+    def __init__(self, data: dict[str, Any], spans: Spans) -> None:
+        super().__init__(data)
+        self.spans = spans
 
 
 def parse(text: str) -> dict[str, Any]:
     """The data in a text, `{}` if it has none. Raises `BadSyntax`."""
-    text = text.removeprefix(BOM)
+    if text.startswith(BOM):
+        text = text.replace(BOM, " ", 1)  # Which moves no position.
     start = skip(GAP, text, 0)
     if start == len(text):
         return {}
     try:
-        data, is_strict = _decode(text)
+        data, spans = _decode(text)
     except json.JSONDecodeError as error:
         raise faults.bad_syntax(text, *_diagnose(error)) from None
     except ValueError:
@@ -49,20 +60,42 @@ def parse(text: str) -> dict[str, Any]:
         raise faults.bad_syntax(text, start, faults.NOT_A_MAPPING)
     if faults.is_too_deep(data):
         raise faults.too_deep(text, _BRACKETS)
-    return StrictData(data) if is_strict else data
+    return data if spans is None else StrictData(data, spans)
 
 
-def _decode(text: str) -> tuple[Any, bool]:
-    """The data, and whether the text was strict JSON."""
+def _decode(text: str) -> tuple[Any, Spans | None]:
+    """The data, and if the text is strict JSON its spans."""
+    try:
+        return _decode_with_spans(text)
+    except json.JSONDecodeError:
+        return _decoder().decode(as_strict(text)), None
 
+
+def _decoder() -> json.JSONDecoder:
     def refuse(constant: str) -> NoReturn:
         raise ValueError(constant)
 
-    decoder = json.JSONDecoder(parse_float=spelled_float, parse_constant=refuse)
-    try:
-        return decoder.decode(text), True
-    except json.JSONDecodeError:
-        return decoder.decode(as_strict(text)), False
+    return json.JSONDecoder(parse_float=spelled_float, parse_constant=refuse)
+
+
+def _decode_with_spans(text: str) -> tuple[Any, Spans]:
+    """The C scanner says only where a whole value ends, so the library's Python parser walks the top levels."""
+    decoder: Any = _decoder()
+    scan_whole = decoder.scan_once
+    spans: Spans = {}
+
+    def scan(text: str, start: int, level: int = 0) -> tuple[Any, int]:
+        is_object = text.startswith("{", start)
+        if is_object and level < _NOTED_LEVELS:
+            value, end = decoder.parse_object((text, start + 1), True, partial(scan, level=level + 1), None, None)
+        else:
+            value, end = scan_whole(text, start)
+        if is_object and level:
+            spans[id(value)] = start, end, value
+        return value, end
+
+    decoder.scan_once = scan
+    return decoder.decode(text), spans
 
 
 def as_strict(text: str) -> str:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -85,3 +86,12 @@ def test_usage_lines_show_plain_names(user):
 def test_a_limit_on_tools_holds_without_a_search(user):
     user.run("add", "a", "--no-verify", "--", *SERVER, "--tools", "x,y,z")
     assert [tool["name"] for tool in user.run("tools", "--limit", 2, "--json").json["tools"]] == ["x", "y"]
+
+
+def test_a_reader_that_has_had_enough_ends_the_command_quietly(user):
+    user.write(".mcp.json", {"mcpServers": {"a": {"command": "run"}}})
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        run = subprocess.run(["mcp", "get", "a"], cwd=user.project, env=user.env, stdout=pipe, stderr=subprocess.PIPE)
+    assert (run.returncode, run.stderr) == (1, b"")

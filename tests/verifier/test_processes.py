@@ -61,7 +61,7 @@ import signal
 from mcplumb_verifier.check import check
 from mcplumb_verifier.launch import Stdio
 signal.signal({number}, signal.SIG_DFL)
-check({server!r})
+check(Stdio(**{server._asdict()!r}))
 """
     with subprocess.Popen([sys.executable, "-c", code]) as checker:
         eventually(record.exists)

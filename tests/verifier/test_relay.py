@@ -1,6 +1,7 @@
 """The relay as a client sees it: a process with JSON-RPC on its pipes."""
 
 import json
+import pickle
 import subprocess
 import sys
 import threading
@@ -45,9 +46,10 @@ class Client:
 def connect():
     def connect(launch, hidden=None):
         code = f"""
-from mcplumb_verifier.launch import *
+import pickle
 from mcplumb_verifier.relay import relay
-raise SystemExit(relay({launch!r}, hides={hidden!r} and {hidden!r}.__contains__, name="notes"))
+launch = pickle.loads({pickle.dumps(launch)!r})
+raise SystemExit(relay(launch, hides={hidden!r} and {hidden!r}.__contains__, name="notes"))
 """
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = stack.enter_context(subprocess.Popen([sys.executable, "-c", code], **pipes))

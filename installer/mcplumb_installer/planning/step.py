@@ -110,6 +110,9 @@ class Trial(NamedTuple):
     filters_itself: str = ""  # The title of a client that hides tools by its own list of their exact names.
     lock: Lock | None = None  # One that is about to be written, to start in place of the one in the file.
 
+    def __repr__(self) -> str:
+        return f"Trial({self.owner!r}, ...)"  # The rest may hold secrets.
+
     @property
     def name(self) -> str:
         """The server's name."""

@@ -20,9 +20,9 @@ from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewr
 from mcplumb_installer.planning.digests import with_references
 from mcplumb_installer.planning.fronting import behind_the_gateway
 from mcplumb_installer.planning.glancing import Glance
+from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Route, gateway_place
-from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.planning.twins import Twins, own_entries, twin_groups
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.placeholders import has_placeholder

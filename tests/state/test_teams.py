@@ -200,9 +200,33 @@ def test_sides_that_agreed_in_no_commit_are_a_named_conflict_for_a_newcomer(me, 
     assert not newcomer.uncommitted()
 
 
-def test_the_commit_says_that_a_client_would_damage_a_value(me):
+def test_sync_leaves_it_to_the_user_to_send_a_damaged_value_through_the_launcher(me):
     awkward = {"GREETING": 'say "hi"'}
     me.add("notes", "--env", "TEXT=${GREETING}", env=awkward)
-    me.sync(to=["opencode"], env=awkward)
+    before = me.json(".mcp.json")["mcpServers"]
+
+    refusal = me.sync(to=["opencode"], env=awkward, status=1).output
+    assert "would damage the value that GREETING has" in refusal
+    assert not (me.project / "opencode.json").exists()
+    assert me.json(".mcp.json")["mcpServers"] == before
+    assert "launcher" not in (me.project / ".mcp.json").read_text()
+
+    me.run(*refusal.split("`")[1].split()[1:], "--yes", "--no-verify", env=awkward)
     assert me.json("opencode.json")["mcp"]["notes"]["command"][0] == "mcplumb"
     me.run("sync", "--check", env={"GREETING": "plain"})
+
+
+def test_a_new_entry_says_that_a_client_would_damage_a_value(me):
+    me.add("notes", "--env", "TEXT=${GREETING}", clients=["opencode"], env={"GREETING": 'say "hi"'})
+    assert me.json("opencode.json")["mcp"]["notes"]["command"][0] == "mcplumb"
+    me.run("sync", "--check", env={"GREETING": "plain"})
+
+
+def test_sync_writes_the_same_files_whatever_a_variable_holds(me):
+    me.add("notes", "--env", "TEXT=${GREETING}", "--no-verify")
+    written = []
+    for greeting in "plain", 'say "hi"':
+        me.run("sync", "--to", "opencode", "--native-only", "--yes", "--no-verify", env={"GREETING": greeting})
+        written.append([(me.project / name).read_text() for name in (".mcp.json", "opencode.json")])
+        me.run("undo")
+    assert written[0] == written[1]

@@ -142,7 +142,7 @@ class Client(NamedTuple):
 
     def find_places(self, host: Host) -> list[Place]:
         """All that it reads now."""
-        user = [Place("user", path, self.container, self.dialect) for path in self.user(host)]
+        user = [Place("user", path, self.container, self.dialect) for path in _user_files(host, self)]
         project = [Place("project", host.root / path, self.container, self.dialect) for path in self.project]
         return [place for place in user + project if place.scope in host.scopes]
 
@@ -167,7 +167,7 @@ class Client(NamedTuple):
 
     def has_traces(self, host: Host) -> bool:
         """Whether its settings or its program can be found now."""
-        folders = (path if path.parent == host.home else path.parent for path in self.user(host))
+        folders = (path if path.parent == host.home else path.parent for path in _user_files(host, self))
         return any(map(Path.exists, folders)) or bool(self.program and host.which(self.program))
 
     # Reading its entries
@@ -407,6 +407,11 @@ class Client(NamedTuple):
             return []
         path, keys = self.off_lists(host, place)[0]
         return edit(host.read(path), (*keys, Item("", name)), name if off else None, tidy=True)
+
+
+@per_machine
+def _user_files(host: Host, client: Client) -> Sequence[Path]:
+    return client.user(host)
 
 
 @per_host

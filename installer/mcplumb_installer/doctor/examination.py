@@ -17,8 +17,8 @@ from mcplumb_installer.errors import Error, NotAServer
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import log_path
 from mcplumb_installer.locking.lockfile import lock_of
-from mcplumb_installer.planning.missing import any_essential, only_stored
-from mcplumb_installer.planning.notes import advice_for_reader, other_readers
+from mcplumb_installer.planning.missing import advice_for_reader, any_essential, only_stored
+from mcplumb_installer.planning.notes import other_readers
 from mcplumb_installer.planning.syncing import stale_copies
 from mcplumb_installer.secrets.masks import mask
 from mcplumb_installer.wording import in_words

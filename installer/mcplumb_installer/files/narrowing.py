@@ -57,28 +57,29 @@ def _window_around(document: Document, edits: Sequence[Edit]) -> _Window | None:
         return None
     parents = [keys[:-1] for change in edits for keys in (change.keys, change.moved_from) if keys]
     path: list[str] = []
-    head, start, end = "", 0, 0
+    head, tail, start, end = "", "", 0, 0
     data: dict[str, Any] = whole
     for key, *others in zip(*parents, strict=False):
         is_shared = isinstance(key, str) and all(other == key for other in others)
         if not is_shared or id(data.get(key)) not in whole.spans:
             break
         start, end, data = whole.spans[id(data[key])]
-        head += _opening(text, key, start)
+        opening, closing = _around(text, key, start)
+        head, tail = head + opening, closing + tail
         path.append(key)
     if not path:
         return None
     for key in reversed(path):
         data = {key: data}
-    return _Window(start, end, head, "}" * len(path), data)
+    return _Window(start, end, head, tail, data)
 
 
-def _opening(text: str, key: str, start: int) -> str:
-    """The start of an object whose one member has this key, laid out like the member whose value is at `start`."""
+def _around(text: str, key: str, start: int) -> tuple[str, str]:
+    """The text before and after an object's one value, laid out like the member whose value is at `start`."""
     indent = indent_at(text, start)
-    lead = line_break(text) + indent if indent else ""
+    new_line = line_break(text) if indent else ""
     colon = ":" if text[start - 1] == ":" else ": "
-    return "{" + lead + json.dumps(key) + colon
+    return "{" + new_line + indent + json.dumps(key) + colon, new_line + "}"
 
 
 def _in_the_whole(patches: Sequence[Patch], window: _Window) -> Iterator[Patch]:

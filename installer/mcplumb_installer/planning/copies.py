@@ -11,6 +11,7 @@ from mcplumb_installer.launcher.program import launcher_program
 from mcplumb_installer.parts import parts_of, with_parts
 from mcplumb_installer.planning import access, conditions
 from mcplumb_installer.planning.comparing import Comparison, as_found, compare, needs_rewriting, own_settings
+from mcplumb_installer.planning.garbling import refuse_damage
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, gateway_of, reaches
 from mcplumb_installer.planning.step import Approval, Effect, Note, Secret, Step, Trial, Write, attempt, records
@@ -139,6 +140,8 @@ def _write(
         copy = copy._replace(server=copy.server._replace(transport=request.spoken or known))
     assert copy.server
 
+    if found is None and copy.client in request.named:
+        refuse_damage(copy)
     translation = copy.translation
     if own:
         compared = {*comparison.wanted, *comparison.decision.ours, *comparison.decision.theirs}

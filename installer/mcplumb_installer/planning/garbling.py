@@ -1,15 +1,17 @@
 """Variables whose values a client damages as it expands them, for a copy in a project's file.
 
-Any other copy starts through the launcher as soon as that is so. A tracked one must follow from the commit, so the
-command that first gives the server to that client notes in the canonical entry that its copies use the launcher.
+Any other copy starts through the launcher as soon as that is so. A tracked one must follow from the commit, and so
+from what the canonical entry says. The command that writes a new entry can have it say so. Any other only refuses.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 
 from mcplumb_installer.clients.client import Client
+from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.planning import operations
+from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.desired import Desired, ServerId
@@ -29,6 +31,18 @@ def protected(host: Host, desired: Desired, id: ServerId, clients: Iterable[Clie
     if any(client.project and garbled_by(host, client, server) for client in clients):
         return operations.edit(desired, id, launcher=True)
     return desired
+
+
+def refuse_damage(copy: Copy) -> None:
+    """Refuse a new entry in a project's file that would not work here, unless the user has ruled the launcher out."""
+    if not copy.is_tracked or copy.native_only or copy.translation.launcher_for:
+        return
+    if names := ", ".join(garbled_by(copy.host, copy.client, copy.translation.runs)):
+        command = f"mcp sync {copy.host.shell.quote(copy.owner.name)} --to {copy.client.id}"
+        raise Error(
+            f"{copy.client.title} would damage the value that {names} has on this machine",
+            f"`{command} --launcher` prevents that. With --native-only in its place, it is written all the same.",
+        )
 
 
 def on_garbling(host: Host, client: Client, name: str, server: Server) -> Iterator[Note]:

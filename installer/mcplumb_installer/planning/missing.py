@@ -8,11 +8,11 @@ from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.parts import STORED_SECRET
 from mcplumb_installer.planning import locks
-from mcplumb_installer.planning.notes import advice_for_reader
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.wording import listed
 
 
 def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None) -> tuple[str, ...]:
@@ -52,3 +52,18 @@ def advice(host: Host, id: ServerId, server: Server, client: Client, own: Entry 
         return advice_for_reader(host, client, id.name, server, misses)
     command = f"`mcp sync {host.shell.quote(id.name)} --launcher --to {client.id}`"
     return f"Run {command}, and commit the result." if own.scope == "project" else f"Run {command}."
+
+
+def advice_for_reader(host: Host, client: Client, name: str, server: Server, misses: Sequence[str]) -> str:
+    """The next step for a client that misses something in a project's server, as a shared file has it."""
+    variables = [part.removeprefix(f"{STORED_SECRET} ") for part in misses if part.startswith(STORED_SECRET)]
+    if client.prefers_others:  # An entry of its own would not count.
+        if len(variables) == len(misses):
+            return f"Set {listed(variables)} where {client.title} runs."
+        return f"If that matters, turn the server off in {client.title}."
+    if client.overrides_locally and server.launcher is not False:  # It needs no shared file.
+        return "Run `mcp setup`."
+    command = f"mcp sync --scope project --to {client.id}"
+    if server.launcher is False or (variables and not server.launcher):
+        command = f"mcp sync {host.shell.quote(name)} --launcher --to {client.id}"
+    return f"Run `{command}`, and commit the result."

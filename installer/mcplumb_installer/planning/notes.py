@@ -1,7 +1,7 @@
 """What the user should know about an entry before it is written."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from mcplumb_installer.clients import windows
@@ -18,11 +18,12 @@ from mcplumb_installer.files.syntax.jsonc_tree import leniencies
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import STORED_SECRET, TOOL_FILTER, changed_parts, omissions
 from mcplumb_installer.planning.gate import widening
+from mcplumb_installer.planning.missing import advice_for_reader
 from mcplumb_installer.planning.routes import Copy
 from mcplumb_installer.planning.step import Note
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import client_entries
-from mcplumb_installer.wording import in_words, listed
+from mcplumb_installer.wording import in_words
 
 
 def other_readers(client: Client, place: Place) -> list[tuple[Client, Dialect]]:
@@ -162,21 +163,6 @@ def on_other_readers(
                 yield Note(text, "loss")
         elif windows.lacks_home(host, dialect, server):
             yield Note(f"{other.title} reads {file} too, and cannot start it. {windows.HOME_ADVICE}", "loss")
-
-
-def advice_for_reader(host: Host, client: Client, name: str, server: Server, misses: Sequence[str]) -> str:
-    """The next step for a client that misses something in a project's server, as a shared file has it."""
-    variables = [part.removeprefix(f"{STORED_SECRET} ") for part in misses if part.startswith(STORED_SECRET)]
-    if client.prefers_others:  # An entry of its own would not count.
-        if len(variables) == len(misses):
-            return f"Set {listed(variables)} where {client.title} runs."
-        return f"If that matters, turn the server off in {client.title}."
-    if client.overrides_locally and server.launcher is not False:  # It needs no shared file.
-        return "Run `mcp setup`."
-    command = f"mcp sync --scope project --to {client.id}"
-    if server.launcher is False or (variables and not server.launcher):
-        command = f"mcp sync {host.shell.quote(name)} --launcher --to {client.id}"
-    return f"Run `{command}`, and commit the result."
 
 
 def on_canonical_file(host: Host, place: Place) -> Iterator[Note]:

@@ -13,7 +13,7 @@ from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request
 from mcplumb_installer.planning.managing import refuse_alias, usable_server
-from mcplumb_installer.planning.notes import advice_for_reader
+from mcplumb_installer.planning.missing import advice_for_reader
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.step import Effect, Erasure, Note, Plan, SignInMove, Step, records

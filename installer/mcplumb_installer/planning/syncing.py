@@ -8,14 +8,15 @@ from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning import garbling, notes, operations
+from mcplumb_installer.planning import notes, operations
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
 from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
+from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.routes import gets_every_server, reaches
+from mcplumb_installer.planning.routes import reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
 from mcplumb_installer.selection import no_such_server
-from mcplumb_installer.state import trust, written
+from mcplumb_installer.state import trust
 from mcplumb_installer.state.choices import has_scope
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import adjustment
@@ -68,8 +69,6 @@ def sync_steps(
             if only:
                 desired = operations.limit(desired, id, to)
             desired = _with_launcher_rule(planner, desired, id, to, allow=launcher)
-            if not (checking or planner.native_only):
-                desired = garbling.protected(planner.host, desired, id, to)
             steps += _definition_steps(planner, desired, id)
         # A limit or a new rule for the launcher holds for every client, and not just for those that were named.
         clients = list(CLIENTS.values()) if only or launcher or not to else to
@@ -112,21 +111,6 @@ def require_known(planner: Planner, names: Sequence[str], scopes: Sequence[Scope
     for name in names:
         if name not in known:
             raise no_such_server(name, list(known))
-
-
-def ids_in(planner: Planner, desired: Desired, scope: Scope, client: Client) -> list[ServerId]:
-    """The servers that a client is to have, and those of which it may have a copy left over."""
-    host = planner.host
-    takes_all = gets_every_server(planner, desired, scope, client)
-    ids = [id for id in desired.ids(scope) if takes_all or desired.choice(id, client)]
-    left_over = written.names_in(host, scope, client)
-    if scope == "project" and (takes_all or ids):
-        # Git may show one of these to be a copy, and a stand-in is always ours.
-        own_scope: Scope = "local" if client.overrides_locally else "project"
-        aliases = {choice.name for id in ids if (choice := desired.choice(id, client))}
-        places = [place for place in client.places(host) if place.scope == own_scope]
-        left_over += [name for place in places for name in client.names_at(host, place) if name not in aliases]
-    return list(dict.fromkeys([*ids, *(ServerId(scope, name) for name in left_over)]))
 
 
 def client_steps(

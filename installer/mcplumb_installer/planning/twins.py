@@ -14,9 +14,9 @@ from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.parts import TOOL_FILTER, affects_launch
 from mcplumb_installer.planning.comparing import compare
 from mcplumb_installer.planning.digests import digest, digests_of
+from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.names import simple_name
 from mcplumb_installer.planning.planner import Planner
-from mcplumb_installer.planning.syncing import ids_in
 from mcplumb_installer.secrets.choices import reinstated
 from mcplumb_installer.server import Server
 from mcplumb_installer.sources.wrappers import unwrapped

@@ -123,8 +123,8 @@ class Row:
         entries = [entry for entry in (self.entry, *(cell.entry for cell in self.cells)) if entry]
         if self.entry and self.entry.server and not self._keys_with_secrets(self.entry):
             # A copy with the very same values has none either, and the search is slow.
-            harmless = list(self.entry.server.values())
-            entries = [entry for entry in entries if entry.server is None or list(entry.server.values()) != harmless]
+            harmless = self.entry.server.values()
+            entries = [entry for entry in entries if entry.server is None or entry.server.values() != harmless]
         found = {entry.place.path: self._keys_with_secrets(entry) for entry in entries}
         return {path: keys for path, keys in found.items() if keys}
 

@@ -1,6 +1,7 @@
 """The one model in the middle: every client reads into it and is written from it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Self
 
 from mcplumb_installer.errors import Error
@@ -82,20 +83,25 @@ class Server(NamedTuple):
             return self
         return self._replace(**changes)
 
-    def values(self) -> Iterator[Value]:
+    def values(self) -> list[Value]:
         """Every text in it that may hold references."""
+        texts = []
         for each in WITH_REFERENCES:
             content = getattr(self, each.name)
+            if not content:
+                continue
             if each.kind == "value":
-                yield content
+                texts.append(content)
             elif each.kind == "values":
-                yield from content
+                texts += content
             else:
-                yield from content.values()
+                texts += content.values()
+        return texts
 
     def references(self) -> list[Ref]:
         """Every reference in it, once each."""
-        return list(dict.fromkeys(ref for text in self.values() for ref in references(text)))
+        parts = tuple(chain.from_iterable(self.values()))
+        return list(dict.fromkeys(references(parts)))
 
     def variables(self) -> set[str]:
         """The names under which a stored secret would fill one of its references."""

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal
 
 Kind = Literal[
     "env",  # An environment variable, or the secret stored under its name.
@@ -23,22 +23,29 @@ _SYSTEM_VARIABLES = (
 )
 
 
-class Ref(NamedTuple):
-    """A place in a value that is filled in when the server starts."""
+class Ref:
+    """A place in a value that is filled in when the server starts. It is no tuple, lest it be taken for a `Value`."""
 
-    name: str
-    kind: Kind = "env"
-    default: "Value | None" = None
-    question: Mapping[str, Any] = {}  # An input, as VS Code defines it. Comparisons leave it out.
+    __match_args__ = ("name", "kind", "default")
+
+    def __init__(
+        self, name: str, kind: Kind = "env", default: "Value | None" = None, question: Mapping[str, Any] = {}
+    ) -> None:
+        self.name: Final = name
+        self.kind: Final = kind
+        self.default: Final = default
+        self.question: Final = question  # An input, as VS Code defines it. Comparisons leave it out.
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ref) and self[:-1] == other[:-1]
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+        if not isinstance(other, Ref):
+            return NotImplemented
+        return (self.name, self.kind, self.default) == (other.name, other.kind, other.default)
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Ref({self.name!r}, {self.kind!r}, {self.default!r})"
 
     @property
     def variable(self) -> str:

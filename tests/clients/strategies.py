@@ -20,14 +20,14 @@ _PIECES = [
 ]
 texts = st.lists(st.sampled_from(_PIECES), max_size=3).map("".join)
 names = st.sampled_from(["A", "B", "MY_TOKEN", "GITHUB_TOKEN", "NPM_TOKEN", "PATH", "PYTHONPATH"])
-variables = builds(Ref, names) | builds(Ref, names, default=texts.map(value)) | st.just(HOME)
+variables = st.builds(Ref, names) | st.builds(Ref, names, default=texts.map(value)) | st.just(HOME)
 references = st.one_of(
     variables,
     variables,
     st.sampled_from([PROJECT, PROJECT_NAME]),
-    builds(Ref, names, default=st.tuples(builds(Ref, names))),
-    builds(Ref, texts.map("/f".__add__), st.just("file")),
-    builds(Ref, texts.map("echo ".__add__), st.just("command")),
+    st.builds(Ref, names, default=st.tuples(st.builds(Ref, names))),
+    st.builds(Ref, texts.map("/f".__add__), st.just("file")),
+    st.builds(Ref, texts.map("echo ".__add__), st.just("command")),
 )
 
 

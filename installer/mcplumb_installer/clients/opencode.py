@@ -118,7 +118,8 @@ class AnchoringClient(Client):
             if ref.kind != "file" or _is_anchored(ref.name):
                 return ref
             path = folder / ref.name
-            return ref._replace(name=str(path.relative_to(host.root) if entry.scope == "project" else path))
+            name = path.relative_to(host.root) if entry.scope == "project" else path
+            return Ref(str(name), ref.kind, ref.default)
 
         return super().interpret(host, entry).map_references(anchored)
 

@@ -167,7 +167,9 @@ class VSCode(Client):
     def interpret(self, host: Host, entry: Entry) -> Server:
         def defined(ref: Ref) -> Ref:
             question = host.read(entry.place.path).get(_input_keys(entry.place, ref.name))
-            return ref._replace(question=question) if ref.kind == "input" and isinstance(question, dict) else ref
+            if ref.kind == "input" and isinstance(question, dict):
+                return Ref(ref.name, ref.kind, ref.default, question)
+            return ref
 
         return super().interpret(host, entry).map_references(defined)
 

@@ -97,9 +97,11 @@ class _Extraction:
         label = "password" if ref.question.get("password") else ""
         if isinstance(suggestion, str) and find_secrets(suggestion, label):
             self.secrets[ref.variable] = suggestion
-            return ref._replace(question={key: part for key, part in ref.question.items() if key != "default"})
+            question = {key: part for key, part in ref.question.items() if key != "default"}
+            return Ref(ref.name, ref.kind, ref.default, question)
         if ref.default:
-            return ref._replace(default=self._lift(ref.default, Setting(ref.name, ref.name)))
+            default = self._lift(ref.default, Setting(ref.name, ref.name))
+            return Ref(ref.name, ref.kind, default, ref.question)
         return ref
 
     def _refer(self, wanted: str, secret: str) -> Ref:

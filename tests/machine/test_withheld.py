@@ -100,3 +100,20 @@ def test_a_failure_without_some_variables_says_how_to_hand_one_on(me, client, pr
     me.run(*add, "--env", f"{variable}=${{{variable}}}", "--", program, "weather")
     me.run("test", "weather", "--client", client)
     me.run("sync", "--check")
+
+
+@pytest.mark.parametrize("secret", [[], ["--env", "API_TOKEN=leads-token-0123456789"]], ids=["native", "launcher"])
+def test_status_and_doctor_notice_a_proxy_that_was_set_after_the_copy_was_written(me, secret):
+    me.install("npx", f'exec "{me.programs}/witness"')
+    me.run("add", "weather", "--scope", "user", "--client", "codex", *secret, "--", "npx", "weather@1.0.0")
+
+    def state():
+        (server,) = me.run("status", "--json").json["servers"]
+        return server["clients"][0]["state"]
+
+    assert state() == "in-step"
+    me.env["HTTPS_PROXY"] = REGISTRY
+    assert state() == "behind"
+    assert "out-of-step" in {finding["kind"] for finding in me.run("doctor", "--json", status=1).json["findings"]}
+    me.sync("--no-verify")
+    assert state() == "in-step"

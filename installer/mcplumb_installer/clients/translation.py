@@ -88,6 +88,12 @@ class Translator(NamedTuple):
             raise Error(problem, "Leave out --native-only.")
         return Translation(raw, server, runs, lifted, launcher_for=[], lost=misses, forwarded=needed)
 
+    def asks_nothing_more(self, server: Server, forwarded: Collection[str]) -> bool:
+        """Whether an entry that says just this, and hands on these variables, is all that the server needs here."""
+        if self._adapted(server) != server or self.client.handed_to_helper(server):
+            return False
+        return self.needed(server).keys() <= set(forwarded)
+
     def _with_relative_paths(self, server: Server) -> Server | None:
         """The server with `.` for the project's folder, if it starts there and the client cannot name that folder."""
         if server.cwd or self.place.dialect.spell("args", (PROJECT,)) is not None:

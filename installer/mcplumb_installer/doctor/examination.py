@@ -86,7 +86,7 @@ def _out_of_step(host: Host, clients: Sequence[Client]) -> Iterator[Finding]:
     for step in stale_copies(host):
         if step.target not in ids:
             continue
-        problem = "the canonical entry has changed" if step.action == "update" else "this copy is no longer wanted"
+        problem = "this copy is out of date" if step.action == "update" else "this copy is no longer wanted"
         path = next(iter(step.user_files))
         yield Finding("out-of-step", problem, "Run `mcp sync`.", "fault", path, ids[step.target], step.name)
 

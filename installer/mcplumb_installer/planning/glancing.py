@@ -1,10 +1,16 @@
-"""Tell, without translating anything, that a copy is in step. Most are, and `status` looks at every one."""
+"""Tell, without translating anything, that a copy is in step. Most are, and `status` and `doctor` look at all."""
 
+import contextlib
 from functools import cache
+from itertools import product
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.table import CLIENTS
+from mcplumb_installer.clients.translation import Translator
+from mcplumb_installer.errors import Error
 from mcplumb_installer.parts import parts_of
+from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import gateway_of, reaches
@@ -22,10 +28,10 @@ class Glance:
         self._is_plain = cache(self._is_plain_server)
 
     def is_in_step(self, id: ServerId, entry: Entry) -> bool:
-        """Whether a client's entry is one that we wrote, and says just what the canonical entry does."""
+        """Whether a client's entry is a native one that we wrote, and says just what the canonical entry does."""
         planner, client = self._planner, entry.client
         desired, server = planner.before, planner.before.server(id)
-        if server is None or entry.server is None or entry.stands_in or entry.scope != id.scope:
+        if server is None or entry.server is None or entry.launcher or entry.stands_in or entry.scope != id.scope:
             return False
         if desired.choice(id, client) not in (None, Choice()) or not self._is_plain(id):
             return False
@@ -33,14 +39,26 @@ class Glance:
             return False
         if parts_of(entry.server) != parts_of(server) or not written.record_of(planner.host, id, client):
             return False
-        owner = planner.host.owner(*id)
-        if entry.launcher:
-            return entry.owner == owner and not entry.stale_launcher
-        return not (server.launcher or store.assigned(planner.host, owner))
+        translator = Translator(planner.host, client, entry.place)
+        return translator.asks_nothing_more(server, entry.forwarded)
+
+    def doubtful_names(self) -> list[str]:
+        """The servers that have a copy, or are to have one, which is not plainly in step."""
+        planner, host = self._planner, self._planner.host
+        names = set()
+        for scope, client in product(host.canonical_scopes(), CLIENTS.values()):
+            with contextlib.suppress(Error):  # A file that cannot be read yields no decision.
+                for id in ids_in(planner, planner.before, scope, client):
+                    entry = client.find(host, *id)
+                    if not (entry and self.is_in_step(id, entry)):
+                        names.add(id.name)
+        return list(names)
 
     def _is_plain_server(self, id: ServerId) -> bool:
         """Whether every client is to get it just as it stands."""
         intent = self._planner.before.intents[id]
         if intent.lock or intent.off_here or not (intent.server and intent.server.enabled):
+            return False
+        if intent.server.launcher or store.assigned(self._planner.host, self._planner.host.owner(*id)):
             return False
         return not inherited_by(self._planner.host, id, CANONICAL, tracked=False).restricts

@@ -11,6 +11,7 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.planning import notes, operations
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
 from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
+from mcplumb_installer.planning.glancing import Glance
 from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import reaches
@@ -89,7 +90,9 @@ def drift(plan: Plan) -> list[Step]:
 def stale_copies(host: Host) -> list[Step]:
     """The copies that no longer run what their entries say, as after a pull. A file that does not parse has none."""
     try:
-        steps = plan_sync(Planner(host), checking=True).steps
+        planner = Planner(host)
+        names = Glance(planner).doubtful_names()
+        steps = plan_sync(planner, names, checking=True).steps if names else []
     except Error:
         return []
     return [step for step in steps if step.action in ("update", "remove") and step.user_files and not step.problem]

@@ -6,6 +6,7 @@ from itertools import product
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.dialect import Dialect
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import Error
@@ -15,6 +16,7 @@ from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import gateway_of, reaches
 from mcplumb_installer.secrets import store
+from mcplumb_installer.server import Server
 from mcplumb_installer.state import written
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
@@ -37,7 +39,9 @@ class Glance:
             return False
         if not reaches(planner, desired, id, client) or gateway_of(planner, desired, id.scope, client):
             return False
-        if parts_of(entry.server) != parts_of(server) or not written.record_of(planner.host, id, client):
+        if parts_of(entry.server) != parts_of(_as_read_by(entry.place.dialect, server)):
+            return False
+        if not written.record_of(planner.host, id, client):
             return False
         translator = Translator(planner.host, client, entry.place)
         return translator.asks_nothing_more(server, entry.forwarded)
@@ -62,3 +66,9 @@ class Glance:
         if intent.server.launcher or store.assigned(self._planner.host, self._planner.host.owner(*id)):
             return False
         return not inherited_by(self._planner.host, id, CANONICAL, tracked=False).restricts
+
+
+def _as_read_by(dialect: Dialect, server: Server) -> Server:
+    """A remote entry that has no type does not say which transport it speaks."""
+    is_untyped = server.remote and dialect.types.get(server.transport) == ""
+    return server._replace(transport=dialect.bare_url) if is_untyped else server

@@ -235,7 +235,7 @@ def pinned_project(gateway: Server) -> str | None:
 
 
 def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
-    if not any(_mentions_the_gateway(host, place.path) for place in client.places(host)):
+    if not any(_may_have_the_gateway(host, place.path) for place in client.places(host)):
         return None
     place = gateway_place(host, client, scope)
     found = client.find(host, place.scope, NAME)
@@ -246,12 +246,11 @@ def _gateway_in(host: Host, client: Client, scope: Scope) -> Server | None:
 
 
 @per_machine
-def _mentions_the_gateway(host: Host, path: Path) -> bool:
-    """A file that does not is not worth parsing."""
+def _may_have_the_gateway(host: Host, path: Path) -> bool:
+    """A file that does not mention it is not worth parsing."""
     if not host.has(path):
         return False
-    text = host.documents[path].text if path in host.documents else read_text(path)
-    return NAME in (text or "")
+    return path in host.documents or NAME in (read_text(path) or "")
 
 
 def _placed(host: Host, desired: Desired, id: ServerId, client: Client, *, locally: bool) -> Copy:

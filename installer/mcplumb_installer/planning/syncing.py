@@ -134,8 +134,9 @@ def client_steps(
         return
     if any(id not in desired.intents for id in ids):
         _require_container(planner.host, scope)
+    named_servers = set(names)
     for id in ids:
-        if not names or id.name in names:
+        if not names or id.name in named_servers:
             request = Request(id, agreed=agreed, named=(client,) if named else ())
             yield pair_step(planner, desired, request, client)._replace(subject=id)
 

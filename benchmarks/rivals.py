@@ -10,7 +10,6 @@ from benchmarks.inputs import CANONICAL, CLAUDE, CODEX, CURSOR, claude_file, nam
 from benchmarks.lab import Lab
 from benchmarks.timing import Home, Trial
 
-EMPTY_APP = "import gc; gc.disable(); import typer; typer.run(lambda: gc.freeze() or print(42))"
 SECRET = "sk-1a2b3c4d5e6f"
 PRINTS_ITS_SECRET = f"--env=API_KEY={SECRET}", "printenv", "API_KEY"
 
@@ -36,7 +35,7 @@ def listing(lab: Lab) -> Race:
         [
             Rival("Smithery", home.reads("smithery", "mcp", "list", "--client", "cursor", prints=every)),
             Rival("add-mcp", home.reads("add-mcp", "list", "-g", "-a", "cursor", prints=every)),
-            Rival("an empty typer app", home.reads(lab.python, "-c", EMPTY_APP, prints=["42"]), is_peer=False),
+            Rival("bare Python", home.reads(lab.python, "-c", "print(42)", prints=["42"]), is_peer=False),
         ],
     )
 

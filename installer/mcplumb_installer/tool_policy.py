@@ -94,6 +94,12 @@ class Tools:
             return [name for name, is_member in self.rules.items() if not is_member], []
         return None, [name for name, is_member in self.rules.items() if is_member]
 
+    def by_name(self, tools: Iterable[str]) -> "Tools":
+        """A set with no patterns that agrees with this one on these tools, and on those that it names itself."""
+        rest = _ANY_TEXT in self  # A pattern such as `*` does the work of `rest`.
+        members = {name: self.covers(name) for name in (*self._names(), *tools)}
+        return Tools({name: is_member for name, is_member in members.items() if is_member != rest}, rest)
+
     def _names(self) -> list[str]:
         return [name for name in self.rules if "*" not in name]
 

@@ -4,6 +4,7 @@ Each verb imports its own planning, so that a command loads no other's.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
@@ -22,6 +23,7 @@ from mcplumb_installer.selection import select
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust
 from mcplumb_installer.state.history import HistoryRecord
+from mcplumb_installer.tool_policy import ToolPolicy
 
 if TYPE_CHECKING:
     from mcplumb_installer.overview import Overview
@@ -301,11 +303,23 @@ class Workspace:
 
         return plan_setup(self.planner(**options), secrets, _clients(to))
 
-    def eject(self, secrets: "Way | None" = None, **options: Unpack[Options]) -> Plan:
-        """Turn the launcher and gateway entries of every project into native ones."""
+    def eject(
+        self,
+        secrets: "Way | None" = None,
+        *,
+        verify: bool = True,
+        timeout: float | None = None,
+        user: User | None = None,
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Turn the launcher and gateway entries of every project into native ones.
+
+        Where a client can hide tools only by name, the server is started to list them, unless `verify` is off.
+        """
         from mcplumb_installer.planning.ejecting import plan_eject
 
-        return plan_eject(self.planner(**options), secrets)
+        list_tools = partial(_list_tools, timeout, user or User()) if verify else None
+        return plan_eject(self.planner(**options), secrets, list_tools)
 
     def trust(self, entries: Sequence[Entry]) -> Plan:
         """Approve entries of the project's files. Show them to the user first."""
@@ -385,6 +399,19 @@ def _shake_hands(plan: Plan, timeout: float | None, user: User) -> Outcome:
         checked, verdicts = verify()
     user.hear(checked, verdicts)
     return Outcome(checked, verdicts)
+
+
+def _list_tools(
+    timeout: float | None, user: User, host: Host, entry: Entry, secrets: Mapping[str, str]
+) -> Sequence[str] | None:
+    """All of a server's tools, the hidden ones too."""
+    from mcplumb_installer.checking import run_trials, trial_of
+
+    trial = trial_of(host, entry)
+    trial = trial._replace(server=trial.server._replace(policy=ToolPolicy()), secrets={**trial.secrets, **secrets})
+    with user.watch(f"Asking {trial.name} for its tools") as watcher:
+        (report,) = run_trials(host, [trial], timeout=timeout, watcher=watcher)
+    return report.tools if report.status == "ok" else None
 
 
 def _review_tools(outcome: Outcome, timeout: float | None, user: User) -> Outcome:

@@ -5,6 +5,7 @@ import re
 import shlex
 import stat
 import subprocess
+import tomllib
 
 import pytest
 
@@ -347,16 +348,148 @@ def test_status_does_not_advise_taking_an_eject_back(me):
     assert "TICKETS_TOKEN" not in me.run("status").output
 
 
-def test_the_advice_on_a_pattern_names_it_and_works(me):
-    me.add("db", "-s", "user", clients=["codex"])
+def hide_by_pattern(me, scope="user", clients=("claude-code", "codex", "cursor")):
+    me.add("db", "-s", scope, "-e", "WITNESS_TOOL=delete_one", clients=clients)
     me.run("edit", "db", "--hide", "delete_*", "--yes")
 
-    assert "`mcp edit db --show 'delete_*'` with a --hide for each tool" in said(me.run("eject", "--yes", status=1))
 
-    me.run("edit", "db", "--show", "delete_*", "--hide", "delete_all", "--yes")
-    me.run("eject", "--yes")
+def listed_by_codex(me, key="disabled_tools", file="~/.codex/config.toml"):
+    return tomllib.loads(me.read(file))["mcp_servers"]["db"].get(key)
+
+
+@pytest.mark.parametrize(("scope", "file"), [("user", "~/.codex/config.toml"), ("project", ".codex/config.toml")])
+def test_a_pattern_becomes_names_only_with_leave_and_only_where_it_must(me, scope, file):
+    hide_by_pattern(me, scope)
+
+    words = said(me.run("eject", "--yes", status=1))
+    assert "will hide delete_all and delete_one" in words
+    assert "a later tool that matches delete_* would not be hidden" in words
+    assert needs_us(me, "codex") == ["db"]
+
+    me.run("eject", "--yes", "--allow-wider")
+
     assert not needs_us(me, "codex")
-    assert "delete_all" in me.read("~/.codex/config.toml")
+    assert scope == "project" or "mcp__db__delete_*" in me.read("~/.claude/settings.json")
+    me.run("sync", "--check")
+    me.run("edit", "db", "-e", "A=b", "--yes")
+    assert listed_by_codex(me, file=file) == ["delete_all", "delete_one"]
+
+
+def test_a_pattern_becomes_names_in_a_gateways_place(me):
+    hide_by_pattern(me, clients=["codex"])
+    me.sync("--gateway", to=["codex"])
+
+    me.run("eject", "--yes", "--allow-wider")
+
+    assert not needs_us(me, "codex")
+    assert listed_by_codex(me) == ["delete_all", "delete_one"]
+
+
+def test_a_pattern_that_offers_tools_becomes_names_without_a_question(me):
+    me.add("db", "-s", "user", clients=["codex"])
+    me.run("edit", "db", "--hide", "*", "--yes")
+    me.run("edit", "db", "--show", "la*", "--yes")
+
+    assert "will offer only launch" in said(me.run("eject", "--yes"))
+
+    assert listed_by_codex(me, "enabled_tools") == ["launch"]
+
+
+@pytest.mark.parametrize("option", ["--dry-run", "--no-verify"])
+def test_no_server_is_asked_for_its_tools_where_nothing_may_start(me, option):
+    hide_by_pattern(me, clients=["codex"])
+    me.install("witness", f'touch "{me.home}/started"')
+
+    words = said(me.run("eject", "--yes", option, status=1))
+
+    assert "delete_* would no longer be hidden. Codex can hide them by name" in words
+    assert not me.path("~/started").exists()
+
+
+def test_names_that_stand_for_a_pattern_last_until_the_launcher_is_back(me):
+    hide_by_pattern(me, clients=["codex"])
+    me.run("eject", "--yes", "--allow-wider")
+
+    assert "`mcp sync db --launcher`" in said(me.run("edit", "db", "--hide", "launch", "--yes", status=1))
+    assert listed_by_codex(me) == ["delete_all", "delete_one"]
+
+    me.sync("db", "--launcher")
+    assert me.run("test", "db", "--client", "codex", "--json").json["servers"][0]["tools"] == []
+
+
+def test_names_that_stand_for_a_pattern_go_with_it(me):
+    hide_by_pattern(me, clients=["codex"])
+    me.run("eject", "--yes", "--allow-wider")
+
+    me.run("edit", "db", "--show", "delete_*", "--yes")
+
+    assert listed_by_codex(me) is None
+
+
+def test_a_name_that_the_user_added_does_not_give_way_to_the_launcher_unasked(me):
+    hide_by_pattern(me, clients=["codex"])
+    me.run("eject", "--yes", "--allow-wider")
+    me.replace("~/.codex/config.toml", '"delete_one"]', '"delete_one", "launch"]')
+
+    assert "launch would no longer be hidden" in said(me.sync("db", "--launcher", status=1))
+
+    assert "launch" in listed_by_codex(me)
+
+
+def test_a_name_stays_hidden_when_a_pattern_that_the_client_cannot_hold_replaces_it(me):
+    me.add("db", "-s", "user", clients=["codex"])
+    me.run("edit", "db", "--hide", "delete_all", "--yes")
+    me.sync("--native-only")
+
+    me.run("edit", "db", "--show", "delete_all", "--hide", "delete_*", "--yes", status=1)
+
+    assert listed_by_codex(me) == ["delete_all"]
+
+
+def test_a_terminal_is_offered_trust_in_each_project(me):
+    other = me.path("~/other")
+    (other / ".git").mkdir(parents=True)
+    me.add("api", "-e", f"API_TOKEN={TOKEN}", clients=["cursor"])
+    me.add("far", "-e", f"FAR_TOKEN={TOKEN}", clients=["cursor"], cwd=other)
+    for name, folder in (("api", "~/project"), ("far", "~/other")):
+        for file in (f"{folder}/.mcp.json", f"{folder}/.cursor/mcp.json"):
+            me.write(file, re.sub(rf'"{name}"(\s*\])', r'"pulled"\1', me.read(file)))
+
+    with Terminal(me, "eject") as terminal:
+        terminal.answer("Trust api?", f"y{ENTER}")
+        terminal.wait_for("In ~/other:")
+        terminal.answer("Trust far?", f"y{ENTER}")
+        terminal.answer("Where are they to go?")
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+
+    assert me.started("claude-code", "far", other)["argv"] == ["pulled"]
+    assert not needs_us(me, "cursor")
+
+
+def test_a_terminal_is_offered_trust_in_what_a_gateway_serves(me):
+    me.add("docs")
+    me.sync("--gateway", to=["cursor"])
+    me.write(".mcp.json", me.read(".mcp.json").replace('["docs"]', '["pulled"]'))
+
+    with Terminal(me, "eject") as terminal:
+        terminal.answer("Trust docs?", f"y{ENTER}")
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+
+    assert me.started("cursor", "docs")["argv"] == ["pulled"]
+
+
+def test_a_server_with_two_names_is_counted_once(me):
+    me.write(CURSOR, {"mcpServers": {"files": entry("a", GITHUB_TOKEN=TOKEN)}})
+    me.write("~/.config/Claude/claude_desktop_config.json", {"mcpServers": {"fs": entry("a", GITHUB_TOKEN=TOKEN)}})
+    me.run("adopt", "--yes")
+
+    result = me.run("eject", "--yes", "--json", status=1).json
+
+    (left,) = result["left"]["needMcplumb"]
+    assert left["clients"] == ["Claude Desktop", "Cursor"]
+    assert {step["name"] for step in result["steps"]} == {left["name"]}
 
 
 def test_who_has_said_no_is_not_told_how_to_say_yes(me):
@@ -376,7 +509,7 @@ def test_each_client_has_a_question_of_its_own(me):
     me.run("edit", "db", "--hide", "delete_*", "--yes")
 
     with Terminal(me, "eject") as terminal:
-        terminal.answer("Let db do more in Codex (delete_* would no longer be hidden)?", f"y{ENTER}")
+        terminal.answer("Let db do more in Codex (a later tool that matches delete_*", f"y{ENTER}")
         terminal.answer("Let db do more in Cursor (delete_* would no longer be hidden)?", ENTER)
         terminal.answer("Go ahead?")
         assert terminal.status() == 1

@@ -8,13 +8,16 @@ from typing import Annotated, Any
 from mcplumb_cli.declaring import Option
 from mcplumb_cli.flow import TerminalUser, apply, conclude, workspace_for
 from mcplumb_cli.options import Flags, takes_flags
-from mcplumb_cli.views.output import interactive, paragraph
+from mcplumb_cli.prompts.consent import offer_trust
+from mcplumb_cli.views.output import interactive, paragraph, say
 from mcplumb_cli.views.remains import remains_json, show_remains
-from mcplumb_installer.planning.ejecting import Way, held_by_secrets, variables_to_print
+from mcplumb_installer.planning.ejecting import Way, held_by_secrets, held_by_trust, variables_to_print
 from mcplumb_installer.planning.remains import find_remains
 from mcplumb_installer.planning.step import Step
 from mcplumb_installer.secrets.masks import Verbatim
+from mcplumb_installer.selection import awaiting_trust
 from mcplumb_installer.wording import listed
+from mcplumb_installer.workspace import Workspace
 
 
 class _Leaver(TerminalUser):
@@ -53,12 +56,12 @@ def eject(
       (umask 077; mcp eject --secrets both --yes > ~/.mcp-secrets)
     """
     workspace = workspace_for(flags)
-    plan = workspace.eject(secrets, **flags.planning)
-    held_back = held_by_secrets(plan)
-    if held_back and interactive() and not (flags.yes or flags.json):
-        secrets = _ask_for_a_way(held_back)
-        plan = workspace.eject(secrets, **flags.planning)
-    outcome = apply(workspace, plan, _Leaver(flags))
+    if interactive() and not (flags.yes or flags.json):
+        secrets = _clear_the_way(workspace, secrets, flags)
+    user = _Leaver(flags)
+    verify = not (flags.no_verify or flags.dry_run)
+    plan = workspace.eject(secrets, verify=verify, timeout=flags.timeout, user=user, **flags.planning)
+    outcome = apply(workspace, plan, user)
     if flags.dry_run:
         conclude(outcome, flags)
         return
@@ -82,6 +85,21 @@ def eject(
             conclude(outcome, flags)
         finally:
             show_remains(outcome, remains)
+
+
+def _clear_the_way(workspace: Workspace, secrets: Way | None, flags: Flags) -> Way | None:
+    """Ask for what a plan would lack: approvals, and then a way for the secrets, which is returned."""
+    draft = workspace.eject(secrets, verify=False, **flags.planning)
+    if flags.may_ask and (unapproved := held_by_trust(draft)):
+        for root, names in unapproved.items():
+            if root != workspace.host.root:
+                say(f"In {workspace.host.show(root)}:")
+            project = Workspace(root)
+            entries, _ = awaiting_trust(project.host)
+            offer_trust(project, [entry for entry in entries if entry.name in names], flags)
+        draft = workspace.eject(secrets, verify=False, **flags.planning)
+    held_back = held_by_secrets(draft)
+    return _ask_for_a_way(held_back) if held_back else secrets
 
 
 def _ask_for_a_way(names: Sequence[str]) -> Way:

@@ -4,16 +4,19 @@ import contextlib
 from collections.abc import Sequence
 
 from mcplumb_installer.clients import restrictions
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.restrictions import Restrictions
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Edit
 from mcplumb_installer.host import Host
+from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER
 from mcplumb_installer.planning.gate import widening
-from mcplumb_installer.planning.planner import after_edits
-from mcplumb_installer.planning.routes import Copy
+from mcplumb_installer.planning.planner import Planner, after_edits
+from mcplumb_installer.planning.routes import Copy, copy_of
 from mcplumb_installer.planning.step import Note, Step, Write
 from mcplumb_installer.server import Server
-from mcplumb_installer.tool_policy import ToolPolicy
+from mcplumb_installer.state.desired import Desired, ServerId
+from mcplumb_installer.tool_policy import ToolPolicy, Tools
 
 
 def on_writing(copy: Copy, runs: Server, edits: Sequence[Edit], *, overwrites: bool = False) -> list[Note]:
@@ -33,8 +36,12 @@ def on_writing(copy: Copy, runs: Server, edits: Sequence[Edit], *, overwrites: b
     replaced = found.server if found else None
     if replaced:
         # What the client lacks already is not this change's doing.
-        lacking = restrictions.lifted(wanted, restrictions.in_force(host, client, copy.place, copy.name, replaced))
+        had = restrictions.in_force(host, client, copy.place, copy.name, replaced)
+        lacking = restrictions.lifted(wanted, had)
         ways = [way for way in ways if way not in lacking]
+        if lacking and not ways:  # It may have lacked a pattern, and yet have hidden some of its tools by name.
+            by_name = Tools.named(tool for tool in had.policy.undenied_in(got.policy) if tool in wanted.policy.denied)
+            ways = restrictions.lifted(Restrictions(policy=ToolPolicy(by_name)), got)
     if replaced and overwrites:
         ways += restrictions.lifted(restrictions.carried_by(replaced), got)
     return widening(client.title, ways + restrictions.newly_waived(client, replaced, runs))
@@ -63,6 +70,28 @@ def on_relocation(old: Copy, new: Copy, after: Host) -> list[Note]:
     if len(got.provisos) >= len(wanted.provisos):  # They are described by their text, which has the name in it.
         got = got._replace(provisos=wanted.provisos)
     return widening(client.title, [way for way in restrictions.lifted(wanted, got) if way not in lacking])
+
+
+def on_rules_given_up(planner: Planner, desired: Desired, id: ServerId, client: Client) -> list[Note]:
+    """Notes on a client that no longer keeps rules of its own, which may have hidden more than the canonical ones."""
+    kept, choice = planner.before.choice(id, client), desired.choice(id, client)
+    given_up = set(kept.keeps if kept else ()) - set(choice.keeps if choice else ())
+    earlier, server = planner.before.server(id), desired.server(id)
+    if given_up.isdisjoint({TOOL_FILTER, ASK_RULES}) or not (earlier and server):
+        return []
+    found = copy_of(planner, planner.before, id, client).found
+    if not (found and found.server):
+        return []
+    after = Restrictions(policy=server.policy.narrowed_by(earlier.policy))
+    return widening(client.title, restrictions.lifted(Restrictions(policy=found.server.policy), after))
+
+
+def cannot_hide(planner: Planner, desired: Desired, id: ServerId, client: Client) -> bool:
+    """Whether a client has an entry that would need the launcher to hide the server's tools, and may not use it."""
+    with contextlib.suppress(Error):  # The copy's own step says why there can be none.
+        copy = copy_of(planner, desired, id, client)
+        return copy.found is not None and copy.route == "entry" and TOOL_FILTER in copy.translation.lost
+    return False
 
 
 def for_this_machine(copy: Copy, step: Step) -> Step:

@@ -1,6 +1,5 @@
 """Change a server's definition, its name or its scope. Its secrets, sign-ins, trust and clients go along."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +11,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import BadEntry, Error, UsageError
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.notation import CANONICAL_NOTATION
-from mcplumb_installer.parts import ASK_RULES, TOOL_FILTER, affects_launch, changed_parts, with_parts
+from mcplumb_installer.parts import TOOL_FILTER, affects_launch, changed_parts, with_parts
 from mcplumb_installer.planning import access, conditions, notes, operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import concerned_clients, server_step
@@ -100,10 +99,12 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     server = planner.choices.applied(name, revise(planner.host, id.scope, earlier), planner.secrets(planner.before, id))
     # A secret that the user types in place of a stored one replaces that.
     server, secrets = for_the_canonical_file(planner, id, server, spare={})
-    desired = _in_every_client(operations.put(planner.before, id, server, secrets), id, changed_parts(earlier, server))
+    desired = operations.put(planner.before, id, server, secrets)
+    desired = _in_every_client(planner, desired, id, changed_parts(earlier, server))
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
-    step = step.plus(notes=_on_rules_given_up(planner, desired, id))
+    for client in CLIENTS.values():
+        step = step.plus(notes=access.on_rules_given_up(planner, desired, id, client))
     if not step.problem and not step.user_files and not step.effects_of(Secret):
         step = step._replace(action="")
     if server.policy != earlier.policy or server == earlier:
@@ -227,38 +228,23 @@ def _without(denied: Tools, patterns: Sequence[str]) -> Tools:
     return denied or Tools()
 
 
-def _in_every_client(desired: Desired, id: ServerId, parts: Sequence[str]) -> Desired:
+def _in_every_client(planner: Planner, desired: Desired, id: ServerId, parts: Sequence[str]) -> Desired:
     """What the user changes now holds even in a client that has kept its own version of that part."""
     for client_id, choice in desired.intents[id].choices.items():
-        keeps = tuple(part for part in choice.keeps if part not in parts)
-        if keeps != choice.keeps:
-            desired = operations.choose(desired, id, CLIENTS[client_id], keeps=keeps)
+        client, replaced = CLIENTS[client_id], set(parts) & set(choice.keeps)
+        if TOOL_FILTER in replaced and access.cannot_hide(planner, desired, id, client):
+            replaced.remove(TOOL_FILTER)  # Its own filter is better than none.
+        if replaced:
+            keeps = tuple(part for part in choice.keeps if part not in replaced)
+            desired = operations.choose(desired, id, client, keeps=keeps)
         if choice.spelling is not None and "args" in parts:
-            desired = operations.choose(desired, id, CLIENTS[client_id], spelling=None)
+            desired = operations.choose(desired, id, client, spelling=None)
     return desired
 
 
 def _tools_still_offered(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Error]:
     """A copy that may not use the launcher can be in step, and yet hide nothing."""
     for client in CLIENTS.values():
-        with contextlib.suppress(Error):  # The copy's own step has said why there can be none.
-            copy = copy_of(planner, desired, id, client) if reaches(planner, desired, id, client) else None
-            if copy and copy.found and copy.route == "entry" and TOOL_FILTER in copy.translation.lost:
-                hint = f"`mcp sync {planner.host.shell.quote(id.name)} --launcher` lets the launcher hide them."
-                yield Error(f"{client.title} cannot hide those tools by itself, and still offers them", hint)
-
-
-def _on_rules_given_up(planner: Planner, desired: Desired, id: ServerId) -> Iterator[Note]:
-    """A client that has kept rules of its own may have hidden more than the canonical entry ever did."""
-    earlier, server = planner.before.server(id), desired.server(id)
-    assert earlier
-    assert server
-    changed_rules = {TOOL_FILTER, ASK_RULES} & set(changed_parts(earlier, server))
-    for client_id, choice in planner.before.intents[id].choices.items():
-        if changed_rules.isdisjoint(choice.keeps):
-            continue
-        client = CLIENTS[client_id]
-        found = copy_of(planner, planner.before, id, client).found
-        if found and found.server and desired.choice(id, client) != choice:
-            after = Restrictions(policy=server.policy.narrowed_by(earlier.policy))
-            yield from widening(client.title, lifted(Restrictions(policy=found.server.policy), after))
+        if reaches(planner, desired, id, client) and access.cannot_hide(planner, desired, id, client):
+            hint = f"`mcp sync {planner.host.shell.quote(id.name)} --launcher` lets the launcher hide them."
+            yield Error(f"{client.title} cannot hide those tools by itself, and still offers them", hint)

@@ -1,6 +1,6 @@
 """Turn every launcher and gateway entry on the machine into native ones, so that mcplumb can be uninstalled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -34,12 +34,16 @@ from mcplumb_installer.state import stand_ins, trust, written
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.projects import other_projects
+from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.values import literal
-from mcplumb_installer.wording import in_words
+from mcplumb_installer.wording import in_words, listed
 
 # What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
 # "both" writes them out in each file that is private, and leaves variables for the rest.
 Way = Literal["inline", "export", "both"]
+
+# Starts an entry, with these secrets besides the stored ones, and names all its tools. None is for no answer.
+ListTools = Callable[[Host, Entry, Mapping[str, str]], Sequence[str] | None]
 
 _WAYS = (
     "Pass --secrets inline to write it in private files, --secrets export to set it as a variable, "
@@ -52,10 +56,22 @@ class _NeedsSecret(Error):
     """An entry gets a stored secret, and the user has not said what is to become of that."""
 
 
-def plan_eject(planner: Planner, way: Way | None = None) -> Plan:
-    """One step for each entry. One that no native entry can replace is a problem, and stays as it is."""
+class _NeedsTrust(Error):
+    """An entry depends on one that the user has not approved in its project."""
+
+    def __init__(self, message: str, root: Path, name: str) -> None:
+        super().__init__(message, trust.untrusted().hint)
+        self.root = root
+        self.name = name
+
+
+def plan_eject(planner: Planner, way: Way | None = None, list_tools: ListTools | None = None) -> Plan:
+    """One step for each entry. One that no native entry can replace is a problem, and stays as it is.
+
+    `list_tools` is called where a pattern hides tools from a client that can hide only exact names.
+    """
     others = list(other_projects(planner.host))
-    ejection = _Ejection(planner.host, others, way)
+    ejection = _Ejection(planner.host, others, way, list_tools)
     steps = list(ejection.steps_in(planner))
     upgrades: list[Write] = []
     for host in others:
@@ -77,6 +93,15 @@ def held_by_secrets(plan: Plan) -> list[str]:
     return list(dict.fromkeys(step.name for step in held))
 
 
+def held_by_trust(plan: Plan) -> dict[Path, list[str]]:
+    """By project, the names of the entries that the user must approve before a plan can cover them."""
+    held: dict[Path, list[str]] = {}
+    for step in plan.steps:
+        if isinstance(step.problem, _NeedsTrust):
+            held.setdefault(step.problem.root, []).append(step.problem.name)
+    return held
+
+
 def variables_to_print(host: Host, way: Way | None, remains: Remains) -> dict[str, str]:
     """The stored secrets that the user is to set once the plan is carried out, by the variable's name."""
     if way == "export":
@@ -89,10 +114,12 @@ def variables_to_print(host: Host, way: Way | None, remains: Remains) -> dict[st
 class _Ejection:
     """Goes from project to project, and meets each entry once."""
 
-    def __init__(self, here: Host, others: Sequence[Host], way: Way | None) -> None:
+    def __init__(self, here: Host, others: Sequence[Host], way: Way | None, list_tools: ListTools | None) -> None:
         self._here = here
         self._projects = [here, *others]
         self._way = way
+        self._list_tools = list_tools
+        self._tools: dict[str, Sequence[str] | None] = {}  # By the fingerprint of the server that listed them.
         self._exports = leaving.exports(here) if way in ("export", "both") else []
         self._seen: set[object] = set()
 
@@ -111,7 +138,7 @@ class _Ejection:
             for entry in entries:
                 is_due_here = _starts_the_launcher(planner.host, entry) and not self._is_borrowed(planner.host, entry)
                 if is_due_here and self._is_new((entry.place.path, entry.keys)):
-                    yield attempt(entry.name, self._target(entry), partial(self._native_step, planner, entry))
+                    yield self._attempt(planner, entry)
 
     def _is_borrowed(self, host: Host, entry: Entry) -> bool:
         """Whether a stand-in runs on another worktree's approval or secrets, and so has its turn there."""
@@ -164,17 +191,21 @@ class _Ejection:
         for entry in _entries_of(later.host, client):
             if entry.launcher and entry.owner and _id_of(later.host, entry.owner) in _ids(later, scopes):
                 self._seen.add((entry.place.path, entry.keys))
-                plan_it = partial(self._native_step, later, entry, lifted.get(entry.owner, {}))
-                yield planner.gated(attempt(entry.name, self._target(entry), plan_it))
+                yield planner.gated(self._attempt(later, entry, lifted.get(entry.owner, {})))
 
-    def _native_step(self, planner: Planner, entry: Entry, lifted: Mapping[str, str] = {}) -> Step:
+    def _attempt(self, planner: Planner, entry: Entry, lifted: Mapping[str, str] = {}) -> Step:
+        """A launcher entry's step or problem. It bears the server's own name, whatever the client calls it."""
+        assert entry.owner
+        return attempt(entry.owner.name, self._target(entry), partial(self._native_step, planner, entry, lifted))
+
+    def _native_step(self, planner: Planner, entry: Entry, lifted: Mapping[str, str]) -> Step:
         """The step that makes one launcher entry native. `lifted` are secrets that this plan has yet to store."""
         host, owner = planner.host, entry.owner
         assert owner
         if entry.server is None:  # A stand-in for a server that is gone.
             return Step(entry.name, "remove", self._target(entry)).plus(drop_entry(planner, entry))
         if not trust.is_trusted(host, entry):
-            raise trust.untrusted()
+            raise _NeedsTrust(trust.untrusted().message, host.root, entry.name)
         lock = lock_of(host, owner)
         is_locked = entry.server.locked or entry.stands_in
         version = lock.version if lock and is_locked else ""
@@ -193,7 +224,8 @@ class _Ejection:
         if entry.stands_in and _project_file_will_do(host, entry, server):
             step = _dropped_stand_in(planner, entry, variables)
         else:
-            step = self._rewritten(planner, entry, server, secrets)
+            step, kept = self._rewritten(planner, entry, server, secrets)
+            keeps += kept
         trials = tuple(trial._replace(secrets={**secrets, **variables}) for trial in step.trials)
         step = step._replace(name=owner.name, action="eject", target=self._target(entry), server=None, trials=trials)
         if variables and self._way:
@@ -249,7 +281,10 @@ class _Ejection:
             raise Error(problem, "Rename the variable with `mcp edit`.")
         return leaving.with_names(entry.server, exported_as), variables
 
-    def _rewritten(self, planner: Planner, entry: Entry, server: Server, secrets: Mapping[str, str]) -> Step:
+    def _rewritten(
+        self, planner: Planner, entry: Entry, server: Server, secrets: Mapping[str, str]
+    ) -> tuple[Step, tuple[str, ...]]:
+        """The step that writes the native entry, and the parts in which that has to differ from the server."""
         host, client, place = planner.host, entry.client, entry.place
         assert entry.owner
         writes_secrets = bool(secrets) and self._writes_out_in(entry)
@@ -273,24 +308,55 @@ class _Ejection:
             problem = f"without the launcher, {client.title} would miss {in_words(*lost)}"
             raise Error(problem, _advice(copy, secrets))
 
-        step = put_entry(planner, copy, translation._replace(lost=[]))
-        if translation.lost and not any(note.kind == "widens" for note in step.notes):
+        notes = [_WRITTEN_OUT] if writes_secrets else []
+        keeps: tuple[str, ...] = ()
+        if translation.lost and _hides_exact_names(copy):
+            tools = self._tools_of(host, entry, secrets)
+            if tools is None:
+                notes.append(Note(f"{client.title} can hide them by name, once the server has listed them.", "widens"))
+            else:
+                by_name = server.policy.denied.by_name(tools)
+                notes += _on_later_tools(client, server.policy.denied, by_name)
+                copy, keeps = _hiding(copy, by_name), (TOOL_FILTER,)
+
+        step = put_entry(planner, copy, copy.translation._replace(lost=[]))
+        if copy.translation.lost and not any(note.kind == "widens" for note in step.notes):
             step = step.plus(notes=widening(client.title, ["its hidden tools would be offered"]))
-        if translation.lost and place.dialect.lists_tools:
-            step = step.plus(notes=_on_exact_names(host, entry.owner.name, client, server))
-        if writes_secrets:
-            step = step.plus(notes=[_WRITTEN_OUT])
-        return step
+        return step.plus(notes=notes), keeps
+
+    def _tools_of(self, host: Host, entry: Entry, secrets: Mapping[str, str]) -> Sequence[str] | None:
+        """The entry is started as it is now, since the user has yet to agree to one that runs without its lock."""
+        assert entry.server
+        if self._list_tools is None or not entry.server.enabled:
+            return None
+        mark = trust.fingerprint(host, "", entry.server, entry.owner)
+        if mark not in self._tools:
+            self._tools[mark] = self._list_tools(host, entry, secrets)
+        return self._tools[mark]
 
 
-def _on_exact_names(host: Host, name: str, client: Client, server: Server) -> list[Note]:
-    """How to trade the patterns that hide tools for names, which the client can hide by itself."""
-    patterns = [rule for rule, hides in server.policy.denied.rules.items() if hides and "*" in rule]
-    if not patterns:
-        return []
-    options = " ".join(f"--show {host.shell.quote(pattern)}" for pattern in patterns)
-    command = f"mcp edit {host.shell.quote(name)} {options}"
-    return [Note(f"{client.title} can hide exact names: run `{command}` with a --hide for each tool.", "widens")]
+def _hiding(copy: Copy, denied: Tools) -> Copy:
+    """The copy with these tools hidden, in place of those that its server hides."""
+    assert copy.server
+    return copy._replace(server=copy.server._replace(policy=copy.server.policy._replace(denied=denied)))
+
+
+def _hides_exact_names(copy: Copy) -> bool:
+    """Whether the client could hide the server's tools by itself, if no pattern were involved."""
+    assert copy.server
+    rest = copy.server.policy.denied.by_name([]).rest
+    return not _hiding(copy, Tools({"any_tool": not rest}, rest)).translation.lost
+
+
+def _on_later_tools(client: Client, denied: Tools, by_name: Tools) -> list[Note]:
+    """What changes for the tools that a server gains later, once today's names stand in for its patterns."""
+    names = listed(by_name.rules) or "no tool"
+    verb = "offer only" if by_name.rest else "hide"
+    text = f"{client.title} takes no patterns, so it will {verb} {names}, going by the tools that the server has now."
+    if not (patterns := denied.beyond(by_name)):
+        return [Note(text)]
+    way = f"a later tool that matches {' or '.join(patterns)} would not be hidden"
+    return [Note(f"{text} There, {way}.", "widens", leave=f"do more in {client.title} ({way})")]
 
 
 def _entries_of(host: Host, client: Client) -> list[Entry]:
@@ -318,7 +384,10 @@ def _taken_back(planner: Planner, gateway: Entry, scopes: list[Scope]) -> list[S
         raise Error("this gateway entry was not written by `mcp sync --gateway`", hint)
     for step in map(planner.gated, steps):
         if step.problem:
-            raise Error(f"{step.name} cannot have an entry of its own: {step.problem.message}", step.problem.hint)
+            problem = f"{step.name} cannot have an entry of its own: {step.problem.message}"
+            if isinstance(step.problem, trust.Untrusted):
+                raise _NeedsTrust(problem, planner.host.root, step.name)
+            raise Error(problem, step.problem.hint)
     return steps
 
 

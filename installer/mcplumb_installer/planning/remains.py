@@ -20,6 +20,7 @@ from mcplumb_installer.planning.unwritable import command_for, command_words
 from mcplumb_installer.secrets import leaving
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import bundles
+from mcplumb_installer.state.desired import Desired
 from mcplumb_installer.state.projects import other_projects
 from mcplumb_installer.values import HOME, Value
 
@@ -56,16 +57,26 @@ def find_remains(host: Host) -> Remains:
         if (project.root / lockfile.FILE).is_file():
             _add(remains.lock_files, project.root / lockfile.FILE)
             remains.unpinned.extend(_unpinned_in(project))
+        own_names = _own_names(project)
         for title, entry, server in _servers_in(project):
+            name = own_names.get((entry.client.id, entry.name), entry.name)
             if entry.launcher or is_gateway(server):
-                _add(remains.needing_mcplumb.setdefault(entry.name, []), title)
+                _add(remains.needing_mcplumb.setdefault(name, []), title)
             else:
                 for export in exports:
                     if export.owner.realm in ("user", str(project.root)) and export.name in server.variables():
                         _add(remains.variables, export)
             for folder in _folders_under(project, server):
-                _add(remains.folders.setdefault(folder, []), entry.name)
+                _add(remains.folders.setdefault(folder, []), name)
     return remains
+
+
+def _own_names(host: Host) -> dict[tuple[str, str], str]:
+    """By a client's id and its name for a server, the server's own name, so that each server is counted once."""
+    try:
+        return {alias: id.name for alias, id in Desired.read(host).aliases().items()}
+    except Error:  # `eject` has named each file that cannot be read.
+        return {}
 
 
 def _has_our_key(host: Host) -> bool:

@@ -8,7 +8,8 @@ from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.planning import notes, operations
+from mcplumb_installer.parts import TOOL_FILTER
+from mcplumb_installer.planning import access, notes, operations
 from mcplumb_installer.planning.changes import REMOTE_TRANSPORTS, canonical_step
 from mcplumb_installer.planning.copies import Request, choice_writes, copy_step
 from mcplumb_installer.planning.glancing import Glance
@@ -155,7 +156,10 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
         for transport in REMOTE_TRANSPORTS:
             variants[transport] = copy_step(planner, desired, request._replace(spoken=transport), client)
         step = step._replace(variants=variants)
-    return step.plus(choice_writes(planner, desired, id, client)) if intent else step
+    if intent is None:
+        return step
+    given_up = access.on_rules_given_up(planner, desired, id, client)
+    return step.plus(choice_writes(planner, desired, id, client), notes=given_up)
 
 
 def _is_trusted(planner: Planner, desired: Desired, id: ServerId) -> bool:
@@ -232,6 +236,8 @@ def _with_launcher_rule(
             keeps = choice.keeps
             if choice.native_only and desired.intents[id].lock:  # `eject` named the locked version in its arguments.
                 keeps = tuple(part for part in keeps if part != "args")
+            if TOOL_FILTER in keeps and access.cannot_hide(planner, desired, id, client):  # And names for patterns.
+                keeps = tuple(part for part in keeps if part != TOOL_FILTER)
             desired = operations.choose(desired, id, client, native_only=False, inline=False, keeps=keeps)
     return desired
 

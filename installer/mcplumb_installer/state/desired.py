@@ -81,6 +81,15 @@ class Desired(NamedTuple):
         """Those of one scope, in the order of its file."""
         return [id for id in self.intents if id.scope == scope]
 
+    def aliases(self) -> dict[tuple[str, str], ServerId]:
+        """The servers that a client knows by another name, by the client's id and that name."""
+        return {
+            (client, choice.name): id
+            for id, intent in self.intents.items()
+            for client, choice in intent.choices.items()
+            if choice.name
+        }
+
     def with_intent(self, id: ServerId, intent: Intent | None) -> Self:
         """A copy with one server's intent replaced, or with None removed."""
         intents = dict(self.intents)

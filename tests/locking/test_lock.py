@@ -55,6 +55,14 @@ def test_a_lock_is_stable_and_can_be_undone(user):
     assert user.configs() == before
 
 
+def test_a_projects_lock_says_once_what_team_mates_must_do(user):
+    add(user, "second")
+    add(user, "mine", "--scope", "user")
+
+    assert said(user.run("lock")).count("`mcp setup` after they pull") == 1
+    assert "mcp setup" not in said(user.run("lock")) + said(user.run("lock", "--scope", "user"))
+
+
 def test_new_servers_join_in_order_and_follow_their_entry(user):
     user.run("lock")
     add(user, "first")

@@ -148,6 +148,8 @@ def _lock(planner: Planner, desired: Desired, id: ServerId) -> Step:
         return step
     if locks.starts_locked(planner, desired, id):
         step = step.plus(notes=_on_runners_left(planner, desired, id, entry))
+    if id.scope == "project":
+        step = step.plus(notes=[notes.ON_A_SHARED_LOCK])
     # The lock must not quietly approve tools that have changed since the user last saw them.
     is_known = pins.approved(host, host.owner(*id), entry.server) is not None
     return step.plus([Pin(host.owner(*id), entry.server, replaces=entry if is_known else None)])

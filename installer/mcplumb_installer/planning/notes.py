@@ -25,6 +25,9 @@ from mcplumb_installer.server import Server
 from mcplumb_installer.state.actual import client_entries
 from mcplumb_installer.wording import in_words
 
+ON_A_SHARED_LOCK = Note("Team-mates need mcplumb, and must run `mcp setup` after they pull the lock.", is_general=True)
+_ON_A_SHARED_LAUNCHER = Note("Team-mates who share this project's files need mcplumb installed.", is_general=True)
+
 
 def other_readers(client: Client, place: Place) -> list[tuple[Client, Dialect]]:
     """The other clients that load this client's place, each with the dialect in which it reads that."""
@@ -91,7 +94,7 @@ def on_launcher(client: Client, place: Place, translation: Translation) -> Itera
     else:
         yield Note(f"{title} cannot handle {in_words(*needs)}, so mcplumb starts the server there.", client=title)
     if place.scope == "project":
-        yield Note("Team-mates who share this project's files need mcplumb installed.", is_general=True)
+        yield ON_A_SHARED_LOCK if THE_LOCK in needs else _ON_A_SHARED_LAUNCHER
 
 
 def on_translation(client: Client, translation: Translation, but: Collection[str] = ()) -> Iterator[Note]:

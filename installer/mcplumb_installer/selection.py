@@ -1,6 +1,7 @@
 """Find the entries that a command is about."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Entry, effective
@@ -10,16 +11,30 @@ from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.state import trust
 from mcplumb_installer.state.layering import active_entries
 
+if TYPE_CHECKING:
+    from mcplumb_installer.state.desired import Desired
+
 
 def select(
     host: Host, names: Sequence[str] = (), *, scope: Scope | None = None, client: Client | None = None
 ) -> list[Entry]:
     """The named entries, or all, of the canonical config or a client. With no scope, those that apply here."""
     if client is None:
-        entries = CANONICAL.entries(host, scope) if scope else active_entries(host)
-    else:
-        entries = effective(entries_in(host, client, scope))
-    return only_named(entries, names, f" in {scope} scope" if scope else "", client)
+        return named_servers(host, CANONICAL.entries(host, scope) if scope else active_entries(host), names, scope)
+    return only_named(effective(entries_in(host, client, scope)), names, _in_scope(scope), client)
+
+
+def named_servers(host: Host, entries: list[Entry], names: Sequence[str], scope: Scope | None) -> list[Entry]:
+    """As `only_named`, for canonical entries. For a name that a client has for one of them, the error says which."""
+    for name in sorted(set(names) - {entry.name for entry in entries}):
+        from mcplumb_installer.state.desired import Desired  # Only a wrong name need wait for it.
+
+        refuse_alias(Desired.read(host, host.canonical_scopes(scope)), name)
+    return only_named(entries, names, _in_scope(scope))
+
+
+def _in_scope(scope: Scope | None) -> str:
+    return f" in {scope} scope" if scope else ""
 
 
 def select_in(host: Host, clients: Sequence[Client], names: Sequence[str], scope: Scope | None) -> list[Entry]:
@@ -49,6 +64,13 @@ def no_such_server(name: str, known: Sequence[str], where: str = "", client: Cli
     whose, flag = (f" in {client.title}", f" --client {client.id}") if client else ("", "")
     hint = f"{near_miss(name, known)}`mcp list{flag}` shows them all."
     return Error(f"There is no server called {name}{whose}{where}.", hint)
+
+
+def refuse_alias(desired: "Desired", name: str) -> None:
+    """Raise if this is only the name that some client has for a server."""
+    for (client_id, alias), id in desired.aliases().items():
+        if alias == name:
+            raise Error(f"{name} is what {CLIENTS[client_id].title} calls {id.name}.", f"Use the name {id.name}.")
 
 
 def trusts_all_of(host: Host, entry: Entry) -> bool:

@@ -15,7 +15,7 @@ from mcplumb_installer.notation import canonical_text
 from mcplumb_installer.planning.adding import update_step
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.step import Note, Plan, Step
-from mcplumb_installer.selection import only_named, trusts_all_of
+from mcplumb_installer.selection import named_servers, trusts_all_of
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.desired import ServerId
@@ -69,8 +69,7 @@ class _Pin(NamedTuple):
 
 def installed(host: Host, names: Sequence[str], scope: Scope | None) -> list[Entry]:
     """The entries that came from a listing or run a package, even those that another of their name hides here."""
-    where = f" in {scope} scope" if scope else ""
-    entries = only_named(CANONICAL.entries(host, scope), names, where)
+    entries = named_servers(host, CANONICAL.entries(host, scope), names, scope)
     found = [entry for entry in entries if entry.server and (entry.server.origin or _package_by_hand(entry.server))]
     if names:
         found_names = {entry.name for entry in found}

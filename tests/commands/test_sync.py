@@ -150,3 +150,24 @@ def test_the_original_of_an_import_is_not_in_the_way(user):
     sync(user, "--to", "cursor", "--no-verify")
     assert "k-123456" not in user.read(CURSOR)
     user.run("sync", "--check")
+
+
+@pytest.mark.parametrize(("scope", "file"), [("project", CURSOR), ("user", f"~/{CURSOR}")])
+def test_clients_are_remembered_before_there_is_any_server(user, scope, file):
+    user.run("sync", "--to", "cursor", "--check")
+
+    sync(user, "--to", "cursor", "--to", "codex")
+
+    assert user.json(".mcp.json")["mcpServers"] == {}
+    assert "Nothing to change" in sync(user, "--to", "cursor").output
+    user.run("add", "a", "--scope", scope, "--no-verify", "--", *SERVER)
+    assert "a" in user.json(file)["mcpServers"]
+
+
+def test_a_first_server_can_be_pulled_as_its_client_is_remembered(user):
+    user.write(f"~/{CURSOR}", {"mcpServers": {"theirs": {"command": "mine"}}})
+
+    sync(user, "--pull", "--to", "cursor", "--no-verify")
+
+    assert list(user.json("~/.config/mcplumb/mcp.json")["mcpServers"]) == ["theirs"]
+    user.run("sync", "--check")

@@ -34,6 +34,7 @@ _ACTIONS = {
     "limit": _Wording("Limit", "Limited", "{name} to {target}"),
     "store": _Wording("Store", "Stored", "{target} for {name}"),
     "erase": _Wording("Erase", "Erased", "{target} of {name}"),
+    "remember": _Wording("Remember", "Remembered", "{target} for every server of {name}"),
     "set up": _Wording("Set up", "Set up", "{name} on this machine"),
 }
 

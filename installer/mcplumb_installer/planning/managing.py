@@ -15,7 +15,7 @@ from mcplumb_installer.planning.planner import Planner, after_edits
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.step import Note, Plan, Step
 from mcplumb_installer.planning.writing import client_writes, drop_entry
-from mcplumb_installer.selection import no_such_server, select
+from mcplumb_installer.selection import no_such_server, refuse_alias, select
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import trust, written
 from mcplumb_installer.state.actual import client_entries
@@ -32,7 +32,7 @@ def id_of(planner: Planner, name: str, scope: Scope | None) -> ServerId:
     for each in reversed(scopes):
         if ServerId(each, name) in planner.before.intents:
             return ServerId(each, name)
-    refuse_alias(planner, name)
+    refuse_alias(planner.before, name)
     holders = dict.fromkeys(entry.client for entry in client_entries(host) if entry.name == name)
     if holders and not scope:
         quoted, flags = host.shell.quote(name), " ".join(f"--client {client.id}" for client in holders)
@@ -40,14 +40,6 @@ def id_of(planner: Planner, name: str, scope: Scope | None) -> ServerId:
         raise Error(problem, f"`mcp adopt {quoted}` takes it over, and `mcp remove {quoted} {flags}` removes it there.")
     known = [id.name for id in planner.before.intents if id.scope in scopes]
     raise no_such_server(name, known, f" in {scope} scope" if scope else "")
-
-
-def refuse_alias(planner: Planner, name: str) -> None:
-    """Raise if this is only the name that some client has for a server."""
-    for id, intent in planner.before.intents.items():
-        for client_id, choice in intent.choices.items():
-            if choice.name == name and client_id in CLIENTS:
-                raise Error(f"{name} is what {CLIENTS[client_id].title} calls {id.name}.", f"Use the name {id.name}.")
 
 
 def usable_server(planner: Planner, id: ServerId, *, needs_trust_to: str = "") -> Server:

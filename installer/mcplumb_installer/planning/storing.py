@@ -12,7 +12,7 @@ from mcplumb_installer.parts import STORED_SECRET
 from mcplumb_installer.planning import operations
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.copies import Request
-from mcplumb_installer.planning.managing import refuse_alias, usable_server
+from mcplumb_installer.planning.managing import usable_server
 from mcplumb_installer.planning.missing import advice_for_reader
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
@@ -21,6 +21,7 @@ from mcplumb_installer.planning.written_out import referring_to, written_values
 from mcplumb_installer.secrets import projects, store
 from mcplumb_installer.secrets.choices import settings_of
 from mcplumb_installer.secrets.extraction import extract_secrets
+from mcplumb_installer.selection import refuse_alias
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import history, trust
 from mcplumb_installer.state.actual import client_entries, launcher_entries
@@ -90,7 +91,7 @@ def _only_variable(planner: Planner, name: str, owner: Owner, server: Server | N
         bare, _ = extract_secrets(name, server)
         variables |= bare.variables()
     else:
-        refuse_alias(planner, name)
+        refuse_alias(planner.before, name)
     if len(variables) == 1:
         return variables.pop()
 
@@ -101,13 +102,15 @@ def _only_variable(planner: Planner, name: str, owner: Owner, server: Server | N
     hint = f"Name the variable, as in `{command} API_KEY`."
     if server:
         raise UsageError(f"{name} has no secret yet.", hint)
+    if any(entry.name == name and not entry.launcher for entry in client_entries(planner.host)):
+        raise UsageError(f"{name} is not managed.", f"`mcp adopt {planner.host.shell.quote(name)}` takes it over.")
     suggestion = near_miss(name, [id.name for id in planner.before.intents])
     raise UsageError(f"No managed server is called {name}.", suggestion.strip() or hint)
 
 
 def _without_an_entry(planner: Planner, name: str, variable: str) -> Step:
     """What there is to say of a server that is only in clients, or that cannot be added until it has its secret."""
-    refuse_alias(planner, name)
+    refuse_alias(planner.before, name)
     step = Step(name)
     if any(launcher_entries(planner.host, name)):
         return step

@@ -7,6 +7,7 @@ from mcplumb_installer.clients.client import Client
 from mcplumb_installer.clients.restrictions import carried_by
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error, UsageError
+from mcplumb_installer.files.edits import Edit, edit
 from mcplumb_installer.host import Host, Scope
 from mcplumb_installer.parts import TOOL_FILTER
 from mcplumb_installer.planning import access, notes, operations
@@ -17,9 +18,9 @@ from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import reaches
 from mcplumb_installer.planning.step import Note, Plan, Step, attempt
-from mcplumb_installer.selection import no_such_server
+from mcplumb_installer.selection import no_such_server, refuse_alias
 from mcplumb_installer.state import trust
-from mcplumb_installer.state.choices import has_scope
+from mcplumb_installer.state.choices import has_scope, synced_edits
 from mcplumb_installer.state.desired import Desired, ServerId
 from mcplumb_installer.state.layering import adjustment
 
@@ -62,6 +63,8 @@ def sync_steps(
 
     desired = planner.before
     steps: list[Step] = []
+    if not (names or checking or any(map(desired.ids, scopes))):
+        steps += _for_later_servers(planner, to, scope)
     for each in scopes:
         ids = [id for id in desired.ids(each) if desired.server(id) and (not names or id.name in names)]
         desired = _with_clients(planner, desired, ids, to, as_a_whole=not names)
@@ -114,6 +117,7 @@ def require_known(planner: Planner, names: Sequence[str], scopes: Sequence[Scope
             known |= {id.name for client in CLIENTS.values() for id in ids_in(planner, planner.before, scope, client)}
     for name in names:
         if name not in known:
+            refuse_alias(planner.before, name)
             raise no_such_server(name, list(known))
 
 
@@ -160,6 +164,26 @@ def pair_step(planner: Planner, desired: Desired, request: Request, client: Clie
         return step
     given_up = access.on_rules_given_up(planner, desired, id, client)
     return step.plus(choice_writes(planner, desired, id, client), notes=given_up)
+
+
+def _for_later_servers(planner: Planner, to: Sequence[Client], scope: Scope | None) -> Iterator[Step]:
+    """With no server yet there is no copy whose step would remember a client, so that takes a step of its own."""
+    host = planner.host
+    for each in dict.fromkeys([scope or "user", host.scope(scope)]):
+        for client in to:
+            if (each, client.id) not in planner.before.synced:
+                edits = synced_edits(host, each, client)
+                if has_scope(host, client, each):  # Then they go to the canonical file, which may be new.
+                    edits = [*_container_edits(host, each), *edits]
+                yield Step(f"{each} scope", "remember", client.title).plus(planner.own_writes(edits))
+
+
+def _container_edits(host: Host, scope: Scope) -> list[Edit]:
+    """A client that reads the canonical file rejects one with no place for servers."""
+    _require_container(host, scope)
+    place = CANONICAL.place(host, scope)
+    document = host.read(place.path)
+    return [] if document.data else edit(document, place.keys, {})
 
 
 def _is_trusted(planner: Planner, desired: Desired, id: ServerId) -> bool:

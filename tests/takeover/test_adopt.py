@@ -213,3 +213,51 @@ def test_the_plan_shows_what_each_client_is_left_with(me):
     assert "Cursor keeps the variable MODE as it is there: MODE=read-write." in plan
     assert "Cursor keeps the variable API_TOKEN as it is there" in plan
     assert OTHER_TOKEN.encode() not in terminal.raw
+
+
+@pytest.mark.parametrize(
+    "command", [["edit", "-e", "A=b"], ["secret", "set"], ["remove"], ["test"], ["sync"], ["update"]]
+)
+def test_a_command_that_gets_a_clients_name_for_a_server_gives_the_right_one(me, command):
+    put(me, "claude-code", filesystem=entry("a"))
+    put(me, "cursor", filesystem=entry("a"))
+    put(me, "codex", fs=entry("a"))
+    me.run("adopt", "--yes")
+
+    assert "Use the name filesystem." in me.run(*command, "fs", status=1).stderr
+
+
+def test_a_secret_for_a_server_that_is_only_in_a_client_leads_to_adopt(me):
+    put(me, "codex", fs=entry("a"))
+
+    assert "`mcp adopt fs`" in me.run("secret", "set", "fs", status=2).stderr
+
+
+def test_a_server_that_fails_only_as_its_client_starts_it_is_named(me):
+    me.env["MIRROR"] = "near"
+    me.install("picky", 'test -n "$MIRROR" && exec witness')
+    put(me, "codex", docs={"command": "picky", "args": []})
+
+    words = " ".join(me.run("adopt", "--yes").stderr.split())
+
+    assert "docs failed the handshake in Codex, but went through all the same. `mcp test --client codex`" in words
+    assert "docs: failed" in me.run("test", "--client", "codex", status=1).output
+
+
+def test_a_failing_twin_of_a_managed_server_is_named(me):
+    me.add("docs", "-s", "user", "-e", "MODE=revoked", "--no-verify")
+    put(me, "cursor", docs=entry("docs", MODE="revoked"))
+
+    assert "docs failed the handshake in Cursor" in me.run("adopt", "--yes").stderr
+
+
+def test_a_failing_version_that_a_client_keeps_is_named(me):
+    put(me, "claude-code", docs=entry("docs", MODE="good"))
+    put(me, "cursor", docs=entry("docs", MODE="revoked"))
+
+    with Terminal(me, "adopt", "docs") as terminal:
+        terminal.answer("Which is right?")
+        terminal.answer("Go ahead?")
+        assert terminal.status() == 0
+
+    assert "docs failed the handshake in Cursor" in terminal.text

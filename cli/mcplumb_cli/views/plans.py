@@ -7,6 +7,7 @@ from mcplumb_cli.views.deeds import deeds_of, targets_of
 from mcplumb_cli.views.notes import note_lines
 from mcplumb_cli.views.output import Line, Span, counted, diff, fitted, paragraph, result, say, show, show_error, warn
 from mcplumb_cli.views.reports import report_json, show_reports
+from mcplumb_installer.clients.client import Client
 from mcplumb_installer.commit import Committed
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import Change
@@ -116,10 +117,17 @@ def _with_unseen_notes(plan: Plan, *, previewed: bool) -> list[Step]:
 
 def _show_tolerated_failures(outcome: Outcome) -> None:
     """Again at the end, where the lines about what was done would otherwise read as if all were well."""
-    failures = [each for each in outcome.verdicts if each.report.status == "failed" and each.trial.may_fail]
-    if names := _names(verdict.step for verdict in failures):
-        command = " ".join(["mcp test", *map(outcome.plan.host.shell.quote, names)])
-        warn(f"{listed(names)} failed the handshake, but went through all the same. `{command}` shows why.")
+    failures: dict[Client | None, list[Step]] = {}
+    for step, trial, report in outcome.verdicts:
+        if report.status == "failed" and trial.may_fail:
+            failures.setdefault(trial.copy_in, []).append(step)
+    for client, steps in failures.items():
+        names = _names(steps)
+        if client:  # It may know them by other names.
+            where, command = f" in {client.title}", f"mcp test --client {client.id}"
+        else:
+            where, command = "", " ".join(["mcp test", *map(outcome.plan.host.shell.quote, names)])
+        warn(f"{listed(names)} failed the handshake{where}, but went through all the same. `{command}` shows why.")
 
 
 def show_remarks(steps: Sequence[Step]) -> None:

@@ -11,7 +11,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
 from mcplumb_installer.host import Host
 from mcplumb_installer.parts import TOOL_FILTER, affects_launch, changed_parts, differences, parts_of, with_parts
-from mcplumb_installer.planning import operations
+from mcplumb_installer.planning import conditions, operations
 from mcplumb_installer.planning.adding import for_the_canonical_file
 from mcplumb_installer.planning.changes import server_step
 from mcplumb_installer.planning.comparing import compare, withholds_a_need
@@ -24,7 +24,7 @@ from mcplumb_installer.planning.notes import on_leaving
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import copy_of, reaches
 from mcplumb_installer.planning.spelling import spelled_like, spelling_of
-from mcplumb_installer.planning.step import Note, Plan, Step, attempt
+from mcplumb_installer.planning.step import Note, Plan, Step, Trial, attempt
 from mcplumb_installer.planning.storing import on_clients_without
 from mcplumb_installer.planning.twins import Twins, twin_groups, unmanaged_entries
 from mcplumb_installer.planning.written_out import misplaced_secrets
@@ -179,7 +179,30 @@ def _adopt(planner: Planner, twins: Twins, settle: Settle, spread: bool) -> Step
     request = Request(id, agreed=True, named=clients, own_file=True, overwrite=tuple(overwritten))
     step = server_step(planner, desired, request, "adopt")
     step = step.plus(notes=[*notes, *_on_stored_secrets(planner, desired, twins)])
+    if not spread:
+        untouched = [entry for entry in twins.entries if entry.client not in (CANONICAL, *overwritten)]
+        secrets |= planner.secrets(desired, id)
+        step = step.plus(trials=_trials_of(planner.host, id, untouched, versions, secrets))
     return _labelled(step, clients, desired.intents[id].secrets)
+
+
+def _trials_of(
+    host: Host, id: ServerId, entries: Sequence[Entry], versions: Mapping[Client, Server], secrets: Mapping[str, str]
+) -> Iterator[Trial]:
+    """Each client's own version as that client starts it, which may fail where the canonical entry works."""
+    for entry in entries:
+        client, server = entry.client, versions[entry.client]
+        if server.enabled:
+            yield Trial(
+                host.owner(*id),
+                server,
+                host.root,
+                conditions.inherited(host, client, entry.forwarded),
+                secrets,
+                client=client.title if client.withholds_from(server) else "",
+                copy_in=client,
+                may_lack_variables=True,
+            )
 
 
 def _on_rules_left_behind(host: Host, twins: Twins) -> list[Note]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
-from mcplumb_installer.clients.client import Entry
+from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error, UsageError
 from mcplumb_installer.files.edits import Change, Edit, preview
 from mcplumb_installer.host import Host, Owner, Scope
@@ -103,6 +103,7 @@ class Trial(NamedTuple):
     inherited: Mapping[str, str]
     secrets: Mapping[str, str] = {}
     client: str = ""  # The title of the client that is imitated, if its ways could be the cause of a failure.
+    copy_in: Client | None = None  # The client whose copy this is. With None it is the canonical entry.
     signs_in_itself: str = ""  # The title of a client that connects natively, and so without our tokens.
     may_lack_variables: bool = False  # If so, an unset variable leaves it unchecked rather than failed.
     may_fail: bool = False  # If so, a failure is reported and the step goes ahead.

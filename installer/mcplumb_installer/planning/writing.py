@@ -122,6 +122,7 @@ def _trial(copy: Copy, secrets: dict[str, str]) -> Trial:
         conditions.inherited(host, client, translation.forwarded),
         secrets,
         client=client.title if client.withholds_from(server) else "",
+        copy_in=client,
         signs_in_itself=client.title if server.remote and is_native else "",
         may_lack_variables=True,
         filters_itself=client.title if copy.place.dialect.read(translation.raw).hides_tools else "",

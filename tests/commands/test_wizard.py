@@ -68,6 +68,20 @@ def test_a_failure_shows_its_cause_and_a_changed_setting_is_tried_again(user):
     assert user.json(".mcp.json")["mcpServers"]["notes"]["args"][-1] == "handshake"
 
 
+def test_no_setting_is_blamed_for_a_variable_that_a_client_withholds(user):
+    user.write("~/.codex/config.toml", "")
+    server = {"command": SERVER[0], "args": [SERVER[1], "--require", "MIRROR"], "env": {"API_KEY": "<your-key>"}}
+    with Terminal(user, "install", env={"MIRROR": "near"}) as terminal:
+        terminal.answer("What should your agent", json.dumps({"mcpServers": {"notes": server}}) + ENTER)
+        terminal.answer("API_KEY:", KEY + ENTER)
+        for question, keys in answers()[5:]:
+            terminal.answer(question, keys)
+        terminal.wait_for("Codex withholds MIRROR")
+        terminal.answer("What now?")
+        terminal.answer("Where?", CTRL_C)
+        assert terminal.status() == 130
+
+
 @pytest.mark.parametrize("answered", [2, 7])
 def test_ctrl_c_leaves_nothing_behind(user, answered):
     with Terminal(user, "install") as terminal:

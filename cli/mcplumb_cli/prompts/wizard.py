@@ -61,7 +61,9 @@ class _WizardUser(flow.TerminalUser):
     def hear(self, plan: Plan, verdicts: Sequence[Verdict]) -> None:
         super().hear(plan, verdicts)
         if any(step.problem for step in plan.steps):
-            raise _NeedsMending(_AGAIN)
+            # The canonical entry is tried first. If only a client's copy fails, the settings are not the cause.
+            failed = [verdict.trial for verdict in verdicts if verdict.report.status == "failed"]
+            raise _NeedsMending(_PLACE if failed and all(trial.copy_in for trial in failed) else _AGAIN)
         if not self.flags.yes and not all(map(_is_wanted, verdicts)):
             raise _NeedsMending(_OTHER)
 
@@ -213,9 +215,10 @@ class Wizard:
     def _mend(self, remedy: str) -> None:
         options: list[tuple[str, Setting | str]] = [(f"Change {each.key}", each) for each in self.offer.settings]
         options += [(label, label) for label in (_AGAIN, _PLACE, _OTHER, _STOP)]
+        if remedy != _AGAIN:  # Otherwise a setting is most likely wrong, and those stay first.
+            options.sort(key=lambda option: option[0] != remedy)
         while True:
-            # A server that failed most likely has a wrong setting, and those come first.
-            choice = ask.choose("Nothing was written. What now?", options, default=_OTHER if remedy == _OTHER else None)
+            choice = ask.choose("Nothing was written. What now?", options)
             if choice == _STOP:
                 raise SystemExit(1)
             with suppress(ask.Back):

@@ -202,14 +202,18 @@ def test_sides_that_agreed_in_no_commit_are_a_named_conflict_for_a_newcomer(me, 
 
 def test_sync_leaves_it_to_the_user_to_send_a_damaged_value_through_the_launcher(me):
     awkward = {"GREETING": 'say "hi"'}
+    me.add("plain", clients=["opencode"])
     me.add("notes", "--env", "TEXT=${GREETING}", env=awkward)
     before = me.json(".mcp.json")["mcpServers"]
 
     refusal = me.sync(to=["opencode"], env=awkward, status=1).output
     assert "would damage the value that GREETING has" in refusal
-    assert not (me.project / "opencode.json").exists()
+    assert "notes" not in me.json("opencode.json")["mcp"]
     assert me.json(".mcp.json")["mcpServers"] == before
     assert "launcher" not in (me.project / ".mcp.json").read_text()
+
+    me.sync(env=awkward, status=1)
+    assert "notes" not in me.json("opencode.json")["mcp"]
 
     me.run(*refusal.split("`")[1].split()[1:], "--yes", "--no-verify", env=awkward)
     assert me.json("opencode.json")["mcp"]["notes"]["command"][0] == "mcplumb"

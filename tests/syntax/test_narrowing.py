@@ -18,7 +18,9 @@ PATH = Path("config.json")
 names = st.sampled_from(["a", "b", "c", "é😀", '"}'])
 values = st.recursive(st.integers(0, 9) | names, lambda inner: st.dictionaries(names, inner, max_size=3), max_leaves=6)
 tables = st.dictionaries(names, values, max_size=4)
-styles = st.sampled_from([{"indent": 2}, {"indent": 4}, {"indent": "\t"}, {}, {"separators": (",", ":")}])
+styles = st.sampled_from(
+    [{"indent": 0}, {"indent": 2}, {"indent": 4}, {"indent": "\t"}, {}, {"separators": (",", ":")}]
+)
 
 
 @given(

@@ -17,7 +17,7 @@ def serve(
     exclude: Annotated[list[str] | None, Option("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
     manage: Annotated[bool, Option("--manage", help="Add tools that find, test and install servers.")] = False,
     client: Annotated[str | None, client_option("--client", "Leave out servers limited to other clients.")] = None,
-    project: Annotated[Path | None, Option(metavar="FOLDER", help="Serve as if started there.")] = None,
+    project: Annotated[str | None, Option(metavar="FOLDER", help="Serve as if started there.")] = None,
 ) -> None:
     """Be one MCP server, on stdio, in front of all of yours.
 
@@ -33,9 +33,10 @@ def serve(
     from mcplumb_gateway.naming import Narrowing
     from mcplumb_installer.clients.table import client_named
 
-    if project and not project.is_dir():
-        raise UsageError(f"--project takes a folder, and {project} is not one.")
+    if project is not None and not (project and Path(project).is_dir()):
+        raise UsageError(f"--project takes a folder, and '{project}' is not one.")
     narrowing = Narrowing.from_options(only or (), exclude or ())
     if sys.stdin.isatty():
         say("Waiting for an MCP client on stdin. `mcp sync --gateway --to CLIENT` sets one up; Ctrl-C ends this.")
-    server.serve(project or Path.cwd(), narrowing, client=client_named(client).id if client else "", manage=manage)
+    folder = Path(project) if project else Path.cwd()
+    server.serve(folder, narrowing, client=client_named(client).id if client else "", manage=manage)

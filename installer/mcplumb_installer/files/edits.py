@@ -52,7 +52,9 @@ def edit(document: Document, keys: Keys, after: Any, *, tidy: bool = False, stay
 
 def apply(document: Document, edits: Iterable[Edit]) -> str:
     """The file's new text, which is proved to parse to the old data plus these edits."""
-    return edited(document, edits).text
+    from mcplumb_installer.files.narrowing import make_edits
+
+    return make_edits(document, list(edits)).text
 
 
 def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:

@@ -55,19 +55,19 @@ def make_edits(document: Document, edits: Sequence[Edit]) -> Result:
 def _window_around(document: Document, edits: Sequence[Edit]) -> _Window | None:
     """The innermost object whose span is known, and outside which the edits change nothing."""
     text, whole = document.text, document.data
-    if not (text and edits and isinstance(whole, StrictData)) or any(change.tidy for change in edits):
+    if not (text and isinstance(whole, StrictData)) or any(change.tidy for change in edits):
         return None
-    parents = [keys[:-1] for change in edits for keys in (change.keys, change.moved_from) if keys]
     path: list[str] = []
     head, tail, start, end = "", "", 0, 0
     data: dict[str, Any] = whole
-    for key, *others in zip(*parents, strict=False):
-        is_shared = isinstance(key, str) and all(other == key for other in others)
-        if not is_shared or id(data.get(key)) not in whole.spans:
+    for key in _shared_parents(edits):
+        span = whole.spans.get(id(data.get(key)))
+        if span is None or not indent_at(text, span[0]):  # With no indent to go by, the style is the whole file's.
             break
-        start, end, data = whole.spans[id(data[key])]
-        opening, closing = _around(text, key, start)
-        head, tail = head + opening, closing + tail
+        start, end, data = span
+        colon = ":" if text[start - 1] == ":" else ": "
+        head += "{" + line_break(text) + indent_at(text, start) + json.dumps(key) + colon
+        tail += line_break(text) + "}"
         path.append(key)
     if not path:
         return None
@@ -76,20 +76,23 @@ def _window_around(document: Document, edits: Sequence[Edit]) -> _Window | None:
     return _Window(start, end, head, tail, data)
 
 
-def _around(text: str, key: str, start: int) -> tuple[str, str]:
-    """The text before and after an object's one value, laid out like the member whose value is at `start`."""
-    indent = indent_at(text, start)
-    new_line = line_break(text) if indent else ""
-    colon = ":" if text[start - 1] == ":" else ": "
-    return "{" + new_line + indent + json.dumps(key) + colon, new_line + "}"
+def _shared_parents(edits: Sequence[Edit]) -> Iterator[str]:
+    """The names with which every edit's path begins, short of the member that it changes."""
+    parents = [keys[:-1] for change in edits for keys in (change.keys, change.moved_from) if keys]
+    for keys_at_one_depth in zip(*parents, strict=False):
+        key = keys_at_one_depth[0]
+        if not isinstance(key, str) or len(set(keys_at_one_depth)) > 1:
+            return
+        yield key
 
 
 def _in_the_whole(patches: Sequence[Patch], window: _Window) -> Iterator[Patch]:
-    """The small document's patches as the file's. They lose whatever they had of the head and the tail."""
-    end = len(window.head) + window.end - window.start  # Of the object, in the small document as it grows.
+    """The small document's patches as the file's. A patch has context, which loses what was not the object's."""
+    object_start = len(window.head)
+    object_end = object_start + window.end - window.start
     for start, old, new in patches:
-        before = max(len(window.head) - start, 0)
-        after = max(start + len(old) - end, 0)
-        place = window.start + start + before - len(window.head)
-        yield Patch(place, old[before : len(old) - after], new[before : len(new) - after])
-        end += len(new) - len(old)
+        of_head = max(object_start - start, 0)
+        of_tail = max(start + len(old) - object_end, 0)
+        start_in_file = window.start + (start + of_head - object_start)
+        yield Patch(start_in_file, old[of_head : len(old) - of_tail], new[of_head : len(new) - of_tail])
+        object_end += len(new) - len(old)

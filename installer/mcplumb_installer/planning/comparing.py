@@ -1,7 +1,7 @@
 """Gather the three states of one copy, and ask the reconciler about them."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from mcplumb_installer.clients.canonical import CANONICAL
@@ -46,7 +46,11 @@ def compare(
     """Compare what `desired` wants of a client with what it has. `was` is the server's id until now.
 
     The reconciler takes three sets of digests: `wanted` is the entry that we would write, `actual` is the one that is
-    there, and `base` is the last on which both sides agreed.
+    there, and `base` is the last on which both sides agreed, which the architecture calls written.
+
+    Of the copies here, `copy` is the one that `desired` calls for, and `earlier` the one that was called for until now.
+    `current` is where the entry stands, and `at_that_place` is `copy` as it would be written there. They are one
+    object unless the server changes or moves.
     """
     was = was or id
     copy = copy_of(planner, desired, id, client, own_file=own_file)
@@ -66,14 +70,16 @@ def compare(
         base = _without(_base(planner, was, at_that_place, earlier, record, known), copy.keeps)
         actual = _actual(at_that_place, known, like=[wanted, base or {}])
 
-    is_recorded = bool(record and record.digests)
-    if actual == wanted and not is_recorded:
+    if actual == wanted and not (record and record.digests):
         base = None  # The reconciler then adopts the entry, which records it.
     elif base:
-        # A part that the client kept for itself until now was no edit, so it is ours to change again.
-        released = {part: actual[part] for part in earlier.keeps if part in actual}
-        base = {**base, **released}
+        base = _with_released_parts(base, actual, earlier.keeps)
     return Comparison(copy, current, reconcile(wanted, base, actual), wanted, record, bool(base), known)
+
+
+def _with_released_parts(base: Digests, actual: Digests, kept_until_now: Iterable[str]) -> Digests:
+    """A part that the client kept for itself until now was no edit, so it is ours to change again."""
+    return {**base, **{part: actual[part] for part in kept_until_now if part in actual}}
 
 
 def _is_as_wanted(copy: Copy, known: Secrets, wanted: Digests) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mcplumb_installer.clients.client import Client
+from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.edits import edit
 from mcplumb_installer.launcher.entry import stand_in
@@ -100,14 +100,21 @@ def _own_entry(planner: Planner, request: Request, comparison: Comparison) -> St
     """The step for a client that is to have an entry of its own."""
     copy, decision, found = comparison.copy, comparison.decision, comparison.current.found
     overwrites = planner.force or copy.client in request.overwrite
-    is_asked_for = decision.kind == "push" or overwrites or copy.client in request.named
-    if found is None and is_asked_for:
-        return _write(planner, request, comparison, keeping=())
+    if found is None:
+        # Unless it is to be pushed, the user has deleted it there, and only their word brings it back.
+        if decision.kind == "push" or overwrites or copy.client in request.named:
+            return _write(planner, request, comparison, keeping=())
+        raise _edited(planner, request.id, comparison)
     if decision.kind in ("pull", "merge", "conflict") and overwrites:
         return _write(planner, request, comparison, keeping=(), afresh=True)
-    if decision.kind == "conflict" or found is None:
+    if decision.kind == "conflict":
         raise _edited(planner, request.id, comparison)
+    return _without_losing_edits(planner, request, comparison, found)
 
+
+def _without_losing_edits(planner: Planner, request: Request, comparison: Comparison, found: Entry) -> Step:
+    """The step for an entry that is in no conflict. It gets our changes, and keeps those that were made in it."""
+    copy, decision = comparison.copy, comparison.decision
     step = Step(request.id.name, target=copy.client.title)
     has_moved = found.place != copy.place or found.name != copy.name
     if decision.ours or has_moved or needs_rewriting(comparison):
@@ -140,7 +147,7 @@ def _write(
         copy = copy._replace(server=copy.server._replace(transport=request.spoken or known))
     assert copy.server
 
-    if found is None and copy.client in request.named:
+    if found is None:
         refuse_damage(copy)
     translation = copy.translation
     if own:

@@ -18,6 +18,7 @@ from mcplumb_installer.planning.routes import gateway_of, reaches
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import written
+from mcplumb_installer.state.actual import is_canonical_file
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
 
@@ -34,6 +35,8 @@ class Glance:
         planner, client = self._planner, entry.client
         desired, server = planner.before, planner.before.server(id)
         if server is None or entry.server is None or entry.launcher or entry.stands_in or entry.scope != id.scope:
+            return False
+        if client.prefers_others or is_canonical_file(planner.host, entry.place):  # It may need no entry at all.
             return False
         if desired.choice(id, client) not in (None, Choice()) or not self._is_plain(id):
             return False

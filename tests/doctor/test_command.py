@@ -116,3 +116,31 @@ def test_what_we_write_for_any_client_has_no_fault(user, scope):
     report = user.run("doctor", "--json", env=env, status=None).json
     assert [finding for finding in report["findings"] if finding["kind"] not in ("untrusted", "other-reader")] == []
     assert len(report["files"]) >= len(CLIENTS) - 2
+
+
+def stale(user):
+    findings = user.run("doctor", "--json", status=None).json["findings"]
+    return {(each["client"], each["server"]) for each in findings if each["kind"] == "out-of-step"}
+
+
+def test_one_broken_file_hides_no_stale_copy_in_another(user):
+    for name in "ab":
+        user.run("add", name, "--no-verify", "--client", "cursor,gemini", "--", "run")
+    config = user.json(".mcp.json")
+    del config["mcpServers"]["b"]
+    user.write(".mcp.json", config)
+    user.write(".gemini/settings.json", "{ broken")
+
+    assert stale(user) == {("cursor", "b")}
+
+
+def test_a_copy_that_its_client_no_longer_needs_is_stale(user):
+    user.write(".mcp.json", {"mcpServers": {}, "mcplumb": {"unshared": {"a": {"command": "run"}}}})
+    user.run("trust", "--yes")
+    user.run("sync", "--to", "copilot", "--yes", "--no-verify")
+    config = user.json(".mcp.json")
+    config["mcpServers"] = config["mcplumb"].pop("unshared")
+    user.write(".mcp.json", config)
+    user.run("trust", "--yes")
+
+    assert stale(user) == {("copilot", "a")}

@@ -234,3 +234,16 @@ def test_sync_writes_the_same_files_whatever_a_variable_holds(me):
         written.append([(me.project / name).read_text() for name in (".mcp.json", "opencode.json")])
         me.run("undo")
     assert written[0] == written[1]
+
+
+def test_a_team_mate_is_told_that_a_shared_copy_damages_their_value(me, clone):
+    me.add("notes", "--env", "TEXT=${GREETING}", clients=["opencode"], env={"GREETING": "plain"})
+    mate = clone()
+    mate.env["GREETING"] = 'say "hi"'
+    mate.run("trust", "--yes")
+
+    for command in ["setup", "--yes"], ["status"]:
+        said = " ".join(mate.run(*command, status=None).output.split())
+        assert "the characters in GREETING" in said
+        assert "mcp sync notes --launcher --to opencode" in said
+    assert not mate.uncommitted()

@@ -11,6 +11,7 @@ from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.clients.translation import Translator
 from mcplumb_installer.errors import Error
 from mcplumb_installer.parts import parts_of
+from mcplumb_installer.planning.garbling import garbled_by
 from mcplumb_installer.planning.holdings import ids_in
 from mcplumb_installer.planning.inheriting import inherited_by
 from mcplumb_installer.planning.planner import Planner
@@ -45,6 +46,8 @@ class Glance:
         if parts_of(entry.server) != parts_of(_as_read_by(entry.place.dialect, server)):
             return False
         if not written.record_of(planner.host, id, client):
+            return False
+        if garbled_by(planner.host, client, server):
             return False
         translator = Translator(planner.host, client, entry.place)
         return translator.asks_nothing_more(server, entry.forwarded)

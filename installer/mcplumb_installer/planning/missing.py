@@ -8,6 +8,7 @@ from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.parts import STORED_SECRET
 from mcplumb_installer.planning import locks
+from mcplumb_installer.planning.garbling import garbled_by
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
@@ -33,6 +34,7 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
     misses = [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
     if locks.starts_locked(planner, planner.before, id):
         misses.append(THE_LOCK)
+    misses += [f"the characters in {name}" for name in garbled_by(host, client, own.server)]
     return tuple(misses)
 
 

@@ -1,6 +1,8 @@
 """Bring every client in line with the canonical config."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client
@@ -80,8 +82,8 @@ def sync_steps(
         for client in clients:
             # To check a fresh clone is to check its files. What overrides them here comes with the user's approval.
             is_local_override = each == "project" and client.overrides_locally
-            agreed = checking and not is_local_override
-            found = client_steps(planner, desired, each, client, names, named=client in to, agreed=agreed)
+            needs_no_trust = checking and not is_local_override
+            found = client_steps(planner, desired, each, client, names, named=client in to, agreed=needs_no_trust)
             steps += [step for step in found if not (checking and isinstance(step.problem, trust.Untrusted))]
     return desired, steps
 
@@ -113,8 +115,9 @@ def require_known(planner: Planner, names: Sequence[str], scopes: Sequence[Scope
     """Refuse a name that is neither a canonical server's nor that of a copy which one left behind."""
     known = {id.name for id in planner.before.intents if id.scope in scopes}
     if set(names) - known:
-        for scope in scopes:
-            known |= {id.name for client in CLIENTS.values() for id in ids_in(planner, planner.before, scope, client)}
+        for scope, client in product(scopes, CLIENTS.values()):
+            with contextlib.suppress(Error):  # A file that cannot be read gets a step that says so.
+                known |= {id.name for id in ids_in(planner, planner.before, scope, client)}
     for name in names:
         if name not in known:
             refuse_alias(planner.before, name)

@@ -36,7 +36,7 @@ class Intent(NamedTuple):
     entry: Entry | None = None  # Where it was read from, if it is not new.
 
     def __repr__(self) -> str:
-        return f"Intent({self.server!r}, ...)"  # The rest may hold secrets.
+        return "Intent(...)"  # It may hold secrets.
 
 
 class Desired(NamedTuple):

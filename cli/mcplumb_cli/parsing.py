@@ -52,7 +52,7 @@ def parse(command: Command, words: Sequence[str]) -> dict[str, Any]:
 
 def _parser_for(options: Sequence[Parameter]) -> _Parser:
     """It gathers a list for each option: of the words given, or for a switch of True and False."""
-    parser = _Parser(add_help_option=False)
+    parser = _Parser(optparse.SUPPRESS_USAGE, add_help_option=False)
     parser.add_option("--help", "-h", action="store_true")
     for option in options:
         long, *short = option.flags

@@ -3,7 +3,6 @@
 No other module of the installer asks the process for these, so a `Host` with another home stays under that home.
 """
 
-import copy
 import os
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -122,6 +121,8 @@ class Host:
 
     def with_documents(self, documents: Iterable[Document]) -> "Host":
         """The same machine, had these files held something else."""
+        import copy  # Few commands need it, and the launcher never does.
+
         other = copy.copy(self)
         other.documents = self.documents | {document.path: document for document in documents}
         other.answers = {}

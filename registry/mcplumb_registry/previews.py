@@ -7,7 +7,7 @@ from functools import cache
 from mcplumb_registry.listing.hit import Hit
 from mcplumb_registry.listing.listing import Listing
 from mcplumb_registry.lookup import find
-from mcplumb_registry.net import audience, background
+from mcplumb_registry.net import background, waiting
 from mcplumb_registry.providers.provider import Key
 
 
@@ -17,7 +17,7 @@ def previews(hits: Sequence[Hit], *, key: Key, seconds: float = 3) -> dict[str, 
     key_once = cache(key)
 
     def preview(id: str) -> Listing:
-        with audience.unheard():
+        with waiting.unheard():
             return find(id, key=key_once)
 
     arrived, late = wait(background.start(preview, ids), seconds)

@@ -27,7 +27,7 @@ def test_a_file_that_is_open_for_a_moment_is_waited_for(tmp_path):
 def test_what_its_holder_writes_meanwhile_is_not_replaced(tmp_path):
     path = tmp_path / "mcp.json"
     path.write_text("old")
-    with path.open("a") as held, Draft(path, "new") as draft:
+    with path.open("a") as held, Draft(path, [b"new"]) as draft:
         held.write(", and theirs")
         threading.Timer(0.3, held.close).start()
         assert not draft.install_over("old")
@@ -64,7 +64,7 @@ def test_a_rewritten_file_keeps_its_access_list(tmp_path, shared):
     if shared:
         set_access_list(path, FOR_EVERYONE)
     before = access_list(path)
-    with Draft(path, "new", private=shared) as draft:  # The opposite of what a new file would get.
+    with Draft(path, [b"new"], private=shared) as draft:  # The opposite of what a new file would get.
         draft.install()
     assert access_list(path) == before
     assert is_private(path) != shared

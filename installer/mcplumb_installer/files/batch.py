@@ -36,6 +36,7 @@ class Rewrite(NamedTuple):
 
     before: str | None  # None where there is no file.
     after: str | None
+    content: list[bytes] | None  # `after` as it is saved.
     revision: Revision
 
 
@@ -53,7 +54,7 @@ def backward(revision: Revision) -> Rewrite:
     path = revision.path
     edits = [change.reversed() for change in reversed(revision.edits)]
     before = read_text(path)
-    if _digest(before) == revision.digest:  # The file is as we left it.
+    if _digest(_content(before)) == revision.digest:  # The file is as we left it.
         after = None if revision.is_new else unpatched(before or "", revision.patches)
     else:
         document = read_document(path)
@@ -71,14 +72,20 @@ def _best_text(text: str, editor: Editor, revision: Revision) -> str:
 
 def _rewrite(path: Path, before: str | None, after: str | None, edits: list[Edit], patches: list[Patch]) -> Rewrite:
     new_folders = sum(not folder.exists() for folder in path.parents)
-    return Rewrite(before, after, Revision(path, edits, patches, _digest(after), before is None, new_folders))
+    content = _content(after)
+    revision = Revision(path, edits, patches, _digest(content), before is None, new_folders)
+    return Rewrite(before, after, content, revision)
 
 
-def _digest(text: str | None) -> str:
-    if text is None:
+def _content(text: str | None) -> list[bytes] | None:
+    return None if text is None else list(encoded(text))
+
+
+def _digest(content: list[bytes] | None) -> str:
+    if content is None:
         return ""
     digest = hashlib.sha256()
-    for piece in encoded(text):
+    for piece in content:
         digest.update(piece)
     return digest.hexdigest()
 
@@ -112,7 +119,7 @@ class Batch:
                     self._retry(draft.path)
 
     def _draft(self, path: Path) -> Draft:
-        return Draft(path, self.rewrites[path].after, private=path not in self.shared)
+        return Draft(path, self.rewrites[path].content, private=path not in self.shared)
 
     def _install(self, draft: Draft) -> bool:
         self._reached.append(draft.path)  # Beforehand, since Ctrl-C may come just after the rename.

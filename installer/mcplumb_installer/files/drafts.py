@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -45,7 +45,7 @@ def holds(path: Path, text: str | None) -> bool:
 
 def replace_file(path: Path, text: str | None) -> None:
     """Write, or with None delete, a file of our own, which no other program writes."""
-    with Draft(path, text) as draft:
+    with Draft(path, None if text is None else encoded(text)) as draft:
         draft.install()
 
 
@@ -60,8 +60,8 @@ def remove_drafts(folder: Path, prefix: str) -> None:
 class Draft:
     """A file's next content, written in full beside it, or beside what it links to. None is to delete it."""
 
-    def __init__(self, path: Path, text: str | None, *, private: bool = True) -> None:
-        self.path, self.text, self.private = path, text, private
+    def __init__(self, path: Path, content: Iterable[bytes] | None, *, private: bool = True) -> None:
+        self.path, self.content, self.private = path, content, private
         self.target = Path(os.path.realpath(path))
         self.draft = self.target.with_name(f".{self.target.name}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
 
@@ -72,8 +72,8 @@ class Draft:
             # A rename would go through whatever the file's mode says.
             if old and not (old.st_mode & stat.S_IWUSR and os.access(self.target, os.W_OK)):
                 raise Error(f"{self.path} is read-only.", "Make it writable and try again.")
-            if self.text is not None:
-                self._write(self.text, old)
+            if self.content is not None:
+                self._write(self.content, old)
             on_failure.pop_all()
         return self
 
@@ -92,7 +92,7 @@ class Draft:
             return patiently(lambda: self._swap_over(expected))
 
     def _swap(self) -> None:
-        if self.text is None:
+        if self.content is None:
             self.target.unlink(missing_ok=True)
         else:
             self.draft.replace(self.target)
@@ -105,7 +105,7 @@ class Draft:
         self._swap()
         return True
 
-    def _write(self, text: str, old: os.stat_result | None) -> None:
+    def _write(self, content: Iterable[bytes], old: os.stat_result | None) -> None:
         self.target.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if self.private else 0o777)
         mode = 0o600 if self.private or old else 0o666
         with open(self.draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -113,7 +113,7 @@ class Draft:
                 copy_access(self.target, self.draft)
             elif self.private:
                 restrict(self.draft)
-            file.writelines(encoded(text))
+            file.writelines(content)
             file.flush()
             os.fsync(file.fileno())
 

@@ -11,7 +11,7 @@ import httpx
 
 from mcplumb_installer.errors import Error
 from mcplumb_registry import loose
-from mcplumb_registry.net import audience
+from mcplumb_registry.net import waiting
 from mcplumb_registry.progress import Count
 from mcplumb_verifier import web
 from mcplumb_verifier.diagnosis.network import explain
@@ -139,7 +139,7 @@ def _follow(client: httpx.Client, request: httpx.Request) -> httpx.Response:
     # Followed by hand so that each hop is checked and no body is read. httpx drops the token when the origin changes.
     for _ in range(MAX_REDIRECTS + 1):
         require_safe(str(request.url))
-        with audience.waiting_for(request.url.netloc.decode()):
+        with waiting.waiting_for(request.url.netloc.decode()):
             response = client.send(request, stream=True)
         if response.next_request is None:
             return response

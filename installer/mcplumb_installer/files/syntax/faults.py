@@ -1,5 +1,6 @@
 """Syntax errors that all syntaxes share. None quotes the text, which may hold secrets."""
 
+import gc
 import re
 from typing import Any
 
@@ -41,13 +42,8 @@ def is_too_deep(data: Any) -> bool:
     """Whether parsed data has more than `MAX_DEPTH` levels of collections."""
     level = [data]
     for _ in range(MAX_DEPTH):
-        # One comprehension, and `type` for `isinstance`, since this visits every value of a large file.
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
+        # This visits every value of a large file, and `get_referents` gathers collections' members at C speed.
+        level = [child for child in gc.get_referents(*level) if type(child) is dict or type(child) is list]
     return bool(level)
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.access import restrict
 from mcplumb_installer.files.batch import Batch, Revision, Rewrite, backward, forward, put_back, reversal
-from mcplumb_installer.files.documents import read_document
-from mcplumb_installer.files.drafts import holds, remove_drafts
+from mcplumb_installer.files.documents import read_document, stamp_of
+from mcplumb_installer.files.drafts import remove_drafts
 from mcplumb_installer.files.edits import Change, Conflict, Edit, by_file, preview
 from mcplumb_installer.host import Host, Owner
 from mcplumb_installer.planning.disclosure import note_approvals
@@ -135,9 +135,12 @@ def _pin_edits(host: Host, plan: Plan) -> Iterator[Edit]:
 
 
 def _write(host: Host, history: History, plan: Plan) -> None:
+    unused = dict(host.documents)
+
     def rewrite(path: Path, edits: list[Edit]) -> Rewrite:
-        seen = host.documents.get(path)
-        if seen and holds(path, seen.text):  # Which spares parsing a large file again.
+        """The first try spares reading a large file again. The batch compares every byte before it replaces one."""
+        seen = unused.pop(path, None)
+        if seen and seen.stamp == stamp_of(path):
             return forward(seen, edits)
         return forward(read_document(path), edits)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+import mcplumb
+from mcplumb_installer import commit
 from tests.writes.scenes import (
     CANONICAL,
     CLAUDE,
@@ -104,3 +106,17 @@ def test_a_write_that_was_killed_after_its_last_rename_stands(user):
     written = texts(user)
     assert "interrupted" not in user.run("add", "other", "--no-verify", "--", "server").stderr
     assert (texts(user), summaries(user)) == (written, ["add other", "add new"])
+
+
+def test_a_write_that_leaves_the_file_s_stamp_as_it_was_is_kept(user, monkeypatch):
+    furnish(user)
+    workspace = mcplumb.Workspace(cwd=user.project, home=user.home, env=user.env)
+    plan = workspace.add("new", mcplumb.Server.stdio("run"), scope="user", clients=["claude-code"])
+    path = user.path(CLAUDE)
+    stamps = {path: commit.stamp_of(path)}
+    monkeypatch.setattr(commit, "stamp_of", stamps.get)  # As on a disk whose clock is coarse.
+    path.write_text(path.read_text().replace("0.10", "0.25"))
+
+    workspace.apply(plan, verify=False)
+
+    assert (user.json(CLAUDE)["cost"], list(user.json(CLAUDE)["mcpServers"])) == (0.25, ["old", "new"])

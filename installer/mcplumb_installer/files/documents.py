@@ -29,6 +29,7 @@ class Item(NamedTuple):
 
 
 Keys = tuple[str | Item, ...]
+Stamp = tuple[int, ...]
 
 
 class Document(NamedTuple):
@@ -37,6 +38,7 @@ class Document(NamedTuple):
     path: Path
     text: str | None  # None if the file does not exist.
     data: dict[str, Any]
+    stamp: Stamp | None = None  # The file's, just before it was read.
 
     def get(self, keys: Keys) -> Any:
         """The value at a path, or None."""
@@ -74,13 +76,23 @@ def read_document(path: Path) -> Document:
     while True:
         is_last_try = time.monotonic() > deadline
         try:
-            document = parse_document(path, read_text(path))
+            stamp = stamp_of(path)
+            document = parse_document(path, read_text(path))._replace(stamp=stamp)
             if document.text != "" or is_last_try or _is_settled(path):
                 return document
         except Error:
             if is_last_try or _is_settled(path):
                 raise
         time.sleep(SETTLE_SECONDS / 10)
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """What nearly every write to a file changes. None if the file is not there, or cannot be reached."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 def _is_settled(path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Self
 
 from mcplumb_installer.errors import Error
 from mcplumb_installer.files.access import copy_access, is_owner_only, restrict
+from mcplumb_installer.files.documents import stamp_of
 from mcplumb_installer.files.encoding import decoded, encoded, is_utf16
 from mcplumb_installer.files.sharing import may_be_in_use, patiently
 
@@ -99,8 +100,8 @@ class Draft:
 
     def _swap_over(self, expected: str | None) -> bool:
         # Comparing a large file takes long enough for a write to slip in. Comparing its stamp does not.
-        stamp = self._stamp()
-        if not holds(self.target, expected) or self._stamp() != stamp:
+        stamp = stamp_of(self.target)
+        if not holds(self.target, expected) or stamp_of(self.target) != stamp:
             return False
         self._swap()
         return True
@@ -116,13 +117,6 @@ class Draft:
             file.writelines(content)
             file.flush()
             os.fsync(file.fileno())
-
-    def _stamp(self) -> tuple[int, ...] | None:
-        try:
-            found = self.target.stat()
-        except FileNotFoundError:
-            return None
-        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:

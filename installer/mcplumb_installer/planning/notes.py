@@ -194,11 +194,11 @@ def on_file(host: Host, client: Client, place: Place) -> Iterator[Note]:
 
 def refused_syntax(host: Host, client: Client, place: Place) -> dict[str, int]:
     """What we can read in a file and the client cannot, with the line."""
-    _, text, data = host.read(place.path)
-    if not text or not client.refuses or syntax_name(place.path) != "jsonc":
+    document = host.read(place.path)
+    if not document.text or not client.refuses or syntax_name(place.path) != "jsonc":
         return {}
-    found = {} if isinstance(data, StrictData) else leniencies(text)
-    if text.startswith("\ufeff"):
+    found = {} if isinstance(document.data, StrictData) else leniencies(document.text)
+    if document.text.startswith("\ufeff"):
         found["byte-order mark"] = 1
     return {fault: line for fault, line in found.items() if fault in client.refuses}
 

@@ -14,7 +14,7 @@ from mcplumb_installer.errors import BadFile, Error, near_miss
 from mcplumb_installer.files.documents import parse_document
 from mcplumb_installer.files.drafts import is_private
 from mcplumb_installer.host import Host, Scope
-from mcplumb_installer.parts import STORED_SECRET, differences
+from mcplumb_installer.parts import STORED_SECRET, TOOL_FILTER, differences
 from mcplumb_installer.planning import missing
 from mcplumb_installer.planning.comparing import Comparison, compare, needs_rewriting
 from mcplumb_installer.planning.digests import with_references
@@ -151,6 +151,8 @@ class Row:
 
     def tokens(self, cell: Cell) -> int | None:
         """What its tools take of a model's context in one client, if we have ever seen them."""
+        if TOOL_FILTER in cell.misses:
+            return None  # It has more tools there than any handshake of ours shows.
         for report in (cell.report, self.report if self.entry else None):
             if report and report.status == "ok":
                 return pins.token_cost(report.definitions)

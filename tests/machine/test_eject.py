@@ -207,6 +207,7 @@ def test_hiding_a_tool_fails_where_an_ejected_entry_cannot(me):
     me.run("edit", "db", "--hide", "delete_all", "--yes")
     me.run("eject", "--allow-wider", "--yes")
 
+    assert "runs without the tool filter in Cursor, as chosen" in " ".join(me.run("status").stdout.split())
     assert "mcp sync db --launcher" in me.run("edit", "db", "--hide", "delete_all", "--yes", status=1).stderr
     me.sync("db", "--launcher")
     assert me.started("cursor", "db")["tools"] == ["launch"]

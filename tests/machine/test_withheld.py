@@ -117,3 +117,12 @@ def test_status_and_doctor_notice_a_proxy_that_was_set_after_the_copy_was_writte
     assert "out-of-step" in {finding["kind"] for finding in me.run("doctor", "--json", status=1).json["findings"]}
     me.sync("--no-verify")
     assert state() == "in-step"
+
+
+def test_a_shared_gateway_entry_is_tried_without_the_variables_that_are_not_set(me):
+    me.add("notes", clients=["codex"])
+
+    run = me.run("sync", "--gateway", "--to", "codex", "--yes")
+
+    assert "XDG_CONFIG_HOME" in me.read(".codex/config.toml")
+    assert "mcplumb: ok" in said(run)

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from mcplumb_installer.clients import environment
 from mcplumb_installer.clients.canonical import CANONICAL
 from mcplumb_installer.clients.client import Client, Place
 from mcplumb_installer.clients.table import CLIENTS
@@ -22,14 +23,14 @@ from mcplumb_installer.planning.comparing import compare_alone
 from mcplumb_installer.planning.gate import Wider
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.planning.routes import Copy, copy_at, gateway_of, gateway_place, pinned_project
-from mcplumb_installer.planning.step import Note, Plan, Step, attempt
+from mcplumb_installer.planning.step import Note, Plan, Step, Trial, attempt
 from mcplumb_installer.planning.syncing import client_steps, remembered_clients
 from mcplumb_installer.planning.writing import drop_entry, put_entry
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state import choices, trust
 from mcplumb_installer.state.desired import Desired
-from mcplumb_installer.values import Value, literal, value
+from mcplumb_installer.values import Ref, Value, literal, value
 
 # What the gateway needs in order to find the config, approvals, secrets and its cache, and to reach a server.
 _OWN_VARIABLES = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", *STORE_VARIABLES, *NETWORK_VARIABLES)
@@ -82,6 +83,7 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
     step = Step(NAME)
     if compare_alone(copy).kind != "adopt":
         step = put_entry(planner, copy, copy.translation)
+        step = step._replace(trials=tuple(_without_unset_variables(planner.host, trial) for trial in step.trials))
     step = step._replace(target=_target(client, place))
 
     copies = [planner.gated(each) for each in _copy_steps(planner, planner.before, client, scopes, gateway)]
@@ -93,6 +95,12 @@ def _front(planner: Planner, client: Client, place: Place, scopes: list[Scope]) 
         note = Note(f"{client.title} also starts the servers of .mcp.json itself: turn them off there.", "loss")
         step = step.plus(notes=[note])
     return step
+
+
+def _without_unset_variables(host: Host, trial: Trial) -> Trial:
+    """A gateway's entry hands on whatever any machine may need, and it starts without those that are not set."""
+    unset = [name for name, text in trial.server.env.items() if text == (Ref(name),) and name not in host.env]
+    return trial._replace(server=environment.without(trial.server, unset))
 
 
 def take_back(

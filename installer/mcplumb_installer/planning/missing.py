@@ -6,7 +6,7 @@ from mcplumb_installer.clients.canonical import CANONICAL, DIALECT
 from mcplumb_installer.clients.client import Client, Entry
 from mcplumb_installer.clients.translation import THE_LOCK, missed_by
 from mcplumb_installer.host import Host, Owner
-from mcplumb_installer.parts import STORED_SECRET
+from mcplumb_installer.parts import STORED_SECRET, TOOL_FILTER
 from mcplumb_installer.planning import locks
 from mcplumb_installer.planning.garbling import garbled_by
 from mcplumb_installer.planning.planner import Planner
@@ -34,6 +34,10 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
     misses = [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
     if locks.starts_locked(planner, planner.before, id):
         misses.append(THE_LOCK)
+    choice = planner.before.choice(id, client)
+    has_given_up_the_launcher = choice and choice.native_only and TOOL_FILTER not in choice.keeps
+    if has_given_up_the_launcher and server.policy.undenied_in(own.server.policy):
+        misses.append(TOOL_FILTER)
     misses += [f"the characters in {name}" for name in garbled_by(host, client, own.server)]
     return tuple(misses)
 

@@ -88,7 +88,9 @@ def on_launcher(client: Client, place: Place, translation: Translation) -> Itera
     if THE_LOCK in needs:
         yield Note("Clients start a locked server through mcplumb, which runs the locked code.", is_general=True)
     elif any(need.startswith(STORED_SECRET) for need in needs):
-        yield Note("Clients start a server through mcplumb if it needs a stored secret.", is_general=True)
+        # A project's entry says only that its copies use the launcher, and not for which of these reasons.
+        needed = "a stored secret, or a value that they would damage" if place.scope == "project" else "a stored secret"
+        yield Note(f"Clients start a server through mcplumb if it needs {needed}.", is_general=True)
     elif translation.runs.remote and "transport" in needs:
         yield Note(f"{title} cannot reach this kind of server directly, so mcplumb relays.", client=title)
     else:

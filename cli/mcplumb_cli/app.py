@@ -96,7 +96,7 @@ PROGRAM = Group(
     "Find an MCP server, prove that it works, and put it in every client.",
     {name: member for members in JOBS.values() for name, member in members.items()},
 )
-ALIASES = {"ls": "list", "rm": "remove"}
+ALIASES = {"ls": "list", "rm": "remove", "uninstall": "remove"}
 
 
 def run(words: Sequence[str]) -> None:

@@ -20,10 +20,11 @@ def test_help_leads_with_five_commands_and_fits_a_screen(user):
     assert len(lines) < 24 and max(map(len, lines)) <= 80
 
 
-def test_ls_and_rm_work(user):
+@pytest.mark.parametrize("remove", ["rm", "uninstall"])
+def test_aliases_work(user, remove):
     user.run("add", "notes", "--no-verify", "--", "notes")
     assert user.run("ls", "--no-connect").stdout.startswith("notes ")
-    user.run("rm", "notes")
+    user.run(remove, "notes")
     assert user.json(".mcp.json")["mcpServers"] == {}
 
 

@@ -293,7 +293,7 @@ def test_eject_speaks_of_the_lock_and_status_takes_the_answer_for_a_choice(autho
         terminal.answer("Let notes run without its lock?", f"y{ENTER}")
         terminal.answer("Go ahead?")
         assert terminal.status() == 0
-    assert "key in .mcp.json and mcp.lock." in " ".join(terminal.text.split())
+    assert "mcp.lock and the `mcplumb` key in .mcp.json." in " ".join(terminal.text.split())
 
     screen = " ".join(author.run("status").output.split())
     assert "runs without the locked code in Claude Code, Cursor, as chosen" in screen

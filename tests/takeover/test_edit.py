@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import mcplumb
 from tests.state.machines import USER_FILE
 
 TOKEN = "planted-0123456789abc"
@@ -162,3 +163,32 @@ def test_a_renamed_server_stays_off_in_another_project(me):
     me.run("rename", "db", "store", "--no-verify")
     assert me.run("get", "store", "--json", cwd=other).json["status"] == "disabled"
     assert (list(me.launches("claude-code")), list(me.launches("claude-code", other))) == (["store"], [])
+
+
+def test_a_client_that_keeps_offering_a_tool_is_shown_and_can_be_brought_in_line(me):
+    me.write("~/.cursor/mcp.json", {"mcpServers": {"db": {"command": "witness", "args": ["db"]}}})
+    entry = {"command": "witness", "args": ["db"], "excludeTools": ["delete_all"]}
+    me.write("~/.gemini/settings.json", {"mcpServers": {"db": entry}})
+    me.run("adopt", "--yes")
+    assert "delete_all" in me.started("cursor", "db")["tools"]
+
+    shown = " ".join(me.run("status").stdout.split())
+    assert "runs without the tool filter in Cursor" in shown
+    me.run(*shown.split("`")[1].split()[1:], "--yes")
+
+    assert "delete_all" not in me.started("cursor", "db")["tools"]
+    assert "without" not in me.run("status").stdout
+
+
+def test_a_value_that_is_typed_again_reaches_a_client_that_kept_its_own(me):
+    for file, mode in ("~/.claude.json", "ro"), ("~/.cursor/mcp.json", "rw"):
+        me.write(file, {"mcpServers": {"db": {"command": "witness", "args": ["db"], "env": {"MODE": mode}}}})
+    workspace = mcplumb.Workspace(cwd=me.project, home=me.home, env=me.env)
+    groups, _ = workspace.unmanaged()
+    workspace.apply(workspace.adopt(groups, settle=lambda dispute: None))
+    assert me.started("cursor", "db")["env"]["MODE"] == "rw"
+    assert me.json(USER_FILE)["mcpServers"]["db"]["env"] == {"MODE": "ro"}
+
+    me.run("edit", "db", "--env", "MODE=ro", "--yes")
+
+    assert me.started("cursor", "db")["env"]["MODE"] == "ro"

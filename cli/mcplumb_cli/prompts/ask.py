@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Collection, Sequence
 from itertools import zip_longest
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ Step = Callable[[], bool]  # Whether it asked anything.
 
 _NOTE_BREAK = "\n" + " " * len("  Description: ")  # That is what questionary puts before a note.
 # Arrow keys and Alt send sequences that begin as Esc does, so Esc counts once nothing has followed it for this long.
+_QUESTION_MARGINS = len("? " + " (y/N) ")
 _ESCAPE_SECONDS = 0.1
 
 
@@ -116,7 +118,8 @@ def _echo(question: str, labels: Sequence[str]) -> None:
 
 
 def _ask(kind: Callable[..., questionary.Question], question: str, **settings: Any) -> Any:
-    asking = kind(escaped(question), output=create_output(sys.stderr), **settings)
+    lines = textwrap.wrap(escaped(question), max(shutil.get_terminal_size().columns - _QUESTION_MARGINS, 20))
+    asking = kind("\n  ".join(lines), output=create_output(sys.stderr), **settings)
     escape = KeyBindings()
 
     @escape.add("escape")

@@ -215,7 +215,9 @@ def _on_context(overview: Overview) -> Iterator[str]:
     if totals:
         yield f"Tokens of context that the tools take: {'; '.join(totals)}."
     if any(total.endswith("+") for total in totals):
-        yield "A + means that some are not counted. `mcp status --connect` asks each server."
+        has_connected = any(row.report and row.report.status == "ok" for row in overview.rows)
+        advice = "" if has_connected else " `mcp status --connect` asks each server."
+        yield f"A + means that some are not counted.{advice}"
 
 
 def _advice(rows: Sequence[Row]) -> list[str]:

@@ -77,9 +77,9 @@ def _with_servers(host: Host, variables: Sequence[Export]) -> Iterator[str]:
 
 
 def _ours_in_projects(host: Host, remains: Remains) -> Iterator[str]:
+    yield from map(host.show, remains.lock_files)
     for path in remains.keyed_files:
         yield f"the `mcplumb` key in {host.show(path)}"
-    yield from map(host.show, remains.lock_files)
 
 
 def _own_folders(host: Host) -> list[str]:

@@ -47,6 +47,12 @@ class Patch:
     hide: Sequence[str] = ()  # Tools, by name or `*` pattern.
     show: Sequence[str] = ()
 
+    @property
+    def parts(self) -> list[str]:
+        """The parts that it sets outright, whether or not the canonical entry has them so already."""
+        parts = [*(f"env.{key}" for key in self.env), *(f"headers.{key}" for key in self.headers)]
+        return [*parts, TOOL_FILTER] if self.hide else parts
+
     def __call__(self, host: Host, scope: Scope, server: Server) -> Server:
         """The server with these changes."""
         server = self._with_launch(host, scope, server)
@@ -100,7 +106,8 @@ def plan_edit(planner: Planner, name: str, revise: Revise, scope: Scope | None =
     # A secret that the user types in place of a stored one replaces that.
     server, secrets = for_the_canonical_file(planner, id, server, spare={})
     desired = operations.put(planner.before, id, server, secrets)
-    desired = _in_every_client(planner, desired, id, changed_parts(earlier, server))
+    typed = revise.parts if isinstance(revise, Patch) else []
+    desired = _in_every_client(planner, desired, id, [*changed_parts(earlier, server), *typed])
     step = server_step(planner, desired, Request(id, agreed=True, may_lack_variables=False), "update")
     step = step.plus(notes=notes.on_standing_apart(desired.server(id) or server, earlier))
     for client in CLIENTS.values():

@@ -12,6 +12,7 @@ from mcplumb_installer.planning.garbling import garbled_by
 from mcplumb_installer.planning.planner import Planner
 from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
+from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.wording import listed
 
@@ -34,12 +35,18 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
     misses = [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
     if locks.starts_locked(planner, planner.before, id):
         misses.append(THE_LOCK)
-    choice = planner.before.choice(id, client)
-    has_given_up_the_launcher = choice and choice.native_only and TOOL_FILTER not in choice.keeps
-    if has_given_up_the_launcher and server.policy.undenied_in(own.server.policy):
+    if _does_without_the_filter(planner.before.choice(id, client), server, own.server):
         misses.append(TOOL_FILTER)
     misses += [f"the characters in {name}" for name in garbled_by(host, client, own.server)]
     return tuple(misses)
+
+
+def _does_without_the_filter(choice: Choice | None, server: Server, own: Server) -> bool:
+    """Whether a copy that counts as in step offers a hidden tool. One that has names for a pattern does not yet."""
+    if choice is None or not (choice.native_only or TOOL_FILTER in choice.keeps):
+        return False
+    offered = server.policy.undenied_in(own.policy)
+    return any("*" not in tool or not (choice.native_only and own.hides_tools) for tool in offered)
 
 
 def only_stored(host: Host, owner: Owner) -> list[str]:
@@ -56,6 +63,9 @@ def advice(host: Host, id: ServerId, server: Server, client: Client, own: Entry 
     """The next step for a client that has these misses."""
     if own is None or (client.prefers_others and id.scope == "project"):
         return advice_for_reader(host, client, id.name, server, misses)
+    if TOOL_FILTER in misses and own.server:  # It has kept its own.
+        tool = server.policy.undenied_in(own.server.policy)[0]
+        return f"`mcp edit {host.shell.quote(id.name)} --hide {host.shell.quote(tool)}` gives every client the filter."
     command = f"`mcp sync {host.shell.quote(id.name)} --launcher --to {client.id}`"
     return f"Run {command}, and commit the result." if own.scope == "project" else f"Run {command}."
 

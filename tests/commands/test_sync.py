@@ -171,3 +171,12 @@ def test_a_first_server_can_be_pulled_as_its_client_is_remembered(user):
 
     assert list(user.json("~/.config/mcplumb/mcp.json")["mcpServers"]) == ["theirs"]
     user.run("sync", "--check")
+
+
+def test_a_broken_server_comes_with_a_way_past_it(user):
+    user.run("add", "old", "--no-verify", "--", "no-such-program")
+
+    assert "`mcp disable old`" in user.run("sync", "--to", "cursor", "--yes", status=1).stderr
+
+    user.run("disable", "old")
+    user.run("sync", "--to", "cursor", "--yes")

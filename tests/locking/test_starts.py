@@ -401,3 +401,16 @@ def test_outdated_goes_by_the_lock_where_the_entry_names_no_version(author, ecos
     author.run("update", "--yes")
     assert standing() == ("1.1.0", "1.1.0", "current")
     assert author.read(".mcp.json") == entries
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-verify"]])
+def test_naming_the_locked_version_moves_no_dependency(author, ecosystem, registry, flags):
+    registry.publish(ecosystem, "helper", "1.1.0")
+    package = "notes@1.0.0" if ecosystem == "npm" else "notes==1.0.0"
+    before = author.json("mcp.lock")["servers"]["notes"]
+
+    author.run("edit", "notes", "--yes", *flags, "--", *RUNNERS[ecosystem], package)
+
+    assert author.json("mcp.lock")["servers"]["notes"] == before | {"request": f"{ecosystem}:{package}"}
+    assert facts(author)["versions"] == facts(author, "claude-code")["versions"] == LOCKED
+    author.run("lock", "--check")

@@ -210,8 +210,8 @@ def test_the_plan_shows_what_each_client_is_left_with(me):
         terminal.wait_for("Go ahead?")
         plan = terminal.text.partition("Manage db")[2]
     assert "MODE=read-only" in plan
-    assert "Cursor keeps the variable MODE as it is there: MODE=read-write." in plan
-    assert "Cursor keeps the variable API_TOKEN as it is there" in plan
+    assert "Cursor will keep the variable MODE as it is there: MODE=read-write." in plan
+    assert "Cursor will keep the variable API_TOKEN as it is there" in plan
     assert OTHER_TOKEN.encode() not in terminal.raw
 
 

@@ -165,18 +165,26 @@ def test_a_renamed_server_stays_off_in_another_project(me):
     assert (list(me.launches("claude-code")), list(me.launches("claude-code", other))) == (["store"], [])
 
 
-def test_a_client_that_keeps_offering_a_tool_is_shown_and_can_be_brought_in_line(me):
-    me.write("~/.cursor/mcp.json", {"mcpServers": {"db": {"command": "witness", "args": ["db"]}}})
-    entry = {"command": "witness", "args": ["db"], "excludeTools": ["delete_all"]}
-    me.write("~/.gemini/settings.json", {"mcpServers": {"db": entry}})
-    me.run("adopt", "--yes")
+@pytest.mark.parametrize("env", [{}, {"API_TOKEN": "leads-token-0123456789"}], ids=["native", "launcher"])
+@pytest.mark.parametrize("hider", ["gemini", "gemini's allow list", "claude-code"])
+def test_a_client_that_keeps_offering_a_tool_is_shown_and_can_be_brought_in_line(me, env, hider):
+    entry = {"command": "witness", "args": ["db"], "env": env}
+    me.write("~/.cursor/mcp.json", {"mcpServers": {"db": entry}})
+    if hider == "gemini":
+        me.write("~/.gemini/settings.json", {"mcpServers": {"db": entry | {"excludeTools": ["delete_all"]}}})
+    elif hider == "gemini's allow list":
+        me.write("~/.gemini/settings.json", {"mcpServers": {"db": entry | {"includeTools": ["launch"]}}})
+    else:
+        me.write("~/.claude.json", {"mcpServers": {"db": entry}})
+        me.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__db__delete_all"]}})
+    assert "Cursor will go on offering" in me.run("adopt", "--yes").output
     assert "delete_all" in me.started("cursor", "db")["tools"]
 
     shown = " ".join(me.run("status").stdout.split())
     assert "runs without the tool filter in Cursor" in shown
     me.run(*shown.split("`")[1].split()[1:], "--yes")
 
-    assert "delete_all" not in me.started("cursor", "db")["tools"]
+    assert me.started("cursor", "db")["tools"] == ["launch"]
     assert "without" not in me.run("status").stdout
 
 

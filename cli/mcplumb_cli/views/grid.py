@@ -129,7 +129,7 @@ def _on_misses(row: Row) -> Iterator[Span]:
     unchosen = [cell for cell in row.cells if cell.misses and not cell.native_only]
     for missed, titles in _titles_by(unchosen, lambda cell: in_words(*cell.misses)):
         yield Span(f"runs without {missed} in {titles}", "yellow")
-    for advice in dict.fromkeys(map(row.advice, unchosen)):
+    for advice in dict.fromkeys(filter(None, map(row.advice, unchosen))):
         yield Span(advice, "dim")
 
     chosen = [cell for cell in row.cells if cell.native_only]

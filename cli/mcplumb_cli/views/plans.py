@@ -102,8 +102,17 @@ def show_the_rest(outcome: Outcome, *, previewed: bool) -> None:
     if failed:
         names = ", ".join(sorted({name for name, _ in failed}))
         consequence = "The rest went through." if plan.ready else "Nothing was written."
-        show_error(Error(f"{names} failed the handshake. {consequence}"))
+        show_error(Error(f"{names} failed the handshake. {consequence}", _way_past(plan, fatal)))
     _show_tolerated_failures(outcome)
+
+
+def _way_past(plan: Plan, failures: Sequence[Verdict]) -> str:
+    """For a server that is broken already, which every sync would otherwise go on failing over."""
+    names = {verdict.step.name for verdict in failures if verdict.step.subject}
+    if not names:
+        return ""
+    name = plan.host.shell.quote(names.pop()) if len(names) == 1 else "NAME"
+    return f"Mend it with `mcp edit {name}`, or turn it off with `mcp disable {name}`."
 
 
 def _with_unseen_notes(plan: Plan, *, previewed: bool) -> list[Step]:

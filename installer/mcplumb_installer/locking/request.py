@@ -56,6 +56,18 @@ def request_of_run(run: Run) -> str:
     return " ".join(words)
 
 
+def only_names_version(server: Server, request: str, version: str) -> bool:
+    """Whether an entry asks for just what `request` did, except that it names this version of the package."""
+    run = run_of(server)
+    if run is None or obstacle(run) or run.package.version != version:
+        return False
+    _, _, spelled = request.partition(" ")[0].partition(":")
+    asked = read_package(run.package.ecosystem, spelled)
+    if asked is None:
+        return False
+    return request_of_run(run._replace(package=run.package._replace(version=asked.version))) == request
+
+
 def why_tools_alone(server: Server, root: Path) -> str:
     """Why the code of a server of the project at `root` cannot be locked, or nothing if it can."""
     if server.remote:

@@ -234,9 +234,13 @@ def _on_kept_parts(desired: Desired, id: ServerId, client: Client, version: Serv
     intent, choice = desired.intents[id], desired.choice(id, client)
     assert intent.server
     for part in filter(affects_launch, choice.keeps if choice else ()):
+        if part == TOOL_FILTER and (offered := intent.server.policy.undenied_in(version.policy)):
+            tools = "tools that others hide" if "*" in offered else listed(offered)
+            yield Note(f"{client.title} will go on offering {tools}.", client=client.title)
+            continue
         is_secret = with_parts(Server(), intent.server, [part]).variables() & intent.secrets.keys()
         own = "its own value" if is_secret else describe_part(version, part)
-        yield Note(f"{client.title} keeps {in_words(part)} as it is there: {own}.", client=client.title)
+        yield Note(f"{client.title} will keep {in_words(part)} as it is there: {own}.", client=client.title)
 
 
 def _has_secrets_to_store(planner: Planner, id: ServerId, secrets: Mapping[str, str]) -> bool:

@@ -51,7 +51,7 @@ class Patch:
     def parts(self) -> list[str]:
         """The parts that it sets outright, whether or not the canonical entry has them so already."""
         parts = [*(f"env.{key}" for key in self.env), *(f"headers.{key}" for key in self.headers)]
-        return [*parts, TOOL_FILTER] if self.hide else parts
+        return [*parts, TOOL_FILTER] if self.hide or self.show else parts
 
     def __call__(self, host: Host, scope: Scope, server: Server) -> Server:
         """The server with these changes."""

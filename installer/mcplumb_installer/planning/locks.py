@@ -55,12 +55,14 @@ def lock_step(planner: Planner, desired: Desired, id: ServerId, was: ServerId, t
     if not is_to_be_locked(planner, desired, id):
         return step.plus(_unlocking(planner, desired, id)) if intent.locking == "off" else step
 
-    from mcplumb_installer.locking.request import request_of
+    from mcplumb_installer.locking.request import only_names_version, request_of
 
     earlier = planner.before.intents[was].lock if was in planner.before.intents else None
     lock, request = intent.lock, request_of(intent.server)
     # One that came with a clone or a pull is never built on, even for an entry that the user has just typed.
     is_approved = lock != earlier or approval.is_approved(host, host.owner(*was), lock)
+    if lock and lock.tree and is_approved and only_names_version(intent.server, lock.request, lock.version):
+        lock = lock._replace(request=request)  # To name the locked version must not move its dependencies.
     still_holds = lock is not None and lock.request == request and is_approved and intent.locking != "anew"
     kept = lock if still_holds else None
 
@@ -68,7 +70,7 @@ def lock_step(planner: Planner, desired: Desired, id: ServerId, was: ServerId, t
         draft = member_of(kept or Lock(request))
         step = step.plus([*member_writes(host, id, draft), Locking(host.owner(*id), kept, earlier, trial)])
         return step if kept else step.plus(notes=_on_what_is_locked(host, intent.server, earlier))
-    if lock and was != id:
+    if lock and (was != id or lock != intent.lock):
         step = step.plus(member_writes(host, id, member_of(lock)))
         if is_approved:
             step = step.plus([Locking(host.owner(*id), lock, lock), *approvals(host, host.owner(*id), lock)])

@@ -14,6 +14,7 @@ from mcplumb_installer.secrets import store
 from mcplumb_installer.server import Server
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
+from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.wording import listed
 
 
@@ -28,15 +29,18 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
             return ()
         wanted = server._replace(locked=locks.starts_locked(planner, planner.before, id))
         return tuple(missed_by(host, dialect, DIALECT.write(server), wanted, only_stored(host, host.owner(*id))))
-    if own is None or own.launcher or own.server is None or not own.server.enabled:
+    if own is None or own.server is None or not own.server.enabled:
         return ()
 
-    referred = own.server.variables()
-    misses = [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
-    if locks.starts_locked(planner, planner.before, id):
-        misses.append(THE_LOCK)
+    misses = []
     if _does_without_the_filter(planner.before.choice(id, client), server, own.server):
         misses.append(TOOL_FILTER)
+    if own.launcher:
+        return tuple(misses)
+    referred = own.server.variables()
+    misses += [f"{STORED_SECRET} {name}" for name in only_stored(host, host.owner(*id)) if name in referred]
+    if locks.starts_locked(planner, planner.before, id):
+        misses.append(THE_LOCK)
     misses += [f"the characters in {name}" for name in garbled_by(host, client, own.server)]
     return tuple(misses)
 
@@ -63,11 +67,21 @@ def advice(host: Host, id: ServerId, server: Server, client: Client, own: Entry 
     """The next step for a client that has these misses."""
     if own is None or (client.prefers_others and id.scope == "project"):
         return advice_for_reader(host, client, id.name, server, misses)
-    if TOOL_FILTER in misses and own.server:  # It has kept its own.
-        tool = server.policy.undenied_in(own.server.policy)[0]
-        return f"`mcp edit {host.shell.quote(id.name)} --hide {host.shell.quote(tool)}` gives every client the filter."
+    if TOOL_FILTER in misses:  # It has kept its own.
+        return _on_spreading_the_filter(host, id, server.policy.denied)
     command = f"`mcp sync {host.shell.quote(id.name)} --launcher --to {client.id}`"
     return f"Run {command}, and commit the result." if own.scope == "project" else f"Run {command}."
+
+
+def _on_spreading_the_filter(host: Host, id: ServerId, denied: Tools) -> str:
+    """An edit reaches a client that has kept its own filter, so this is one that says again what holds already."""
+    hidden = [rule for rule in denied.rules if not Tools.named([rule]).beyond(denied)]
+    offered = [rule for rule in denied.rules if "*" not in rule and rule not in denied]
+    quote = host.shell.quote
+    options = [f"--hide {quote(rule)}" for rule in hidden] or [f"--show {quote(tool)}" for tool in offered]
+    if not options:
+        return ""
+    return f"`mcp edit {quote(id.name)} {' '.join(options)}` hides the same tools in every client."
 
 
 def advice_for_reader(host: Host, client: Client, name: str, server: Server, misses: Sequence[str]) -> str:

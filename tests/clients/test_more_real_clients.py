@@ -62,7 +62,11 @@ def test_a_real_client_runs_what_was_meant(user, real_clients, tools, client, sc
         }
         source = user.write("~/servers.json", {"mcpServers": servers, "mcplumb": {}})
         user.run("import", source, "--scope", scope, "--no-verify", "--yes", env=VARIABLES)
-        user.run("sync", "--to", client, "--no-verify", "--yes", env=VARIABLES)
+        sync = "sync", "--to", client, "--no-verify", "--yes"
+        damages_the_price = scope == "project" and client == "grok"
+        user.run(*sync, env=VARIABLES, status=int(damages_the_price))
+        if damages_the_price:  # Whether a shared file is to use the launcher is the user's decision.
+            user.run(*sync, "argument", "--launcher", env=VARIABLES)
         if client == "qwen":
             run(real_clients, tools, client, "mcp", "approve", "--all")
         output = run(real_clients, tools, client)

@@ -46,9 +46,7 @@ def make_edits(document: Document, edits: Sequence[Edit]) -> Result:
     editor = edited(Document(document.path, small, data), edits)
     assert editor.text.startswith(head)
     assert editor.text.endswith(tail)
-    text = document.text[:start]
-    text += editor.text[len(head) : -len(tail)]  # Which, unlike `join`, does not copy the first part again.
-    text += document.text[end:]
+    text = "".join((document.text[:start], editor.text[len(head) : -len(tail)], document.text[end:]))
     return Result(text, editor.made, list(_in_the_whole(editor.patches, window)))
 
 

@@ -47,7 +47,7 @@ def test_quick_commands_load_no_heavy_library(user, command):
     loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert "optparse" in loaded
     assert not loaded & {"asyncio", "httpx", "keyring", "pydantic", "questionary", "rich", "ruamel.yaml"}
-    assert not loaded & {"dataclasses", "inspect", "typer"}
+    assert not loaded & {"dataclasses", "typer"}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -48,6 +49,8 @@ def test_quick_commands_load_no_heavy_library(user, command):
     assert "optparse" in loaded
     assert not loaded & {"asyncio", "httpx", "keyring", "pydantic", "questionary", "rich", "ruamel.yaml"}
     assert not loaded & {"dataclasses", "typer"}
+    if sys.version_info < (3, 15):  # From then on, the standard library loads it during `add`.
+        assert "inspect" not in loaded
 
 
 @pytest.mark.parametrize(

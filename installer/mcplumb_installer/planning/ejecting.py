@@ -17,7 +17,7 @@ from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.locking.lockfile import lock_of
 from mcplumb_installer.locking.runners import with_version
 from mcplumb_installer.parts import TOOL_FILTER
-from mcplumb_installer.planning import operations
+from mcplumb_installer.planning import exact_names, operations
 from mcplumb_installer.planning.comparing import compare
 from mcplumb_installer.planning.copies import choice_writes
 from mcplumb_installer.planning.gate import widening
@@ -34,9 +34,8 @@ from mcplumb_installer.state import stand_ins, trust, written
 from mcplumb_installer.state.choices import Choice
 from mcplumb_installer.state.desired import ServerId
 from mcplumb_installer.state.projects import other_projects
-from mcplumb_installer.tool_policy import Tools
 from mcplumb_installer.values import literal
-from mcplumb_installer.wording import in_words, listed
+from mcplumb_installer.wording import in_words
 
 # What becomes of stored secrets: they are written out in the entries, or the user sets them as variables.
 # "both" writes them out in each file that is private, and leaves variables for the rest.
@@ -310,14 +309,14 @@ class _Ejection:
 
         notes = [_WRITTEN_OUT] if writes_secrets else []
         keeps: tuple[str, ...] = ()
-        if translation.lost and _hides_exact_names(copy):
+        if translation.lost and exact_names.would_do(copy):
             tools = self._tools_of(host, entry, secrets)
             if tools is None:
                 notes.append(Note(f"{client.title} can hide them by name, once the server has listed them.", "widens"))
             else:
-                by_name = server.policy.denied.by_name(tools)
-                notes += _on_later_tools(client, server.policy.denied, by_name)
-                copy, keeps = _hiding(copy, by_name), (TOOL_FILTER,)
+                copy, note = exact_names.in_place_of_patterns(copy, tools)
+                notes.append(note)
+                keeps = (TOOL_FILTER,)
 
         step = put_entry(planner, copy, copy.translation._replace(lost=[]))
         if copy.translation.lost and not any(note.kind == "widens" for note in step.notes):
@@ -333,30 +332,6 @@ class _Ejection:
         if mark not in self._tools:
             self._tools[mark] = self._list_tools(host, entry, secrets)
         return self._tools[mark]
-
-
-def _hiding(copy: Copy, denied: Tools) -> Copy:
-    """The copy with these tools hidden, in place of those that its server hides."""
-    assert copy.server
-    return copy._replace(server=copy.server._replace(policy=copy.server.policy._replace(denied=denied)))
-
-
-def _hides_exact_names(copy: Copy) -> bool:
-    """Whether the client could hide the server's tools by itself, if no pattern were involved."""
-    assert copy.server
-    rest = copy.server.policy.denied.by_name([]).rest
-    return not _hiding(copy, Tools({"any_tool": not rest}, rest)).translation.lost
-
-
-def _on_later_tools(client: Client, denied: Tools, by_name: Tools) -> list[Note]:
-    """What changes for the tools that a server gains later, once today's names stand in for its patterns."""
-    names = listed(by_name.rules) or "no tool"
-    verb = "offer only" if by_name.rest else "hide"
-    text = f"{client.title} takes no patterns, so it will {verb} {names}, going by the tools that the server has now."
-    if not (patterns := denied.beyond(by_name)):
-        return [Note(text)]
-    way = f"a later tool that matches {' or '.join(patterns)} would not be hidden"
-    return [Note(f"{text} There, {way}.", "widens", leave=f"do more in {client.title} ({way})")]
 
 
 def _entries_of(host: Host, client: Client) -> list[Entry]:

@@ -46,11 +46,13 @@ def misses_in(planner: Planner, id: ServerId, client: Client, own: Entry | None)
 
 
 def _does_without_the_filter(choice: Choice | None, server: Server, own: Server) -> bool:
-    """Whether a copy that counts as in step offers a hidden tool. One that has names for a pattern does not yet."""
+    """Whether a copy that counts as in step offers a hidden tool."""
     if choice is None or not (choice.native_only or TOOL_FILTER in choice.keeps):
         return False
     offered = server.policy.undenied_in(own.policy)
-    return any("*" not in tool or not (choice.native_only and own.hides_tools) for tool in offered)
+    if choice.native_only and own.hides_tools:  # It has today's names in place of each pattern.
+        offered = [tool for tool in offered if "*" not in tool]
+    return bool(offered)
 
 
 def only_stored(host: Host, owner: Owner) -> list[str]:

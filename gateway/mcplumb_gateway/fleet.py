@@ -17,6 +17,7 @@ from mcplumb_installer.clients.restrictions import Restrictions
 from mcplumb_installer.clients.rules import Ruling
 from mcplumb_installer.clients.table import CLIENTS
 from mcplumb_installer.errors import Error
+from mcplumb_installer.files.documents import Stamp, stamp_of
 from mcplumb_installer.host import Host
 from mcplumb_installer.launcher.gateway import is_gateway
 from mcplumb_installer.planning import fronting
@@ -62,7 +63,7 @@ class Fleet:
         self._client = CLIENTS.get(client)
         self._host = Host(folder)
         self._config_problems: list[str] = []
-        self._stamps: dict[Path, object] = {}
+        self._stamps: dict[Path, Stamp | None] = {}
         self._closing = Tasks()
 
     @property
@@ -78,7 +79,7 @@ class Fleet:
         """
         watched = [*self._stamps, *self._watched()]
         # Stamped before they are read, so that no edit can slip in between.
-        stamps = {path: _stamp(path) for path in watched}
+        stamps = {path: stamp_of(path) for path in watched}
         if stamps == self._stamps:
             return False
         self._stamps = stamps
@@ -180,11 +181,3 @@ class Fleet:
     def _retire(self, backends: dict[str, Backend]) -> None:
         for backend in backends.values():
             self._closing.spawn(backend.close())
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
